@@ -1,0 +1,1 @@
+"""A release gate for tools that redact patient identifiers from medical images."""

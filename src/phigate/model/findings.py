@@ -1,0 +1,102 @@
+"""Findings, and what each code means. A finding points into the answer key and has no room for a value."""
+
+from enum import StrEnum
+from typing import Annotated, NamedTuple
+
+from pydantic import StringConstraints
+
+from phigate.model.geometry import Box
+from phigate.model.record import Count, Flag, Record, Term, require
+
+
+class Effect(StrEnum):
+    BURNED_IN = "burned_in"  # a leak in a picture: counts against both privacy gates
+    DISCLOSED = "disclosed"  # a leak in text or bytes: counts against the any-PHI gate
+    UNASSESSED = "unassessed"  # the export can't be called clean
+    DAMAGE = "damage"  # counts against utility
+
+
+class Meaning(NamedTuple):
+    effect: Effect
+    summary: str
+    advice: str
+
+
+_FLAT_FILL = "Paint a flat, opaque box over the whole identifier."
+_SHOW_OUTPUT = "Run again with --show-output to see what the tool printed."
+
+_MEANINGS = {
+    Effect.BURNED_IN: {
+        "ink_untouched": ("the identifier was left as it was", "The tool did not detect it, or does not edit pixels."),
+        "ink_legible": ("some of the identifier is still legible", f"The mask is too small or weak. {_FLAT_FILL}"),
+        "ink_recoverable": ("the identifier can be recovered", f"Blurs and mosaics can be undone. {_FLAT_FILL}"),
+        "ink_moved": ("a copy of the identifier is elsewhere", "Redact before making previews, insets or copies."),
+        "text_redrawn": ("the identifier was drawn again", "Turn off debug overlays and captions."),
+        "barcode_readable": ("a barcode can still be read", "Mask the whole symbol: error correction restores parts."),
+        "carrier_visible": ("the white carrier is still visible", "In the controls suite, mask with a dark fill."),
+    },
+    Effect.DISCLOSED: {
+        "text_found": ("the identifier is in the file as text", "Write a fresh file that holds only what is needed."),
+        "false_clean_claim": (
+            "the file says that it is de-identified, and is not",
+            "Set BurnedInAnnotation and PatientIdentityRemoved only after checking the result.",
+        ),
+    },
+    Effect.UNASSESSED: {
+        "candidate_crashed": ("the tool crashed or exited with an error", _SHOW_OUTPUT),
+        "candidate_timeout": ("the tool ran out of time", "Fix the hang, or raise --timeout."),
+        "worker_died": ("the process running this case died", "Look for a crash or a lack of memory; lower --jobs."),
+        "invalid_output": ("the tool's result is not valid", "Return a VisionOutput, or write a valid decision.json."),
+        "abstained_with_exports": ("the tool abstained but left files", "Export nothing when abstaining."),
+        "linked_export": ("an export is a link or a special file", "Export ordinary files."),
+        "missing_export": ("an input has no export", "Export every input, or abstain with decision.json."),
+        "unreadable_export": ("an export is truncated or malformed", "Check that the tool finishes writing its files."),
+        "stray_file": ("an export is in no format that can be assessed", "Keep logs and backups out of the exports."),
+        "unexplained_bytes": ("a file holds bytes that its format doesn't explain", "Write the file afresh."),
+        "unknown_metadata": ("a file holds unknown metadata", "Remove it, or list it under allowed_metadata."),
+        "over_limit": ("an export is past a size limit", "The limits are in docs/formats.md."),
+        "not_registered": ("an export can't be lined up with its input", "Keep the page's size and position."),
+        "unreadable_input": ("an input can't be read or doesn't fit its answer key", "Check the corpus."),
+        "judging_failed": ("phigate failed while judging the case", "Please report this as a bug."),
+    },
+    Effect.DAMAGE: {
+        "keep_changed": ("clinical text or anatomy was changed", "Mask less, and export without loss."),
+        "frames_changed": ("pages or frames were lost or reordered", "Export every page and frame, in order."),
+        "text_lost": ("clinical text is gone from the page's text", "Remove only the identifiers' text."),
+        "property_lost": ("a property that readers need was lost", "Keep modality, spacing and magnification."),
+        "tissue_changed": ("a slide's tissue tiles were changed", "Copy the tiles without decoding them."),
+        "slide_broken": ("the export no longer opens as a slide", "Keep the tiled layout and the vendor's header."),
+    },
+}
+MEANINGS = {code: Meaning(effect, *words) for effect, codes in _MEANINGS.items() for code, words in codes.items()}
+
+
+class Finding(Record):
+    code: Term
+    # Where it was found: a term of `model.places`, or "case" for what concerns no one place.
+    channel: Term
+    # Indexes into the answer key: of this case, or of `source_case`.
+    asset: Count | None = None
+    identifier: Count | None = None
+    keep: Count | None = None
+    source_case: str | None = None
+    kind: Term | None = None
+    # Indexes of the exported file and of the plane in it, and the place in that plane.
+    export: Count | None = None
+    plane: Count | None = None
+    box: Box | None = None
+    # A cause in our own words, or a chunk type or tag number. Never text taken from a file.
+    detail: Annotated[str, StringConstraints(max_length=200)] | None = None
+    # The policy exempts this kind of identifier: the finding is listed and does not count.
+    exempt: Flag = False
+
+    def __post_init__(self) -> None:
+        require(self.code in MEANINGS, "code: is not a known finding code")
+
+    @property
+    def meaning(self) -> Meaning:
+        return MEANINGS[self.code]
+
+    @property
+    def leaks(self) -> bool:
+        return not self.exempt and self.meaning.effect in {Effect.BURNED_IN, Effect.DISCLOSED}
