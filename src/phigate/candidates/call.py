@@ -1,0 +1,32 @@
+"""Calling a candidate, so that its faults become a failed case and not the end of the run."""
+
+import dataclasses
+import traceback
+
+from phigate.model.errors import VisionGateError
+from phigate.model.exchange import VisionCandidate, VisionInput, VisionOutput
+
+_FIELDS = tuple(field.name for field in dataclasses.fields(VisionOutput))
+
+
+def call_candidate(candidate: VisionCandidate, request: VisionInput, *, show_errors: bool = False) -> VisionOutput:
+    """The candidate's output, or one with `failure` set. A traceback may hold PHI, so it is printed only on request."""
+    try:
+        output = candidate.process(request)
+    except KeyboardInterrupt:
+        raise
+    except BaseException:  # tools written as scripts call sys.exit
+        if show_errors:
+            traceback.print_exc()
+        return VisionOutput(failure="candidate_crashed")
+    return _checked(output)
+
+
+def _checked(output: object) -> VisionOutput:
+    """Build the output again, since a subclass or an edited instance may break its rules."""
+    if not isinstance(output, VisionOutput):
+        return VisionOutput(failure="invalid_output")
+    try:
+        return VisionOutput(**{name: getattr(output, name) for name in _FIELDS})
+    except (VisionGateError, AttributeError):
+        return VisionOutput(failure="invalid_output")
