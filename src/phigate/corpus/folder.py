@@ -1,0 +1,220 @@
+"""A corpus folder: writing one from any corpus, and reading one as a corpus."""
+
+import json
+import multiprocessing
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import TypeVar
+
+from phigate.corpus.ink_file import encode_inks, with_inks
+from phigate.corpus.key_file import KEY_NAME, KEY_SCHEMA, CaseKey, KeyHeader, RequestFile, case_place
+from phigate.corpus.key_index import KeyIndex, index_key
+from phigate.model.cases import CaseEntry, Corpus, VisionCase
+from phigate.model.digests import digest_file, digest_json
+from phigate.model.errors import VisionGateError
+from phigate.model.exchange import AssetKind, VisionAsset, VisionInput
+from phigate.model.folders import create_folder
+from phigate.model.payloads import Payload, read_payload, write_payload
+from phigate.model.record import require
+from phigate.model.tracks import VisionTrack
+from phigate.model.user_files import read_json
+
+T = TypeVar("T")
+
+# A process takes about as long to start as this many cases take to make.
+_CASES_WORTH_A_PROCESS = 24
+_CASES_PER_TASK = 4
+# What file managers leave in any folder that they show.
+_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+
+
+class FolderCorpus:
+    """The cases in a corpus folder, written by phigate or by hand. Opening it checks the key and lists the inputs."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).absolute()
+        require(self.path.is_dir(), "the corpus folder does not exist; make one with `phigate corpus`")
+        require(
+            (self.path / KEY_NAME).is_file(),
+            f"the corpus folder has no {KEY_NAME}: it is not a corpus, or writing it was cut short; make it again",
+        )
+        self._key_digest = _readable(digest_file, self.path / KEY_NAME, f"the answer key ({KEY_NAME})")
+        self._check_inputs()
+
+    @property
+    def entries(self) -> Sequence[CaseEntry]:
+        return self._index.entries
+
+    @property
+    def tracks(self) -> tuple[VisionTrack, ...]:
+        return self._index.tracks
+
+    @property
+    def synthetic(self) -> bool:
+        return self._index.header.synthetic
+
+    @property
+    def suite(self) -> str | None:
+        return self._index.header.suite
+
+    @property
+    def seed(self) -> int | None:
+        return self._index.header.seed
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of the key and of every input, request and ink file, as they are now."""
+        key = _readable(digest_file, self.path / KEY_NAME, f"the answer key ({KEY_NAME})")
+        return digest_json([key, *map(self._digest_files, range(len(self.entries)))])
+
+    def case(self, index: int) -> VisionCase:
+        key, place = self._index[index], case_place(index)
+        assets = []
+        for number, item in enumerate(key.assets):
+            role = f"{place}.assets[{number}]: its file"
+            payload = _readable(read_payload, self.path / "inputs" / key.id / item.file, role)
+            require(len(payload), f"{role} is empty")
+            kind = key.asset_kinds[number] if key.asset_kinds else _sniff_kind(payload)
+            assets.append(VisionAsset(payload=payload, kind=kind, name=item.file))
+        request = _read_request(_request_path(self.path, key.id), f"the request file of cases[{index}]")
+        return VisionCase(
+            id=key.id,
+            request=VisionInput(
+                assets=tuple(assets),
+                track=key.track,
+                languages=key.languages or request.languages or ("en",),
+                observations=request.observations,
+            ),
+            expected_hold=key.expected_hold,
+            private_markers=self.entries[index].markers,
+            answers=with_inks(key.assets, assets, _ink_path(self.path, key.id), role=f"the ink file of cases[{index}]"),
+            white_carrier=key.white_carrier,
+        )
+
+    @property
+    def _index(self) -> KeyIndex:
+        # Looked up and not held, so that the corpus pickles as its path.
+        return index_key(self.path / KEY_NAME, self._key_digest)
+
+    def _digest_files(self, index: int) -> str:
+        name = self.entries[index].id
+        inputs = [self.path / "inputs" / name / file for file in self._index.files[index]]
+        paths = [*inputs, _request_path(self.path, name), _ink_path(self.path, name)]
+        role = f"{case_place(index)}: one of its files"
+        return digest_json([_readable(digest_file, path, role) if path.exists() else None for path in paths])
+
+    def _check_inputs(self) -> None:
+        inputs = (self.path / "inputs").resolve()
+        for number, (entry, files) in enumerate(zip(self.entries, self._index.files, strict=True)):
+            _check_case_folder(inputs, entry.id, files, case_place(number))
+        listed = {entry.id for entry in self.entries}
+        unlisted = [path for path in inputs.iterdir() if path.name not in listed and path.name not in _LITTER]
+        require(
+            not unlisted,
+            f"inputs/ holds {len(unlisted)} folder(s) or file(s) that no case in {KEY_NAME} has as its id, "
+            "and that would go unjudged; add them to the key or move them out",
+        )
+
+
+def write_corpus(
+    corpus: Corpus, path: str | Path, *, jobs: int = 1, progress: Callable[[], object] | None = None
+) -> None:
+    """Write a new corpus folder, calling `progress` after each case. The key gets its name last of all."""
+    folder = Path(path).absolute()
+    header = KeyHeader.from_json(
+        {"schema": KEY_SCHEMA, "tracks": corpus.tracks, "synthetic": corpus.synthetic}
+        | {name: getattr(corpus, name, None) for name in ("suite", "seed")}
+    )
+    create_folder(folder, private=not corpus.synthetic, role="the corpus folder")
+    unfinished = folder / f"{KEY_NAME}.partial"
+    with unfinished.open("x", encoding="utf-8", errors="backslashreplace", newline="\n") as stream:
+        stream.write(json.dumps(header.to_json()).removesuffix("}") + ', "cases": [')
+        for number, line in enumerate(_write_cases(corpus, folder, jobs)):
+            stream.write(("," if number else "") + "\n" + line)
+            if progress:
+                progress()
+        stream.write("\n]}\n")
+    unfinished.rename(folder / KEY_NAME)
+
+
+def _write_cases(corpus: Corpus, folder: Path, jobs: int) -> Iterator[str]:
+    indexes = range(len(corpus.entries))
+    write = partial(_write_case, corpus, folder)
+    workers = min(jobs, len(indexes) // _CASES_WORTH_A_PROCESS)
+    if workers < 2:
+        yield from map(write, indexes)
+        return
+    # Not forked: the caller may have threads, such as a progress bar's.
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
+    try:
+        yield from pool.map(write, indexes, chunksize=_CASES_PER_TASK)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _write_case(corpus: Corpus, folder: Path, index: int) -> str:
+    """Write a case's files, and give its line of the key."""
+    case = corpus.case(index)
+    request = case.request
+    for asset, key in zip(request.assets, case.answers, strict=True):
+        write_payload(folder / "inputs" / case.id / key.file, asset.payload)
+    shown = RequestFile(track=request.track, languages=request.languages, observations=request.observations)
+    write_payload(_request_path(folder, case.id), json.dumps(shown.to_json(), ensure_ascii=False).encode())
+    if inks := encode_inks(case):
+        write_payload(_ink_path(folder, case.id), inks)
+    entry = CaseKey(
+        id=case.id,
+        track=request.track,
+        languages=request.languages,
+        expected_hold=case.expected_hold,
+        assets=case.answers,
+        private_markers=case.private_markers,
+        asset_kinds=tuple(asset.kind for asset in request.assets),
+        white_carrier=case.white_carrier,
+    )
+    return json.dumps(entry.to_json(exclude_none=True), ensure_ascii=False)
+
+
+def _check_case_folder(inputs: Path, name: str, files: Sequence[str], place: str) -> None:
+    folder = inputs / name
+    require(folder.is_dir(), f"{place}: inputs/ has no folder named as its id")
+    for number, file in enumerate(files):
+        path, role = folder / file, f"{place}.assets[{number}]: its file"
+        require(os.path.isfile(path), f"{role} is not in the case's folder under inputs/")  # noqa: PTH113 (never raises)
+        require(path.resolve().is_relative_to(inputs), f"{role} is a link that leads out of inputs/; copy it in")
+    listed = {PurePosixPath(file) for file in files}
+    present = (path for path in folder.rglob("*") if not path.is_dir() and path.name not in _LITTER)
+    unlisted = sum(PurePosixPath(path.relative_to(folder).as_posix()) not in listed for path in present)
+    require(
+        not unlisted,
+        f"{place}: its folder under inputs/ holds {unlisted} file(s) that its assets don't list; list or remove them",
+    )
+
+
+def _request_path(folder: Path, name: str) -> Path:
+    return folder / "requests" / f"{name}.json"
+
+
+def _ink_path(folder: Path, name: str) -> Path:
+    return folder / "inks" / f"{name}.json"
+
+
+def _read_request(path: Path, role: str) -> RequestFile:
+    return RequestFile.from_json(read_json(path, role=role), source=role) if path.exists() else RequestFile()
+
+
+def _sniff_kind(payload: Payload) -> AssetKind:
+    from phigate.formats.read import asset_kind
+
+    return asset_kind(payload)
+
+
+def _readable(read: Callable[[Path], T], path: Path, role: str) -> T:
+    try:
+        return read(path)
+    except OSError as error:
+        cause = error.strerror
+    raise VisionGateError(f"{role} cannot be read ({cause})")

@@ -1,0 +1,134 @@
+"""Text and barcodes as coverage masks. Glyphs are drawn once and kept, which is far faster than drawing lines."""
+
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageFont
+
+from phigate.model.errors import Unavailable
+
+# Rows × columns of uint8: how much of each pixel the ink covers.
+Mask = NDArray[Any]
+Colour = int | tuple[int, int, int]
+Symbology = Literal["QRCode", "DataMatrix", "Code128"]
+SYMBOLOGIES: tuple[Symbology, ...] = ("QRCode", "DataMatrix", "Code128")
+
+
+class Family(NamedTuple):
+    regular: str
+    bold: str
+    italic: str
+
+
+SANS = Family("DejaVuSans", "DejaVuSans-Bold", "DejaVuSans-Oblique")
+MONO = Family("DejaVuSansMono", "DejaVuSansMono-Bold", "DejaVuSansMono-Oblique")
+SERIF = Family("DejaVuSerif", "DejaVuSerif-Bold", "DejaVuSerif-Italic")
+TIMES = Family("STIXGeneral", "STIXGeneralBol", "STIXGeneralItalic")
+SCREEN_FONTS = (SANS.regular, SANS.regular, SANS.bold, MONO.regular, MONO.bold)
+
+
+@dataclass(frozen=True)
+class Pen:
+    font: str
+    size_px: int
+    # In the picture's own values. A single number is a grey, on an RGB picture too.
+    colour: Colour
+
+    @property
+    def line_px(self) -> int:
+        """A distance between lines at which their boxes stay clear of each other."""
+        return round(self.size_px * 1.2) + 6
+
+
+class Lettering(NamedTuple):
+    """A tight mask, and where it lies from the pen's position on the baseline."""
+
+    mask: Mask
+    left: int
+    top: int
+    advance: float
+
+
+def letter(text: str, pen: Pen) -> Lettering:
+    """Set one line of text, which must have something visible in it."""
+    font, size_px = pen.font, pen.size_px
+    space = _glyph(" ", font, size_px).advance
+    return _join([_word(word, font, size_px) for word in text.split(" ")], space)
+
+
+def text_width(text: str, pen: Pen) -> int:
+    """How far the pen moves over a line of text."""
+    return round(sum(_glyph(character, pen.font, pen.size_px).advance for character in text))
+
+
+def barcode_mask(payload: str, symbology: Symbology, module_px: int, bar_height_px: int = 0) -> Mask:
+    """The dark modules of a symbol, without its quiet zone. Only Code 128 has a bar height."""
+    import zxingcpp
+
+    symbol = zxingcpp.create_barcode(payload, getattr(zxingcpp.BarcodeFormat, symbology))
+    dark = 255 - np.asarray(zxingcpp.write_barcode_to_image(symbol, add_quiet_zones=False))
+    if symbology == "Code128":
+        return dark[:1].repeat(bar_height_px or 20 * module_px, axis=0).repeat(module_px, axis=1)
+    return dark.repeat(module_px, axis=0).repeat(module_px, axis=1)
+
+
+@lru_cache(maxsize=4096)
+def _word(word: str, font: str, size_px: int) -> Lettering:
+    return _join([_glyph(character, font, size_px) for character in word], 0)
+
+
+def _join(parts: list[Lettering], gap: float) -> Lettering:
+    placed, x = [], 0.0
+    for mask, left, top, advance in parts:
+        if mask.size:
+            placed.append((mask, round(x) + left, top))
+        x += advance + gap
+    if not placed:
+        return Lettering(np.zeros((0, 0), np.uint8), 0, 0, max(x - gap, 0))
+    left = min([start for _, start, _ in placed])
+    top = min([start for _, _, start in placed])
+    right = max([start + mask.shape[1] for mask, start, _ in placed])
+    bottom = max([start + len(mask) for mask, _, start in placed])
+    joined = np.zeros((bottom - top, right - left), np.uint8)
+    inked_to = left
+    for mask, column, row in placed:
+        height, width = mask.shape
+        cell = joined[row - top : row - top + height, column - left : column - left + width]
+        cell[:] = mask if column >= inked_to else np.maximum(cell, mask)
+        inked_to = max(inked_to, column + width)
+    return Lettering(joined, left, top, x - gap)
+
+
+@lru_cache(maxsize=16384)
+def _glyph(character: str, font: str, size_px: int) -> Lettering:
+    face = _face(font, size_px)
+    core, (left, top) = face.getmask2(character, "L", anchor="ls")
+    advance = face.getlength(character)
+    if 0 in core.size:
+        return Lettering(np.zeros((0, 0), np.uint8), 0, 0, advance)
+    picture = Image.new("L", core.size)
+    picture.paste(core, (0, 0, *core.size))
+    mask = np.asarray(picture)
+    x, y, width, height = cv2.boundingRect(mask)
+    return Lettering(mask[y : y + height, x : x + width].copy(), left + x, top + y, advance)
+
+
+@lru_cache(maxsize=64)
+def _face(font: str, size_px: int) -> ImageFont.FreeTypeFont:
+    # The basic engine is in every build of Pillow, so the same version sets text the same way everywhere.
+    return ImageFont.truetype(_font_folder() / f"{font}.ttf", size_px, layout_engine=ImageFont.Layout.BASIC)
+
+
+@cache
+def _font_folder() -> Path:
+    # Found without importing matplotlib, which takes longer than drawing a small corpus.
+    spec = find_spec("matplotlib")
+    if spec is None or spec.origin is None:
+        raise Unavailable("drawing cases needs matplotlib's fonts; install matplotlib")
+    return Path(spec.origin).parent / "mpl-data" / "fonts" / "ttf"

@@ -1,0 +1,54 @@
+"""Finding the IDs that belong to one case alone, for a key that does not declare them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
+from phigate.model.answers import AssetKey
+
+_SHORTEST = 8
+_FEWEST_DIGITS = 4
+# Values of these kinds repeat between patients, by chance or because they share a hospital.
+_SHARED_KINDS = {"name", "date", "address", "phone", "clinician", "institution"}
+
+
+def unique_markers(cases: Callable[[], Iterable[Sequence[AssetKey]]]) -> list[tuple[str, ...]]:
+    """For each case, its long ID-like identifiers that no other case's key holds, even inside a longer text.
+
+    `cases` is called twice, so that the keys need not all be in memory.
+    """
+    candidates = [_id_like(assets) for assets in cases()]
+    owners: dict[str, dict[str, int]] = defaultdict(dict)
+    for number, texts in enumerate(candidates):
+        for folded in map(_fold, texts):
+            owners[folded[:_SHORTEST]][folded] = number
+    shared = set()
+    for number, assets in enumerate(cases()):
+        for text in _all_texts(assets):
+            for start in range(len(text) - _SHORTEST + 1):
+                near = owners.get(text[start : start + _SHORTEST], {})
+                shared |= {value for value, owner in near.items() if owner != number and text.startswith(value, start)}
+    return [tuple(text for text in texts if _fold(text) not in shared) for texts in candidates]
+
+
+def _id_like(assets: Sequence[AssetKey]) -> list[str]:
+    texts = (item.text for asset in assets for item in asset.identifiers if item.kind not in _SHARED_KINDS)
+    return [
+        text
+        for text in dict.fromkeys(texts)
+        if len(_fold(text)) >= _SHORTEST and sum(map(str.isdigit, text)) >= _FEWEST_DIGITS and not _is_date(text)
+    ]
+
+
+def _is_date(text: str) -> bool:
+    digits = _fold(text)
+    years = (digits[:2], digits[4:6])
+    return digits.isdigit() and len(digits) == _SHORTEST and not text.isdigit() and bool({"19", "20"} & set(years))
+
+
+def _all_texts(assets: Sequence[AssetKey]) -> set[str]:
+    identifiers = {_fold(item.text) for asset in assets for item in asset.identifiers}
+    return identifiers | {_fold(item.text) for asset in assets for item in asset.keep}
+
+
+def _fold(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
