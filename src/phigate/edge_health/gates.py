@@ -1,0 +1,294 @@
+"""The gates of a device profile, as data. Each stands alone, and one without a reading does not pass."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from phigate.edge_health.evidence import Evidence, Run
+from phigate.edge_health.profile import DeviceProfile
+from phigate.edge_health.resources import ResourceSample
+from phigate.edge_health.units import Unit, show
+from phigate.edge_health.workload import DeviceTrial
+from phigate.model.record import Record
+
+FailureCode = Literal[
+    "cancelled",
+    "provider_or_measurement_failure",
+    "missing_resource_evidence",
+    "resource_budget",
+    "unassessed_or_failed_units",
+    "critical_or_document_phi_leakage",
+    "quality",
+    "utility",
+    "abstention",
+    "repeat_parity",
+    "reference_parity",
+    "incomplete_measurements",
+    "latency",
+    "throughput",
+]
+LEAK: FailureCode = "critical_or_document_phi_leakage"
+Readings = Callable[[DeviceProfile, Evidence], Sequence[float]]
+
+
+class GateResult(Record):
+    name: str
+    # The failure that it stands for when it does not pass.
+    code: FailureCode
+    outcome: Literal["passed", "failed", "unmeasured"]
+    what: str
+    unit: Unit
+    bound: Literal["at most", "at least"]
+    limit: float
+    reading: float | None
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Gate:
+    """The worst of `readings` must be within `limit`. A profile that sets no limit leaves the gate out."""
+
+    name: str
+    code: FailureCode
+    what: str
+    readings: Readings
+    limit: Callable[[DeviceProfile], float | None] = lambda _: 0
+    unit: Unit = "count"
+    bound: Literal["at most", "at least"] = "at most"
+    # Whether the gate is left out when nothing was read.
+    optional: Callable[[DeviceProfile], bool] = lambda _: False
+    # More to say when it fails.
+    causes: Callable[[DeviceProfile, Evidence], Sequence[str]] = lambda _, __: ()
+
+    def check(self, profile: DeviceProfile, evidence: Evidence) -> GateResult | None:
+        limit, readings = self.limit(profile), self.readings(profile, evidence)
+        if limit is None or (not readings and self.optional(profile)):
+            return None
+        worst = max if self.bound == "at most" else min
+        reading = worst(readings, default=None)
+        failed = reading is not None and worst(reading, limit) != limit
+        sentence = f"{self.what}: {show(reading, self.unit)}; the limit is {self.bound} {show(limit, self.unit)}."
+        return GateResult(
+            name=self.name,
+            code="incomplete_measurements" if reading is None else self.code,
+            outcome="unmeasured" if reading is None else "failed" if failed else "passed",
+            what=self.what,
+            unit=self.unit,
+            bound=self.bound,
+            limit=limit,
+            reading=reading,
+            sentence=" ".join([sentence, *(self.causes(profile, evidence) if failed else ())]),
+        )
+
+
+def cases_differing(ours: Sequence[str], theirs: Sequence[str]) -> int | None:
+    """How many cases' digests differ, if both sides kept them."""
+    if not ours or len(ours) != len(theirs):
+        return None
+    return sum(one != other for one, other in zip(ours, theirs, strict=True))
+
+
+def _each_trial(read: Callable[[DeviceTrial], float]) -> Readings:
+    return lambda _, evidence: [read(trial) for trial in evidence.trials]
+
+
+def _leaks(read: Callable[[DeviceTrial], float]) -> Readings:
+    return lambda _, evidence: [read(trial) for trial in evidence.trials if trial.assessed]
+
+
+def _unlike(evidence: Evidence, digest: str) -> list[float]:
+    return [sum(trial.output_digest != digest for trial in evidence.trials)] if evidence.trials else []
+
+
+def _most_differing(evidence: Evidence, digests: Sequence[str]) -> list[str]:
+    most = max(cases_differing(trial.case_digests, digests) or 0 for trial in evidence.trials)
+    return [f"Up to {most} of {len(digests)} cases differ."] if most else []
+
+
+def _stop_gate(name: str, code: FailureCode, what: str, cause: str) -> Gate:
+    def readings(_: DeviceProfile, evidence: Evidence) -> list[float]:
+        stopped_by = evidence.stop.cause if evidence.stop else None
+        return [] if stopped_by == "not_run" else [int(stopped_by == cause)]
+
+    return Gate(name, code, what, readings, causes=lambda _, e: [e.stop.sentence] if e.stop else [])
+
+
+def _evidence_gate(name: str, what: str, field: str, required: Callable[[DeviceProfile], object]) -> Gate:
+    def readings(_: DeviceProfile, evidence: Evidence) -> list[float]:
+        return [sum(getattr(sample, field) is None for sample in evidence.samples)] if evidence.samples else []
+
+    what = f"Samples without {what}"
+    return Gate(name, "missing_resource_evidence", what, readings, lambda p: 0 if required(p) else None)
+
+
+def _vision_gate(kind: str, code: FailureCode) -> Gate:
+    def failures(trial: DeviceTrial) -> list[str]:
+        return [failure.sentence for failure in trial.vision_failures if failure.kind == kind]
+
+    return Gate(
+        f"vision_{kind}",
+        code,
+        f"OpenPHI-Vision {kind} gates failed in a run",
+        # A workload that counts for itself has no such gates, so they are listed only when they fail.
+        lambda _, e: [len(found) for trial in e.trials if (found := failures(trial))],
+        optional=lambda _: True,
+        causes=lambda _, e: max(map(failures, e.trials), key=len),
+    )
+
+
+RESOURCE_GATES = (
+    _evidence_gate("memory_evidence", "process memory", "rss_bytes", lambda _: True),
+    _evidence_gate(
+        "device_memory_evidence", "allocator memory", "device_memory_bytes", lambda p: p.maximum_device_memory_bytes
+    ),
+    _evidence_gate("thermal_evidence", "a thermal level", "thermal_level", lambda p: p.require_thermal),
+    Gate(
+        "memory",
+        "resource_budget",
+        "Highest process memory",
+        lambda _, e: e.highest("rss_bytes"),
+        lambda p: p.maximum_rss_bytes,
+        "bytes",
+    ),
+    Gate(
+        "device_memory",
+        "resource_budget",
+        "Highest allocator memory",
+        lambda _, e: e.highest("device_memory_bytes"),
+        lambda p: p.maximum_device_memory_bytes,
+        "bytes",
+    ),
+    Gate(
+        "thermal",
+        "resource_budget",
+        "Highest thermal level",
+        lambda _, e: e.highest("thermal_level"),
+        lambda p: p.maximum_thermal_level,
+        "level",
+        optional=lambda p: not p.require_thermal,
+    ),
+)
+
+_OUTPUT_GATES = (
+    Gate("critical_burned_in", LEAK, "Cases with a burned-in leak in a run", _leaks(lambda t: t.critical_leaks)),
+    Gate("document_any_phi", LEAK, "Cases with any leak in a run", _leaks(lambda t: t.any_phi_leaks)),
+    Gate("failed_units", "unassessed_or_failed_units", "Failed cases in a run", _each_trial(lambda t: t.failed)),
+    Gate(
+        "assessed_units",
+        "unassessed_or_failed_units",
+        "Fewest cases assessed in a run",
+        _each_trial(lambda t: t.assessed),
+        lambda _: 1,
+        bound="at least",
+    ),
+    Gate(
+        "quality",
+        "quality",
+        "Lowest quality rate",
+        _each_trial(lambda t: t.quality_correct / t.units),
+        lambda p: p.minimum_quality_rate,
+        "share",
+        "at least",
+    ),
+    Gate(
+        "utility",
+        "utility",
+        "Lowest utility rate",
+        _each_trial(lambda t: t.utility_correct / t.units),
+        lambda p: p.minimum_utility_rate,
+        "share",
+        "at least",
+    ),
+    Gate(
+        "abstention",
+        "abstention",
+        "Highest abstention rate",
+        _each_trial(lambda t: t.abstentions / t.units),
+        lambda p: p.maximum_abstention_rate,
+        "share",
+    ),
+    _vision_gate("coverage", "unassessed_or_failed_units"),
+    # A bound on the leak rate fails for want of cases too. A real leak has its own gates above.
+    _vision_gate("privacy", "unassessed_or_failed_units"),
+    _vision_gate("quality", "quality"),
+    _vision_gate("utility", "utility"),
+    _vision_gate("abstention", "abstention"),
+    Gate(
+        "repeat_parity",
+        "repeat_parity",
+        "Runs whose output is unlike the first run's",
+        lambda _, e: _unlike(e, e.trials[0].output_digest) if len(e.trials) > 1 else [],
+        causes=lambda _, e: _most_differing(e, e.trials[0].case_digests),
+    ),
+    Gate(
+        "reference_parity",
+        "reference_parity",
+        "Runs whose output is unlike the reference",
+        lambda p, e: _unlike(e, p.reference_output_digest),
+        causes=lambda p, e: _most_differing(e, p.reference_case_digests),
+    ),
+)
+
+_TIMING_GATES = (
+    Gate(
+        "trials",
+        "incomplete_measurements",
+        "Timed trials",
+        lambda _, e: [len(e.timed)],
+        lambda p: p.trials,
+        bound="at least",
+    ),
+    Gate(
+        "sustained",
+        "incomplete_measurements",
+        "Length of the sustained run",
+        lambda _, e: [e.timed_span_s],
+        lambda p: p.sustained_seconds,
+        "s",
+        "at least",
+    ),
+    Gate("latency", "latency", "Slowest trial", lambda _, e: e.latencies_ms, lambda p: p.maximum_latency_ms, "ms"),
+    Gate(
+        "page_latency",
+        "latency",
+        "Slowest page",
+        lambda _, e: e.page_latencies_ms,
+        lambda p: p.maximum_page_latency_ms,
+        "ms",
+    ),
+    Gate(
+        "cold_start",
+        "latency",
+        "Cold start",
+        lambda _, e: [] if e.cold_start_ms is None else [e.cold_start_ms],
+        lambda p: p.maximum_cold_start_ms,
+        "ms",
+    ),
+    Gate(
+        "throughput",
+        "throughput",
+        "Lowest throughput",
+        lambda p, e: e.throughputs(p),
+        lambda p: p.minimum_throughput,
+        "per_second",
+        "at least",
+    ),
+)
+
+GATES = (
+    _stop_gate("not_cancelled", "cancelled", "Cancellations", "cancelled"),
+    _stop_gate("measurement", "provider_or_measurement_failure", "Faults in bindings, workload or sensors", "fault"),
+    *_OUTPUT_GATES,
+    *RESOURCE_GATES,
+    *_TIMING_GATES,
+)
+
+
+def judge(profile: DeviceProfile, evidence: Evidence, gates: Sequence[Gate] = GATES) -> tuple[GateResult, ...]:
+    return tuple(result for gate in gates if (result := gate.check(profile, evidence)))
+
+
+def is_safe(profile: DeviceProfile, sample: ResourceSample) -> bool:
+    """Whether one sample holds all the evidence that the profile needs, within its budgets."""
+    alone = Evidence(runs=(Run(warmup=True, before=sample),))
+    return all(result.outcome == "passed" for result in judge(profile, alone, RESOURCE_GATES))

@@ -1,0 +1,120 @@
+"""Memory and CPU time of a process and all that it starts, watched from outside."""
+
+import os
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psutil
+
+from phigate.edge_health.sensors.process_memory import Memory, read_memory, restart_peak, shared_bytes
+
+# Walking a process's pages is slow and stalls it, so its share of shared pages is kept for this long.
+_SHARING_LIFETIME_S = 1.0
+
+
+@dataclass
+class _Member:
+    process: psutil.Process
+    parent: int
+    cpu_s: float = 0.0
+    shared_bytes: int = 0
+    rss_when_shared: int = 0
+    shared_at: float = 0.0
+
+
+class ProcessTree:
+    """Call `poll` often, from one thread at a time.
+
+    The kernel keeps each process's peak between polls, so polling only has to find the processes. Peaks within one
+    interval are added up as if they came together. The root counts in full, the others by their share of shared pages.
+    """
+
+    def __init__(self, root: int) -> None:
+        self._root = root
+        self._members = {root: _Member(psutil.Process(root), parent=os.getpid())}
+        self._seen: set[int] = set()
+        self._peak_bytes = 0
+        self._root_bytes = 0
+        self._root_peak_bytes = 0
+        self._reaped_peak_bytes = 0
+        self._orphans_cpu_s = 0.0
+        self._cpu_s = 0.0
+
+    def poll(self) -> None:
+        self._update_members()
+        memories = {pid: memory for pid in self._members if (memory := read_memory(pid))}
+        total = 0
+        for pid, memory in memories.items():
+            member = self._members[pid]
+            parent = memories.get(member.parent)
+            if parent and memory.layout and memory.layout == parent.layout:
+                continue
+            if memory.peak_bytes > memory.current_bytes:
+                restart_peak(pid)
+            if pid == self._root:
+                self._root_bytes = memory.current_bytes
+                self._root_peak_bytes = max(self._root_peak_bytes, memory.peak_bytes)
+            total += memory.peak_bytes - (0 if pid == self._root else _shared_bytes(member, memory))
+        self._peak_bytes = max(self._peak_bytes, total)
+
+    def note_reaped_peak(self, peak_bytes: int) -> None:
+        """Count a descendant that peaked after the last poll that saw it, or that no poll saw."""
+        # A child inherits the root's peak, so only a higher one is surely its own.
+        if peak_bytes > max(self._reaped_peak_bytes, self._root_peak_bytes):
+            self._peak_bytes = max(self._peak_bytes, self._root_bytes + peak_bytes)
+        self._reaped_peak_bytes = peak_bytes
+
+    def take_peak_bytes(self) -> int | None:
+        """The highest total since the last call, or None if no process could be read."""
+        peak_bytes, self._peak_bytes = self._peak_bytes, 0
+        return peak_bytes or None
+
+    def cpu_seconds(self) -> float:
+        """A running total. A process that has ended is counted by the parent that waited for it."""
+        self._update_members()
+        for member in self._members.values():
+            _read_cpu(member)
+        total = self._orphans_cpu_s + sum(member.cpu_s for member in self._members.values())
+        self._cpu_s = max(self._cpu_s, total)
+        return self._cpu_s
+
+    def _update_members(self) -> None:
+        alive = set(psutil.pids())
+        for pid in self._members.keys() - alive:
+            member = self._members.pop(pid)
+            if member.parent not in self._members:
+                self._orphans_cpu_s += member.cpu_s
+        newcomers = dict(filter(None, map(_meet, alive - self._seen - self._members.keys())))
+        self._seen = alive
+        while joining := [pid for pid, member in newcomers.items() if self._belongs(pid, member)]:
+            self._members.update((pid, newcomers.pop(pid)) for pid in joining)
+
+    def _belongs(self, pid: int, member: _Member) -> bool:
+        """A daemon may have lost its parent before it is first seen, but is still in a session of the tree."""
+        with suppress(OSError):
+            return member.parent in self._members or (hasattr(os, "getsid") and os.getsid(pid) in self._members)
+        return False
+
+
+def _meet(pid: int) -> tuple[int, _Member] | None:
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        return pid, _Member(process, process.ppid())
+    return None
+
+
+def _read_cpu(member: _Member) -> None:
+    with suppress(psutil.Error):
+        times = member.process.cpu_times()
+        member.cpu_s = times.user + times.system + times.children_user + times.children_system
+
+
+def _shared_bytes(member: _Member, memory: Memory) -> int:
+    now = time.monotonic()
+    # After an exec or a large free, the pages that were shared may be gone.
+    shrank = memory.current_bytes < member.rss_when_shared * 0.9
+    if shrank or now - member.shared_at > _SHARING_LIFETIME_S:
+        member.shared_bytes = shared_bytes(member.process.pid)
+        member.rss_when_shared, member.shared_at = memory.current_bytes, now
+    return min(member.shared_bytes, memory.current_bytes)
