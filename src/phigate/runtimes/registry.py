@@ -1,5 +1,8 @@
 """Opens the runtime of a device tier, importing only that tier's libraries."""
 
+import importlib
+from collections.abc import Callable
+
 from phigate.model.errors import Unavailable
 from phigate.model.record import require
 from phigate.model.tiers import DeviceTier
@@ -9,9 +12,56 @@ from phigate.runtimes.interface import Runtime
 def open_runtime(tier: DeviceTier, *, threads: int, webgpu: bool = False) -> Runtime:
     """Raises `Unavailable` where the tier can't run here, or would fall back to another device."""
     require(threads >= 1, "threads: must be at least 1")
-    require(tier is DeviceTier.BROWSER or not webgpu, "webgpu: only the browser tier has it; add --tier browser")
-    if tier is DeviceTier.CPU:
-        from phigate.runtimes.onnx_runtime import CpuRuntime
+    require(tier == DeviceTier.BROWSER or not webgpu, "webgpu: only the browser tier has it; add --tier browser")
+    return _OPENERS[tier](threads, webgpu)
 
-        return CpuRuntime(threads=threads)
-    raise Unavailable(f"the {tier} tier has no runtime")
+
+def _require_extra(extra: str, *modules: str) -> None:
+    for module in modules:
+        try:
+            importlib.import_module(module)
+        except (ImportError, OSError):  # the second when one of its shared libraries is missing
+            remedy = f"install phigate's {extra} extra (in its folder: pip install '.[{extra}]')"
+            raise Unavailable(f"{module.partition('.')[0]} is missing or does not load; {remedy}") from None
+
+
+def _open_cpu(threads: int, _webgpu: bool) -> Runtime:
+    from phigate.runtimes.onnx_runtime import CpuRuntime
+
+    return CpuRuntime(threads=threads)
+
+
+def _open_browser(threads: int, webgpu: bool) -> Runtime:
+    _require_extra("browser", "playwright.sync_api", "websockets", "platformdirs")
+    from phigate.runtimes.browser.runtime import BrowserRuntime
+
+    return BrowserRuntime(threads=threads, webgpu=webgpu)
+
+
+def _open_mlx(_threads: int, _webgpu: bool) -> Runtime:
+    _require_extra("mlx", "mlx.core")
+    from phigate.runtimes.mlx_gpu import MlxRuntime
+
+    return MlxRuntime()
+
+
+def _open_core_ml(threads: int, _webgpu: bool) -> Runtime:
+    from phigate.runtimes.core_ml import CoreMlRuntime
+
+    return CoreMlRuntime(threads=threads)
+
+
+def _open_cuda(threads: int, _webgpu: bool) -> Runtime:
+    _require_extra("cuda", "torch")
+    from phigate.runtimes.torch_cuda import CudaRuntime
+
+    return CudaRuntime(threads=threads)
+
+
+_OPENERS: dict[DeviceTier, Callable[[int, bool], Runtime]] = {
+    DeviceTier.CPU: _open_cpu,
+    DeviceTier.BROWSER: _open_browser,
+    DeviceTier.MLX: _open_mlx,
+    DeviceTier.CORE_ML: _open_core_ml,
+    DeviceTier.ACCELERATOR: _open_cuda,
+}

@@ -1,0 +1,1 @@
+"""The `browser` tier: onnxruntime-web in headless Chromium."""

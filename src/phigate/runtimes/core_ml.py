@@ -1,0 +1,53 @@
+"""The `core_ml` tier: onnxruntime's Core ML provider, with every node on it."""
+
+import platform
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
+
+from phigate.model.errors import Unavailable, VisionGateError
+from phigate.runtimes.interface import Model
+from phigate.runtimes.onnx_file import example_shape, parse_model, with_input_shape
+from phigate.runtimes.onnx_runtime import import_onnxruntime, open_session, session_options
+
+PROVIDER = "CoreMLExecutionProvider"
+# The older NeuralNetwork format lacks operators that the models use. The Neural Engine's memory is the one
+# that macOS counts for each process, so the GPU is left out.
+SETTINGS = {"ModelFormat": "MLProgram", "MLComputeUnits": "CPUAndNeuralEngine"}
+_MOST_SHAPES_KEPT = 64
+
+
+class CoreMlRuntime:
+    """The provider takes Slice and Reshape only with fixed sizes, so a model is compiled for each input shape."""
+
+    batch_size = 1
+
+    def __init__(self, *, threads: int) -> None:
+        if PROVIDER not in import_onnxruntime().get_available_providers():
+            raise Unavailable("this onnxruntime has no Core ML provider; the tier needs macOS on Apple silicon")
+        self._threads = threads
+
+    @property
+    def manifest(self) -> Mapping[str, str]:
+        versions = {"onnxruntime": import_onnxruntime().__version__, "macos": platform.mac_ver()[0]}
+        return versions | {"provider": PROVIDER} | SETTINGS
+
+    def load(self, onnx_model: bytes) -> Model:
+        model = parse_model(onnx_model)
+
+        @lru_cache(maxsize=_MOST_SHAPES_KEPT)
+        def compiled(shape: tuple[int, ...]) -> Model:
+            return self._compile(with_input_shape(model, shape))
+
+        compiled(example_shape(model))  # so that a refusal comes now, and not in the middle of a run
+        return lambda batch: compiled(batch.shape)(batch)
+
+    def close(self) -> None:
+        """A session is freed with its model."""
+
+    def _compile(self, onnx_model: bytes) -> Model:
+        options = session_options(self._threads)
+        options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+        with suppress(VisionGateError):
+            return open_session(onnx_model, options, PROVIDER, **SETTINGS)
+        raise Unavailable("Core ML would leave part of a model to the CPU; update onnxruntime, or use the mlx tier")
