@@ -1,0 +1,148 @@
+"""A DICOM data set's attributes: the hiding place that each one is, and the text or bytes in it."""
+
+import re
+from functools import lru_cache
+
+from pydicom.charset import convert_encodings, decode_bytes
+from pydicom.datadict import keyword_for_tag
+from pydicom.uid import UID, UID_dictionary
+from pydicom.valuerep import STR_VR, TEXT_VR_DELIMS
+
+from phigate.formats.collector import Collector, is_zero
+from phigate.formats.dicom.elements import Element, Walk, standard_vr
+from phigate.formats.dicom.images import Image
+from phigate.formats.dicom.overlays import is_overlay_data, read_overlays
+
+_CHARACTER_SET, _ICON, _DOCUMENT, _PADDING = 0x00080005, 0x00880200, 0x00420011, 0xFFFCFFFC
+_PIXEL_TAGS = {0x7FE00008, 0x7FE00009, 0x7FE00010}
+_ROWS, _PIXEL_PROVIDER, _SPECTROSCOPY = 0x00280010, 0x00287FE0, 0x56000020
+# Standard, but no search can see into them: encrypted originals, and the file meta group's private bytes.
+_OPAQUE = {0x04000500, 0x00020102}
+_ENCRYPTED_CONTENT, _ENCRYPTED_ATTRIBUTES = 0x04000520, 0x04000500
+_STRING_VRS = {str(vr.value) for vr in STR_VR}
+_BULK_VRS = {"OB", "OW", "OD", "OF", "OL", "OV", "UN"}
+_WIDE_INTEGERS = {"UL": 4, "SL": 4, "UV": 8, "SV": 8}
+_SHORTEST_ID = 100_000
+_FREE_TEXT = re.compile("Description|Comment|History")
+_NUMBER_ARRAY = re.compile(rb"(?:[-+.eE\d ]{0,16}\\){8,}[-+.eE\d ]*\0?")
+_LONGEST_PLAIN_BULK = 64
+# Standard attributes that hold long tables of numbers. Other bulk data could be anything, raw pixels included.
+_TABLES = re.compile(
+    "LUTData|LookupTableData|ICCProfile|WaveformData|SpectroscopyData|ExtendedOffsetTable|CurveData|Coordinates"
+    "|IndexList|VectorGridData|VectorCoordinateData|FloatingPointValues|Certificate|Signature|^MAC$"
+)
+
+
+class Attributes:
+    def __init__(self, found: Collector, walk: Walk, syntax: UID) -> None:
+        self.found = found
+        self.walk = walk
+        self.syntax = syntax
+
+    def read(self, elements: list[Element], within: str | None = None, encodings: list[str] | None = None) -> None:
+        """Read a data set. `within` is the hiding place of the sequence that it is an item of."""
+        first: dict[int, Element] = {}
+        for element in elements:
+            if first.setdefault(element.tag, element) is not element:
+                self.found.unknown(within or "metadata", _tag_name(element.tag) + " repeated")
+        if _CHARACTER_SET in first:
+            with self.found.attempt("metadata", "the character set is malformed"):
+                terms = self.walk.value(first[_CHARACTER_SET]).decode("latin-1").strip("\0 ").split("\\")
+                encodings = convert_encodings([term.strip() for term in terms])
+        for element in elements:
+            place = self._place(element, within)
+            if element.items is not None:
+                self._read_sequence(element, place, encodings)
+            elif element.tag in _PIXEL_TAGS:
+                with self.found.attempt(within or "pixels", "the pixel data can't be decoded"):
+                    Image(self.found, self.walk, first, element, self.syntax).read(within or "pixels")
+            elif not (is_overlay_data(element.tag) and first[element.tag] is element):
+                self._read_value(element, place, encodings)
+        read_overlays(self.found, self.walk, first)
+        if not within and _ROWS in first and first.keys().isdisjoint({*_PIXEL_TAGS, _PIXEL_PROVIDER, _SPECTROSCOPY}):
+            self.found.broken("pixels", "the DICOM describes an image but has no pixel data")
+
+    def _place(self, element: Element, within: str | None) -> str:
+        if self.found.format == "dicomdir":
+            return "icon" if element.tag == _ICON else "dicomdir"
+        if element.tag >> 16 & 1 or within == "private_attribute":
+            return "private_attribute"
+        if element.items is not None:
+            return "icon" if element.tag == _ICON else within or "sequence"
+        return "uid" if element.vr == "UI" else within or _own_place(element.tag, element.vr)
+
+    def _read_sequence(self, element: Element, place: str, encodings: list[str] | None) -> None:
+        if any(element.items or ()) and (element.tag in _OPAQUE or standard_vr(element.tag) != "SQ"):
+            self.found.unknown(place, _tag_name(element.tag))
+        for item in element.items or ():
+            self.read(item, place, encodings)
+
+    def _read_value(self, element: Element, place: str, encodings: list[str] | None) -> None:
+        spans = element.fragments if element.fragments is not None else [element.span]
+        raw = b"".join(self.walk.data[start:end] for start, end in spans)
+        if not raw.strip(b"\0 "):
+            return
+        if element.tag == _DOCUMENT:
+            self.found.inner_file("attachment", raw.removesuffix(b"\0") if raw.startswith(b"%PDF") else raw)
+            return
+        if not _is_known(element, raw):
+            tag = _ENCRYPTED_ATTRIBUTES if element.tag == _ENCRYPTED_CONTENT else element.tag
+            self.found.unknown(place, _tag_name(tag))
+        if element.vr in _STRING_VRS:
+            self._read_string(element.vr, raw, place, encodings)
+        elif element.vr in {"UN", "OB"}:
+            self.found.string(place, raw)
+        elif len(raw) == _WIDE_INTEGERS.get(element.vr) and element.tag & 0xFFFF and place != "dicomdir":
+            number = int.from_bytes(raw, "little" if element.encoding.little else "big")
+            self.found.text(place, str(number) if number >= _SHORTEST_ID else "")
+        elif len(raw) >= 8:
+            self.found.blob(place, raw)
+
+    def _read_string(self, vr: str, raw: bytes, place: str, encodings: list[str] | None) -> None:
+        if vr == "UI" and raw.rstrip(b"\0 ").decode("latin-1") in UID_dictionary:
+            return
+        if vr in {"DS", "IS"} and _NUMBER_ARRAY.fullmatch(raw):
+            self.found.blob(place, raw)
+            return
+        if not raw.isascii() or b"\x1b" in raw:
+            declared = decode_bytes(raw, encodings or ["iso8859"], TEXT_VR_DELIMS | {ord("^"), ord("="), ord("\\")})
+            self.found.text(place, declared)
+            # Tools often change the text or the character set, and not the other.
+            if declared.encode() == raw or (declared == raw.decode("latin-1") and not _is_utf8(raw)):
+                return
+        self.found.string(place, raw)
+
+
+def _is_utf8(raw: bytes) -> bool:
+    return raw.decode(errors="replace").encode() == raw
+
+
+def _is_known(element: Element, raw: bytes) -> bool:
+    tag = element.tag
+    if tag >> 16 & 1:
+        # A private block's group length and the name of its creator.
+        return len(raw) <= (4 if tag & 0xFFFF == 0 else 64 if 0x10 <= tag & 0xFFFF <= 0xFF else 0)
+    if tag == _PADDING:
+        return _is_tiff_directory(raw)
+    if tag in _OPAQUE or tag == _ENCRYPTED_CONTENT or standard_vr(tag) is None:
+        return False
+    return element.vr not in _BULK_VRS or len(raw) <= _LONGEST_PLAIN_BULK or bool(_TABLES.search(keyword_for_tag(tag)))
+
+
+def _is_tiff_directory(padding: bytes) -> bool:
+    """A file that is also a TIFF keeps that format's one small directory in its padding."""
+    count = max(padding[:2])
+    return 0 in padding[:2] and 8 <= count <= 16 and is_zero(padding[2 + 12 * count + 4 + 32 :])
+
+
+@lru_cache(maxsize=4096)
+def _own_place(tag: int, vr: str) -> str:
+    if tag >> 16 == 2:
+        return "file_meta"
+    if tag == _PADDING:
+        return "trailing_bytes"
+    return "free_text" if vr in {"LT", "ST", "UT"} or _FREE_TEXT.search(keyword_for_tag(tag)) else "metadata"
+
+
+def _tag_name(tag: int) -> str:
+    return f"({tag >> 16:04X},{tag & 0xFFFF:04X})"

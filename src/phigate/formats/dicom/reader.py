@@ -1,0 +1,116 @@
+"""Reading DICOM: the preamble, the file meta group and the data set, with no byte left over."""
+
+import zlib
+from contextlib import suppress
+
+from pydicom.uid import UID, DeflatedExplicitVRLittleEndian, ExplicitVRBigEndian, ImplicitVRLittleEndian
+
+from phigate.formats.collector import Collector, is_zero
+from phigate.formats.contents import Unreadable
+from phigate.formats.dicom.attributes import Attributes
+from phigate.formats.dicom.elements import PIXEL_DATA, Element, Encoding, Walk, looks_explicit, standard_vr
+from phigate.formats.signatures import DICOM_PREFIX_AT, TIFF_SIGNATURES
+from phigate.model.payloads import Payload
+
+_TRANSFER_SYNTAX = 0x00020010
+_CLAIMS = {"claims_clean_pixels": (0x00280301, "NO"), "claims_clean": (0x00120062, "YES")}
+_MODALITY = 0x00080060
+_SPACINGS = {"pixel_spacing": 0x00280030, "imager_pixel_spacing": 0x00181164}
+# Where an enhanced multi-frame image keeps its spacing: shared functional groups, then pixel measures.
+_SHARED_MEASURES = (0x52009229, 0x00289110)
+
+
+def read_dicom(found: Collector, payload: Payload) -> None:
+    walk = Walk(payload, _read_preamble(found, payload))
+    meta: list[Element] = []
+    with found.attempt("file_meta", "the file meta group is malformed"):
+        walk.file_meta(meta)
+    Attributes(found, walk, UID("")).read(meta)
+    syntax = UID(_string(walk, meta, _TRANSFER_SYNTAX))
+    if syntax == DeflatedExplicitVRLittleEndian:
+        walk = _inflated(found, walk)
+    elements: list[Element] = []
+    _walk_dataset(found, walk, elements, _encoding(found, walk, syntax))
+    if not elements:
+        found.broken("metadata", "the DICOM has no attributes")
+    Attributes(found, walk, syntax).read(elements)
+    for claim, (tag, value) in _CLAIMS.items():
+        setattr(found, claim, _string(walk, elements, tag).upper() == value)
+    _read_properties(found, walk, elements)
+
+
+def _read_preamble(found: Collector, payload: Payload) -> int:
+    if payload[DICOM_PREFIX_AT : DICOM_PREFIX_AT + 4] != b"DICM":
+        return 4 if payload[:4] == b"DICM" else 0
+    preamble = payload[:DICOM_PREFIX_AT]
+    # A file that is also a TIFF has that format's eight-byte header here.
+    if not is_zero(preamble[8:] if preamble.startswith(TIFF_SIGNATURES) else preamble):
+        found.unknown("preamble", "preamble")
+        found.string("preamble", preamble.strip(b"\0"))
+    return DICOM_PREFIX_AT + 4
+
+
+def _inflated(found: Collector, walk: Walk) -> Walk:
+    stream = zlib.decompressobj(-zlib.MAX_WBITS)
+    pieces, rest = [], walk.data[walk.position :]
+    try:
+        while not stream.eof and (piece := stream.decompress(rest, 2**24)):
+            found.budget.spend_decoded(len(piece), "pixels")
+            pieces.append(piece)
+            rest = stream.unconsumed_tail
+    except zlib.error:
+        found.broken("file_meta", "the transfer syntax doesn't match the bytes")
+        return walk
+    data = b"".join(pieces)
+    if not stream.eof:
+        found.broken("raw_bytes", "the DICOM is cut short")
+    # Some writers leave gzip's checksum and length behind.
+    trailer = zlib.crc32(data).to_bytes(4, "little") + len(data).to_bytes(4, "little")
+    _read_trailing(found, stream.unused_data.removeprefix(trailer))
+    return Walk(data, 0)
+
+
+def _encoding(found: Collector, walk: Walk, syntax: UID) -> Encoding:
+    """The encoding that the bytes are in, whatever the file says."""
+    group = walk.data[walk.position : walk.position + 2]
+    little = int.from_bytes(group, "little") <= int.from_bytes(group, "big")
+    actual = Encoding(not looks_explicit(walk.data, walk.position), little)
+    if syntax and group and actual != Encoding(syntax == ImplicitVRLittleEndian, syntax != ExplicitVRBigEndian):
+        found.broken("file_meta", "the transfer syntax doesn't match the bytes")
+    return actual
+
+
+def _walk_dataset(found: Collector, walk: Walk, elements: list[Element], encoding: Encoding) -> None:
+    try:
+        walk.dataset(elements, encoding)
+    except Unreadable as error:
+        rest = walk.data[walk.position :]
+        tag = int.from_bytes(rest[1::-1] + rest[3:1:-1] if encoding.little else rest[:4])
+        past_pixels = any(element.tag == PIXEL_DATA for element in elements) and tag != PIXEL_DATA
+        if error.problem.code != "over_limit" and (is_zero(rest) or (past_pixels and not standard_vr(tag))):
+            _read_trailing(found, rest)
+        else:
+            found.problem(error.problem)
+            found.blob("trailing_bytes", rest)
+
+
+def _read_trailing(found: Collector, rest: bytes) -> None:
+    if rest != b"\0":  # which pads a deflated file to an even length
+        found.unexplained("trailing_bytes", rest, "data after the DICOM's last attribute")
+
+
+def _string(walk: Walk, elements: list[Element], tag: int) -> str:
+    element = next((element for element in elements if element.tag == tag), None)
+    return walk.value(element)[:256].decode("latin-1").strip("\0 ") if element else ""
+
+
+def _read_properties(found: Collector, walk: Walk, elements: list[Element]) -> None:
+    if modality := _string(walk, elements, _MODALITY):
+        found.properties["modality"] = modality.upper()
+    measures = elements
+    for tag in _SHARED_MEASURES:
+        measures = next((element.items[0] for element in measures if element.tag == tag and element.items), [])
+    for name, tag in _SPACINGS.items():
+        with suppress(ValueError):
+            numbers = _string(walk, elements + measures, tag).split("\\")
+            found.properties[name] = "\\".join(f"{float(number):.6g}" for number in numbers)

@@ -1,0 +1,25 @@
+"""What counts as known metadata in more than one format. Known metadata is still searched."""
+
+import re
+
+# The longest name of a program, as in a Software field.
+SHORT_TEXT_BYTES = 100
+
+_TIME = re.compile(
+    rb"(?:[-+:.,/' TZ0-9]|Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|GMT|UTC|[AP]M){0,40}"
+)
+# How JPEG and JPEG 2000 encoders sign their streams.
+_ENCODER = re.compile(
+    rb"(?:Created by OpenJPEG|Created with (?:The )?GIMP|Creator: (?:JasPer|gd-jpeg|AWARE)|Kakadu-v|OpenJPH Ver|Lavc"
+    rb"|Intel\(R\) (?:IPP )?JPEG|LEAD Technologies|Created by: JJ2000|Created by Grok|charls \d)",
+    re.IGNORECASE,
+)
+_KAKADU_LAYERS = re.compile(rb"Kdu-Layer-Info: [ -~]{0,100}\n[-+.,e\d\s]*")
+
+
+def is_time(value: bytes) -> bool:
+    return bool(_TIME.fullmatch(value.rstrip(b"\0")))
+
+
+def is_encoder_signature(comment: bytes) -> bool:
+    return bool((len(comment) <= SHORT_TEXT_BYTES and _ENCODER.match(comment)) or _KAKADU_LAYERS.fullmatch(comment))

@@ -1,0 +1,173 @@
+"""A PNG's image data: inflated once, measured against its header, and decoded at full depth."""
+
+import struct
+import zlib
+from contextlib import suppress
+from typing import NamedTuple, Self
+
+import imagecodecs
+import numpy as np
+
+from phigate.formats import limits
+from phigate.formats.arrays import has_repeated_colour, used_entries, without_idle_alpha
+from phigate.formats.collector import Collector
+from phigate.formats.contents import Pixels
+from phigate.formats.png import NO_FILTER, UP_FILTER, assemble_png
+from phigate.formats.quiet import malformed
+
+GREY, PALETTE = 0, 3
+_CHANNELS = {GREY: 1, 2: 3, PALETTE: 1, 4: 2, 6: 4}
+_DEPTHS = {GREY: {1, 2, 4, 8, 16}, 2: {8, 16}, PALETTE: {1, 2, 4, 8}, 4: {8, 16}, 6: {8, 16}}
+# Each pass of Adam7: first column, first row, column step, row step.
+_PASSES = ((0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2))
+_HEADER = struct.Struct(">IIBBHB")
+_LAST_FILTER = 4
+
+
+class Header(NamedTuple):
+    width: int
+    height: int
+    depth: int
+    colour_type: int
+    methods: int
+    interlaced: int
+
+    @classmethod
+    def parse(cls, body: bytes) -> Self:
+        header = cls(*_HEADER.unpack(body))
+        known = header.depth in _DEPTHS.get(header.colour_type, ()) and not header.methods and header.interlaced < 2
+        if not (known and header.width and header.height):
+            raise malformed("pixels", "the PNG header is not valid")
+        return header
+
+    @property
+    def channels(self) -> int:
+        return _CHANNELS[self.colour_type]
+
+    def line_bytes(self, width: int) -> int:
+        return 1 + (width * self.channels * self.depth + 7) // 8
+
+    @property
+    def data_bytes(self) -> int:
+        passes = _PASSES if self.interlaced else ((0, 0, 1, 1),)
+        sizes = [(len(range(x, self.width, dx)), len(range(y, self.height, dy))) for x, y, dx, dy in passes]
+        return sum(height * self.line_bytes(width) for width, height in sizes if width)
+
+
+class Colours(NamedTuple):
+    """The bodies of the PLTE and tRNS chunks."""
+
+    palette: bytes
+    transparency: bytes
+
+
+def read_samples(found: Collector, place: str, header: Header, compressed: bytes, colours: Colours) -> Pixels:
+    """The stored samples, as rows × columns × channels. Whatever else the stream holds goes to `found`."""
+    limits.require_picture_within((header.width, header.height), place)
+    expected = header.data_bytes
+    found.budget.spend_decoded(expected, place)
+    lines = _inflate_exactly(compressed, expected)
+    if lines is None:
+        lines = _inflate_irregular(found, place, compressed, expected)
+        _read_surplus(found, header, lines, colours)
+    return _unfilter(header, lines[:expected])
+
+
+def displayed(header: Header, samples: Pixels, colours: Colours) -> Pixels:
+    if header.colour_type == PALETTE:
+        table = _palette_table(colours)
+        opaque = table[used_entries(samples, 256), 3].min() == 255 if colours.transparency else True
+        return np.ascontiguousarray(table[:, :3] if opaque else table).take(samples[..., 0], axis=0)
+    pixels = samples * np.uint8(255 // (2**header.depth - 1)) if header.depth < 8 else samples
+    if len(colours.transparency) == 2 * header.channels and header.channels in {1, 3}:
+        shown = (samples != np.frombuffer(colours.transparency, ">u2")).any(axis=2)
+        pixels = np.dstack([pixels, shown * pixels.dtype.type(np.iinfo(pixels.dtype).max)])
+    return without_idle_alpha(pixels)
+
+
+def read_palette(found: Collector, indexes: Pixels, colours: Colours) -> bool:
+    """Surface the entries that no pixel has, and say whether the indexes hold more than the colours show."""
+    count = len(colours.palette) // 3
+    used = used_entries(indexes, 256)
+    if used[count:].any():
+        found.broken("palette", "a pixel's index is not in the palette")
+    table = _palette_table(colours)
+    unused = table[:count][~used[:count]]
+    found.blob("palette", unused[:, :3].tobytes())
+    found.blob("palette", unused[:, 3].tobytes().rstrip(b"\xff"))
+    return has_repeated_colour(table[used])
+
+
+def _palette_table(colours: Colours) -> Pixels:
+    table = np.empty((256, 4), np.uint8)
+    table[:, :3] = np.frombuffer(colours.palette[:768].ljust(768, b"\0"), np.uint8).reshape(256, 3)
+    table[:, 3] = np.frombuffer(colours.transparency[:256].ljust(256, b"\xff"), np.uint8)
+    return table
+
+
+def _inflate_exactly(compressed: bytes, expected: int) -> bytes | None:
+    """The fast way, for a stream that holds the picture and nothing else."""
+    try:
+        lines = bytes(imagecodecs.deflate_decode(compressed, out=expected))
+    except imagecodecs.DeflateError:
+        return None
+    # libdeflate doesn't say where the stream ended. It ended with this checksum, so look for the first one.
+    ending = struct.pack(">I", imagecodecs.deflate_adler32(lines))
+    return lines if len(lines) == expected and compressed.find(ending) == len(compressed) - 4 else None
+
+
+def _inflate_irregular(found: Collector, place: str, compressed: bytes, expected: int) -> bytes:
+    stream = zlib.decompressobj()
+    lines = stream.decompress(compressed, expected + found.budget.inflatable_bytes + 1)
+    if len(lines) < expected:
+        raise malformed(place, "the image data is cut short")
+    with found.attempt("surplus_rows", "the image data is malformed"):
+        found.budget.spend_inflated(len(lines) - expected, "surplus_rows")
+        if not stream.eof:
+            found.broken(place, "the image data is cut short")
+    found.unexplained("surplus_rows", stream.unused_data, "data after the compressed image data")
+    return lines
+
+
+def _read_surplus(found: Collector, header: Header, lines: bytes, colours: Colours) -> None:
+    surplus = lines[header.data_bytes :]
+    found.unexplained("surplus_rows", surplus, "image data past the last row")
+    line_bytes = header.line_bytes(header.width)
+    rows = len(surplus) // line_bytes
+    # The first surplus row may be filtered against the last real one.
+    stream = surplus if header.interlaced else lines
+    taller = header._replace(height=len(stream) // line_bytes, interlaced=0)
+    if rows:
+        with suppress(ValueError):  # not rows after all, and already reported as bytes
+            samples = _unfilter(taller, stream[: taller.data_bytes])[-rows:]
+            found.plane("surplus_rows", displayed(header, samples, colours))
+
+
+def _unfilter(header: Header, lines: bytes) -> Pixels:
+    if not header.interlaced:
+        rows = np.frombuffer(lines, np.uint8).reshape(header.height, -1)
+        lowest, highest = rows[:, 0].min(), rows[:, 0].max()
+        if highest > _LAST_FILTER:
+            raise ValueError("unknown filter")
+        if header.depth >= 8 and lowest == highest and highest in {NO_FILTER, UP_FILTER}:
+            plain = _sum_rows(rows[:, 1:]) if highest == UP_FILTER else rows[:, 1:].copy()
+            samples = plain.view(">u2").astype(np.uint16) if header.depth == 16 else plain
+            return samples.reshape(header.height, header.width, header.channels)
+    # libpng gets the lines stored, not compressed again, and a palette's indexes as grey levels.
+    bare = header._replace(colour_type=GREY) if header.colour_type == PALETTE else header
+    decoded = imagecodecs.png_decode(assemble_png(_HEADER.pack(*bare), imagecodecs.deflate_encode(lines, level=0)))
+    if header.depth < 8:
+        decoded >>= 8 - header.depth
+    return decoded.reshape(header.height, header.width, header.channels)
+
+
+def _sum_rows(differences: Pixels) -> Pixels:
+    if differences.shape[1] < 256:
+        return np.cumsum(differences, axis=0, dtype=np.uint8)
+    # For wide rows this loop is several times as fast as cumsum, which walks down each column.
+    rows = differences.copy()
+    above = rows[0]
+    for row in rows[1:]:
+        row += above
+        above = row
+    return rows

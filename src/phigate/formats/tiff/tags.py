@@ -1,0 +1,127 @@
+"""The tags of TIFF and EXIF directories: which are known, and the text in them."""
+
+import json
+import re
+
+from phigate.formats.collector import Collector, is_zero
+from phigate.formats.icc import read_profile
+from phigate.formats.known import SHORT_TEXT_BYTES, is_time
+from phigate.formats.quiet import malformed
+from phigate.formats.signatures import TIFF_SIGNATURES
+from phigate.formats.tiff.directories import (
+    ASCII,
+    DESCRIPTION,
+    GPS,
+    INTEROPERABILITY,
+    ORIENTATION,
+    POINTER_TAGS,
+    Directory,
+    Structure,
+    Tag,
+)
+
+JPEG_TABLES, COLOUR_MAP = 347, 320
+_XMP, _ICC, _USER_COMMENT, _THUMBNAIL, _THUMBNAIL_LENGTH = 700, 34675, 37510, 513, 514
+_WINDOWS_TEXT = range(40091, 40096)
+_SOFTWARE = {11, 305}
+_TIMES = {306, 36867, 36868, 36880, 36881, 36882, 37520, 37521, 37522}
+# Tables that the reader of the pixels accounts for: strips, tiles, the palette and JPEG's.
+_TABLES = {273, 279, 324, 325, COLOUR_MAP, JPEG_TABLES, *POINTER_TAGS}
+# A few numbers each: layout, sample format, resolution, colour, and the versions that EXIF requires.
+_NUMBERS = {
+    254, 255, 256, 257, 258, 259, 262, 263, 266, 274, 277, 278, 280, 281, 282, 283, 284, 286, 287, 292, 293, 296, 297,
+    317, 318, 319, 322, 323, 332, 338, 339, 340, 341, _THUMBNAIL, _THUMBNAIL_LENGTH, 529, 530, 531, 532, 32995, 32996,
+    32997, 32998, 36864, 37121, 40960, 40961, 40962, 40963, 42240,
+}  # fmt: skip
+_MOST_NUMBER_BYTES = 48
+_IMAGEJ = re.compile(rb"ImageJ=[\w.]{1,10}\n(?:[a-z]{1,12}=(?:[-+.e\d]{1,24}|true|false|grayscale|color|composite)\n)*")
+_ANCHOR = b"Exif\0\0"
+
+
+def read_exif(found: Collector, block: bytes) -> int:
+    """Read an EXIF block, and give the orientation in it."""
+    block = block.removeprefix(_ANCHOR)
+    structure = Structure(block)
+    orientation = 1
+    with found.attempt("exif", "the EXIF data is malformed"):
+        if not block.startswith(TIFF_SIGNATURES):
+            raise malformed("exif", "the EXIF data is malformed")
+        for index, directory in enumerate(structure.directories()):
+            if not index:
+                orientation = directory.number(ORIENTATION, 1)
+            read_tags(found, directory, "exif")
+            read_thumbnail(found, structure, directory)
+            if len(directory.segments[0]):
+                from phigate.formats.tiff.pictures import read_picture
+
+                read_picture(found, structure, directory, "thumbnail")
+    for start, end in structure.ranges.gaps():
+        found.slack("exif", block[start:end], "bytes in the EXIF data that no tag points to")
+    return orientation
+
+
+def read_thumbnail(found: Collector, structure: Structure, directory: Directory) -> None:
+    if start := directory.number(_THUMBNAIL):
+        length = directory.number(_THUMBNAIL_LENGTH)
+        structure.ranges.add(start, length)
+        found.inner_file("thumbnail", structure.data[start : start + length])
+
+
+def read_tags(found: Collector, directory: Directory, place: str) -> None:
+    """Surface a directory's tags, and name those that aren't known. `place` is "exif" or "metadata"."""
+    for tag in directory.entries:
+        first = directory.tags[tag.code] is tag
+        if tag.code == _ICC and first:
+            read_profile(found, tag.raw)
+        elif not (first and tag.code in _TABLES) and not is_zero(tag.raw):
+            where = {_XMP: "xmp", DESCRIPTION: "description" if place == "metadata" else place}.get(tag.code, place)
+            _surface(found, tag, where)
+            if not (first and _is_known(found, directory, tag)):
+                found.unknown(where, _name(directory, tag, "EXIF" if place == "exif" else "TIFF"))
+
+
+def _surface(found: Collector, tag: Tag, place: str) -> None:
+    if tag.code in _WINDOWS_TEXT:
+        found.text(place, tag.raw.decode("utf-16-le", "replace"))
+    elif tag.code == _USER_COMMENT and tag.raw.startswith(b"UNICODE\0"):
+        for encoding in ("utf-16-le", "utf-16-be"):  # writers disagree
+            found.text(place, tag.raw[8:].decode(encoding, "replace"))
+    elif tag.code == _USER_COMMENT and tag.raw.startswith((b"ASCII\0\0\0", bytes(8))):
+        found.string(place, tag.raw[8:])
+    elif tag.type == ASCII or (tag.numbers.itemsize == 1 and tag.code not in _NUMBERS):
+        found.string(place, tag.raw)
+    elif len(tag.raw) >= 8:
+        found.blob(place, tag.raw)
+
+
+def _is_known(found: Collector, directory: Directory, tag: Tag) -> bool:
+    if directory.parent in {GPS, INTEROPERABILITY}:
+        # Only their version numbers.
+        return tag.code <= (0 if directory.parent == GPS else 2) and len(tag.raw) <= 4
+    if tag.code == DESCRIPTION:
+        # A slide's descriptions hold what is needed to open it, like DICOM's standard attributes.
+        return found.format == "slide" or _is_layout_note(tag.raw.rstrip(b"\0"))
+    if tag.code in _SOFTWARE:
+        return len(tag.raw) <= SHORT_TEXT_BYTES
+    if tag.code in _TIMES:
+        return is_time(tag.raw)
+    return tag.code in _NUMBERS and tag.type != ASCII and len(tag.raw) <= _MOST_NUMBER_BYTES
+
+
+def _is_layout_note(description: bytes) -> bool:
+    """What tifffile and ImageJ write by themselves: the shape of the array."""
+    if not description.startswith(b'{"shape"') or len(description) > SHORT_TEXT_BYTES:
+        return bool(_IMAGEJ.fullmatch(description))
+    try:
+        note = json.loads(description)
+    except ValueError:
+        return False
+    return bool(note.keys() <= {"shape", "axes"})
+
+
+def _name(directory: Directory, tag: Tag, family: str) -> str:
+    from PIL import ExifTags
+
+    if tag.code == _XMP:
+        return "XMP"
+    return f"{family}:GPS" if directory.parent == GPS else f"{family}:{ExifTags.TAGS.get(tag.code, tag.code)}"
