@@ -1,0 +1,76 @@
+"""Any program as a candidate. It runs with no shell, in the user's current folder, on copies of the inputs."""
+
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+
+from phigate.candidates.case_folder import CaseFolder
+from phigate.candidates.command_line import CommandLine
+from phigate.candidates.file_tool import FileTool
+from phigate.candidates.process_tree import end_adopted, end_group
+from phigate.model.digests import digest_bytes
+from phigate.model.exchange import CandidateFailure
+from phigate.model.provenance import ReleaseProvenance
+
+
+class CommandCandidate(FileTool):
+    """Meant for a `Worker`, which hides its output and holds on to the processes that it leaves behind."""
+
+    def __init__(self, command: str, *, timeout_s: float, models: Path | None = None) -> None:
+        self._line = CommandLine.parse(command)
+        self._timeout_s = min(timeout_s, threading.TIMEOUT_MAX)
+        self.in_place = self._line.in_place
+        self.last_elapsed_s = 0.0
+        self.provenance = ReleaseProvenance.from_files(
+            model=[*self._line.named_files(), *([models] if models else [])],
+            preprocessing=[digest_bytes(word.encode(errors="surrogateescape")) for word in self._line.arguments],
+        )
+
+    def run(self, case: CaseFolder) -> CandidateFailure | None:
+        self.last_elapsed_s = 0.0
+        failure = None
+        # After a crash the other files are still tried, since their exports may leak.
+        for arguments in self._invocations(case):
+            failure = self._run_once(arguments) or failure
+            if failure == "candidate_timeout":
+                break
+        return failure
+
+    def _invocations(self, case: CaseFolder) -> Iterator[list[str]]:
+        paths = {"input_dir": case.input_dir, "output_dir": case.output_dir, "request": case.request_file}
+        if not self._line.per_file:
+            yield self._line.filled(paths)
+            return
+        for name in case.names:
+            output = {"output": case.output_file(name)} if "output" in self._line.placeholders else {}
+            yield self._line.filled(paths | output | {"input": case.input_dir / name})
+
+    def _run_once(self, arguments: list[str]) -> CandidateFailure | None:
+        left_s = self._timeout_s - self.last_elapsed_s
+        started = time.perf_counter()
+        try:
+            tool = subprocess.Popen(arguments, stdin=subprocess.DEVNULL, start_new_session=True)
+        except OSError:
+            traceback.print_exc()
+            return "candidate_crashed"
+        # A timer, because `wait(timeout)` polls, which would add up to 50 ms to each measurement.
+        timer = threading.Timer(left_s, end_group, [tool.pid])
+        timer.start()
+        try:
+            status = tool.wait()
+            elapsed_s = time.perf_counter() - started
+        finally:
+            timer.cancel()
+            end_group(tool.pid)
+            end_adopted()
+        self.last_elapsed_s += elapsed_s
+        if elapsed_s >= left_s:
+            return "candidate_timeout"
+        if status != 0:
+            print(f"phigate: the command ended with status {status}", file=sys.stderr)
+            return "candidate_crashed"
+        return None

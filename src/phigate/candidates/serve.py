@@ -1,0 +1,82 @@
+"""The inside of a worker: it loads one candidate, then runs the functions that phigate sends."""
+
+import os
+import socket
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from phigate.candidates.call import call_candidate
+from phigate.candidates.channel import Channel
+from phigate.candidates.command import CommandCandidate
+from phigate.candidates.isolation import Network
+from phigate.candidates.load import load_candidate
+from phigate.candidates.spec import CandidateSpec
+from phigate.model.errors import Unavailable, VisionGateError
+from phigate.model.exchange import VisionCandidate, VisionInput, VisionOutput
+from phigate.model.provenance import ReleaseProvenance
+
+
+class Ready(NamedTuple):
+    pid: int
+    network: Network
+    provenance: ReleaseProvenance
+
+
+class _Loaded:
+    network: Network
+    candidate: VisionCandidate
+
+
+def serve(end: socket.socket, network: Network) -> None:
+    _Loaded.network = network
+    channel = Channel(end)
+    with suppress(EOFError, ConnectionError):
+        while True:
+            _answer(channel)
+    with suppress(AttributeError):
+        loaded_candidate().close()  # type: ignore[attr-defined]
+    sys.stdout.flush()
+    os._exit(0)  # threads that the candidate left running must not keep us alive
+
+
+def _answer(channel: Channel) -> None:
+    function: Callable[..., Any]
+    function, arguments = channel.receive()
+    try:
+        channel.send(function(*arguments))
+    except VisionGateError as error:
+        # As a plain error of ours, since phigate may be unable to import a subclass.
+        channel.send((Unavailable if isinstance(error, Unavailable) else VisionGateError)(str(error)))
+    except Exception as error:
+        traceback.print_exc()
+        channel.send(VisionGateError(f"the worker failed ({type(error).__name__}); --show-output shows why"))
+
+
+def loaded_candidate() -> VisionCandidate:
+    """The worker's candidate, for functions that are run through `Worker.call`."""
+    return _Loaded.candidate
+
+
+def current_provenance() -> ReleaseProvenance:
+    """What the candidate says of itself now, which may differ from what it said when it was loaded."""
+    return loaded_candidate().provenance
+
+
+def load(spec: CandidateSpec, threads: int) -> Ready:
+    _Loaded.candidate = load_candidate(spec, threads=threads)
+    return Ready(os.getpid(), _Loaded.network, current_provenance())
+
+
+def process(request: VisionInput) -> tuple[VisionOutput, float]:
+    """The output, and the seconds that the candidate took."""
+    candidate = loaded_candidate()
+    started = time.perf_counter()
+    # Our stderr leads nowhere unless the user asked to see it.
+    output = call_candidate(candidate, request, show_errors=True)
+    elapsed_s = time.perf_counter() - started
+    # Copying a command's files in and out is our work, not the tool's.
+    return output, candidate.last_elapsed_s if isinstance(candidate, CommandCandidate) else elapsed_s
