@@ -26,8 +26,8 @@ class _Member:
 class ProcessTree:
     """Call `poll` often, from one thread at a time.
 
-    The kernel keeps each process's peak between polls, so polling only has to find the processes. Peaks within one
-    interval are added up as if they came together. The root counts in full, the others by their share of shared pages.
+    The kernel keeps each process's peak, so polling only has to find the processes. The peaks of those that are alive
+    together are added up. The root counts in full, and the others by their share of the pages that they share.
     """
 
     def __init__(self, root: int) -> None:
@@ -35,8 +35,9 @@ class ProcessTree:
         self._members = {root: _Member(psutil.Process(root), parent=os.getpid())}
         self._seen: set[int] = set()
         self._peak_bytes = 0
-        self._root_bytes = 0
-        self._root_peak_bytes = 0
+        self._root_memory = Memory(0, 0)
+        # The peak of the largest descendant seen so far, and how much of that was shared.
+        self._largest = (0, 0)
         self._reaped_peak_bytes = 0
         self._orphans_cpu_s = 0.0
         self._cpu_s = 0.0
@@ -48,25 +49,29 @@ class ProcessTree:
         for pid, memory in memories.items():
             member = self._members[pid]
             parent = memories.get(member.parent)
-            if parent and memory.layout and memory.layout == parent.layout:
-                continue
-            if memory.peak_bytes > memory.current_bytes:
-                restart_peak(pid)
             if pid == self._root:
-                self._root_bytes = memory.current_bytes
-                self._root_peak_bytes = max(self._root_peak_bytes, memory.peak_bytes)
-            total += memory.peak_bytes - (0 if pid == self._root else _shared_bytes(member, memory))
+                self._root_memory = memory
+                total += memory.peak_bytes
+            elif not (parent and memory.layout and memory.layout == parent.layout):
+                shared = _shared_bytes(member, memory)
+                self._largest = max(self._largest, (memory.peak_bytes, shared))
+                total += memory.peak_bytes - shared
         self._peak_bytes = max(self._peak_bytes, total)
 
-    def note_reaped_peak(self, peak_bytes: int) -> None:
-        """Count a descendant that peaked after the last poll that saw it, or that no poll saw."""
-        # A child inherits the root's peak, so only a higher one is surely its own.
-        if peak_bytes > max(self._reaped_peak_bytes, self._root_peak_bytes):
-            self._peak_bytes = max(self._peak_bytes, self._root_bytes + peak_bytes)
-        self._reaped_peak_bytes = peak_bytes
+    def take_peak_bytes(self, reaped_peak_bytes: int = 0) -> int | None:
+        """The highest total since the last call, or None if no process could be read. Call it while the tree is idle.
 
-    def take_peak_bytes(self) -> int | None:
-        """The highest total since the last call, or None if no process could be read."""
+        `reaped_peak_bytes` is the root's own account of its finished descendants, which covers any that peaked
+        after the last poll that saw them, or that no poll saw.
+        """
+        self.poll()
+        # A child inherits the root's peak, so only a clearly higher one is surely its own.
+        if reaped_peak_bytes > max(self._reaped_peak_bytes, self._root_memory.peak_bytes * 1.1):
+            unseen_total = self._root_memory.current_bytes + reaped_peak_bytes - self._largest[1]
+            self._peak_bytes = max(self._peak_bytes, unseen_total)
+        self._reaped_peak_bytes = max(self._reaped_peak_bytes, reaped_peak_bytes)
+        for pid in self._members:
+            restart_peak(pid)
         peak_bytes, self._peak_bytes = self._peak_bytes, 0
         return peak_bytes or None
 

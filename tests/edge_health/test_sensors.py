@@ -1,0 +1,172 @@
+"""The sensors, on fake sysfs trees and fake libraries."""
+
+import ctypes
+import sys
+from types import SimpleNamespace
+
+import pynvml
+import pytest
+
+from phigate.edge_health.sensors import list_sensors, macos_footprint, mlx_allocator, torch_allocator
+from phigate.edge_health.sensors.linux_thermal import LinuxThermometer
+from phigate.edge_health.sensors.macos_thermal import MacThermometer
+from phigate.edge_health.sensors.nvml import GpuEnergyMeter, GpuThermometer
+from phigate.edge_health.sensors.process_memory import read_memory
+from phigate.edge_health.sensors.rapl import RaplMeter
+from phigate.model.errors import Unavailable
+
+
+def write(folder, **values):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, value in values.items():
+        (folder / name).write_text(f"{value}\n")
+
+
+def write_zone(root, index, celsius, **trips):
+    zone = root / "thermal" / f"thermal_zone{index}"
+    write(zone, temp=celsius * 1000)
+    for trip, (kind, limit) in enumerate(trips.items()):
+        write(zone, **{f"trip_point_{trip}_type": kind, f"trip_point_{trip}_temp": limit * 1000})
+    return zone
+
+
+@pytest.mark.parametrize(("celsius", "level"), [(-5, 0), (74, 0), (75, 1), (84, 1), (85, 2), (99, 2), (100, 3)])
+def test_a_zone_is_mapped_by_its_own_trip_points(tmp_path, celsius, level):
+    write_zone(tmp_path, 0, celsius, active=50, passive=85, critical=105)
+    assert LinuxThermometer(tmp_path).read() == (level, celsius)
+
+
+def test_the_worst_sensor_sets_the_level_and_other_chips_are_ignored(tmp_path):
+    write_zone(tmp_path, 0, 95, passive=-274, critical=127)
+    write(tmp_path / "hwmon/hwmon0", name="nvme", temp1_input=99000, temp1_crit=80000)
+    write(tmp_path / "hwmon/hwmon1", name="coretemp", temp2_input=82000, temp2_max=80000, temp2_crit=100000)
+    assert LinuxThermometer(tmp_path).read() == (2, 95)
+
+
+def test_a_sensor_that_stops_answering_makes_the_level_unknown(tmp_path):
+    write_zone(tmp_path, 0, 40, critical=100)
+    zone = write_zone(tmp_path, 1, 40, critical=100)
+    thermometer = LinuxThermometer(tmp_path)
+    write(zone, temp="")
+    assert thermometer.read().level is None
+
+
+def test_no_level_is_guessed_without_thresholds(tmp_path):
+    write_zone(tmp_path, 0, 60, active=50)
+    write(tmp_path / "hwmon/hwmon0", name="k10temp", temp1_input=75000, temp1_max=70000)
+    with pytest.raises(Unavailable, match="limits"):
+        LinuxThermometer(tmp_path)
+
+
+def test_rapl_adds_each_package_once_and_survives_a_wrap(tmp_path):
+    zones = {"rapl:0": "package-0", "rapl:1": "package-1", "rapl:0:0": "core", "rapl:2": "psys"}
+    folders = {tmp_path / "powercap" / f"intel-{key}": name for key, name in zones.items()}
+    folders[tmp_path / "powercap/intel-rapl-mmio:0"] = "package-0"
+    for folder, name in folders.items():
+        write(folder, name=name, energy_uj=9_000_000, max_energy_range_uj=10_000_000)
+    meter = RaplMeter(tmp_path)
+    for folder in folders:
+        write(folder, energy_uj=2_000_000)
+    assert meter.read_joules() == 6
+    (tmp_path / "powercap/intel-rapl:1/energy_uj").unlink()
+    assert meter.read_joules() is None
+
+
+def test_rapl_says_whether_it_is_absent_or_forbidden(tmp_path):
+    with pytest.raises(Unavailable, match="no RAPL counter"):
+        RaplMeter(tmp_path)
+    write(tmp_path / "powercap/intel-rapl:0", name="package-0", max_energy_range_uj=10)
+    with pytest.raises(Unavailable, match="root"):
+        RaplMeter(tmp_path)
+
+
+def unsupported(*_):
+    raise pynvml.NVMLError(pynvml.NVML_ERROR_NOT_SUPPORTED)
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    """Stands in for the driver. Setting a name that the real binding lacks is an error."""
+    state = SimpleNamespace(celsius=40, millijoules=1500)
+    limits = {
+        pynvml.NVML_TEMPERATURE_THRESHOLD_GPU_MAX: 87,
+        pynvml.NVML_TEMPERATURE_THRESHOLD_SLOWDOWN: 95,
+        pynvml.NVML_TEMPERATURE_THRESHOLD_SHUTDOWN: 98,
+    }
+    calls = {
+        "nvmlInit": lambda: None,
+        "nvmlDeviceGetHandleByUUID": lambda uuid: state if uuid == "GPU-ours" else unsupported(),
+        "nvmlDeviceGetTemperatureV": unsupported,
+        "nvmlDeviceGetTemperature": lambda handle, _: handle.celsius,
+        "nvmlDeviceGetTemperatureThreshold": lambda _, kind: limits[kind],
+        "nvmlDeviceGetTotalEnergyConsumption": lambda handle: handle.millijoules,
+    }
+    for name, call in calls.items():
+        monkeypatch.setattr(pynvml, name, call)
+    return state
+
+
+@pytest.mark.parametrize(("celsius", "level"), [(76, 0), (77, 1), (87, 2), (93, 3)])
+def test_a_gpu_is_mapped_by_its_own_thresholds(gpu, celsius, level):
+    gpu.celsius = celsius
+    assert GpuThermometer("GPU-ours").read() == (level, celsius)
+
+
+def test_gpu_energy_is_read_from_the_counter_or_not_at_all(gpu, monkeypatch):
+    assert GpuEnergyMeter("GPU-ours").read_joules() == gpu.millijoules / 1000
+    with pytest.raises(Unavailable, match="no GPU"):
+        GpuEnergyMeter("GPU-another")
+    monkeypatch.setattr(pynvml, "nvmlDeviceGetTotalEnergyConsumption", unsupported)
+    with pytest.raises(Unavailable, match="no energy counter"):
+        GpuEnergyMeter("GPU-ours")
+
+
+def test_allocators_are_read_only_if_the_workload_loaded_them(monkeypatch):
+    for name in ("torch", "mlx.core"):
+        monkeypatch.delitem(sys.modules, name, raising=False)
+    assert (torch_allocator.peak_bytes(), torch_allocator.device_uuid(), mlx_allocator.peak_bytes()) == (None,) * 3
+    cuda = SimpleNamespace(
+        is_available=lambda: True,
+        device_count=lambda: 2,
+        current_device=lambda: 1,
+        max_memory_reserved=lambda device: [0, 4096][device],
+        get_device_properties=lambda device: SimpleNamespace(uuid=["first", "ours"][device]),
+    )
+    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(cuda=cuda))
+    monkeypatch.setitem(sys.modules, "mlx.core", SimpleNamespace(get_peak_memory=lambda: 512))
+    assert (torch_allocator.peak_bytes(), torch_allocator.device_uuid()) == (4096, "GPU-ours")
+    assert mlx_allocator.peak_bytes() == 512
+
+
+def test_macos_footprint_takes_its_fields_from_the_right_places(monkeypatch):
+    def proc_pid_rusage(pid, _, words):
+        words[2:] = [1000 + field for field in range(56)]
+        return 0 if pid else -1
+
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(macos_footprint, "_libproc", lambda: SimpleNamespace(proc_pid_rusage=proc_pid_rusage))
+    assert read_memory(1)[:2] == (1007, 1028)
+    assert read_memory(0) is None
+    assert macos_footprint.neural_peak_bytes() == 1045
+
+
+@pytest.mark.parametrize(("state", "level"), [(0, 0), (3, 3), (4, None)])
+def test_macos_thermal_state_is_the_level(monkeypatch, state, level):
+    answers = {(b"NSProcessInfo", b"processInfo"): 7, (7, b"thermalState"): state}
+    objc = SimpleNamespace(
+        objc_getClass=lambda name: name,
+        sel_registerName=lambda name: name,
+        objc_msgSend=lambda receiver, selector: answers[receiver, selector],
+    )
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(ctypes, "CDLL", lambda _: objc)
+    assert MacThermometer().read() == (level, None)
+
+
+def test_every_sensor_that_does_not_work_has_a_remedy(monkeypatch):
+    for name in ("torch", "mlx", "mlx.core"):
+        monkeypatch.setitem(sys.modules, name, None)
+    statuses = {status.name: status for status in list_sensors()}
+    assert statuses["process memory"].works
+    assert "phigate[cuda]" in statuses["PyTorch allocator"].remedy
+    assert all(status.works != bool(status.remedy) for status in statuses.values())
