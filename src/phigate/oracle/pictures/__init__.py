@@ -1,0 +1,1 @@
+"""The picture side of the oracle: does any exported pixel still depend on an identifier's ink?"""

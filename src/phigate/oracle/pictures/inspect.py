@@ -1,0 +1,178 @@
+"""Judge every picture in a case's exports."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import cv2
+
+from phigate.formats.contents import Contents, Text, Unreadable
+from phigate.model.cases import VisionCase
+from phigate.model.findings import Finding
+from phigate.model.geometry import Box
+from phigate.model.places import PIXELS
+from phigate.oracle.pictures.alignment import clip
+from phigate.oracle.pictures.comparison import Comparison
+from phigate.oracle.pictures.in_place import judge_in_place
+from phigate.oracle.pictures.ledger import Copy, Ledger
+from phigate.oracle.pictures.marks import Mark
+from phigate.oracle.pictures.pairing import Pairing
+from phigate.oracle.pictures.picture import Picture, colours, decode
+from phigate.oracle.pictures.utility import is_kept, share_changed_away
+
+_PLANES_IN_MEMORY = 4
+_CARRIER_LEVEL = 250
+
+
+@dataclass(frozen=True)
+class PictureVerdict:
+    findings: tuple[Finding, ...]
+    # None if some input's pixels did not come back in a form that could be read.
+    utility: bool | None
+    # For each input, the share that was changed away from any identifier.
+    changed_away: tuple[float | None, ...]
+    # Indexes of an input and of an export made from it.
+    pairs: tuple[tuple[int, int], ...]
+    # An export's index, and text read there from new ink or a barcode.
+    readings: tuple[tuple[int, Text], ...]
+
+
+def inspect_pictures(
+    case: VisionCase,
+    sources: Sequence[Contents],
+    exports: Sequence[Contents],
+    names: Sequence[str],
+    *,
+    tolerance: float,
+) -> PictureVerdict:
+    """`names` is empty or has one for each export. `tolerance` is in 8-bit levels, and applies to utility only."""
+    return _Inspection(case, sources, exports, names, tolerance).run()
+
+
+class _Inspection:
+    def __init__(
+        self,
+        case: VisionCase,
+        sources: Sequence[Contents],
+        exports: Sequence[Contents],
+        names: Sequence[str],
+        tolerance: float,
+    ) -> None:
+        self._case, self._tolerance = case, tolerance
+        load = lru_cache(_PLANES_IN_MEMORY)(decode)
+        self._sources, self._exports = (
+            [Picture(file, *plane, load) for file, contents in enumerate(files) for plane in enumerate(contents.planes)]
+            for files in (sources, exports)
+        )
+        self._pairing = Pairing(self._sources, [asset.name for asset in case.request.assets], names)
+        self._ledger = Ledger(sources, exports, self._pairing.affinity)
+        self._findings: list[Finding] = []
+        self._readings: list[tuple[int, Text]] = []
+        self._marks: dict[Picture, list[Mark]] = defaultdict(list)
+        self._keeps: dict[Picture, list[tuple[int, Box]]] = defaultdict(list)
+        self._read_key()
+
+    def run(self) -> PictureVerdict:
+        # Exports that show nothing of a source wait, so that they take only the sources that are left.
+        waiting = [export for export in self._exports if not self._try(export, assume=False)]
+        for export in waiting:
+            self._try(export, assume=True)
+        findings, utility = self._ledger.settle()
+        return PictureVerdict(
+            findings=tuple(dict.fromkeys(self._findings + findings)),
+            utility=utility,
+            changed_away=self._ledger.changed_away,
+            pairs=self._ledger.pairs,
+            readings=tuple(self._readings),
+        )
+
+    def _read_key(self) -> None:
+        planes = {(source.file, source.plane.place, source.plane.frame): source for source in self._sources}
+
+        def locate(asset: int, place: str, frame: int, box: Box) -> tuple[Picture, Box] | None:
+            source = planes.get((asset, place, frame))
+            if source and (inside := clip(box, source.size)):
+                return source, inside
+            detail = "a box lies outside its picture" if source else "the answer key names a picture that it lacks"
+            self._findings.append(Finding(code="unreadable_input", channel=place, asset=asset, detail=detail))
+            return None
+
+        for asset, key in enumerate(self._case.answers):
+            for index, item in enumerate(key.identifiers):
+                if item.box and (found := locate(asset, item.place, item.frame, item.box)):
+                    self._marks[found[0]].append(Mark(found[0], index, item, found[1]))
+            for index, keep in enumerate(key.keep):
+                if found := locate(asset, PIXELS, keep.frame, keep.box):
+                    self._keeps[found[0]].append((index, found[1]))
+
+    def _try(self, export: Picture, *, assume: bool) -> bool:
+        """Judge one exported plane, unless it has to wait."""
+        try:
+            export.pixels  # noqa: B018
+        except Unreadable as error:
+            code, place, detail = error.problem
+            self._findings.append(Finding(code=code, channel=place, export=export.file, detail=detail))
+            self._ledger.add_unreadable(export.file)
+            return True
+        try:
+            comparison = self._pairing.assume(export) if assume else self._pairing.match(export)
+            if comparison or assume:
+                self._judge(export, comparison)
+        except Unreadable as error:
+            self._findings.append(Finding(code="unreadable_input", channel="case", detail=error.problem.detail))
+            return True
+        return comparison is not None
+
+    def _judge(self, export: Picture, comparison: Comparison | None) -> None:
+        if self._case.white_carrier and (box := _white_box(export)):
+            self._report("carrier_visible", export, box)
+        if comparison is None:
+            return
+        for mark in self._marks[comparison.source]:
+            if code := judge_in_place(mark, comparison):
+                self._report(code, export, clip(comparison.alignment.box(mark.box), export.size), mark)
+        if export.plane.place == PIXELS:
+            self._ledger.add(comparison.source, self._copy(comparison))
+
+    def _copy(self, comparison: Comparison) -> Copy:
+        source, export = comparison.source, comparison.export
+        identifiers = [mark.box for mark in self._marks[source]]
+        damage = tuple(
+            Finding(
+                code="keep_changed",
+                channel=PIXELS,
+                asset=source.file,
+                keep=index,
+                export=export.file,
+                plane=export.index,
+                box=clip(comparison.alignment.box(box), export.size),
+            )
+            for index, box in self._keeps[source]
+            if not is_kept(comparison, box, identifiers, self._tolerance)
+        )
+        rank = self._pairing.affinity(source.file, export.file), comparison.alignment.exact, -len(damage)
+        return Copy(export, rank, damage, share_changed_away(comparison, identifiers))
+
+    def _report(self, code: str, export: Picture, box: Box | None, mark: Mark | None = None) -> None:
+        self._findings.append(
+            Finding(
+                code=code,
+                channel=export.plane.place,
+                asset=mark.source.file if mark else None,
+                identifier=mark.index if mark else None,
+                kind=mark.identifier.kind if mark else None,
+                export=export.file,
+                plane=export.index,
+                box=box,
+            )
+        )
+
+
+def _white_box(export: Picture) -> Box | None:
+    """The box around all pixels that are near white in every colour."""
+    shown = colours(export.pixels)
+    darkest = shown[..., 0] if shown.shape[2] == 1 else cv2.min(cv2.min(shown[..., 0], shown[..., 1]), shown[..., 2])
+    white = darkest > export.plane.value_range[0] + _CARRIER_LEVEL * export.level
+    left, top, width, height = cv2.boundingRect(white.view("uint8"))
+    return (left, top, left + width, top + height) if width else None
