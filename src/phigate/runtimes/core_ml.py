@@ -11,9 +11,9 @@ from phigate.runtimes.onnx_file import example_shape, parse_model, with_input_sh
 from phigate.runtimes.onnx_runtime import import_onnxruntime, open_session, session_options
 
 PROVIDER = "CoreMLExecutionProvider"
-# The older NeuralNetwork format lacks operators that the models use. The Neural Engine's memory is the one
-# that macOS counts for each process, so the GPU is left out.
-SETTINGS = {"ModelFormat": "MLProgram", "MLComputeUnits": "CPUAndNeuralEngine"}
+# The older NeuralNetwork format lacks operators that the models use. The Neural Engine takes no 32-bit
+# program, so asking for it in place of the GPU would leave all the work to the CPU.
+SETTINGS = {"ModelFormat": "MLProgram", "MLComputeUnits": "CPUAndGPU"}
 _MOST_SHAPES_KEPT = 64
 
 

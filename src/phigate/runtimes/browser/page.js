@@ -8,18 +8,19 @@ let gpuFault = null;
 
 // WebGPU has no memory counter, so buffers are counted as they are made and destroyed.
 function countGpuBuffers() {
-  const live = new WeakSet();
+  // A buffer that is dropped but not destroyed keeps its memory until it is collected.
+  const live = new FinalizationRegistry((size) => (gpuBytes.live -= size));
   const { createBuffer } = GPUDevice.prototype;
   const { destroy } = GPUBuffer.prototype;
   GPUDevice.prototype.createBuffer = function (descriptor) {
     const buffer = createBuffer.call(this, descriptor);
-    live.add(buffer);
+    live.register(buffer, buffer.size, buffer);
     gpuBytes.live += buffer.size;
     gpuBytes.peak = Math.max(gpuBytes.peak, gpuBytes.live);
     return buffer;
   };
   GPUBuffer.prototype.destroy = function () {
-    if (live.delete(this)) gpuBytes.live -= this.size;
+    if (live.unregister(this)) gpuBytes.live -= this.size;
     destroy.call(this);
   };
 }
@@ -29,12 +30,13 @@ async function openGpu() {
   const adapter = await navigator.gpu?.requestAdapter({ powerPreference: "high-performance" });
   if (!adapter) return null;
   countGpuBuffers();
-  const { maxBufferSize, maxStorageBufferBindingSize } = adapter.limits;
-  const device = await adapter.requestDevice({ requiredLimits: { maxBufferSize, maxStorageBufferBindingSize } });
+  const requiredLimits = {};
+  for (const name in adapter.limits) requiredLimits[name] = adapter.limits[name];
+  const requiredFeatures = ["subgroups"].filter((name) => adapter.features.has(name));
+  const device = await adapter.requestDevice({ requiredLimits, requiredFeatures });
   // A failed GPU command throws nothing and leaves zeros, which would read as a page with no text.
   device.addEventListener("uncapturederror", (event) => (gpuFault = event.error));
   device.lost.then((loss) => (gpuFault = loss));
-  ort.env.webgpu.adapter = adapter;
   provider = { name: "webgpu", device };
   const { vendor, architecture, description, isFallbackAdapter } = adapter.info;
   return { name: [vendor, architecture, description].join(" ").trim(), software: isFallbackAdapter !== false };
