@@ -12,7 +12,6 @@ from phigate.candidates.case_folder import CaseFolder
 from phigate.candidates.command_line import CommandLine
 from phigate.candidates.file_tool import FileTool
 from phigate.candidates.process_tree import end_adopted, end_group
-from phigate.model.digests import digest_bytes
 from phigate.model.exchange import CandidateFailure
 from phigate.model.provenance import ReleaseProvenance
 
@@ -27,7 +26,7 @@ class CommandCandidate(FileTool):
         self.last_elapsed_s = 0.0
         self.provenance = ReleaseProvenance.from_files(
             model=[*self._line.named_files(), *([models] if models else [])],
-            preprocessing=[digest_bytes(word.encode(errors="surrogateescape")) for word in self._line.arguments],
+            preprocessing=self._line.settings(),
         )
 
     def run(self, case: CaseFolder) -> CandidateFailure | None:

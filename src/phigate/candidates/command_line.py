@@ -7,9 +7,11 @@ import shlex
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
+from phigate.model.digests import digest_bytes
 from phigate.model.errors import VisionGateError
 from phigate.model.record import require
 
@@ -53,10 +55,30 @@ class CommandLine:
         return [_PLACEHOLDER.sub(lambda match: str(paths[match[1]]), argument) for argument in self.arguments]
 
     def named_files(self) -> list[Path]:
-        """The program, and the scripts, weights and settings in its arguments. Logs change as it runs."""
-        words = [word for argument in self.arguments[1:] for word in (argument, argument.partition("=")[2])]
-        files = [word for word in words if os.path.isfile(word) and not word.endswith(".log")]  # noqa: PTH113, any text
-        return [Path(file) for file in (self.executable, *files) if os.access(file, os.R_OK)]
+        """The program, and the scripts, weights and settings that its arguments name."""
+        words = [word for argument in self.arguments[1:] for word in _possible_paths(argument)]
+        modules = [name.replace(".", "/") for flag, name in pairwise(self.arguments) if flag == "-m"]
+        packages = [Path(name) for name in modules if os.path.isfile(f"{name}/__main__.py")]  # noqa: PTH113
+        files = [str(self.executable), *words, *(f"{name}.py" for name in modules)]
+        return [Path(file) for file in files if _is_bound(file)] + packages
+
+    def settings(self) -> list[str]:
+        """Digests of the arguments, less the paths of named files: a copy elsewhere is the same candidate."""
+        settings = []
+        for argument in self.arguments[1:]:
+            option, _, value = argument.partition("=")
+            text = "" if _is_bound(argument) else option if _is_bound(value) else argument
+            settings.append(digest_bytes(os.fsencode(text)))
+        return settings
+
+
+def _possible_paths(argument: str) -> list[str]:
+    return list(dict.fromkeys([argument, argument.partition("=")[2], *argument.split()]))
+
+
+def _is_bound(word: str) -> bool:
+    # Not a log, which changes as the tool runs. Path.is_file would raise on inline code that is too long for a name.
+    return os.path.isfile(word) and os.access(word, os.R_OK) and not word.endswith(".log")  # noqa: PTH113
 
 
 def _split(command: str) -> list[str]:

@@ -46,7 +46,7 @@ def _enter_directly() -> None:
 
 
 def _enter_through_user_namespace() -> None:
-    """A user without privileges needs a user namespace too. Its IDs are mapped to themselves, so files act as before."""
+    """Without privileges this takes a user namespace too. IDs are mapped to themselves, so files act as before."""
     pid = os.getpid()
     waiting, ready = os.pipe()
 

@@ -11,7 +11,7 @@ from typing import Any
 from phigate.candidates.command import CommandCandidate
 from phigate.candidates.registry import find_registered
 from phigate.candidates.spec import DEFAULT_CANDIDATE, CandidateSpec
-from phigate.model.errors import VisionGateError
+from phigate.model.errors import Unavailable, VisionGateError
 from phigate.model.exchange import VisionCandidate
 from phigate.model.provenance import ReleaseProvenance
 from phigate.model.record import require
@@ -62,9 +62,9 @@ def _is_factory(found: object) -> bool:
 
 def _refuse_unused(spec: CandidateSpec, *, taken: set[str]) -> None:
     # Ignoring one would give a report about a model or a device that never ran.
-    given = {"models": spec.models is not None, "tier": spec.tier != DeviceTier.CPU, "webgpu": spec.webgpu}
-    for option, is_given in given.items():
-        require(option in taken or not is_given, f"this candidate does not take --{option}; leave it out")
+    require("models" in taken or spec.models is None, "this candidate does not take --models; leave it out")
+    if (spec.tier != DeviceTier.CPU and "tier" not in taken) or (spec.webgpu and "webgpu" not in taken):
+        raise Unavailable("this candidate can't be told which device to use, so it runs only with --tier cpu")
 
 
 def _import_object(name: str) -> Any:

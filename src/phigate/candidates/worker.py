@@ -71,6 +71,11 @@ class Worker:
         self.last_elapsed_s = 0.0
         self._start()
 
+    @property
+    def pid(self) -> int | None:
+        """The process that holds the candidate, or None while there is none. All that it starts stays below it."""
+        return self._pid if self._process.running else None
+
     def process(self, request: VisionInput) -> VisionOutput:
         started = time.perf_counter()
         try:
@@ -101,7 +106,7 @@ class Worker:
         self._process = _Process(self._threads, self._show_output)
         timeout_s = max(self.spec.timeout_s, _LEAST_LOAD_TIMEOUT_S)
         try:
-            self.pid, self.network, self.provenance = self._load(timeout_s)
+            self._pid, self.network, self.provenance = self._load(timeout_s)
         except VisionGateError:
             self.close()
             raise
