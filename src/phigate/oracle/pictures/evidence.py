@@ -1,0 +1,81 @@
+"""How far a correlation between an export and a template stands above chance, and whether it is that of a leak."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from phigate.oracle.pictures.picture import Array, Floats
+from phigate.oracle.pictures.strokes import Strokes, window_sums
+
+_BEST_R = 0.999
+
+
+def fisher(r: float) -> float:
+    return math.atanh(min(abs(r), _BEST_R))
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Two feature pictures of length 1."""
+
+    strokes: Strokes
+    seen: Floats
+    template: Floats
+
+    @cached_property
+    def r(self) -> float:
+        return float(np.vdot(self.seen, self.template))
+
+    @cached_property
+    def z(self) -> float:
+        """The correlation in standard deviations of what two unrelated pictures with these spectra would give."""
+        seen, template = np.abs(np.fft.fft2(np.stack([self.seen, self.template]))) ** 2
+        # Bartlett's formula takes energy to be spread evenly, so allow for both having theirs in the same places.
+        variance = float(np.vdot(seen, template)) / seen.size**2
+        for axis in (0, 1):
+            ours, theirs = (self.seen**2).sum(axis), (self.template**2).sum(axis)
+            if axis == 0:
+                windows = self.strokes.windows(1.5)
+                ours, theirs = window_sums(ours, windows), window_sums(theirs, windows)
+            variance *= max(float(ours @ theirs * len(ours) / (ours.sum() * theirs.sum() + 1e-20)), 1)
+        return fisher(self.r) * math.sqrt(max(1 / variance - 3, 0)) if variance else 0.0
+
+    @cached_property
+    def _products(self) -> Array:
+        return self.seen * self.template * math.copysign(1, self.r)
+
+    @property
+    def row_share(self) -> float:
+        """The share of the line's height that the agreement comes from. Stray accents and descenders give little."""
+        return _breadth(self._products.sum(1)) / _breadth((self.template**2).sum(1))
+
+    @cached_property
+    def _cells(self) -> tuple[Array, Array, Array]:
+        """For each glyph: the agreement, the export's energy and the template's."""
+        cell = self.strokes.glyph_count.astype(int)
+        agreed, seen, template = (
+            np.bincount(cell, values.sum(0)) for values in (self._products, self.seen**2, self.template**2)
+        )
+        return agreed, seen, template
+
+    @property
+    def glyphs(self) -> float:
+        """How many glyphs the agreement comes from."""
+        return _breadth(self._cells[0])
+
+    @property
+    def glyph_share(self) -> float:
+        return self.glyphs / _breadth(self._cells[2])
+
+    @property
+    def foreign_share(self) -> float:
+        """The share of the export's energy that lies in glyphs which disagree with the template."""
+        agreed, seen, template = self._cells
+        return float(seen[agreed < 0.6 * np.sqrt(seen * template)].sum())
+
+
+def _breadth(parts: Array) -> float:
+    """The number of equal parts that would be as concentrated as these."""
+    return float(max(parts.sum(), 0) ** 2 / (parts @ parts + 1e-20)) + 1e-9

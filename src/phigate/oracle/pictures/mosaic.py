@@ -1,0 +1,93 @@
+"""Whether a mosaic's cells were computed from the ink under them."""
+
+import math
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from phigate.oracle.pictures.evidence import fisher
+from phigate.oracle.pictures.picture import Array, blur
+from phigate.oracle.pictures.replay import MARGIN, Original
+
+_LEAST_CELLS = 4  # in a row
+_LEAST_Z = 6.0
+_LEAST_R = 0.75
+
+
+def find_cells(view: Array) -> tuple[Array, Array] | None:
+    """Where the rows and columns of cells start and end, if the view is a regular mosaic."""
+    height, width = view.shape
+    columns = np.flatnonzero((view[:, 1:] != view[:, :-1]).any(0)) + 1
+    if not _LEAST_CELLS - 1 <= len(columns) <= 0.55 * width:
+        return None
+    rows = np.flatnonzero((view[1:] != view[:-1]).any(1)) + 1
+    spacing = np.diff(columns)
+    # One box for each word also makes cells, but not evenly spaced ones.
+    regular = np.abs(spacing - np.median(spacing)) <= 1
+    if regular.mean() < 0.7 or np.median(spacing) < 2 or len(rows) > 0.6 * height:
+        return None
+    return np.r_[0, rows, height], np.r_[0, columns, width]
+
+
+def mosaic_follows_ink(view: Array, cells: tuple[Array, Array], original: Original) -> bool:
+    rows, columns = cells
+    seen = view[np.ix_(rows[:-1], columns[:-1])].astype(np.float64)
+    if len(np.unique(seen)) < 3 and seen.size < 40:
+        return False
+    pairs = zip(_replays(original.drawn, rows, columns), _replays(original.wiped, rows, columns), strict=True)
+    # The first and last cells reach past the line by an unknown amount, so they may only add noise.
+    return any(
+        _follows(seen[:, part], drawn[:, part], wiped[:, part])
+        for drawn, wiped in pairs
+        for part in (np.s_[:], np.s_[1:-1])
+    )
+
+
+def _replays(picture: Array, rows: Array, columns: Array) -> Iterator[Array]:
+    """The cells' values under each usual way of shrinking: averaging, filtering and plain sampling."""
+    size = float(np.median(np.diff(columns[1:-1])))
+    tall = float(np.median(np.diff(rows[1:-1]))) if len(rows) > 3 else size
+    (top, bottom), (left, right) = _whole_cells(rows, tall), _whole_cells(columns, size)
+    values = picture.astype(np.float32)
+    y0, y1 = (np.clip(edge, 0, values.shape[0]).astype(int)[:, None] for edge in (top, bottom))
+    x0, x1 = (np.clip(edge, 0, values.shape[1]).astype(int) for edge in (left, right))
+    total = cv2.integral(values)
+    yield (total[y1, x1] - total[y0, x1] - total[y1, x0] + total[y0, x0]) / ((y1 - y0) * (x1 - x0))
+    centres = (left + right - 1) / 2, (top + bottom - 1) / 2
+    for source, (x, y) in (
+        (blur(values, 0.4 * size), centres),
+        (blur(values, 0.25 * size), centres),
+        (values, centres),
+        (values, (np.ceil(centres[0]), np.ceil(centres[1]))),
+        (values, (centres[0] - 0.5, centres[1] - 0.5)),
+        (values, (left, top)),
+        (values, (left - 1, top - 1)),
+    ):
+        grid = np.meshgrid(x.astype(np.float32), y.astype(np.float32))
+        yield cv2.remap(source, grid[0], grid[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _whole_cells(edges: Array, size: float) -> tuple[Array, Array]:
+    """The cells' starts and ends in the original, with the outer two grown to a whole cell."""
+    starts, ends = edges[:-1] + float(MARGIN), edges[1:] + float(MARGIN)
+    if len(starts) > 1:
+        starts[0], ends[-1] = min(starts[0], ends[0] - size), max(ends[-1], starts[-1] + size)
+    return starts, ends
+
+
+def _follows(seen: Array, drawn: Array, wiped: Array) -> bool:
+    seen, drawn, wiped = (values - values.mean(1, keepdims=True) for values in (seen, drawn.astype(float), wiped))
+    if (ground := np.vdot(wiped, wiped)) > 1e-6:
+        seen, drawn = (values - wiped * (np.vdot(values, wiped) / ground) for values in (seen, drawn))
+    energies = (seen**2).sum(1), (drawn**2).sum(1)
+    weights = np.sqrt(energies[0] * energies[1])
+    live = weights > 0.05 * weights.max()
+    if not live.any():
+        return False
+    # Each row has its own gain, since the outer rows of cells are cut short by an unknown amount.
+    agreed = (seen * drawn).sum(1)
+    r = abs(agreed.sum()) / (weights.sum() + 1e-12) * math.sqrt(energies[0][live].sum() / energies[0].sum())
+    distinct = sum(np.count_nonzero(np.abs(np.diff(row)) > 1e-6) for row in seen[live])
+    freedom = distinct * weights.sum() ** 2 / (weights @ weights) / live.sum() - 3
+    return bool(r >= _LEAST_R and fisher(r) * math.sqrt(max(freedom, 0)) >= _LEAST_Z)
