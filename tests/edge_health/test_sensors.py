@@ -138,16 +138,24 @@ def test_allocators_are_read_only_if_the_workload_loaded_them(monkeypatch):
     assert mlx_allocator.peak_bytes() == 512
 
 
-def test_macos_footprint_takes_its_fields_from_the_right_places(monkeypatch):
+def test_macos_memory_is_taken_from_the_right_fields(monkeypatch):
     def proc_pid_rusage(pid, _, words):
-        words[2:] = [1000 + field for field in range(56)]
+        words[2:] = [1000 + field for field in range(35)]
         return 0 if pid else -1
 
+    def task_info(_task, _flavor, words, count):
+        words[272 // 8], words[280 // 8], count.contents.value = 500, 20, filled
+        return 0
+
+    system = SimpleNamespace(proc_pid_rusage=proc_pid_rusage, task_info=task_info, mach_task_self=lambda: 1)
     monkeypatch.setattr(sys, "platform", "darwin")
-    monkeypatch.setattr(macos_footprint, "_libproc", lambda: SimpleNamespace(proc_pid_rusage=proc_pid_rusage))
+    monkeypatch.setattr(macos_footprint, "_system", lambda: system)
     assert read_memory(1)[:2] == (1007, 1028)
     assert read_memory(0) is None
-    assert macos_footprint.neural_peak_bytes() == 1045
+    filled = 84
+    assert macos_footprint.graphics_bytes() == 520
+    filled = 42
+    assert macos_footprint.graphics_bytes() is None
 
 
 @pytest.mark.parametrize(("state", "level"), [(0, 0), (3, 3), (4, None)])

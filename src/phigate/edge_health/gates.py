@@ -208,8 +208,6 @@ _OUTPUT_GATES = (
         "share",
     ),
     _vision_gate("coverage", "unassessed_or_failed_units"),
-    # A bound on the leak rate fails for want of cases too. A real leak has its own gates above.
-    _vision_gate("privacy", "unassessed_or_failed_units"),
     _vision_gate("quality", "quality"),
     _vision_gate("utility", "utility"),
     _vision_gate("abstention", "abstention"),

@@ -17,7 +17,7 @@ from phigate.edge_health.workload import DeviceTrial, DeviceWorkload, Execution,
 from phigate.model.provenance import ReleaseProvenance
 from phigate.model.record import require
 
-_CANCELLED = Stop(cause="cancelled", sentence="The run was cancelled before it ended.")
+CANCELLED = Stop(cause="cancelled", sentence="The run was cancelled before it ended.")
 
 
 def run_device_profile(
@@ -59,6 +59,7 @@ class Harness:
     cpu_clock: Clock
     cancelled: Callable[[], bool] = lambda: False
     setting: Setting = field(default_factory=Setting)
+    on_run: Callable[[], object] = lambda: None
     runs: list[Run] = field(default_factory=list, init=False)
     stop: Stop | None = field(default=None, init=False)
 
@@ -66,6 +67,7 @@ class Harness:
         with self._noting_faults("checking the workload"):
             while self._may_go_on() and not self._is_complete():
                 self._run_once(warmup=len(self.runs) < self.profile.warmups)
+                self.on_run()
         return self.evidence()
 
     def evidence(self) -> Evidence:
@@ -74,15 +76,12 @@ class Harness:
         cold_start_ms = None if cold_start_s is None else cold_start_s * 1000
         return Evidence(runs=tuple(self.runs), cold_start_ms=cold_start_ms, stop=self.stop, setting=self.setting)
 
-    def cancel(self) -> None:
-        self.stop = self.stop or _CANCELLED
-
     def _may_go_on(self) -> bool:
         """Asked before the first run and after every one."""
         if self.stop:
             return False
         if self.cancelled():
-            self.cancel()
+            self.stop = CANCELLED
             return False
         _expect(self.workload.local_only is True, "The workload does not declare itself local_only.")
         changed = changed_bindings(self.profile, self.workload)
@@ -141,6 +140,7 @@ class Harness:
         _expect(not changed, f"A trial is not of the pinned workload: it differs in {', '.join(changed)}.")
 
     def _note_times(self, execution: Execution[Any], wall_s: float, cpu_s: float) -> None:
+        _expect(execution.fault is None, str(execution.fault))
         elapsed_s = wall_s if execution.elapsed_s is None else execution.elapsed_s
         _expect(0 < elapsed_s < math.inf, f"The clock gave a run {elapsed_s:.3g} s; it must move forward.")
         _expect(0 <= cpu_s < math.inf, f"The CPU clock gave a run {cpu_s:.3g} s; it must not go back.")

@@ -16,6 +16,8 @@ ThermalLevel = Annotated[int, Field(strict=True, ge=0, le=3)]
 Parity = Literal["pixels", "decisions"]
 
 ALLOCATOR_TIERS = frozenset({DeviceTier.MLX, DeviceTier.CORE_ML, DeviceTier.ACCELERATOR})
+# The limits that a profile and a vision policy both have.
+RATE_LIMITS = ("minimum_quality_rate", "minimum_utility_rate", "maximum_abstention_rate")
 
 
 class DeviceProfile(Record):

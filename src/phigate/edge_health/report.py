@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import Literal, Self
 
-from pydantic import Field
-
 from phigate.edge_health.evidence import Evidence
 from phigate.edge_health.gates import LEAK, FailureCode, GateResult, cases_differing, judge
 from phigate.edge_health.profile import DeviceProfile, Parity, digest_budgets
@@ -61,7 +59,7 @@ class TrialResult(Record):
 
 
 class DeviceReport(Record):
-    schema_: Literal["phigate.edge_health.v1"] = Field(default="phigate.edge_health.v1", alias="schema")
+    schema: Literal["phigate.edge_health.v1"] = "phigate.edge_health.v1"
     tier: DeviceTier
     status: Literal["not_run", "passed", "failed"]
     passed: Flag

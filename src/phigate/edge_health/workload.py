@@ -21,7 +21,7 @@ class MeasurementError(VisionGateError):
 class VisionFailure(Record):
     """An OpenPHI-Vision gate that a trial failed. Totals can hide it: one track's utility, say."""
 
-    kind: Literal["coverage", "privacy", "quality", "utility", "abstention"]
+    kind: Literal["coverage", "quality", "utility", "abstention"]
     sentence: str
 
 
@@ -85,6 +85,8 @@ class Execution(Generic[Outputs]):
     elapsed_s: float | None = None
     # For each case, its time divided by its pages.
     page_latencies_ms: tuple[float, ...] = ()
+    # Why it was cut short. Its outputs are judged, its time is left out, and the profile fails.
+    fault: str | None = None
 
 
 class SplitWorkload(ABC, Generic[Outputs]):

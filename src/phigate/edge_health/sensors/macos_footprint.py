@@ -1,4 +1,4 @@
-"""The memory that macOS charges to a process, from `proc_pid_rusage` in libproc.h."""
+"""The memory that macOS charges to a process: in all, and for graphics."""
 
 import ctypes
 import os
@@ -8,11 +8,13 @@ from functools import cache
 from phigate.model.errors import Unavailable
 
 NAME = "macOS footprint"
-NEURAL_NAME = "Neural Engine footprint"
 
-# sys/resource.h: a 16-byte UUID, then 64-bit fields. Each version extends the one before.
-_UUID_WORDS, _V6_FIELDS = 2, 56
-_PHYS_FOOTPRINT, _LIFETIME_MAX_PHYS_FOOTPRINT, _LIFETIME_MAX_NEURAL_FOOTPRINT = 7, 28, 45
+# rusage_info_v4 in sys/resource.h, as 64-bit words. The first two are a UUID.
+_RUSAGE_INFO_V4, _RUSAGE_WORDS = 4, 37
+_PHYS_FOOTPRINT, _LIFETIME_MAX_PHYS_FOOTPRINT = 9, 30
+# Revision 3 of task_vm_info in mach/task_info.h, as 64-bit words.
+_TASK_VM_INFO, _VM_INFO_WORDS = 22, 42
+_GRAPHICS_FOOTPRINT, _GRAPHICS_FOOTPRINT_COMPRESSED = 34, 35
 
 
 def check() -> None:
@@ -22,21 +24,23 @@ def check() -> None:
 
 def footprint_bytes(pid: int) -> tuple[int, int] | None:
     """The footprint now, and its lifetime peak. Unlike RSS, it counts compressed and Metal memory."""
-    fields = _rusage(pid, version=4)
-    return (fields[_PHYS_FOOTPRINT], fields[_LIFETIME_MAX_PHYS_FOOTPRINT]) if fields else None
+    words = (ctypes.c_uint64 * _RUSAGE_WORDS)()
+    failed = _system().proc_pid_rusage(pid, _RUSAGE_INFO_V4, words)
+    return None if failed else (words[_PHYS_FOOTPRINT], words[_LIFETIME_MAX_PHYS_FOOTPRINT])
 
 
-def neural_peak_bytes() -> int | None:
-    """This process's peak on the Neural Engine. It reads 0 before macOS 15, and if Core ML stayed on the CPU."""
-    fields = _rusage(os.getpid(), version=6) if sys.platform == "darwin" else None
-    return fields[_LIFETIME_MAX_NEURAL_FOOTPRINT] if fields else None
-
-
-def _rusage(pid: int, *, version: int) -> list[int] | None:
-    words = (ctypes.c_uint64 * (_UUID_WORDS + _V6_FIELDS))()
-    return list(words)[_UUID_WORDS:] if _libproc().proc_pid_rusage(pid, version, words) == 0 else None
+def graphics_bytes() -> int | None:
+    """The kernel's ledger of this process's Metal memory, now. Core ML has no counter of its own."""
+    if sys.platform != "darwin":
+        return None
+    words = (ctypes.c_int64 * _VM_INFO_WORDS)()
+    count = ctypes.c_uint32(_VM_INFO_WORDS * 2)  # in 32-bit units; an older kernel fills fewer
+    failed = _system().task_info(_system().mach_task_self(), _TASK_VM_INFO, words, ctypes.pointer(count))
+    if failed or count.value < _VM_INFO_WORDS * 2:
+        return None
+    return int(words[_GRAPHICS_FOOTPRINT] + words[_GRAPHICS_FOOTPRINT_COMPRESSED])
 
 
 @cache
-def _libproc() -> ctypes.CDLL:
-    return ctypes.CDLL("/usr/lib/libproc.dylib")
+def _system() -> ctypes.CDLL:
+    return ctypes.CDLL("/usr/lib/libSystem.B.dylib")

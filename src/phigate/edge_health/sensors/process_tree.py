@@ -1,6 +1,5 @@
 """Memory and CPU time of a process and all that it starts, watched from outside."""
 
-import os
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,7 +16,6 @@ _SHARING_LIFETIME_S = 1.0
 class _Member:
     process: psutil.Process
     parent: int
-    cpu_s: float = 0.0
     shared_bytes: int = 0
     rss_when_shared: int = 0
     shared_at: float = 0.0
@@ -32,14 +30,13 @@ class ProcessTree:
 
     def __init__(self, root: int) -> None:
         self._root = root
-        self._members = {root: _Member(psutil.Process(root), parent=os.getpid())}
+        self._members = {root: _Member(psutil.Process(root), parent=0)}
         self._seen: set[int] = set()
         self._peak_bytes = 0
         self._root_memory = Memory(0, 0)
         # The peak of the largest descendant seen so far, and how much of that was shared.
         self._largest = (0, 0)
         self._reaped_peak_bytes = 0
-        self._orphans_cpu_s = 0.0
         self._cpu_s = 0.0
 
     def poll(self) -> None:
@@ -76,30 +73,19 @@ class ProcessTree:
         return peak_bytes or None
 
     def cpu_seconds(self) -> float:
-        """A running total. A process that has ended is counted by the parent that waited for it."""
+        """A running total. A process that has ended is counted by the one that waited for it."""
         self._update_members()
-        for member in self._members.values():
-            _read_cpu(member)
-        total = self._orphans_cpu_s + sum(member.cpu_s for member in self._members.values())
-        self._cpu_s = max(self._cpu_s, total)
+        self._cpu_s = max(self._cpu_s, sum(_cpu_seconds(member.process) for member in self._members.values()))
         return self._cpu_s
 
     def _update_members(self) -> None:
+        """Only new processes are asked for their parent, which keeps a poll cheap on a busy machine."""
         alive = set(psutil.pids())
-        for pid in self._members.keys() - alive:
-            member = self._members.pop(pid)
-            if member.parent not in self._members:
-                self._orphans_cpu_s += member.cpu_s
-        newcomers = dict(filter(None, map(_meet, alive - self._seen - self._members.keys())))
+        self._members = {pid: member for pid, member in self._members.items() if pid in alive}
+        newcomers = dict(filter(None, map(_meet, sorted(alive - self._seen - self._members.keys()))))
         self._seen = alive
-        while joining := [pid for pid, member in newcomers.items() if self._belongs(pid, member)]:
+        while joining := [pid for pid, member in newcomers.items() if member.parent in self._members]:
             self._members.update((pid, newcomers.pop(pid)) for pid in joining)
-
-    def _belongs(self, pid: int, member: _Member) -> bool:
-        """A daemon may have lost its parent before it is first seen, but is still in a session of the tree."""
-        with suppress(OSError):
-            return member.parent in self._members or (hasattr(os, "getsid") and os.getsid(pid) in self._members)
-        return False
 
 
 def _meet(pid: int) -> tuple[int, _Member] | None:
@@ -109,10 +95,11 @@ def _meet(pid: int) -> tuple[int, _Member] | None:
     return None
 
 
-def _read_cpu(member: _Member) -> None:
+def _cpu_seconds(process: psutil.Process) -> float:
     with suppress(psutil.Error):
-        times = member.process.cpu_times()
-        member.cpu_s = times.user + times.system + times.children_user + times.children_system
+        times = process.cpu_times()
+        return times.user + times.system + times.children_user + times.children_system
+    return 0.0
 
 
 def _shared_bytes(member: _Member, memory: Memory) -> int:

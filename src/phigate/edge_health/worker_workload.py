@@ -1,0 +1,82 @@
+"""Any candidate or command as a workload: it runs in a worker process, and is judged in this one."""
+
+from phigate.candidates.command import CommandCandidate
+from phigate.candidates.serve import current_provenance
+from phigate.candidates.worker import Worker
+from phigate.edge_health.evidence import Setting
+from phigate.edge_health.judging import TrialJudge
+from phigate.edge_health.monitor import Monitor
+from phigate.edge_health.profile import RATE_LIMITS, Parity
+from phigate.edge_health.resources import ResourceSample
+from phigate.edge_health.workload import DeviceTrial, Execution, SplitWorkload
+from phigate.model.cases import Corpus, dataset_digest
+from phigate.model.digests import digest_json
+from phigate.model.provenance import ReleaseProvenance
+from phigate.openphi_vision.assemble import harness_digest
+from phigate.openphi_vision.policy import VisionGatePolicy
+from phigate.openphi_vision.report import CaseResult
+
+
+class WorkerWorkload(SplitWorkload[list[CaseResult]]):
+    """The clock runs inside the worker, so each case is judged as it arrives and no output has to be kept."""
+
+    local_only = True
+
+    def __init__(self, worker: Worker, corpus: Corpus, policy: VisionGatePolicy, *, parity: Parity, threads: int):
+        self._worker, self._corpus = worker, corpus
+        self._judge = TrialJudge(corpus, policy, parity)
+        self._alive, self._has_run = True, False
+        self.tier = worker.spec.tier
+        self.provenance = worker.provenance
+        self.cold_start_s = worker.cold_start_s
+        self.dataset_digest = dataset_digest(self._judge.case_digests)
+        # The rates are budgets, which may be edited. The profile's own digest binds them.
+        rules = policy.to_json(exclude=set(RATE_LIMITS))
+        self.workload_digest = digest_json([harness_digest(), rules, parity, threads, worker.spec.webgpu])
+        self.monitor = Monitor(worker)
+        self.setting = Setting(
+            candidate=worker.spec.label,
+            network=worker.network,
+            cpu_scope="process_tree",
+            sensors=self.monitor.sensors,
+            tracks=policy.required_tracks or corpus.tracks,
+        )
+
+    def execute(self) -> Execution[list[CaseResult]]:
+        self._has_run = True
+        results, page_latencies_ms, elapsed_s = [], [], 0.0
+        for index in range(len(self._corpus.entries)):
+            case = self._corpus.case(index)
+            output = self._worker.process(case.request)
+            elapsed_s += self._worker.last_elapsed_s
+            page_latencies_ms.append(self._worker.last_elapsed_s * 1000 / len(case.request.assets))
+            results.append(self._judge.judge(case, output))
+            if fault := self._fault(output.failure, index):
+                self._alive = False
+                return Execution(results, fault=fault)
+        return Execution(results, elapsed_s=elapsed_s, page_latencies_ms=tuple(page_latencies_ms))
+
+    def assess(self, outputs: list[CaseResult]) -> DeviceTrial:
+        self.provenance = self._provenance_now() if self._alive else self.provenance
+        return self._judge.trial(outputs, self.provenance)
+
+    def observe(self) -> ResourceSample:
+        return self.monitor.sample(worker_alive=self._alive, has_run=self._has_run)
+
+    def close(self) -> None:
+        self.monitor.close()
+
+    def _fault(self, failure: str | None, index: int) -> str | None:
+        """After either of these the process that was being measured is gone, or would only hang again."""
+        if failure == "candidate_timeout":
+            return (
+                f"The candidate hung on case {index + 1} and was ended; the limit is {self._worker.spec.timeout_s:g} s."
+            )
+        return f"The candidate's process died on case {index + 1}." if failure == "worker_died" else None
+
+    def _provenance_now(self) -> ReleaseProvenance:
+        spec = self._worker.spec
+        if spec.command is None:
+            return self._worker.call(current_provenance)
+        # A command reads its files afresh for every case, so they are hashed afresh too.
+        return CommandCandidate(spec.command, timeout_s=spec.timeout_s, models=spec.models).provenance
