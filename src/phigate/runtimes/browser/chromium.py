@@ -5,6 +5,7 @@ import shutil
 import sys
 import threading
 from concurrent.futures import Future
+from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Error, sync_playwright
 
@@ -52,8 +53,13 @@ class Chromium:
 
     def _run(self, program: str, url: str, webgpu: bool, started: Future[str]) -> None:
         try:
-            with sync_playwright() as playwright:
-                browser = playwright.chromium.launch(executable_path=program, args=[*_OFFLINE, *_gpu_flags(webgpu)])
+            with TemporaryDirectory(ignore_cleanup_errors=True) as dumps, sync_playwright() as playwright:
+                browser = playwright.chromium.launch(
+                    executable_path=program,
+                    args=[*_OFFLINE, *_gpu_flags(webgpu)],
+                    # A crash dump may hold pixels, so it must not join those of the user's own browser.
+                    env={**os.environ, "BREAKPAD_DUMP_LOCATION": dumps},
+                )
                 # A page from `new_page` is inspected: DevTools would copy every tensor to Playwright as base64.
                 browser.new_browser_cdp_session().send("Target.createTarget", {"url": url})
                 started.set_result(browser.version)
