@@ -135,4 +135,4 @@ def _set_patient(dataset: Dataset, patient: Patient, rng: Random) -> None:
         dataset.PerformingPhysicianName = patient.clinician.dicom
     if rng.random() < 0.3:
         dataset.PatientAddress = f"{patient.street}, {patient.town}"
-        dataset.PatientTelephoneNumbers = patient.phone
+        dataset.PatientTelephoneNumbers = patient.phone.replace(" ", "")  # the attribute holds 16 characters

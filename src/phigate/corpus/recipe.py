@@ -39,7 +39,7 @@ class CaseRecipe:
 
     @property
     def marker(self) -> str:
-        """The case's record number: one or two letters, a serial that no other case has, and a check digit."""
+        """The case's record number: two letters, a serial that no other case has, and a check digit."""
         stride, start = divmod(_hash(self.suite, self.seed), _SERIALS)
         position = self.index * len(_TRACK_NUMBERS) + _TRACK_NUMBERS[self.track]
         serial = 1_000_000 + (start + position * (1 + stride % (_SERIALS - 1))) % _SERIALS
@@ -99,7 +99,7 @@ def stranger_record_number(rng: Random) -> str:
 def _record_number(serial: int, *, check_offset: int) -> str:
     bits = _hash(serial)
     letters = [_PREFIX_LETTERS[(bits >> shift) % len(_PREFIX_LETTERS)] for shift in (16, 32)]
-    return f"{''.join(letters[: 1 + (bits >> 48) % 2])}{serial}{(bits + check_offset) % 10}"
+    return f"{''.join(letters)}{serial}{(bits + check_offset) % 10}"
 
 
 def _hash(*parts: object) -> int:

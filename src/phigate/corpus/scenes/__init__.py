@@ -1,0 +1,1 @@
+"""What the drawn suites show: anatomy, screens, paper and slides."""
