@@ -1,11 +1,10 @@
 """Opens the runtime of a device tier, importing only that tier's libraries."""
 
-import importlib
 from collections.abc import Callable
 
-from phigate.model.errors import Unavailable
 from phigate.model.record import require
 from phigate.model.tiers import DeviceTier
+from phigate.runtimes.extras import require_extra
 from phigate.runtimes.interface import Runtime
 
 
@@ -16,15 +15,6 @@ def open_runtime(tier: DeviceTier, *, threads: int, webgpu: bool = False) -> Run
     return _OPENERS[tier](threads, webgpu)
 
 
-def _require_extra(extra: str, *modules: str) -> None:
-    for module in modules:
-        try:
-            importlib.import_module(module)
-        except (ImportError, OSError):  # the second when one of its shared libraries is missing
-            remedy = f"install phigate's {extra} extra (in its folder: pip install '.[{extra}]')"
-            raise Unavailable(f"{module.partition('.')[0]} is missing or does not load; {remedy}") from None
-
-
 def _open_cpu(threads: int, _webgpu: bool) -> Runtime:
     from phigate.runtimes.onnx_runtime import CpuRuntime
 
@@ -32,14 +22,14 @@ def _open_cpu(threads: int, _webgpu: bool) -> Runtime:
 
 
 def _open_browser(threads: int, webgpu: bool) -> Runtime:
-    _require_extra("browser", "playwright.sync_api", "websockets", "platformdirs")
+    require_extra("browser")
     from phigate.runtimes.browser.runtime import BrowserRuntime
 
     return BrowserRuntime(threads=threads, webgpu=webgpu)
 
 
 def _open_mlx(_threads: int, _webgpu: bool) -> Runtime:
-    _require_extra("mlx", "mlx.core")
+    require_extra("mlx")
     from phigate.runtimes.mlx_gpu import MlxRuntime
 
     return MlxRuntime()
@@ -52,7 +42,7 @@ def _open_core_ml(threads: int, _webgpu: bool) -> Runtime:
 
 
 def _open_cuda(threads: int, _webgpu: bool) -> Runtime:
-    _require_extra("cuda", "torch")
+    require_extra("cuda")
     from phigate.runtimes.torch_cuda import CudaRuntime
 
     return CudaRuntime(threads=threads)
