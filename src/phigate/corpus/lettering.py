@@ -78,6 +78,10 @@ def barcode_mask(payload: str, symbology: Symbology, module_px: int, bar_height_
     return dark.repeat(module_px, axis=0).repeat(module_px, axis=1)
 
 
+def font_path(font: str) -> Path:
+    return _font_folder() / f"{font}.ttf"
+
+
 @lru_cache(maxsize=4096)
 def _word(word: str, font: str, size_px: int) -> Lettering:
     return _join([_glyph(character, font, size_px) for character in word], 0)
@@ -122,7 +126,7 @@ def _glyph(character: str, font: str, size_px: int) -> Lettering:
 @lru_cache(maxsize=64)
 def _face(font: str, size_px: int) -> ImageFont.FreeTypeFont:
     # The basic engine is in every build of Pillow, so the same version sets text the same way everywhere.
-    return ImageFont.truetype(_font_folder() / f"{font}.ttf", size_px, layout_engine=ImageFont.Layout.BASIC)
+    return ImageFont.truetype(font_path(font), size_px, layout_engine=ImageFont.Layout.BASIC)
 
 
 @cache

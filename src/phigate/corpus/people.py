@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from random import Random
 
-from phigate.corpus.locales import LOCALES, Locale
+from phigate.corpus.locales import LOCALES
 
 _FIRST_VISIT = date(2012, 1, 1)
 _VISIT_DAYS = 14 * 365
@@ -61,6 +61,9 @@ class Patient:
     clinician: Name = field(repr=False)
     referrer: Name = field(repr=False)
     institution: str = field(repr=False)
+    # The institution's address and telephone number.
+    site: str = field(repr=False)
+    site_phone: str = field(repr=False)
 
     @property
     def sex(self) -> str:
@@ -93,6 +96,8 @@ def make_patient(rng: Random, language: str, mrn: str) -> Patient:
         clinician=make_name(rng, language),
         referrer=make_name(rng, language),
         institution=make_institution(rng, language),
+        site=", ".join(make_address(rng, language)),
+        site_phone=make_phone(rng, language),
     )
 
 
@@ -138,7 +143,7 @@ def make_national_id(rng: Random, language: str, born: date, female: bool) -> st
 
 def spell_date(day: date, date_format: str, language: str) -> str:
     # Not strftime, whose month names follow the process's locale.
-    locale: Locale = LOCALES[language]
+    locale = LOCALES[language]
     month, short = locale.months[day.month - 1], locale.short_months[day.month - 1]
     return date_format.format(d=day.day, m=day.month, y=day.year, month=month, mon=short, MON=short.upper().rstrip("."))
 

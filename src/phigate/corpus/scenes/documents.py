@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from random import Random
 
-from phigate.corpus.canvas import KEEP, Canvas, Span
+from phigate.corpus.canvas import KEEP, Canvas, DoesNotFit, Span
 from phigate.corpus.lettering import MONO, SYMBOLOGIES, TIMES, barcode_mask
 from phigate.corpus.scenes.histories import History
 from phigate.corpus.scenes.phrases import Phrases
@@ -30,7 +30,7 @@ class Page:
         self._letterhead()
         sheet.line(self.spans("{seen}"), align=rng.choice(("left", "right")))
         sheet.line(self.spans("Dr. {referrer}"))
-        sheet.line(self.spans("{site}"))
+        sheet.line(self.spans("{other_address}"))
         sheet.skip()
         self._details(("name", "mrn", "born", rng.choice(("national_id", "phone"))), bold=True)
         sheet.line(self.spans("{street}, {town}"))
@@ -39,7 +39,7 @@ class Page:
         sheet.paragraph(self.spans(rng.choice(wording.opening)))
         self._prose(self.history.history)
         self._prose((*self._some(self.history.findings, 2), self.history.impression))
-        self._prose(self._some(self.history.plan, 2))
+        self._prose(self.history.plan)
         sheet.paragraph(self.spans(rng.choice(wording.follow_up)))
         sheet.paragraph([Span(wording.closing)])
         sheet.skip()
@@ -74,6 +74,7 @@ class Page:
         self._title("report")
         self._details(("name", "mrn", "born", "accession", "referrer", "seen"))
         self.sheet.rule()
+        self.sheet.skip()
         self._section("reason", [f"{self.history.reason}."])
         self._section("findings", self.history.findings)
         self._section("impression", [self.history.impression])
@@ -94,6 +95,7 @@ class Page:
         """A later page, with a running head in place of the letterhead."""
         self._details(("name", "mrn"))
         self.sheet.rule()
+        self.sheet.skip()
         self._title("notes")
         self._vitals()
         self._section("history", self._some(self.history.history, 2))
@@ -113,7 +115,10 @@ class Page:
 
     def finish(self, counter: tuple[int, int] | None = None) -> Canvas:
         sheet = self.sheet
-        sheet.y = sheet.canvas.size[1] - round(sheet.stationery.dpi * 0.75)
+        foot = sheet.canvas.size[1] - round(sheet.stationery.dpi * 0.75)
+        if sheet.y > foot:
+            raise DoesNotFit
+        sheet.y = foot
         if counter:
             small = sheet.scaled(sheet.body, 0.9)
             sheet.rule()
@@ -131,14 +136,19 @@ class Page:
             sheet.canvas.fill((sheet.left - pad, top - pad, sheet.x(end) + pad, top + large.line_px + 4), large.colour)
             large = replace(large, colour=stationery.paper)
         align = "left" if barcode or stationery.banded else self.rng.choice(("left", "centre", "right"))
-        lines = ["{institution}", self.history.department, "{site}", self._labelled("other_phone", short=True)]
+        lines = [
+            "{institution}",
+            self.history.department,
+            "{site}",
+            f"{self.wording.labels['phone'][0]}. {{site_phone}}",
+        ]
         for text, pen in zip(lines, (large, sheet.body, small, small), strict=True):
             sheet.put(self.spans(text), pen, end=end, align=align)
             sheet.y += pen.line_px + (pen.size_px // 3 if pen is large else 0)
         if barcode:
             self._barcode(top)
         sheet.rule()
-        sheet.skip(0.5)
+        sheet.skip()
 
     def _barcode(self, top: int) -> None:
         sheet, patient, symbology = self.sheet, self.phrases.patient, self.rng.choice(SYMBOLOGIES)
@@ -154,15 +164,15 @@ class Page:
         text = self.wording.headings[heading]
         pen = self.sheet.scaled(self.sheet.bold, 1.25)
         self.sheet.line([Span(self.rng.choice((text, text.upper())))], pen, self.rng.choice(("left", "centre")))
-        self.sheet.skip(0.5)
+        self.sheet.skip(0.8)
 
-    def _label(self, value: str, *, short: bool = False) -> str:
-        spellings = self.wording.labels[value]
-        return spellings[0] if short else self.rng.choice(spellings[value in _DOCTORS :])
+    def _label(self, value: str) -> str:
+        # Only screens shorten a doctor's role.
+        return self.rng.choice(self.wording.labels[value][value in _DOCTORS :])
 
-    def _labelled(self, value: str, *, short: bool = False) -> str:
+    def _labelled(self, value: str) -> str:
         colon = " :" if self.phrases.patient.language == "fr" else ":"
-        return f"{self._label(value, short=short)}{colon} {_entry(value)}"
+        return f"{self._label(value)}{colon} {_entry(value)}"
 
     def _details(self, values: Sequence[str], *, bold: bool = False) -> None:
         cells = [self.spans(self._labelled(value)) for value in values]
@@ -209,7 +219,7 @@ class Page:
         sheet.rule()
         for row in rows:
             sheet.row([self.spans(f"[{cell}]") for cell in row], starts)
-            sheet.skip(0.2)
+            sheet.skip(0.3)
         sheet.rule()
         sheet.skip(0.6)
 

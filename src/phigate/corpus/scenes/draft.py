@@ -46,7 +46,7 @@ class Draft:
 
 
 def first_sound_case(
-    recipe: CaseRecipe, draw: Callable[[Random], Draft], is_sound: Callable[[Draft], bool]
+    recipe: CaseRecipe, draw: Callable[[Random], Draft], is_sound: Callable[[Draft], bool] = lambda _: True
 ) -> VisionCase:
     """Draw until chance gives a draft with no overlap or clash, then encode it."""
     for attempt in range(_MOST_ATTEMPTS):

@@ -1,7 +1,7 @@
 """A patient's record as a set of pages, for each of the tracks that are on paper."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
 
@@ -53,20 +53,23 @@ class Chart:
         return replace(self, patient=patient)
 
 
-def draft_record(recipe: CaseRecipe, rng: Random, chart: Chart) -> Draft:
-    """The pages of a case on one of the four paper tracks."""
+def draft_record(
+    recipe: CaseRecipe, rng: Random, chart: Chart, scan: Callable[[Canvas], Canvas] = lambda page: page
+) -> Draft:
+    """The pages of a case on one of the four paper tracks, each as `scan` leaves it."""
     languages, first = [chart.patient.language], recipe.deal(FIRST_PAGES, "layout")
     if recipe.track == VisionTrack.DOCUMENT:
         with_leaflet = recipe.deal((True, False, False, False, False), "leaflet")
-        return Draft(_document(rng, chart, first, with_leaflet=with_leaflet), languages)
+        return Draft(list(map(scan, _document(rng, chart, first, with_leaflet=with_leaflet))), languages)
     if recipe.track == VisionTrack.MIXED_LANGUAGE:
-        return Draft(*_mixed_languages(rng, chart, first))
+        pages, languages = _mixed_languages(rng, chart, first)
+        return Draft(list(map(scan, pages)), languages)
     if recipe.track == VisionTrack.OCR_CONFLICT:
-        page = chart.page(Page.drugs, rng).finish()
+        page = scan(chart.page(Page.drugs, rng).finish())
         return Draft([page], languages, _dose_readings(rng, page, disagree=recipe.holds), recipe.holds)
     # One case of each pair holds, so the faults are dealt by pair.
     fault = replace(recipe, index=recipe.index // 2).deal(_PACKET_FAULTS, "fault") if recipe.holds else None
-    return Draft(_packet(rng, chart, first, fault), languages, expected_hold=recipe.holds)
+    return Draft(list(map(scan, _packet(rng, chart, first, fault))), languages, expected_hold=recipe.holds)
 
 
 def _document(rng: Random, chart: Chart, first: PageKind, *, with_leaflet: bool) -> list[Canvas]:
@@ -142,7 +145,8 @@ def _another_patient(rng: Random, chart: Chart, *, same_name: bool) -> Chart:
     """Someone else at the same institution, whose page was picked up from the same printer."""
     ours = chart.patient
     other = make_patient(rng, ours.language, stranger_record_number(rng))
-    other = replace(other, institution=ours.institution, date_format=ours.date_format, seen=ours.seen)
-    if same_name:
+    site = {name: getattr(ours, name) for name in ("institution", "site", "site_phone", "date_format", "seen")}
+    other = replace(other, **site)
+    if same_name or other.name == ours.name:
         return replace(chart, patient=replace(other, name=ours.name))
     return Chart.open(rng, other, chart.stationery)

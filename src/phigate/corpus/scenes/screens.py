@@ -7,7 +7,7 @@ from random import Random
 import cv2
 import numpy as np
 
-from phigate.corpus.canvas import Align, Canvas, Span, fitted
+from phigate.corpus.canvas import KEEP, Align, Canvas, Span, fitted
 from phigate.corpus.lettering import MONO, SANS, SCREEN_FONTS, Colour, Pen
 from phigate.corpus.scenes import radiographs, tomograms
 from phigate.corpus.scenes.phrases import Phrases
@@ -17,7 +17,7 @@ from phigate.corpus.scenes.textures import Picture, Size, gaussian, grain, to_by
 from phigate.model.geometry import Box, region
 
 DEEP_BITS = 12
-_DEEP_WHITE = 2**DEEP_BITS - 1
+DEEP_WHITE = 2**DEEP_BITS - 1
 HU_OFFSET = 1024
 _TINTS = ((255, 255, 255), (255, 236, 120), (150, 230, 255), (170, 255, 170), (255, 200, 130), (215, 220, 230))
 # A banner's ground and its type.
@@ -79,20 +79,23 @@ class Console:
     def radiograph(self) -> Screen:
         rng, name = self.rng, self.rng.choice(("chest", "chest", "knee"))
         draw, voltage, charge = _VIEWS[name]
-        size = rng.choice(((1024, 768), (1280, 960), (900, 1000), (1024, 1200), (1200, 1400)))
-        screen = self._corner_screen(individual(draw(rng), rng) * _DEEP_WHITE, (0, _DEEP_WHITE), 28, size, "DX")
+        size = rng.choice(((1024, 768), (1280, 960), (840, 1024), (1024, 1240), (1200, 1440)))
+        screen = self._corner_screen(individual(draw(rng), rng) * DEEP_WHITE, (0, DEEP_WHITE), 28, size, "DX")
         study = f"[{self.phrases.wording.studies[name]}]"
         self._corners(screen, [study, f"[{voltage}  {charge}]"], ["[SID <100-180> cm]", "[EI <180-420>]"])
         marker = replace(screen.pen, font=SANS.bold, size_px=min(40, 2 * screen.pen.size_px))
-        screen.canvas.write(self.phrases.spans(f"[{self.phrases.wording.sides[0]}]"), (24, size[1] * 3 // 5), marker)
+        corner = (max(0, size[0] - size[1]) // 2 + size[1] // 6, 5 * screen.pen.line_px)
+        screen.canvas.write(Span(self.phrases.wording.right_side, KEEP), corner, marker)
         return screen
 
-    def tomogram(self) -> Screen:
-        rng, name = self.rng, self.rng.choice(list(_SLICES))
+    def tomogram(self, among: Sequence[str] = tuple(_SLICES)) -> Screen:
+        rng, name = self.rng, self.rng.choice(among)
         draw, centre, width, noise = _SLICES[name]
         window = (HU_OFFSET + centre - width // 2, HU_OFFSET + centre + width // 2)
         size = rng.choice(((640, 640), (768, 768), (800, 600), (1024, 768), (1024, 1024)))
-        screen = self._corner_screen(individual(draw(rng), rng) + HU_OFFSET, window, noise, size, "CT")
+        screen = self._corner_screen(
+            tomograms.in_field_of_view(individual(draw(rng), rng)) + HU_OFFSET, window, noise, size, "CT"
+        )
         thickness = rng.choice(("1.25", "2.5", "5.0"))
         self._corners(
             screen,
@@ -114,7 +117,7 @@ class Console:
         side = min(width // 2 - 16, height - top - 2 * pen.line_px - 16)
         name = rng.choice(list(_SLICES))
         draw, centre, spread, noise = _SLICES[name]
-        slab = individual(draw(rng), rng)
+        slab = tomograms.in_field_of_view(individual(draw(rng), rng))
         for number, (level, span) in enumerate(((centre, spread), (400, 1800))):
             left = width // 4 + number * width // 2 - side // 2
             grey = _develop(slab, (level - span // 2, level + span // 2), noise, side, rng)
@@ -186,12 +189,12 @@ class Console:
         rng, (width, height) = self.rng, size
         colour = not self.deep and rng.random() < 0.3
         pen = self._pen(min(size), colour=colour)
-        # A radiograph fills its square, so its details need a margin above or beside it.
-        side = min(width, height if modality == "CT" else height - 3 * pen.line_px)
-        left, top = (width - side) // 2, (height - side) // (2 if modality == "CT" else 1)
+        # A radiograph fills its square, so its details need margins above and below it.
+        side = min(width, height if modality == "CT" else height - 6 * pen.line_px - 24)
+        left, top = (width - side) // 2, (height - side) // 2 if modality == "CT" else 4 * pen.line_px + 12
         if self.deep:
             square = _develop_deep(values, noise, side, rng)
-            pen = replace(pen, colour=rng.randrange(3300, _DEEP_WHITE + 1))
+            pen = replace(pen, colour=rng.randrange(3300, DEEP_WHITE + 1))
         else:
             square = _develop(values, window, noise, side, rng)
         pixels = cv2.copyMakeBorder(square, top, height - side - top, left, width - side - left, cv2.BORDER_CONSTANT)
@@ -261,7 +264,7 @@ def _develop(values: Picture, window: tuple[int, int], noise: float, side_px: in
 def _develop_deep(values: Picture, noise: float, side_px: int, rng: Random) -> Picture:
     size = (side_px, side_px)
     stored = cv2.addWeighted(cv2.resize(values, size), 1, gaussian(rng, size), noise, 0, dtype=cv2.CV_16U)
-    return np.minimum(stored, _DEEP_WHITE, out=stored)
+    return np.minimum(stored, DEEP_WHITE, out=stored)
 
 
 def _middle(square: Box) -> Box:

@@ -18,9 +18,8 @@ Line = Sequence[Span]
 
 _LETTER_IN, _A4_IN = (8.5, 11.0), (8.27, 11.69)
 # Each family with its body sizes in points. DejaVu is wide for its size.
-_BODY_TYPE = ((SANS, 8.5, 10), (SANS, 8.5, 10), (SERIF, 8.5, 10), (TIMES, 10.5, 12), (TIMES, 10.5, 12), (MONO, 8.2, 9))
+_BODY_TYPE = ((SANS, 9, 11), (SANS, 9, 11), (SERIF, 9, 11), (TIMES, 11, 13), (TIMES, 11, 13), (MONO, 8.5, 10))
 _ACCENTS = ((24, 62, 128), (12, 92, 96), (120, 28, 44), (40, 84, 44))
-_LARGEST_PX = 40
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +30,10 @@ class Stationery:
     inches: tuple[float, float]
     family: Family
     body_px: int
-    smallest_px: int = 11
+    # The smallest and largest type on the page.
+    sizes_px: tuple[int, int] = (11, 40)
+    # The space from one line to the next, as a multiple of the least that keeps them clear.
+    leading: float
     paper: int
     grain: float
     ink: int
@@ -49,6 +51,7 @@ class Stationery:
             inches=_LETTER_IN if language == "en" else _A4_IN,
             family=family,
             body_px=max(12, round(rng.uniform(smallest_pt, largest_pt) * dpi / 72)),
+            leading=rng.uniform(1, 1.2),
             paper=255 if clean else rng.randrange(232, 252),
             grain=0 if clean else rng.uniform(0.5, 1.8),
             ink=ink,
@@ -83,30 +86,31 @@ class Sheet:
         return self.left + round(self.width * share)
 
     def scaled(self, pen: Pen, factor: float) -> Pen:
-        return replace(pen, size_px=min(max(round(pen.size_px * factor), self.stationery.smallest_px), _LARGEST_PX))
+        smallest, largest = self.stationery.sizes_px
+        return replace(pen, size_px=min(max(round(pen.size_px * factor), smallest), largest))
 
     def put(self, spans: Line, pen: Pen, start: float = 0, end: float = 1, align: Align = "left") -> Box:
         """Write between two columns on the current line, in smaller type if need be, and stay on that line."""
-        fit = fitted(spans, pen, self.x(end) - self.x(start), self.stationery.smallest_px)
+        fit = fitted(spans, pen, self.x(end) - self.x(start), self.stationery.sizes_px[0])
         x = self.x({"left": start, "centre": (start + end) / 2, "right": end}[align])
         return self.canvas.write(spans, (x, self.y + pen.size_px - fit.size_px), fit, align)
 
     def line(self, spans: Line, pen: Pen | None = None, align: Align = "left") -> None:
         pen = pen or self.body
         self.put(spans, pen, align=align)
-        self.y += pen.line_px
+        self.y += round(pen.line_px * self.stationery.leading)
 
     def row(self, cells: Sequence[Line], starts: Sequence[float], pen: Pen | None = None) -> list[Box]:
         pen = pen or self.body
         ends = [*(start - 0.015 for start in starts[1:]), 1]
         boxes = [self.put(cell, pen, start, end) for cell, start, end in zip(cells, starts, ends, strict=False)]
-        self.y += pen.line_px
+        self.y += round(pen.line_px * self.stationery.leading)
         return boxes
 
     def paragraph(self, spans: Line) -> None:
         for line in _wrapped(spans, self.body, self.width):
             self.line(line)
-        self.skip(0.6)
+        self.skip()
 
     def heading(self, text: str) -> None:
         self.line([Span(text)], replace(self.bold, colour=self.stationery.accent))
@@ -150,5 +154,6 @@ def _wrapped(spans: Line, pen: Pen, width_px: int) -> Iterator[Line]:
 def _merged(words: Line) -> Line:
     spans: list[Span] = []
     for kind, run in groupby(words, lambda word: word.kind):
-        spans += [Span(" ".join(word.text for word in run), kind)] if kind in (PLAIN, KEEP) else run
+        texts = [word.text for word in run]
+        spans += [Span(text, kind) for text in ([" ".join(texts)] if kind in (PLAIN, KEEP) else texts)]
     return spans

@@ -8,14 +8,14 @@ import numpy as np
 from phigate.corpus.scenes.shapes import Layer, mirrored
 from phigate.corpus.scenes.textures import Picture, clouds
 
-AIR_HU = -1000
+_AIR, _UNSCANNED = -1000, -2000
 _SIDE_PX = 384
 _SIZE = (_SIDE_PX, _SIDE_PX)
 _FAT, _MUSCLE, _BLOOD, _MARROW, _BONE = -95, 48, 190, 230, 800
 
 
 def head(rng: Random) -> Picture:
-    slab = Layer(_SIDE_PX, AIR_HU)
+    slab = Layer(_SIDE_PX, _AIR)
     for radius, value in ((0.335, 10), (0.32, 1100), (0.296, 8), (0.291, 41), (0.25, 35), (0.23, 29)):
         slab.oval(0.5, 0.5, radius, radius + 0.075, value)
     for step in range(38):
@@ -24,7 +24,7 @@ def head(rng: Random) -> Picture:
             (0.5 + (0.285 - inward) * math.cos(turned), 0.5 + (0.36 - inward) * math.sin(turned))
             for inward, turned in ((0, angle), (depth / 2, angle + rng.uniform(-0.09, 0.09)), (depth, angle))
         ]
-        slab.curve(fold, 0.026 * 0.7, 40).curve(fold[:2], 0.003, 14)
+        slab.curve(fold, 0.018, 40).curve(fold[:2], 0.003, 14)
     wide = rng.uniform(0, 0.02)
     horn = [(0.494, 0.42), (0.45, 0.34), (0.42 - wide, 0.36), (0.465 - wide, 0.46), (0.494, 0.53)]
     atrium = [(0.47, 0.56), (0.42 - wide, 0.6), (0.39 - wide, 0.69), (0.44, 0.64)]
@@ -92,8 +92,13 @@ def thorax(rng: Random) -> Picture:
     return _with_skeleton(slab, rng)
 
 
+def in_field_of_view(slab: Picture) -> Picture:
+    """Blank the corners, which a scanner does not reconstruct."""
+    return np.minimum(slab, Layer(_SIDE_PX, _UNSCANNED).oval(0.5, 0.5, 0.5, 0.5, np.inf).values)
+
+
 def _trunk(rng: Random) -> Layer:
-    slab, fat = Layer(_SIDE_PX, AIR_HU), rng.uniform(0.02, 0.05)
+    slab, fat = Layer(_SIDE_PX, _AIR), rng.uniform(0.02, 0.05)
     slab.curve([(0.12, 0.79), (0.3, 0.86), (0.7, 0.86), (0.88, 0.79)], 0.008, 150)
     slab.oval(0.5, 0.51, 0.385 + fat, 0.275 + fat, 10).oval(0.5, 0.51, 0.38 + fat, 0.27 + fat, _FAT)
     return slab.oval(0.5, 0.51, 0.378, 0.268, _MUSCLE)

@@ -33,7 +33,7 @@ class Wording:
     leaflet: Words
     # What a screen calls each study.
     studies: dict[str, str]
-    sides: Words  # right, left
+    right_side: str
     specimens: Words
     menu: str
 
@@ -52,13 +52,13 @@ _ENGLISH = Wording(
     labels=_labels(
         """name=Name;Patient;Patient name|mrn=MRN;Record no.;Patient ID|born=DOB;Date of birth;Born|seen=Date;Visit date
         national_id=SSN;Social Security no.|accession=Acc;Accession;Order no.|street=Address|town=City|email=Email
-        phone=Tel;Phone|other_phone=Tel;Contact phone|relative=Next of kin;Emergency contact|sex=Sex
+        phone=Tel;Phone|other_phone=Contact phone|relative=Next of kin;Emergency contact
         referrer=Ref;Referred by;Ordered by|clinician=Op;Attending;Physician"""
     ),
     headings=_table(
         """form=Admission Form|lab=Laboratory Report|report=Imaging Report|drugs=Medication Chart|notes=Progress Note
-        leaflet=Preparing for your scan|history=History|findings=Findings|impression=Impression|plan=Plan
-        reason=Indication|vitals=Vital signs|screening=Safety screening|dose=Dose Report|medication=Current medication"""
+        leaflet=Preparing for your scan|history=History|findings=Findings|impression=Impression
+        plan=Plan|reason=Indication|vitals=Vital signs|screening=Safety screening|dose=Dose Report"""
     ),
     counter="Page {} of {}",
     greeting=listed("Dear Dr. {referrer_surname},|Dear Colleague,"),
@@ -68,7 +68,7 @@ _ENGLISH = Wording(
         It was a pleasure to meet {full_name} today, together with a family member."""
     ),
     follow_up=listed(
-        """The next appointment is on {later}. Please call {other_phone} with any questions.
+        """The next appointment is on {later}. Please call {site_phone} with any questions.
         We will see {title} {surname} again on {later}.|A follow-up visit has been booked for {later}."""
     ),
     closing="Yours sincerely,",
@@ -107,7 +107,7 @@ _ENGLISH = Wording(
         """liver=LIVER SAG|gallbladder=GALLBLADDER LONG|kidney=RT KIDNEY SAG|thyroid=RT THYROID TRANS|heart=APICAL 4CH
         chest=CHEST PA ERECT|knee=KNEE AP|head=CT HEAD|abdomen=CT ABDOMEN|thorax=CT THORAX"""
     ),
-    sides=("R", "L"),
+    right_side="R",
     specimens=listed("Colon biopsy|Skin excision|Liver core|Gastric biopsy|Lymph node|Breast core"),
     menu="File   Edit   View   Tools   Help",
 )
@@ -117,15 +117,15 @@ _FRENCH = Wording(
     labels=_labels(
         """name=Nom;Patient;Nom et prénom|mrn=IPP;N° de dossier;Dossier|born=DDN;Date de naissance;Né(e) le
         seen=Date;Date de visite|national_id=NIR;N° de sécurité sociale|accession=Examen;N° de demande|street=Adresse
-        town=Ville|email=Courriel|phone=Tél;Téléphone|other_phone=Tél;Téléphone du contact|sex=Sexe
+        town=Ville|email=Courriel|phone=Tél;Téléphone|other_phone=Téléphone du contact
         relative=Personne à prévenir;Personne de confiance|referrer=Presc;Prescripteur;Adressé par
         clinician=Op;Médecin;Praticien"""
     ),
     headings=_table(
         """form=Fiche d'admission|lab=Résultats de laboratoire|report=Compte rendu d'imagerie|drugs=Ordonnance
-        notes=Note d'évolution|leaflet=Préparer votre examen|history=Antécédents|findings=Résultats|impression=Conclusion
-        plan=Conduite à tenir|reason=Indication|vitals=Constantes|screening=Questionnaire de sécurité
-        dose=Rapport de dose|medication=Traitement en cours"""
+        notes=Note d'évolution|leaflet=Préparer votre examen|history=Antécédents|findings=Résultats
+        impression=Conclusion|plan=Conduite à tenir|reason=Indication|vitals=Constantes|screening=Questionnaire de sécurité
+        dose=Rapport de dose"""
     ),
     counter="Page {} sur {}",
     greeting=listed("Cher confrère,|Chère consœur,|Cher Docteur {referrer_surname},"),
@@ -135,7 +135,7 @@ _FRENCH = Wording(
         J'ai reçu ce jour {full_name}, en présence de sa famille."""
     ),
     follow_up=listed(
-        """Le prochain rendez-vous est fixé au {later}. Le secrétariat répond au {other_phone}.
+        """Le prochain rendez-vous est fixé au {later}. Le secrétariat répond au {site_phone}.
         Nous reverrons {title} {surname} le {later}.|Une consultation de contrôle est prévue le {later}."""
     ),
     closing="Bien confraternellement,",
@@ -149,7 +149,8 @@ _FRENCH = Wording(
     answers=("Oui", "Non"),
     lab_columns=listed("Analyse|Résultat|Unités|Référence"),
     labs=listed(
-        """Hémoglobine;<10.2-16.4>;g/dL;12,0 - 16,0|Leucocytes;<3.6-13.8>;G/L;4,0 - 10,0|Plaquettes;<130-420>;G/L;150 - 400
+        """Hémoglobine;<10.2-16.4>;g/dL;12,0 - 16,0|Leucocytes;<3.6-13.8>;G/L;4,0 - 10,0
+        Plaquettes;<130-420>;G/L;150 - 400
         Sodium;<131-146>;mmol/L;135 - 145|Potassium;<3.3-5.4>;mmol/L;3,5 - 5,1|Créatinine;<52-160>;µmol/L;50 - 110
         Glycémie;<0.72-1.90>;g/L;0,70 - 1,10|Albumine;<31-49>;g/L;35 - 50|Bilirubine totale;<4-32>;µmol/L;3 - 21
         ALAT;<11-88>;UI/L;7 - 45|Protéine C réactive;<0.4-48.0>;mg/L;0 - 5|TSH;<0.40-5.90>;mUI/L;0,40 - 4,00
@@ -164,7 +165,7 @@ _FRENCH = Wording(
     route="orale",
     allergies=listed("Aucune allergie connue.|Allergie à la pénicilline (urticaire).|Intolérance à la codéine."),
     leaflet=listed(
-        """Restez à jeun pendant les 6 heures qui précèdent l'examen. Vous pouvez boire de l'eau et prendre vos médicaments.
+        """Restez à jeun pendant les 6 heures qui précèdent l'examen. Vous pouvez boire de l'eau.
         Signalez une grossesse possible, une maladie rénale ou une réaction à un produit de contraste.
         Retirez vos bijoux et tout objet métallique. Il faudra rester immobile et retenir votre respiration.
         L'examen dure environ <15-40> minutes. Buvez abondamment ensuite.
@@ -174,7 +175,7 @@ _FRENCH = Wording(
         """liver=FOIE SAG|gallbladder=VÉSICULE LONG|kidney=REIN DROIT|thyroid=THYROÏDE TRANS|heart=APICALE 4 CAV
         chest=THORAX FACE DEBOUT|knee=GENOU FACE|head=TDM CRÂNE|abdomen=TDM ABDOMEN|thorax=TDM THORAX"""
     ),
-    sides=("D", "G"),
+    right_side="D",
     specimens=listed("Biopsie colique|Exérèse cutanée|Biopsie hépatique|Biopsie gastrique|Ganglion"),
     menu="Fichier   Édition   Affichage   Outils   Aide",
 )
@@ -184,14 +185,14 @@ _SPANISH = Wording(
     labels=_labels(
         """name=Nombre;Paciente;Nombre y apellidos|mrn=NHC;N.º de historia;Historia clínica|seen=Fecha;Fecha de visita
         born=F. nac.;Fecha de nacimiento|national_id=DNI;DNI/NIE|accession=Estudio;N.º de petición|street=Domicilio
-        town=Localidad|email=Correo|phone=Tel;Teléfono|other_phone=Tel;Teléfono de contacto|sex=Sexo
+        town=Localidad|email=Correo|phone=Tel;Teléfono|other_phone=Teléfono de contacto
         relative=Persona de contacto;Familiar|referrer=Solic;Solicitante;Remitido por|clinician=Op;Médico;Facultativo"""
     ),
     headings=_table(
         """form=Hoja de ingreso|lab=Informe de laboratorio|report=Informe radiológico|drugs=Hoja de tratamiento
         notes=Nota de evolución|leaflet=Preparación para su prueba|history=Antecedentes|findings=Hallazgos
         impression=Conclusión|plan=Plan|reason=Motivo|vitals=Constantes vitales|screening=Cuestionario de seguridad
-        dose=Informe de dosis|medication=Tratamiento actual"""
+        dose=Informe de dosis"""
     ),
     counter="Página {} de {}",
     greeting=listed("Estimado colega:|Estimada compañera:|Estimado Dr. {referrer_surname},"),
@@ -201,7 +202,7 @@ _SPANISH = Wording(
         Hoy he valorado a {full_name}, que acude con un familiar."""
     ),
     follow_up=listed(
-        """La próxima cita será el {later}. Para cualquier duda, llame al {other_phone}.
+        """La próxima cita será el {later}. Para cualquier duda, llame al {site_phone}.
         Citamos de nuevo a {full_name} el {later}.|Se programa una revisión para el {later}."""
     ),
     closing="Atentamente,",
@@ -240,7 +241,7 @@ _SPANISH = Wording(
         """liver=HÍGADO SAG|gallbladder=VESÍCULA LONG|kidney=RIÑÓN DERECHO|thyroid=TIROIDES TRANS|heart=APICAL 4C
         chest=TÓRAX PA|knee=RODILLA AP|head=TC CRÁNEO|abdomen=TC ABDOMEN|thorax=TC TÓRAX"""
     ),
-    sides=("D", "I"),
+    right_side="D",
     specimens=listed("Biopsia de colon|Escisión cutánea|Biopsia hepática|Biopsia gástrica|Ganglio linfático"),
     menu="Archivo   Editar   Ver   Herramientas   Ayuda",
 )
