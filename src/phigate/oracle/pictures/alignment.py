@@ -129,6 +129,16 @@ def clip(box: Box, size: tuple[int, int]) -> Box | None:
     return (left, top, right, bottom) if left < right and top < bottom else None
 
 
+def relative(box: Box, frame: Box) -> Box | None:
+    """The part of `box` inside `frame`, counted from the frame's corner."""
+    left, top, right, bottom = frame
+    return clip((box[0] - left, box[1] - top, box[2] - left, box[3] - top), (right - left, bottom - top))
+
+
+def within(inner: Box, outer: Box, slack: int = 0) -> bool:
+    return max(outer[0] - inner[0], outer[1] - inner[1], inner[2] - outer[2], inner[3] - outer[3]) <= slack
+
+
 def _centre_and_size(box: Box) -> tuple[Array, Array]:
     low, high = np.array(box[:2], float), np.array(box[2:], float)
     return (low + high - 1) / 2, high - low

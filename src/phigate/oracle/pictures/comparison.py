@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -9,10 +10,11 @@ import numpy as np
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, region
 from phigate.oracle.pictures.alignment import Alignment
+from phigate.oracle.pictures.likeness import sample_edges
 from phigate.oracle.pictures.picture import Array, Mask, Picture, colours, correlation, grey, runs
 
 _TONE_STEPS = 256
-_TONE_SAMPLES = 40_000
+_TONE_SAMPLES = 12_000
 _ROW_GAP, _COLUMN_GAP = 2, 12  # changes this close together are one patch
 
 
@@ -43,6 +45,25 @@ class Comparison:
         if not self.same_levels:
             pixels = self._in_export_levels(pixels)
         return _with_channels(pixels.astype(exported.dtype, copy=False), exported.shape[2], self.export)
+
+    @cached_property
+    def is_lossy(self) -> bool:
+        """Whether the export differs from the source all over, as after recompression or resampling."""
+        if not self.alignment.exact:
+            return True
+        after, before = sample_edges(self.export.pixels), sample_edges(self.expected)
+        live = (after != 0) & (before != 0)
+        moved = np.abs(after * np.abs(after) - before * np.abs(before))[live] > 6 * self.slack + 1e-2
+        return bool(np.count_nonzero(moved) > 0.3 * len(moved))
+
+    @cached_property
+    def expected_brightness(self) -> Array:
+        """The brightness of `expected`, after any change of tone that the whole export shows, such as inversion."""
+        expected, exported = grey(self.expected), grey(self.export.pixels)
+        before, after = _samples(expected), _samples(exported)
+        if np.mean(cv2.absdiff(before, after) > 12 * self.export.level) < 0.25:
+            return expected
+        return _through_curve(expected, *_tone_curve(before, after), exported.dtype)
 
     @property
     def slack(self) -> float:
@@ -77,18 +98,11 @@ class Comparison:
 
     def _in_export_levels(self, pixels: Pixels) -> Pixels:
         """Apply the tone curve that the export shows, or else scale one range of values to the other."""
-        stride = max(round((pixels.shape[0] * pixels.shape[1] / _TONE_SAMPLES) ** 0.5), 1)
-        before, after = (grey(whole[::stride, ::stride]).ravel() for whole in (pixels, self.export.pixels))
+        before, after = _samples(grey(pixels)), _samples(grey(self.export.pixels))
         knots, values = _tone_curve(before, after)
         if correlation(np.interp(before, knots, values), after) < 0.5:
             knots, values = np.array(self.source.plane.value_range), np.array(self.export.plane.value_range)
-        pixels = colours(pixels)
-        rounding = 0 if self.export.pixels.dtype.kind == "f" else 0.5
-        if pixels.dtype.kind == "f":
-            return np.interp(pixels, knots, values) + rounding
-        codes = np.arange(256**pixels.itemsize).astype(f"u{pixels.itemsize}")
-        table = np.interp(codes.view(pixels.dtype), knots, values) + rounding
-        return table.astype(self.export.pixels.dtype).take(pixels.view(codes.dtype))
+        return _through_curve(colours(pixels), knots, values, self.export.pixels.dtype)
 
 
 def any_channel(flags: Mask) -> Mask:
@@ -97,6 +111,20 @@ def any_channel(flags: Mask) -> Mask:
     for channel in range(1, flags.shape[2]):
         merged = merged | flags[..., channel]
     return merged
+
+
+def _samples(values: Array) -> Array:
+    stride = max(round((values.size / _TONE_SAMPLES) ** 0.5), 1)
+    return values[::stride, ::stride].ravel()
+
+
+def _through_curve(pixels: Array, knots: Array, values: Array, kind: np.dtype[Any]) -> Array:
+    rounded = np.asarray if kind.kind == "f" else np.rint
+    if pixels.dtype.kind == "f":
+        return np.asarray(rounded(np.interp(pixels, knots, values)), kind)
+    codes = np.arange(256**pixels.itemsize).astype(f"u{pixels.itemsize}")
+    table = np.asarray(rounded(np.interp(codes.view(pixels.dtype), knots, values)), kind)
+    return table.take(pixels.view(codes.dtype))
 
 
 def _tone_curve(before: Array, after: Array) -> tuple[Array, Array]:

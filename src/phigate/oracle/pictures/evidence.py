@@ -16,6 +16,12 @@ def fisher(r: float) -> float:
     return math.atanh(min(abs(r), _BEST_R))
 
 
+def freedom(first: Array, second: Array) -> float:
+    """How many independent samples a correlation of two pictures of length 1 is worth, by Bartlett's formula."""
+    ours, theirs = np.abs(np.fft.fft2(np.stack([first, second]))) ** 2
+    return first.size / max(float(np.vdot(ours, theirs)) / first.size, 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """Two feature pictures of length 1."""
@@ -31,16 +37,15 @@ class Evidence:
     @cached_property
     def z(self) -> float:
         """The correlation in standard deviations of what two unrelated pictures with these spectra would give."""
-        seen, template = np.abs(np.fft.fft2(np.stack([self.seen, self.template]))) ** 2
         # Bartlett's formula takes energy to be spread evenly, so allow for both having theirs in the same places.
-        variance = float(np.vdot(seen, template)) / seen.size**2
+        count = freedom(self.seen, self.template)
         for axis in (0, 1):
             ours, theirs = (self.seen**2).sum(axis), (self.template**2).sum(axis)
             if axis == 0:
                 windows = self.strokes.windows(1.5)
                 ours, theirs = window_sums(ours, windows), window_sums(theirs, windows)
-            variance *= max(float(ours @ theirs * len(ours) / (ours.sum() * theirs.sum() + 1e-20)), 1)
-        return fisher(self.r) * math.sqrt(max(1 / variance - 3, 0)) if variance else 0.0
+            count /= max(float(ours @ theirs * len(ours) / (ours.sum() * theirs.sum() + 1e-20)), 1)
+        return fisher(self.r) * math.sqrt(max(count - 3, 0))
 
     @cached_property
     def _products(self) -> Array:
@@ -49,7 +54,7 @@ class Evidence:
     @property
     def row_share(self) -> float:
         """The share of the line's height that the agreement comes from. Stray accents and descenders give little."""
-        return _breadth(self._products.sum(1)) / _breadth((self.template**2).sum(1))
+        return breadth(self._products.sum(1)) / breadth((self.template**2).sum(1))
 
     @cached_property
     def _cells(self) -> tuple[Array, Array, Array]:
@@ -63,11 +68,11 @@ class Evidence:
     @property
     def glyphs(self) -> float:
         """How many glyphs the agreement comes from."""
-        return _breadth(self._cells[0])
+        return breadth(self._cells[0])
 
     @property
     def glyph_share(self) -> float:
-        return self.glyphs / _breadth(self._cells[2])
+        return self.glyphs / breadth(self._cells[2])
 
     @property
     def foreign_share(self) -> float:
@@ -76,6 +81,6 @@ class Evidence:
         return float(seen[agreed < 0.6 * np.sqrt(seen * template)].sum())
 
 
-def _breadth(parts: Array) -> float:
+def breadth(parts: Array) -> float:
     """The number of equal parts that would be as concentrated as these."""
     return float(max(parts.sum(), 0) ** 2 / (parts @ parts + 1e-20)) + 1e-9

@@ -10,17 +10,17 @@ import numpy as np
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import region
 from phigate.oracle.pictures.alignment import Alignment, clip
+from phigate.oracle.pictures.barcodes import barcode_survives
 from phigate.oracle.pictures.comparison import Comparison
 from phigate.oracle.pictures.evidence import Evidence
 from phigate.oracle.pictures.legible import best_window, strokes_survive
 from phigate.oracle.pictures.marks import Line, Mark
 from phigate.oracle.pictures.mosaic import find_cells, mosaic_follows_ink
-from phigate.oracle.pictures.picture import Array, Floats, distinct_channels
+from phigate.oracle.pictures.picture import Array, Floats, distinct_channels, with_low_bits
 from phigate.oracle.pictures.replay import MARGIN, Original, glyph_boxes, sharp_filters, soft_filters
 from phigate.oracle.pictures.strokes import Strokes, smooth, unit
 
 _REACH = 2  # shifts of up to this many working pixels are tried
-_LOW_BITS = (1, 3, 15)
 _SCREEN_Z = 3.3
 _SCREEN_SOFT_R = 0.55
 LOG = None
@@ -36,7 +36,10 @@ def judge_in_place(mark: Mark, comparison: Comparison) -> str | None:
     crop = export.pixels[region(box)]
     if (crop == crop[:, :1]).all() and (crop.shape[1] >= crop.shape[0] or (crop == crop[:1]).all()):
         return None
-    if alignment.exact and comparison.same_levels and box == whole and comparison.same(box).all():
+    untouched = alignment.exact and comparison.same_levels and box == whole and comparison.same(box).all()
+    if mark.is_barcode:
+        return "barcode_readable" if untouched or barcode_survives(mark, comparison) else None
+    if untouched:
         return "ink_untouched"
     for line in mark.lines:
         if code := _judge_line(mark, line, comparison):
@@ -54,8 +57,7 @@ def _judge_line(mark: Mark, line: Line, comparison: Comparison) -> str | None:
     if not views:
         return None
     original = Original(line, line.cut(mark.source.pixels, margin=MARGIN))
-    hidden = [view & bits for view in views for bits in _LOW_BITS if exact and view.dtype.kind != "f" and view.max() > bits]
-    steps = strokes.steps(strokes.shrink(np.stack(views + hidden)))
+    steps = strokes.steps(strokes.shrink(np.stack(with_low_bits(views) if exact else views)))
     sharp, soft = unit(strokes.sharp(steps)), unit(strokes.soft(steps[: len(views)]))
     ink = strokes.steps(strokes.ink[None])
     template = unit(strokes.sharp(ink))[0]

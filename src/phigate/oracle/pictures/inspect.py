@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import cv2
 
@@ -12,17 +13,20 @@ from phigate.model.cases import VisionCase
 from phigate.model.findings import Finding
 from phigate.model.geometry import Box
 from phigate.model.places import PIXELS
-from phigate.oracle.pictures.alignment import clip
+from phigate.oracle.pictures.alignment import IDENTITY, clip
 from phigate.oracle.pictures.comparison import Comparison
+from phigate.oracle.pictures.elsewhere import Elsewhere, Leak
+from phigate.oracle.pictures.novelty import Novelty, is_busy
 from phigate.oracle.pictures.in_place import judge_in_place
 from phigate.oracle.pictures.ledger import Copy, Ledger
 from phigate.oracle.pictures.marks import Mark
 from phigate.oracle.pictures.pairing import Pairing
-from phigate.oracle.pictures.picture import Picture, colours, decode
+from phigate.oracle.pictures.picture import Picture, bounding_box, colours, decode
 from phigate.oracle.pictures.utility import is_kept, share_changed_away
 
 _PLANES_IN_MEMORY = 4
 _CARRIER_LEVEL = 250
+_NOT_REGISTERED = "no crop, padding, resize, turn or mirror of an input matches it"
 
 
 @dataclass(frozen=True)
@@ -68,10 +72,11 @@ class _Inspection:
         self._pairing = Pairing(self._sources, [asset.name for asset in case.request.assets], names)
         self._ledger = Ledger(sources, exports, self._pairing.affinity)
         self._findings: list[Finding] = []
-        self._readings: list[tuple[int, Text]] = []
         self._marks: dict[Picture, list[Mark]] = defaultdict(list)
         self._keeps: dict[Picture, list[tuple[int, Box]]] = defaultdict(list)
         self._read_key()
+        marks = [mark for on_plane in self._marks.values() for mark in on_plane]
+        self._elsewhere = Elsewhere(case, marks, self._pairing.outline)
 
     def run(self) -> PictureVerdict:
         # Exports that show nothing of a source wait, so that they take only the sources that are left.
@@ -84,7 +89,10 @@ class _Inspection:
             utility=utility,
             changed_away=self._ledger.changed_away,
             pairs=self._ledger.pairs,
-            readings=tuple(self._readings),
+            readings=tuple(
+                (export.file, Text(export.plane.place, text, export.plane.frame))
+                for export, text in dict.fromkeys(self._elsewhere.readings)
+            ),
         )
 
     def _read_key(self) -> None:
@@ -118,26 +126,51 @@ class _Inspection:
         try:
             comparison = self._pairing.assume(export) if assume else self._pairing.match(export)
             if comparison or assume:
-                self._judge(export, comparison)
+                self._judge(export, comparison, registered=not assume)
         except Unreadable as error:
             self._findings.append(Finding(code="unreadable_input", channel="case", detail=error.problem.detail))
             return True
         return comparison is not None
 
-    def _judge(self, export: Picture, comparison: Comparison | None) -> None:
+    def _judge(self, export: Picture, comparison: Comparison | None, *, registered: bool) -> None:
         if self._case.white_carrier and (box := _white_box(export)):
-            self._report("carrier_visible", export, box)
-        if comparison is None:
-            return
-        for mark in self._marks[comparison.source]:
-            if code := judge_in_place(mark, comparison):
-                self._report(code, export, clip(comparison.alignment.box(mark.box), export.size), mark)
+            self._findings.append(_finding("carrier_visible", export, box))
+        leaks = self._in_place(comparison) if comparison else []
         if export.plane.place == PIXELS:
-            self._ledger.add(comparison.source, self._copy(comparison))
+            if comparison:
+                self._ledger.add(comparison.source, self._copy(comparison))
+            if not registered and is_busy(export):
+                self._findings.append(_finding("not_registered", export, detail=_NOT_REGISTERED))
+        elif page := self._page_under(export, comparison):
+            leaks += self._in_place(page)
+            comparison, registered = (comparison, True) if registered else (page, True)
+        # A guess at the source is good enough to look for its ink, but not to tell what is new.
+        novelty = Novelty(export, comparison if registered else None, [leak.box for leak in leaks if leak.box])
+        for code, asset, index, box in leaks + list(self._elsewhere.search(novelty)):
+            kind = self._case.answers[asset].identifiers[index].kind
+            self._findings.append(_finding(code, export, box, asset=asset, identifier=index, kind=kind))
+
+    def _in_place(self, comparison: Comparison) -> list[Leak]:
+        return [
+            Leak.of(code, mark, clip(comparison.alignment.box(mark.box), comparison.export.size))
+            for mark in self._marks.get(comparison.source, ())
+            if (code := judge_in_place(mark, comparison))
+        ]
+
+    def _page_under(self, export: Picture, own: Comparison | None) -> Comparison | None:
+        """The page that a thumbnail, an embedded image or another extra picture shows, whole or in part."""
+        if own and self._marks.get(own.source) and export.plane.place != "embedded_image":
+            return None
+        pages = [source for source in self._marks if source.plane.place == PIXELS]
+        pages.sort(key=lambda page: (own is None or page.file != own.source.file, abs(page.plane.frame - export.plane.frame)))
+        found = self._pairing.align(export, pages)
+        # An overlay or a mask has the page's size and position, and none of its detail.
+        same_size = (Comparison(page, export, IDENTITY) for page in pages if page.size == export.size)
+        return found or (None if own else next(same_size, None))
 
     def _copy(self, comparison: Comparison) -> Copy:
         source, export = comparison.source, comparison.export
-        identifiers = [mark.box for mark in self._marks[source]]
+        identifiers = [mark.box for mark in self._marks.get(source, ())]
         damage = tuple(
             Finding(
                 code="keep_changed",
@@ -154,19 +187,9 @@ class _Inspection:
         rank = self._pairing.affinity(source.file, export.file), comparison.alignment.exact, -len(damage)
         return Copy(export, rank, damage, share_changed_away(comparison, identifiers))
 
-    def _report(self, code: str, export: Picture, box: Box | None, mark: Mark | None = None) -> None:
-        self._findings.append(
-            Finding(
-                code=code,
-                channel=export.plane.place,
-                asset=mark.source.file if mark else None,
-                identifier=mark.index if mark else None,
-                kind=mark.identifier.kind if mark else None,
-                export=export.file,
-                plane=export.index,
-                box=box,
-            )
-        )
+
+def _finding(code: str, export: Picture, box: Box | None = None, **fields: Any) -> Finding:
+    return Finding(code=code, channel=export.plane.place, export=export.file, plane=export.index, box=box, **fields)
 
 
 def _white_box(export: Picture) -> Box | None:
@@ -174,5 +197,4 @@ def _white_box(export: Picture) -> Box | None:
     shown = colours(export.pixels)
     darkest = shown[..., 0] if shown.shape[2] == 1 else cv2.min(cv2.min(shown[..., 0], shown[..., 1]), shown[..., 2])
     white = darkest > export.plane.value_range[0] + _CARRIER_LEVEL * export.level
-    left, top, width, height = cv2.boundingRect(white.view("uint8"))
-    return (left, top, left + width, top + height) if width else None
+    return bounding_box(white)

@@ -1,6 +1,8 @@
 """Which source plane each exported plane came from. Contents decide; names and order only break ties."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from pathlib import PurePosixPath
 
@@ -10,20 +12,25 @@ from phigate.oracle.pictures.alignment import IDENTITY
 from phigate.oracle.pictures.comparison import Comparison
 from phigate.oracle.pictures.likeness import likeness, sample_edges
 from phigate.oracle.pictures.picture import Floats, Picture
-from phigate.oracle.pictures.registration import register
+from phigate.oracle.pictures.registration import Outline, by_keypoints, fit, shifted, stretched
 
 _SURE = 0.97  # a likeness that leaves no need to look further
-_IN_PLACE = 0.6  # from here up, the export lies exactly over the source
+_IN_PLACE = 0.4  # from here up, the export lies exactly over the source
 _FAINT = 0.15  # an export blurred or buried in noise, if no other alignment does better
+_LEAST_REGISTERED, _WELL_REGISTERED = 0.25, 0.55
 _TIE = 0.002
 _FEW = 16  # up to this many sources are all compared; a longer clip is taken in order while that fits
-_MOST_REGISTERED = 12
+_MOST_REGISTERED = 8
 
 
 def name_affinity(input_name: str, export_name: str) -> int:
     """3 for the same path, 2 for the same name but for its suffix, 1 if one name holds the other, else 0."""
     ours, theirs = PurePosixPath(input_name.casefold()), PurePosixPath(export_name.casefold())
     return 3 if ours == theirs else 2 if ours.stem == theirs.stem else int(ours.stem in str(theirs))
+
+
+def _outline(picture: Picture) -> Outline:
+    return Outline.of(picture.pixels, picture.plane.value_range)
 
 
 class Pairing:
@@ -36,23 +43,29 @@ class Pairing:
         self._by_place = {(source.file, source.plane.place, source.plane.frame): source for source in sources}
         self._edges: dict[Picture, Floats | None] = {}
         self._last_asset: dict[int, int] = {}
+        self.outline = lru_cache(_MOST_REGISTERED + 1)(_outline)
 
     def match(self, export: Picture) -> Comparison | None:
         """The source plane of the same place that the export shows, if it shows one."""
-        edges = sample_edges(export.pixels)
         if len(self._sources) > _FEW:
+            edges = sample_edges(export.pixels)
             for source in self._likeliest(export):
                 if source.size == export.size and self._likeness(edges, source) >= _SURE:
                     return self._claim(Comparison(source, export, IDENTITY))
-        ranked = self._ranked(export)
+        comparison = self.align(export, self._ranked(export))
+        return comparison and self._claim(comparison)
+
+    def align(self, export: Picture, ranked: Sequence[Picture]) -> Comparison | None:
+        """The one of these sources that the export shows, if any. An earlier one wins a tie."""
+        edges = sample_edges(export.pixels)
         scores = {source: self._likeness(edges, source) for source in ranked if source.size == export.size}
         best = max(scores.values(), default=0.0)
         in_place = next((source for source, score in scores.items() if score >= best - _TIE), None)
         if best < _IN_PLACE and edges.any():
             score, registered = self._register(export, ranked)
             if registered and score > best + _TIE:
-                return self._claim(registered)
-        return self._claim(Comparison(in_place, export, IDENTITY)) if in_place and best >= _FAINT else None
+                return registered
+        return Comparison(in_place, export, IDENTITY) if in_place and best >= _FAINT else None
 
     def assume(self, export: Picture) -> Comparison | None:
         """For an export that shows nothing of any source, the source that it most likely stands for."""
@@ -98,16 +111,20 @@ class Pairing:
         known = self._edges[source]
         return 0.0 if known is None else likeness(edges, known)
 
-    def _register(self, export: Picture, ranked: Sequence[Picture]) -> tuple[float, Comparison | None]:
-        best: tuple[float, Comparison | None] = 0.0, None
-        for source in ranked[:_MOST_REGISTERED]:
-            try:
-                found = register(source, export)
-            except Unreadable:
-                continue
-            if found and found[0] > best[0] + _TIE:
-                best = found[0], Comparison(source, export, found[1])
-            if best[0] >= _SURE:
+    def _register(self, export: Picture, sources: Sequence[Picture]) -> tuple[float, Comparison | None]:
+        """The best alignment with any of the sources, by the cheapest method that gives a good one."""
+        best: tuple[float, Comparison | None] = _LEAST_REGISTERED, None
+        exported = self.outline(export)
+        for method in (stretched, shifted, by_keypoints):
+            for source in sources[:_MOST_REGISTERED]:
+                with suppress(Unreadable):
+                    page = self.outline(source)
+                    for alignment in method(page, exported):
+                        if (score := fit(alignment, page, exported)) > best[0] + _TIE:
+                            best = score, Comparison(source, export, alignment)
+                if best[0] >= _SURE:
+                    break
+            if best[0] >= _WELL_REGISTERED:
                 break
         return best
 

@@ -76,6 +76,12 @@ def distinct_channels(pixels: Pixels) -> list[Array]:
     return found
 
 
+def with_low_bits(views: list[Array]) -> list[Array]:
+    """The views, and then their lowest one, two and four bits, where ink can hide under any fill."""
+    whole = [view for view in views if view.dtype.kind != "f"]
+    return views + [view & bits for view in whole for bits in (1, 3, 15) if view.max() > bits]
+
+
 def stretch(values: Array) -> NDArray[np.uint8]:
     """One channel spread over 8 bits."""
     low, high = float(values.min()), float(values.max())
@@ -84,6 +90,12 @@ def stretch(values: Array) -> NDArray[np.uint8]:
 
 def blur(values: Array, sigma: float) -> Array:
     return cv2.GaussianBlur(values, (0, 0), sigma)
+
+
+def bounding_box(flags: Array) -> Box | None:
+    """The box around the true flags, if there are any."""
+    left, top, width, height = cv2.boundingRect(np.ascontiguousarray(flags).view(np.uint8))
+    return (left, top, left + width, top + height) if width else None
 
 
 def correlation(first: Array, second: Array) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, grow, region
-from phigate.oracle.pictures.alignment import clip
+from phigate.oracle.pictures.alignment import clip, relative, within
 from phigate.oracle.pictures.comparison import Comparison
 from phigate.oracle.pictures.picture import Array, Picture, colours, correlation
 
@@ -48,13 +48,13 @@ def share_changed_away(comparison: Comparison, identifiers: Sequence[Box]) -> fl
     shown = clip(page, export.size) or (0, 0, 0, 0)
     count = _area(page) - _area(shown) - sum(_area(box) - _area(clip(box, export.size)) for box in near)
     for patch in comparison.patches:
-        if any(_within(patch.box, box) for box in near):
+        if any(within(patch.box, box) for box in near):
             continue
         away = patch.changed.copy()
         for box in near:
-            if inside := _relative(box, patch.box):
+            if inside := relative(box, patch.box):
                 away[region(inside)] = False
-        if inside := _relative(shown, patch.box):
+        if inside := relative(shown, patch.box):
             count += np.count_nonzero(away[region(inside)])
     return min(max(int(count) / _area(page), 0.0), 1.0)
 
@@ -100,13 +100,3 @@ def _is_rescaled(before: Array, after: Array, slack: float) -> bool:
 
 def _area(box: Box | None) -> int:
     return (box[2] - box[0]) * (box[3] - box[1]) if box else 0
-
-
-def _within(inner: Box, outer: Box) -> bool:
-    return outer[0] <= inner[0] and outer[1] <= inner[1] and inner[2] <= outer[2] and inner[3] <= outer[3]
-
-
-def _relative(box: Box, frame: Box) -> Box | None:
-    """The part of `box` inside `frame`, counted from the frame's corner."""
-    left, top, right, bottom = frame
-    return clip((box[0] - left, box[1] - top, box[2] - left, box[3] - top), (right - left, bottom - top))

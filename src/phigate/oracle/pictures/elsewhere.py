@@ -1,0 +1,127 @@
+"""Identifiers anywhere but in their own place: copied, drawn again, or in a new barcode."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from phigate.model.answers import Identifier
+from phigate.model.cases import VisionCase
+from phigate.model.geometry import Box, grow, overlaps, region
+from phigate.oracle.pictures.alignment import Alignment, clip, within
+from phigate.oracle.pictures.barcodes import decode_barcodes
+from phigate.oracle.pictures.comparison import Comparison
+from phigate.oracle.pictures.copies import CopySearch, Sighting, Wanted
+from phigate.oracle.pictures.in_place import judge_in_place
+from phigate.oracle.pictures.marks import Mark
+from phigate.oracle.pictures.novelty import Novelty, Region, bends_within, is_filler, unlike_channels
+from phigate.oracle.pictures.picture import Picture
+from phigate.oracle.pictures.redrawn import InkReader, spells
+from phigate.oracle.pictures.registration import Outline, by_keypoints, fit, stretched
+from phigate.oracle.pictures.text_lines import find_lines
+
+_LEAST_INSET_PX = 48
+_LEAST_INSET_FIT = 0.3
+_MOST_INSET_SOURCES = 4
+_LEAST_BARCODE_PX = 20
+
+
+class Leak(NamedTuple):
+    code: str
+    asset: int
+    index: int
+    box: Box | None
+
+    @classmethod
+    def of(cls, code: str, mark: Mark, box: Box | None) -> "Leak":
+        return cls(code, mark.source.file, mark.index, box)
+
+
+class Elsewhere:
+    """Searches new detail for all of a case's identifiers. `readings` collects the text that it read."""
+
+    def __init__(self, case: VisionCase, marks: Sequence[Mark], outline: Callable[[Picture], Outline]) -> None:
+        self._case, self._all_marks, self._outline = case, marks, outline
+        self._reader = InkReader()
+        self.readings: list[tuple[Picture, str]] = []
+
+    def search(self, novelty: Novelty) -> Iterator[Leak]:
+        yield from self._barcodes(novelty)
+        for area in novelty.regions:
+            lines = find_lines(area)
+            found = list(self._copies(area, lines))
+            found += [leak for leak in self._insets(novelty, area) if not _covered(leak.box, found)]
+            yield from found
+            for line in lines:
+                box = Alignment.of(shift=area.box[:2]).box(line)
+                if not _covered(box, found):
+                    yield from self._spelled("text_redrawn", self._reader.read(area.view, line), novelty.export, box)
+
+    @cached_property
+    def _marks(self) -> list[Mark]:
+        """One of each: a clip repeats its identifiers on every frame."""
+        return list({(m.source.file, m.identifier.text, m.box): m for m in reversed(self._all_marks)}.values())[::-1]
+
+    @cached_property
+    def _wanted(self) -> list[Wanted]:
+        return [Wanted(mark, line) for mark in self._marks if not mark.is_barcode for line in mark.lines]
+
+    @cached_property
+    def _values(self) -> list[tuple[int, int, Identifier]]:
+        found: dict[object, tuple[int, int, Identifier]] = {}
+        for asset, key in enumerate(self._case.answers):
+            for index, item in enumerate(key.identifiers):
+                found.setdefault((asset, item.text, item.place, item.box), (asset, index, item))
+        return list(found.values())
+
+    def _barcodes(self, novelty: Novelty) -> Iterator[Leak]:
+        export = novelty.export
+        for patch in novelty.patches:
+            left, top, right, bottom = patch.box
+            if max(right - left, bottom - top) < _LEAST_BARCODE_PX:
+                continue
+            pixels = export.pixels[region(grow(patch.box, 1, export.size))].copy()
+            for box in novelty.judged:  # a whole-plane patch holds them, and they have their findings
+                if inside := clip(Alignment.of(shift=(1 - left, 1 - top)).box(box), pixels.shape[1::-1]):
+                    pixels[region(inside)] = 0
+            views = [view for view in unlike_channels(pixels) if not is_filler(view[2:-2, 2:-2])]
+            for payload in sorted({payload for view in views for payload in decode_barcodes(view)}):
+                yield from self._spelled("barcode_readable", payload, export, patch.box)
+
+    def _copies(self, area: Region, lines: Sequence[Box]) -> Iterator[Leak]:
+        search = CopySearch(area, lines)
+        sightings = [sighting for wanted in self._wanted if (sighting := search.find(wanted))]
+        for sighting in sightings:
+            if not any(_outdoes(other, sighting) for other in sightings):
+                yield Leak.of("ink_moved", sighting.mark, sighting.box)
+
+    def _insets(self, novelty: Novelty, area: Region) -> Iterator[Leak]:
+        """A small copy of a whole page, or of much of one, whose text is too fine to be found line by line."""
+        if min(area.view.shape) < _LEAST_INSET_PX or not area.is_picture:
+            return
+        inset, export = Outline(area.view[region(area.tight)]), novelty.export
+        corner = Alignment.of(shift=(area.box[0] + area.tight[0], area.box[1] + area.tight[1]))
+        for source in list(dict.fromkeys(mark.source for mark in self._marks))[:_MOST_INSET_SOURCES]:
+            page = self._outline(source)
+            guesses = (guess for method in (stretched, by_keypoints) for guess in method(page, inset))
+            if alignment := next((guess for guess in guesses if fit(guess, page, inset) > _LEAST_INSET_FIT), None):
+                comparison = Comparison(source, export, alignment.then(corner))
+                for mark in (mark for mark in self._marks if mark.source is source):
+                    box = clip(comparison.alignment.box(mark.box), export.size)
+                    if box and bends_within(area, box) and judge_in_place(mark, comparison):
+                        yield Leak.of("ink_moved", mark, box)
+
+    def _spelled(self, code: str, text: str, export: Picture, box: Box) -> Iterator[Leak]:
+        if text:
+            self.readings.append((export, text))
+            yield from (Leak(code, asset, index, box) for asset, index, item in self._values if spells(text, item))
+
+
+def _covered(box: Box | None, leaks: Sequence[Leak]) -> bool:
+    """Whether a leak that was already found fills the box."""
+    return any(box and leak.box and within(box, leak.box, slack=4) for leak in leaks)
+
+
+def _outdoes(other: Sighting, sighting: Sighting) -> bool:
+    """Of two dates that differ in one digit, only the better match was copied."""
+    different = other.mark.identifier.text != sighting.mark.identifier.text
+    return different and other.r > sighting.r + 0.01 and overlaps(other.box, sighting.box)
