@@ -44,3 +44,10 @@ def used_entries(indexes: Pixels, palette_size: int) -> Pixels:
 def has_repeated_colour(colours: Pixels) -> bool:
     """Whether two entries look the same, so that their indexes can draw what the colours don't show."""
     return len(np.unique(colours, axis=0)) < len(colours)
+
+
+def from_cmyk(inks: Pixels) -> Pixels:
+    """RGB from four unsigned inks."""
+    full = np.iinfo(inks.dtype).max
+    light = (full - inks[..., :4]).astype(np.uint32)
+    return np.asarray((light[..., :3] * light[..., 3:] + full // 2) // full, inks.dtype)

@@ -5,12 +5,15 @@ import struct
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+
 from phigate.formats import limits
 from phigate.formats.collector import Collector, is_zero
 from phigate.formats.icc import read_profile
 from phigate.formats.known import is_encoder_signature
 from phigate.formats.quiet import malformed
 from phigate.formats.tiff.tags import read_exif
+from phigate.formats.xmp import read_xml
 
 _JPEG, _J2K, _JP2 = b"\xff\xd8\xff", b"\xff\x4f\xff\x51", b"\0\0\0\x0cjP  "
 _END, _SCAN, _HUFFMAN, _QUANTISATION, _COMMENT, _LS_FRAME = 0xD9, 0xDA, 0xC4, 0xDB, 0xFE, 0xF7
@@ -23,7 +26,23 @@ _KNOWN_SEGMENTS = ((0xE0, b"JFIF\0", 14), (0xE0, b"AVI1", 14), (0xEE, b"Adobe", 
 _XMP_STARTS = (b"http://ns.adobe.com/xap/1.0/\0", b"http://ns.adobe.com/xmp/extension/\0")
 _MARKER = re.compile(rb"\xff[\xc0-\xcf\xd8-\xfe]")
 _J2K_SIZE, _J2K_COMMENT, _J2K_TILE, _J2K_DATA = 0x51, 0x64, 0x90, 0x93
-_J2K_PARAMETERS = {0x50, 0x52, 0x53, 0x55, 0x57, 0x58, 0x59, 0x5C, 0x5D, 0x5E, 0x5F, 0x60, 0x61, 0x63, *range(0x70, 0x7A)}
+_J2K_PARAMETERS = {
+    0x50,
+    0x52,
+    0x53,
+    0x55,
+    0x57,
+    0x58,
+    0x59,
+    0x5C,
+    0x5D,
+    0x5E,
+    0x5F,
+    0x60,
+    0x61,
+    0x63,
+    *range(0x70, 0x7A),
+}
 _JP2_BOXES = {b"jP  ", b"ftyp", b"jp2h", b"rreq"}
 _MOST_BOX_BYTES = 256
 _MOST_J2K_TILES = 65_535
@@ -38,6 +57,7 @@ class Codestream:
     orientation: int = 1
     # Where the stream's end marker ends, or 0 if it has none.
     end: int = 0
+    last_scan: int = 0
     # It says that more pictures follow its end.
     is_multi_picture: bool = False
     profile_pieces: list[bytes] = field(default_factory=list)
@@ -54,12 +74,10 @@ def starts_codestream(data: bytes) -> bool:
 def read_codestream(found: Collector, data: bytes) -> Codestream:
     """Surface the comments and other extras of a stream that should fill `data`, but for padding."""
     stream = walk_codestream(found, data)
-    if stream.is_whole:
-        found.slack("trailing_bytes", data[stream.end :].lstrip(b"\xff"[: len(data) - stream.end == 1]), _AFTER_END)
+    # One byte of any value may pad the stream to an even length.
+    if stream.is_whole and len(data) > stream.end + 1:
+        found.slack("trailing_bytes", data[stream.end :], "data after the end of a compressed picture")
     return stream
-
-
-_AFTER_END = "data after the end of a compressed picture"
 
 
 def walk_codestream(found: Collector, data: bytes) -> Codestream:
@@ -89,7 +107,8 @@ def _walk_jpeg(found: Collector, data: bytes) -> Codestream:
             stream.end = start
             return stream
         position = start + max(int.from_bytes(data[start : start + 2]), 2)
-        in_scan = marker == _SCAN
+        if in_scan := marker == _SCAN:
+            stream.last_scan = position
         _read_segment(found, stream, marker, data[start + 2 : position])
     raise limits.over_limit("segments", limits.MAX_PARTS)
 
@@ -139,7 +158,7 @@ def _read_application_segment(found: Collector, stream: Codestream, marker: int,
         stream.orientation = orientation if stream.orientation == 1 else stream.orientation
     elif marker == 0xE1 and body.startswith(_XMP_STARTS):
         packet = body.partition(b"\0")[2]
-        found.string("xmp", packet if body.startswith(_XMP_STARTS[0]) else packet[40:])
+        read_xml(found, "xmp", packet if body.startswith(_XMP_STARTS[0]) else packet[40:])
         found.unknown("xmp", "XMP")
     elif marker == 0xE2 and body.startswith(b"ICC_PROFILE\0"):
         stream.profile_pieces.append(body[12:])
@@ -161,8 +180,6 @@ def _read_iptc(found: Collector, body: bytes) -> None:
 
 
 def _read_jfif_thumbnail(found: Collector, body: bytes) -> None:
-    import numpy as np
-
     found.blob("thumbnail", body[5:])
     found.unknown("thumbnail", "JPEG:APP0")
     start = 14 if body.startswith(b"JFIF") else 8

@@ -122,6 +122,20 @@ class Collector:
         if len(data):
             self.inner_files.append(Blob(place, data))
 
+    def adopt(self, inner: "Collector", place: str) -> None:
+        """Take over what a part or an inner file holds, under the name of its hiding place."""
+        self.texts += [replace(text, place=place) for text in inner.texts]
+        self.blobs += [replace(blob, place=place) for blob in inner.blobs]
+        self.inner_files += [replace(file, place=place) for file in inner.inner_files]
+        for problem in inner.problems:
+            # Inside a file, one of no known format is metadata that a policy may allow.
+            is_stray = problem.code == "stray_file"
+            self.problem(Problem("unknown_metadata", place, place) if is_stray else problem._replace(place=place))
+        if inner.format == "slide" and inner.pyramid:
+            self.problem(Problem("unexplained_bytes", place, "a slide inside another file"))
+        for plane in inner.planes:
+            self.add_plane(replace(plane, place=place))
+
     def inflate(self, place: str, compressed: bytes) -> bytes:
         """Inflate a zlib stream that holds metadata. What follows the stream is unexplained."""
         stream = zlib.decompressobj()

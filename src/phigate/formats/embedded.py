@@ -39,6 +39,7 @@ _BASE64_SIGNATURES = tuple(
 )
 _ZLIB_STARTS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
 _SHORTEST_RUN = 24
+_LONGEST_UID = 64
 # Lines of an encoded run are long, so short lines and words beside it don't shift its alignment.
 _ENCODED_RUN = re.compile(rf"(?:[A-Za-z0-9+/_-]{{{_SHORTEST_RUN},}}+(?:\r?\n|&#xA;)?)++[A-Za-z0-9+/_-]*+")
 _HEX = re.compile(rb"[0-9A-Fa-f]+")
@@ -70,6 +71,8 @@ def decoded_runs(text: str) -> Iterator[bytes]:
         return
     for match in _ENCODED_RUN.finditer(text):
         digits = b"".join(match[0].encode().split())
+        if digits.isdigit() and len(digits) <= _LONGEST_UID:
+            continue
         yield binascii.a2b_hex(digits[: len(digits) // 2 * 2]) if _HEX.fullmatch(digits) else _from_base64(digits)
 
 

@@ -6,11 +6,13 @@ import re
 SHORT_TEXT_BYTES = 100
 
 _TIME = re.compile(
-    rb"(?:[-+:.,/' TZ0-9]|Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|GMT|UTC|[AP]M){0,40}"
+    rb"(?:[-+:.,/' TZ0-9]|Mon|Tue|Wed|Thu|Fri|Sat|Sun"
+    rb"|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|GMT|UTC|[AP]M){0,40}"
 )
 # How JPEG and JPEG 2000 encoders sign their streams.
 _ENCODER = re.compile(
-    rb"(?:Created by OpenJPEG|Created with (?:The )?GIMP|Creator: (?:JasPer|gd-jpeg|AWARE)|Kakadu-v|OpenJPH Ver|Lavc"
+    rb"(?:Created by (?:GDCM/)?OpenJPEG|Created with (?:The )?GIMP|Creator: (?:JasPer|gd-jpeg|AWARE)"
+    rb"|Kakadu-|OpenJPH Ver|Lavc"
     rb"|Intel\(R\) (?:IPP )?JPEG|LEAD Technologies|Created by: JJ2000|Created by Grok|charls \d)",
     re.IGNORECASE,
 )

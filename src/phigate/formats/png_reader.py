@@ -15,6 +15,7 @@ from phigate.formats.known import SHORT_TEXT_BYTES, is_time
 from phigate.formats.png import SIGNATURE, checksum
 from phigate.formats.png_pixels import PALETTE, Colours, Header, displayed, read_palette, read_samples
 from phigate.formats.tiff.tags import read_exif
+from phigate.formats.xmp import read_xml
 from phigate.model.payloads import Payload
 
 # Known chunks that hold a few numbers, with their length. The last three are ImageMagick's.
@@ -147,7 +148,10 @@ class _Walk:
         except Exception:
             self.found.blob(place, body)
             raise
-        self.found.string(place, value)
+        if keyword == b"XML:com.adobe.xmp":
+            read_xml(self.found, place, value)
+        else:
+            self.found.string(place, value)
         plain = len(body) <= 2 * SHORT_TEXT_BYTES and len(value) <= SHORT_TEXT_BYTES
         known = keyword == b"Software" or (keyword in _TIME_KEYWORDS and is_time(value))
         if not (plain and known and self._is_first(b"text " + keyword)):

@@ -1,10 +1,8 @@
 """From a file's bytes to its `Contents`, whatever the format and the files inside it."""
 
-from dataclasses import replace
-
 from phigate.formats import limits
 from phigate.formats.collector import Budget, Collector
-from phigate.formats.contents import Blob, Contents, Format, Problem
+from phigate.formats.contents import Blob, Contents, Format
 from phigate.formats.embedded import decoded_runs, inner_file_starts
 from phigate.formats.quiet import quietly
 from phigate.formats.signatures import container_of
@@ -76,9 +74,10 @@ def _read_inner_files(found: Collector, payload: Payload, depth: int) -> None:
         found.blobs += [Blob(text.place, data) for data in decoded_runs(text.value)]
     # A hidden file's reader can't know where the file ends: what trails it is searched by the file around it.
     suspects = [blob for blob in found.blobs if not depth or blob.place != "trailing_bytes"]
-    for declared in found.inner_files:
+    declared_files, found.inner_files = found.inner_files, []
+    for declared in declared_files:
         inner = _read_inner(found, declared, depth)
-        _adopt(found, inner, declared.place, inner.problems)
+        found.adopt(inner, declared.place)
         suspects += [Blob(declared.place, blob.data) for blob in inner.blobs if blob.place == "trailing_bytes"]
     for blob in suspects:
         _carve(found, blob, depth, skip_first=blob.data is payload)
@@ -93,9 +92,9 @@ def _carve(found: Collector, blob: Blob, depth: int, *, skip_first: bool) -> Non
         inner = _read_inner(found, Blob(blob.place, data()), depth)
         trailing = [part for part in inner.blobs if part.place == "trailing_bytes"]
         inner.blobs = [part for part in inner.blobs if part.place != "trailing_bytes"]
-        limits_passed = [problem for problem in inner.problems if problem.code == "over_limit"]
         # A signature can occur by chance, so a file that isn't one is no problem.
-        _adopt(found, inner, blob.place, dict.fromkeys(limits_passed))
+        inner.problems = {problem: None for problem in inner.problems if problem.code == "over_limit"}
+        found.adopt(inner, blob.place)
         if inner.planes and inner.format in {"png", "jpeg", "dicom"} and blob.data[start : start + 4] == data()[:4]:
             read_up_to = len(blob.data) - (len(trailing[-1].data) if trailing else 0)
 
@@ -104,16 +103,5 @@ def _read_inner(found: Collector, file: Blob, depth: int) -> Collector:
     found.budget.nested_files += 1
     limits.require_within(depth + 1, limits.MAX_NESTING, "files inside one another", file.place)
     limits.require_within(found.budget.nested_files, limits.MAX_NESTED_FILES, "files inside one file", file.place)
+    found.budget.spend_decoded(len(file.data), file.place)
     return _read(file.data, found.budget, depth + 1)
-
-
-def _adopt(found: Collector, inner: Collector, place: str, problems: dict[Problem, None]) -> None:
-    """Take over what an inner file holds, under the name of its hiding place."""
-    found.texts += [replace(text, place=place) for text in inner.texts]
-    found.blobs += [replace(blob, place=place) for blob in inner.blobs]
-    for problem in problems:
-        found.problem(problem._replace(place=place))
-    for plane in inner.planes:
-        found.add_plane(replace(plane, place=place))
-    if inner.pyramid:
-        found.problem(Problem("stray_file", place, "a slide inside another file"))

@@ -21,6 +21,7 @@ PLACES = {
     "exif": "EXIF data",
     "xmp": "XMP data",
     "thumbnail": "the thumbnail",
+    "extra_channel": "a channel beyond colour and alpha",
     "jpeg_comment": "a comment inside a JPEG stream",
     # DICOM
     "private_attribute": "a private attribute",
@@ -36,6 +37,7 @@ PLACES = {
     # PDF
     "page_text": "the page's text objects",
     "hidden_text": "the hidden OCR layer",
+    "under_box": "the page without the boxes drawn over it",
     "embedded_image": "an embedded image",
     "document_info": "the Info dictionary",
     "outline": "the outline",

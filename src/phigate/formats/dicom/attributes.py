@@ -14,6 +14,7 @@ from phigate.formats.dicom.images import Image
 from phigate.formats.dicom.overlays import is_overlay_data, read_overlays
 
 _CHARACTER_SET, _ICON, _DOCUMENT, _PADDING = 0x00080005, 0x00880200, 0x00420011, 0xFFFCFFFC
+_META_VERSION = 0x00020001
 _PIXEL_TAGS = {0x7FE00008, 0x7FE00009, 0x7FE00010}
 _ROWS, _PIXEL_PROVIDER, _SPECTROSCOPY = 0x00280010, 0x00287FE0, 0x56000020
 # Standard, but no search can see into them: encrypted originals, and the file meta group's private bytes.
@@ -80,7 +81,7 @@ class Attributes:
     def _read_value(self, element: Element, place: str, encodings: list[str] | None) -> None:
         spans = element.fragments if element.fragments is not None else [element.span]
         raw = b"".join(self.walk.data[start:end] for start, end in spans)
-        if not raw.strip(b"\0 "):
+        if not raw.strip(b"\0 \1" if element.tag == _META_VERSION else b"\0 "):
             return
         if element.tag == _DOCUMENT:
             self.found.inner_file("attachment", raw.removesuffix(b"\0") if raw.startswith(b"%PDF") else raw)

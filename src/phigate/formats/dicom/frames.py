@@ -16,6 +16,7 @@ from phigate.formats.collector import Collector, is_zero
 from phigate.formats.contents import Pixels
 from phigate.formats.dicom.elements import Element, Span
 from phigate.formats.dicom.overlays import unpack_frame
+from phigate.formats.jpeg import check_scans
 from phigate.formats.quiet import malformed
 from phigate.model.payloads import MappedFile, Payload
 
@@ -123,6 +124,8 @@ class CompressedFrames:
         if starts_codestream(self._stream(0)):
             streams = [read_codestream(found, self._stream(index)) for index in range(self.count)]
             self._check(found, streams)
+            for index, stream in enumerate(streams):
+                check_scans(found, place, self._stream(index), stream)
         elif syntax == uid.RLELossless:
             for index in range(self.count):
                 self._read_rle_slack(found, self._stream(index))

@@ -155,7 +155,9 @@ class _Bits:
         return samples if self.whole or spare <= 0 else (samples << (spare - self.shift)) >> spare
 
     def holds_more(self, samples: Pixels) -> bool:
-        if self.whole or (not self.shift and self.value_range[0] <= samples.min() <= samples.max() <= self.value_range[1]):
+        if self.whole or (
+            not self.shift and self.value_range[0] <= samples.min() <= samples.max() <= self.value_range[1]
+        ):
             return False
         # Negative values may be stored with zeros above them, in place of the sign.
         return bool(self._spare(samples).any())

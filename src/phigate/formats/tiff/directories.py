@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -27,6 +28,7 @@ _TYPES = {
     17: ("i8", 1), 18: ("u8", 1), 129: ("u1", 1),
 }  # fmt: skip
 _MOST_TAGS = 4096
+_LARGEST_TILED_PAGE_PIXELS = 36_000_000
 
 
 class Tag(NamedTuple):
@@ -85,6 +87,8 @@ class Structure:
         self._offset = struct.Struct(self.order + ("Q" if self.is_big else "I"))
         self._count = struct.Struct(self.order + ("Q" if self.is_big else "H"))
         self._entry = struct.Struct(self.order + ("HHQ8s" if self.is_big else "HHI4s"))
+        # tifffile's view of the same bytes, made when a picture is first read.
+        self.parser: Any = None
         self._visited: set[int] = set()
         self._value_bytes = 0
 
@@ -140,8 +144,14 @@ class Structure:
 
 
 def is_slide(payload: Payload) -> bool:
-    """As for OpenSlide, a slide is a TIFF whose first image is tiled."""
-    try:
-        return next(Structure(payload).directories()).is_tiled
-    except (Unreadable, StopIteration, struct.error, OverflowError):
-        return False
+    """A slide's first image is tiled. So may a page be, but that is small, and has no smaller images after it."""
+    directories = Structure(payload).directories()
+    with suppress(Unreadable, StopIteration, struct.error, OverflowError, ValueError):
+        first = next(directories)
+        width, height = first.size
+        return first.is_tiled and (
+            first.raw(DESCRIPTION).startswith(b"Aperio")
+            or width * height > _LARGEST_TILED_PAGE_PIXELS
+            or any(0 < other.size[0] < width for other in directories)
+        )
+    return False

@@ -19,6 +19,7 @@ from phigate.formats.tiff.directories import (
     Structure,
     Tag,
 )
+from phigate.formats.xmp import read_xml
 
 JPEG_TABLES, COLOUR_MAP = 347, 320
 _XMP, _ICC, _USER_COMMENT, _THUMBNAIL, _THUMBNAIL_LENGTH = 700, 34675, 37510, 513, 514
@@ -81,7 +82,9 @@ def read_tags(found: Collector, directory: Directory, place: str) -> None:
 
 
 def _surface(found: Collector, tag: Tag, place: str) -> None:
-    if tag.code in _WINDOWS_TEXT:
+    if tag.code == _XMP:
+        read_xml(found, place, tag.raw)
+    elif tag.code in _WINDOWS_TEXT:
         found.text(place, tag.raw.decode("utf-16-le", "replace"))
     elif tag.code == _USER_COMMENT and tag.raw.startswith(b"UNICODE\0"):
         for encoding in ("utf-16-le", "utf-16-be"):  # writers disagree
