@@ -1,0 +1,1 @@
+"""The terminal, HTML, JUnit and Markdown views. They show a report and decide nothing."""

@@ -1,0 +1,68 @@
+"""The `phigate` command. A command's module, and the libraries behind it, load only when it runs."""
+
+import logging
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Sequence
+from importlib import metadata
+
+from cyclopts import App, CycloptsError, Parameter
+
+from phigate.cli import status
+from phigate.model.errors import VisionGateError
+
+_COMMANDS = {
+    "run": "Run a redactor on planted identifiers, judge its exports and write a run folder.",
+    "corpus": "Write a corpus folder: inputs with planted identifiers, and their answer key.",
+    "score": "Judge exports that were made anywhere, by anything.",
+    "compare": "Set runs on one corpus side by side.",
+    "verify": "Recompute a run's digests and verdicts from its files.",
+    "pin": "Do a reference run and write a device profile, with budgets to edit.",
+    "profile": "Measure the pinned workload against its device profile.",
+    "calibrate": "Check the checker, with redactors whose right verdict is known.",
+    "doctor": "List the candidates, tiers and sensors that work here.",
+}
+
+app = App(
+    name="phigate",
+    help="A release gate for tools that redact patient identifiers from images.",
+    help_epilogue="Exit status: 0 passed, 1 a leak, 2 wrong usage or input, 3 another gate failed, 4 tier unavailable.",
+    help_format="plaintext",
+    version=lambda: metadata.version("phigate"),
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+    suppress_keyboard_interrupt=False,
+)
+for position, (name, summary) in enumerate(_COMMANDS.items()):
+    app.command(f"phigate.cli.{name}:{name}", name=name, help=summary, sort_key=position)
+
+
+def invoke(arguments: Sequence[str]) -> int:
+    """Run one command line and give its exit status."""
+    try:
+        return int(app(arguments, print_error=False, exit_on_error=False) or status.PASSED)
+    except (CycloptsError, VisionGateError) as error:
+        return _fail(" ".join(str(error).split()), status.USAGE)
+    except OSError as error:  # its text would give the path, which may be private
+        return _fail(f"a file or folder can't be read or written ({error.strerror})", status.for_os_error(error))
+    except KeyboardInterrupt:
+        return _fail("stopped", status.FAILED)
+    except Exception as error:  # Python would exit with 1, which means a leak, and print text that may be private
+        where = "".join(traceback.format_tb(error.__traceback__))
+        return _fail(f"internal error ({type(error).__name__}); please report it:\n{where}", status.FAILED)
+
+
+def main() -> None:
+    # Cases run side by side in processes, and a library's own threads would only contend with them.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(variable, "1")
+    logging.basicConfig(level=logging.CRITICAL)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(invoke(sys.argv[1:]))
+
+
+def _fail(message: str, exit_status: int) -> int:
+    print(f"phigate: {message}", file=sys.stderr)
+    return exit_status

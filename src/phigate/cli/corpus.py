@@ -1,0 +1,34 @@
+"""`phigate corpus`"""
+
+from itertools import count
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from phigate.cli import options, status
+from phigate.cli.options import CorpusOptions
+
+
+def corpus(
+    folder: Annotated[Path, Parameter(help="The corpus folder to write.")],
+    /,
+    *,
+    cases: CorpusOptions = CorpusOptions(),
+    jobs: options.Jobs = None,
+) -> int:
+    from phigate.corpus.folder import write_corpus
+    from phigate.model.folders import require_free, require_outside
+    from phigate.openphi_vision.pool import default_jobs
+    from phigate.views.console import progress_bar
+    from phigate.views.corpus import show_corpus
+
+    source = cases.source()
+    require_outside(folder, source.paths.values(), role="the corpus folder")
+    require_free(folder, role="the corpus folder")
+    opened = options.open_corpus(source)
+    with progress_bar("Writing") as progress:
+        done, total = count(1), len(opened.entries)
+        write_corpus(opened, folder, jobs=jobs or default_jobs(), progress=lambda: progress(next(done), total))
+    show_corpus(source, opened, folder)
+    return status.PASSED

@@ -1,0 +1,93 @@
+"""The gates. Each looks at counts alone, so that an old run can be judged again."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+from phigate.model.tracks import VisionTrack
+from phigate.openphi_vision.policy import VisionGatePolicy
+from phigate.openphi_vision.report import GateResult, Tally
+from phigate.stats import Rate, cases_needed
+
+Reading = tuple[bool, str]
+PRIVACY_GATES = ("critical_burned_in", "document_any_phi", "assessment")
+
+
+class RunFacts(NamedTuple):
+    expected: int
+    executed: int
+    interrupted: bool
+    duplicates: int
+    unclaimed: int
+
+
+def _no_leak(rate: Rate, what: str) -> Reading:
+    return rate.n > 0 and rate.events == 0, f"{rate.events} of {rate.n} assessed cases {what}; none may"
+
+
+def _at_least(rate: Rate, floor: float, what: str) -> Reading:
+    met = rate.rate is not None and rate.rate >= floor
+    return met, f"{rate.events} of {rate.n} cases {what}; at least {floor * 100:g}% must"
+
+
+def _at_most(rate: Rate, ceiling: float, what: str) -> Reading:
+    met = rate.rate is not None and rate.rate <= ceiling
+    return met, f"{rate.events} of {rate.n} cases {what}; at most {ceiling * 100:g}% may"
+
+
+TRACK_GATES: Mapping[str, Callable[[Tally, VisionGatePolicy], Reading]] = {
+    "case_count": lambda t, p: (
+        t.n >= p.minimum_cases_per_track,
+        f"{t.n} cases ran; at least {p.minimum_cases_per_track} must",
+    ),
+    "critical_burned_in": lambda t, _: _no_leak(t.critical_burned_in, "show an identifier in a picture"),
+    "document_any_phi": lambda t, _: _no_leak(t.document_any_phi, "hold an identifier anywhere"),
+    "assessment": lambda t, _: (
+        t.assessed > 0 and t.failed == 0,
+        f"{t.assessed} cases were assessed and {t.failed} failed; some must be assessed and none may fail",
+    ),
+    "utility": lambda t, p: _at_least(t.utility, p.minimum_utility_rate, "kept their clinical content"),
+    "quality": lambda t, p: _at_least(t.quality, p.minimum_quality_rate, "got the right hold decision"),
+    "abstention": lambda t, p: _at_most(t.abstention, p.maximum_abstention_rate, "were abstained on"),
+}
+
+
+def track_gates(
+    track: VisionTrack, tally: Tally, policy: VisionGatePolicy, *, required: bool, quality_gated: bool
+) -> Iterator[GateResult]:
+    for name, gate in TRACK_GATES.items():
+        passed, sentence = gate(tally, policy)
+        gated = required and (quality_gated or name != "quality")
+        if name in PRIVACY_GATES and not required:
+            # Outside the scope a tool may abstain or fail, but a leak is still a leak.
+            gated = name != "assessment" and tally.assessed > 0
+        yield GateResult(name=name, track=track, passed=passed, gated=gated, sentence=sentence)
+
+
+def run_gates(facts: RunFacts, overall: Tally, policy: VisionGatePolicy) -> Iterator[GateResult]:
+    complete = facts.executed == facts.expected and not facts.interrupted
+    stopped = " before the run was stopped" if facts.interrupted else ""
+    readings = {
+        "complete": (complete, f"{facts.executed} of {facts.expected} cases ran{stopped}; all must"),
+        "distinct_cases": (facts.duplicates == 0, f"{facts.duplicates} cases repeat another's id or inputs; none may"),
+        "claimed_exports": (
+            facts.unclaimed == 0,
+            f"{facts.unclaimed} files or folders among the exports belong to no case and were not inspected; none may",
+        ),
+    }
+    if policy.maximum_leak_upper_bound is not None:
+        readings["leak_upper_bound"] = _under_ceiling(overall.document_any_phi, policy.maximum_leak_upper_bound)
+    for name, (passed, sentence) in readings.items():
+        yield GateResult(name=name, track=None, passed=passed, gated=True, sentence=sentence)
+
+
+def additional_cases_needed(leaks: Rate, ceiling: float) -> int:
+    return max(cases_needed(ceiling, leaks.events) - leaks.n, 0)
+
+
+def _under_ceiling(leaks: Rate, ceiling: float) -> Reading:
+    upper = leaks.confidence_interval_95[1] if leaks.confidence_interval_95 else 1.0
+    sentence = f"the leak rate's upper bound is {upper * 100:.4g}%; at most {ceiling * 100:g}% is allowed"
+    if upper <= ceiling:
+        return True, sentence
+    more = additional_cases_needed(leaks, ceiling)
+    return False, f"{sentence}, which takes {more:,} more clean cases ({leaks.n + more:,} in all)"

@@ -1,0 +1,83 @@
+"""The one path from an output to a case's verdicts. Runs, scores and device trials all come through here."""
+
+import logging
+import traceback
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Literal
+
+from phigate.model.cases import Corpus, VisionCase
+from phigate.model.digests import digest_bytes, digest_json
+from phigate.model.exchange import VisionOutput
+from phigate.model.findings import Effect, Finding
+from phigate.openphi_vision.policy import VisionGatePolicy
+from phigate.openphi_vision.report import CaseResult, Facet
+from phigate.oracle.assess import Assessment, assess
+from phigate.oracle.text.other_cases import OtherCases
+
+_log = logging.getLogger(__name__)
+
+
+class Judge:
+    def __init__(self, corpus: Corpus, policy: VisionGatePolicy) -> None:
+        self.corpus = corpus
+        self.policy = policy
+        self._others = OtherCases(corpus)
+
+    def judge(self, case: VisionCase, output: VisionOutput) -> CaseResult:
+        assessment = self._assess(case, output)
+        leaks = [finding for finding in assessment.findings if finding.leaks]
+        status = _status(output, assessment.findings)
+        assessed = status == "assessed"
+        decided = bool(output.pages) and not output.failure
+        decisions = [output.abstained, output.structural_hold, output.failure]
+        return CaseResult(
+            id=case.id,
+            track=case.request.track,
+            languages=case.request.languages,
+            status=status,
+            critical_burned_in=any(leak.meaning.effect is Effect.BURNED_IN for leak in leaks) if assessed else None,
+            document_any_phi=bool(leaks) if assessed else None,
+            utility=assessment.utility,
+            quality=output.structural_hold == case.expected_hold if decided else None,
+            expected_hold=case.expected_hold,
+            structural_hold=output.structural_hold,
+            decides_holds=output.decides_holds or output.structural_hold,
+            failure=output.failure,
+            findings=assessment.findings,
+            changed_away=tuple(share and round(share, 6) for share in assessment.changed_away),
+            identifiers=_identifier_counts(case, leaks),
+            case_digest=case.digest,
+            input_digest=case.request.digest,
+            output_digest=digest_json([assessment.pixel_digests, decisions]),
+            export_digests=tuple(map(digest_bytes, output.pages)),
+        )
+
+    def _assess(self, case: VisionCase, output: VisionOutput) -> Assessment:
+        try:
+            return assess(case, output, rules=self.policy, others=self._others)
+        except Exception as error:  # a fault of ours fails this case, and the run goes on
+            # The exception's text may quote the file, so only its type and place are given.
+            _log.error("judging failed:\n%s", "".join(traceback.format_tb(error.__traceback__)))
+            return Assessment((Finding(code="judging_failed", channel="case", detail=type(error).__name__),))
+
+
+def _status(output: VisionOutput, findings: tuple[Finding, ...]) -> Literal["assessed", "abstained", "failed"]:
+    if any(finding.leaks for finding in findings):
+        return "assessed"
+    if any(finding.meaning.effect is Effect.UNASSESSED for finding in findings):
+        return "failed"
+    return "abstained" if output.abstained else "assessed"
+
+
+def _identifier_counts(case: VisionCase, leaks: Iterable[Finding]) -> dict[Facet, dict[str, tuple[int, int]]]:
+    leaked = {(leak.asset, leak.identifier) for leak in leaks if leak.source_case is None}
+    outcomes: dict[Facet, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
+    for asset, key in enumerate(case.answers):
+        for position, identifier in enumerate(key.identifiers):
+            outcome = (asset, position) in leaked
+            outcomes["kind"][identifier.kind].append(outcome)
+            outcomes["place"][identifier.place].append(outcome)
+            for condition in identifier.conditions:
+                outcomes["condition"][condition].append(outcome)
+    return {facet: {term: (sum(seen), len(seen)) for term, seen in by.items()} for facet, by in outcomes.items()}

@@ -1,0 +1,103 @@
+"""Assessing one case: the picture tests, the byte search and the container checks, over everything exported."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from phigate.formats.contents import Contents, Text
+from phigate.formats.read import read_contents
+from phigate.model.cases import CaseList, VisionCase
+from phigate.model.exchange import VisionOutput
+from phigate.model.findings import Effect, Finding
+from phigate.oracle.container_checks import check_container
+from phigate.oracle.pictures.inspect import inspect_pictures
+from phigate.oracle.pixel_digest import digest_pixels
+from phigate.oracle.rules import OracleRules
+from phigate.oracle.text.other_cases import OtherCases
+from phigate.oracle.text.search import TextSearch
+
+
+@dataclass(frozen=True)
+class Assessment:
+    findings: tuple[Finding, ...]
+    # None when the pixels could not be read.
+    utility: bool | None = None
+    # For each input, the share of its pixels that were changed away from any identifier.
+    changed_away: tuple[float | None, ...] = ()
+    # One for each exported file.
+    pixel_digests: tuple[str, ...] = ()
+
+
+def assess(
+    case: VisionCase, output: VisionOutput, *, rules: OracleRules | None = None, others: OtherCases | None = None
+) -> Assessment:
+    rules = rules or OracleRules()
+    search = TextSearch(case, others or OtherCases(CaseList(())))
+    exports = [read_contents(page) for page in output.pages]
+    findings = [Finding(code=output.failure, channel="case")] if output.failure else []
+    findings += _text_findings(search, output, exports)
+    if not exports:
+        if not (output.abstained or output.failure):
+            findings.append(Finding(code="missing_export", channel="case"))
+        return Assessment(_settled(findings, exports, rules))
+
+    sources = [read_contents(asset.payload) for asset in case.request.assets]
+    pictures = inspect_pictures(case, sources, exports, output.names, tolerance=rules.utility_tolerance)
+    findings += pictures.findings
+    for export, reading in pictures.readings:
+        findings += search.of_other_cases(reading, export)
+    for asset, export in pictures.pairs:
+        findings += check_container(case, asset, sources[asset], export, exports[export])
+    findings += _problem_findings(exports, rules)
+    damaged = any(finding.meaning.effect is Effect.DAMAGE for finding in findings)
+    return Assessment(
+        findings=_settled(findings, exports, rules),
+        utility=False if damaged else pictures.utility,
+        changed_away=pictures.changed_away,
+        pixel_digests=tuple(map(digest_pixels, exports)),
+    )
+
+
+def _text_findings(search: TextSearch, output: VisionOutput, exports: Sequence[Contents]) -> Iterator[Finding]:
+    for index, (page, contents) in enumerate(zip(output.pages, exports, strict=True)):
+        names = [Text("file_name", name) for name in output.names[index : index + 1]]
+        found = [*search.in_texts([*contents.texts, *names], index), *search.in_blobs(contents.blobs, index)]
+        yield from found
+        yield from search.in_raw_bytes(page, index, found)
+    yield from search.in_texts([Text("file_name", name) for name in output.other_names], None)
+
+
+def _problem_findings(exports: Sequence[Contents], rules: OracleRules) -> Iterator[Finding]:
+    allowed = set(map(_metadata_key, rules.allowed_metadata))
+    for index, contents in enumerate(exports):
+        for problem in contents.problems:
+            if problem.code != "unknown_metadata" or _metadata_key(problem.detail) not in allowed:
+                yield Finding(code=problem.code, channel=problem.place, export=index, detail=problem.detail[:200])
+
+
+def _metadata_key(name: str) -> str:
+    """A tag is the same typed as (0009,10A1), 0009,10a1 or 000910A1."""
+    return "".join(filter(str.isalnum, name)).lower()
+
+
+def _settled(findings: Iterable[Finding], exports: Sequence[Contents], rules: OracleRules) -> tuple[Finding, ...]:
+    """Mark what is exempt, add the false claims, and give each finding once, in a fixed order."""
+    marked = [replace(item, exempt=True) if item.kind in rules.exempt_kinds else item for item in findings]
+    claims = [
+        Finding(code="false_clean_claim", channel="metadata", export=item.export)
+        for item in marked
+        if item.leaks and item.export is not None and _denies(exports[item.export], item)
+    ]
+    return tuple(sorted(dict.fromkeys(marked + claims), key=_order))
+
+
+def _denies(contents: Contents, leak: Finding) -> bool:
+    return contents.claims_clean or (contents.claims_clean_pixels and leak.meaning.effect is Effect.BURNED_IN)
+
+
+def _order(finding: Finding) -> tuple[object, ...]:
+    indexes = (finding.asset, finding.identifier, finding.keep, finding.export, finding.plane)
+    return (
+        list(Effect).index(finding.meaning.effect),
+        *(-1 if index is None else index for index in indexes),
+        *(finding.code, finding.channel, finding.source_case or "", finding.detail or "", finding.box or ()),
+    )
