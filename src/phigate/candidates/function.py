@@ -103,7 +103,7 @@ def _pixels_of(result: object) -> Pixels:
     narrow = np.clip(np.nan_to_num(result), 0, _UINT16_MAX).astype(np.uint8 if result.max() <= 255 else np.uint16)
     if not np.array_equal(narrow, result):
         raise TypeError("the function must return whole numbers from 0 to 65535; convert its array to uint8 or uint16")
-    return narrow
+    return np.asarray(narrow)
 
 
 def _underlying(function: Any) -> Any:

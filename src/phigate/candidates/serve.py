@@ -2,7 +2,6 @@
 
 import os
 import socket
-import sys
 import time
 import traceback
 from collections.abc import Callable
@@ -28,18 +27,20 @@ class Ready(NamedTuple):
 
 class _Loaded:
     network: Network
-    candidate: VisionCandidate
+    candidate: Any = None
 
 
 def serve(end: socket.socket, network: Network) -> None:
     _Loaded.network = network
     channel = Channel(end)
-    with suppress(EOFError, ConnectionError):
-        while True:
-            _answer(channel)
-    with suppress(AttributeError):
-        loaded_candidate().close()  # type: ignore[attr-defined]
-    sys.stdout.flush()
+    try:
+        with suppress(EOFError, ConnectionError):
+            while True:
+                _answer(channel)
+        if close := getattr(_Loaded.candidate, "close", None):
+            close()
+    except BaseException:
+        traceback.print_exc()
     os._exit(0)  # threads that the candidate left running must not keep us alive
 
 
@@ -58,7 +59,8 @@ def _answer(channel: Channel) -> None:
 
 def loaded_candidate() -> VisionCandidate:
     """The worker's candidate, for functions that are run through `Worker.call`."""
-    return _Loaded.candidate
+    candidate: VisionCandidate = _Loaded.candidate
+    return candidate
 
 
 def current_provenance() -> ReleaseProvenance:
