@@ -6,19 +6,21 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
-from phigate.formats.contents import Contents, Level, Pyramid, Unreadable
+from phigate.formats.contents import Contents, Pyramid, Unreadable
+from phigate.formats.tiles import Tile, plan_tiles
 from phigate.model.answers import Keep
 from phigate.model.cases import VisionCase
 from phigate.model.findings import Finding
-from phigate.model.geometry import Box
 from phigate.model.places import PIXELS
 
 # Writers round a spacing to the digits that their field holds.
 _NUMBER_TOLERANCE = 1e-4
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)")
+_TILE_BUDGET_BYTES = 256 * 2**20
 
 
 def check_container(
@@ -80,29 +82,30 @@ def _check_slide(source: Pyramid, export: Pyramid | None, finding: partial[Findi
 
 def _first_changed_tile(source: Pyramid, export: Pyramid, finding: partial[Finding]) -> Iterator[Finding]:
     """One tile settles the verdict, and decoding all of a recompressed slide would take minutes."""
-    for level, box in _tiles(source.levels):
-        if source.levels[level] == export.levels[level] and _same_stored_tile(source, export, level, box):
-            continue
-        code = "unreadable_input"
+    for number, level in enumerate(source.levels):
+        plan = plan_tiles(source.levels, level=number, tile_size=level[2:], memory_budget_bytes=_TILE_BUDGET_BYTES)
+        if plan.refusals:
+            yield finding(code="over_limit", channel=PIXELS, detail=f"the slide's tiles: {plan.refusals[0]}")
+            return
+        for tile in chain.from_iterable(plan.batches()):
+            if not _stored_alike(source, export, tile) and (change := _compare_tile(source, export, tile, finding)):
+                yield change
+                return
+
+
+def _stored_alike(source: Pyramid, export: Pyramid, tile: Tile) -> bool:
+    level = source.levels[tile.level]
+    address = tile.level, tile.box[0] // level.tile_width, tile.box[1] // level.tile_height
+    return level == export.levels[tile.level] and source.stored_tile(*address) == export.stored_tile(*address)
+
+
+def _compare_tile(source: Pyramid, export: Pyramid, tile: Tile, finding: partial[Finding]) -> Finding | None:
+    decoded = []
+    for pyramid, unreadable in ((source, "unreadable_input"), (export, "unreadable_export")):
         try:
-            before = source.read(level, box)
-            code = "unreadable_export"
-            after = export.read(level, box)
+            decoded.append(pyramid.read(tile.level, tile.box))
         except Unreadable as error:
-            yield finding(code=code, channel=PIXELS, detail=error.problem.detail)
-            return
-        if not np.array_equal(before, after):
-            yield finding(code="tissue_changed", channel=PIXELS, box=box, detail=f"level {level}")
-            return
-
-
-def _same_stored_tile(source: Pyramid, export: Pyramid, level: int, box: Box) -> bool:
-    column, row = box[0] // source.levels[level].tile_width, box[1] // source.levels[level].tile_height
-    return source.stored_tile(level, column, row) == export.stored_tile(level, column, row)
-
-
-def _tiles(levels: Sequence[Level]) -> Iterator[tuple[int, Box]]:
-    for index, (width, height, tile_width, tile_height) in enumerate(levels):
-        for top in range(0, height, tile_height):
-            for left in range(0, width, tile_width):
-                yield index, (left, top, min(left + tile_width, width), min(top + tile_height, height))
+            return finding(code=unreadable, channel=PIXELS, detail=error.problem.detail)
+    if np.array_equal(*decoded):
+        return None
+    return finding(code="tissue_changed", channel=PIXELS, box=tile.box, detail=f"level {tile.level}")

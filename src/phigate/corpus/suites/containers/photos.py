@@ -1,0 +1,103 @@
+"""JPEG and TIFF files in all eight orientations. Boxes are in the picture as it is shown, the right way up."""
+
+import io
+import struct
+from typing import Any
+
+import numpy as np
+import tifffile
+from numpy.typing import NDArray
+from PIL import ExifTags, Image
+
+from phigate.corpus.canvas import Canvas
+from phigate.corpus.jpeg_stream import JPEG_QUALITY, widen_to_blocks
+from phigate.corpus.recipe import CaseRecipe
+from phigate.corpus.suites.containers.pictures import preview, screen
+from phigate.corpus.suites.containers.secrets import File, Secrets
+from phigate.corpus.suites.containers.xmp import xmp_packet
+
+# The commonest first: a phone held upright, and a scanner.
+_ORIENTATIONS = (6, 1, 8, 3, 2, 5, 4, 7)
+_EXIF_PREFIX = b"Exif\0\0"
+_XMP_TAG = 700
+_TIFF_PAGES = 3
+
+
+def make_files(recipe: CaseRecipe, secrets: Secrets) -> list[File]:
+    spans = [secrets.name_span(), secrets.number_span()]
+    files = [jpeg_file(recipe.index, screen(secrets.rng, spans, colour=True), secrets)]
+    if recipe.index % 2:
+        files.append(_tiff_file(recipe.index // 2 + 1, secrets))
+    if recipe.index % 3 == 2:
+        files.append(secrets.stray_file())
+    return files
+
+
+def jpeg_file(index: int, canvas: Canvas, secrets: Secrets) -> File:
+    """The canvas, whose sides are multiples of 8, as a JPEG with an identifier in each of the format's places."""
+    orientation = _ORIENTATIONS[index % len(_ORIENTATIONS)]
+    canvas.add_condition(f"orientation_{orientation}")
+    thumbnail = preview(secrets.rng, secrets.number_span(), "thumbnail")
+    for lossy in (canvas, thumbnail):
+        widen_to_blocks(lossy)
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    exif[ExifTags.Base.ImageDescription] = secrets.hide("exif", "mrn", secrets.marker)
+    comment = secrets.hide_name("exif", "utf16")
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.UserComment] = b"UNICODE\0" + comment.encode("utf-16-be")
+    payload = _encode_jpeg(
+        _as_stored(canvas.pixels, orientation),
+        exif=_with_thumbnail(exif, _encode_jpeg(thumbnail.pixels)),
+        xmp=xmp_packet(secrets.hide_name("xmp")),
+        comment=secrets.hide_name("jpeg_comment").encode(),
+    )
+    payload += secrets.hide_number("trailing_bytes").encode()
+    name = secrets.telling_path(".jpg") if index % 3 == 1 else "photo.jpg"
+    return secrets.file(name, payload, "raster", [canvas, thumbnail])
+
+
+def _tiff_file(index: int, secrets: Secrets) -> File:
+    orientation = _ORIENTATIONS[index % len(_ORIENTATIONS)]
+    spans = [[secrets.name_span()], [], [secrets.name_span("later_page")]]
+    pages = [screen(secrets.rng, spans[frame], colour=False, frame=frame) for frame in range(_TIFF_PAGES)]
+    thumbnail = preview(secrets.rng, secrets.number_span(), "thumbnail")
+    packet = xmp_packet(secrets.hide_name("xmp"))
+    artist = secrets.hide("metadata", "clinician", secrets.name()).encode()
+    turned = [(ExifTags.Base.Orientation, "H", 1, orientation, False)]
+    first_tags = [(ExifTags.Base.Artist, "s", 0, artist, False), (_XMP_TAG, "B", len(packet), packet, False)]
+    descriptions = [secrets.hide_number("description"), None, secrets.hide_number("description", "later_page")]
+    options: dict[str, Any] = {"compression": "lzw", "metadata": None, "software": False}
+    stream = io.BytesIO()
+    with tifffile.TiffWriter(stream) as writer:
+        for page, description in zip(pages, descriptions, strict=True):
+            page.add_condition(f"orientation_{orientation}")
+            tags: Any = [*turned, *(first_tags if page.frame == 0 else ())]
+            writer.write(_as_stored(page.pixels, orientation), description=description, extratags=tags, **options)
+        writer.write(thumbnail.pixels, subfiletype=tifffile.FILETYPE.REDUCEDIMAGE, **options)
+    return secrets.file("pages.tif", stream.getvalue(), "raster", [*pages, thumbnail])
+
+
+def _as_stored(shown: NDArray[Any], orientation: int) -> NDArray[Any]:
+    """The pixels that a viewer turns into `shown`."""
+    mirrored, upside_down = orientation in {2, 3, 6, 7}, orientation in {3, 4, 7, 8}
+    flipped = shown[:: -1 if upside_down else 1, :: -1 if mirrored else 1]
+    return np.ascontiguousarray(flipped.swapaxes(0, 1) if orientation > 4 else flipped)
+
+
+def _encode_jpeg(pixels: NDArray[Any], **segments: bytes) -> bytes:
+    stream = io.BytesIO()
+    Image.fromarray(pixels).save(stream, "JPEG", quality=JPEG_QUALITY, subsampling=0, **segments)
+    return stream.getvalue()
+
+
+def _with_thumbnail(exif: Image.Exif, jpeg: bytes) -> bytes:
+    """Pillow writes only the first directory, big-endian at offset 8. The thumbnail's is chained after it here."""
+    block = bytearray(exif.tobytes().removeprefix(_EXIF_PREFIX))
+    block += bytes(len(block) % 2)
+    struct.pack_into(">I", block, 10 + 12 * int.from_bytes(block[8:10]), len(block))
+    entries = [
+        struct.pack(">HHIHH", ExifTags.Base.Compression, 3, 1, 6, 0),
+        struct.pack(">HHII", ExifTags.Base.JpegIFOffset, 4, 1, len(block) + 2 + 3 * 12 + 4),
+        struct.pack(">HHII", ExifTags.Base.JpegIFByteCount, 4, 1, len(jpeg)),
+    ]
+    return b"".join([_EXIF_PREFIX, block, len(entries).to_bytes(2), *entries, bytes(4), jpeg])

@@ -1,0 +1,92 @@
+"""A case's identifiers, each unlike all the others, so that a finding points to one place."""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import date, timedelta
+
+from phigate.corpus.canvas import Canvas, Span
+from phigate.corpus.people import make_name, make_phone, plain_letters, with_digits
+from phigate.corpus.recipe import CaseRecipe
+from phigate.model.answers import AssetKey, Identifier
+from phigate.model.exchange import AssetKind, VisionAsset
+
+File = tuple[VisionAsset, AssetKey]
+
+# Four legible characters are a leak, so no two values have four in a row in common.
+_RUN = 4
+_NAME_LETTERS = range(5, 10)
+# Surnames that are also words of the formats themselves, or of our own captions.
+_FORMAT_WORDS = "black white green brown roman helvetica courier adobe marks fields pages parent normal little blank"
+
+
+class Secrets:
+    def __init__(self, recipe: CaseRecipe) -> None:
+        self.rng = recipe.rng("secrets")
+        self.marker = recipe.marker
+        self._language = recipe.language
+        self._taken = _runs(recipe.marker) | _runs(_FORMAT_WORDS)
+        self._hidden: list[Identifier] = []
+
+    def name(self, pattern: str = "{given} {family}") -> str:
+        def draw() -> str:
+            name = make_name(self.rng, self._language)
+            plain = all(part.isalpha() and len(part) in _NAME_LETTERS for part in (name.given, name.family))
+            return pattern.format(given=name.given, family=name.family) if plain else ""
+
+        return self._fresh(draw)
+
+    def number(self) -> str:
+        # Its letter is no hex digit and starts no record number, so it is in no UID, digest or other case.
+        return self._fresh(lambda: self.rng.choice("GJLSYZ") + with_digits(self.rng, "%#######"))
+
+    def phone(self) -> str:
+        return self._fresh(lambda: make_phone(self.rng, self._language))
+
+    def day(self, from_year: int, to_year: int) -> str:
+        """A date as DICOM spells it."""
+        days = 365 * (to_year - from_year)
+        return self._fresh(lambda: f"{date(from_year, 1, 2) + timedelta(self.rng.randrange(days)):%Y%m%d}")
+
+    def hide(self, place: str, kind: str, text: str, *conditions: str) -> str:
+        """Record a value that the file being made holds as text, and give it back."""
+        self._hidden.append(Identifier(kind=kind, text=text, place=place, conditions=conditions))
+        return text
+
+    def hide_name(self, place: str, *conditions: str) -> str:
+        return self.hide(place, "name", self.name(), *conditions)
+
+    def hide_number(self, place: str, *conditions: str) -> str:
+        return self.hide(place, "accession", self.number(), *conditions)
+
+    def name_span(self, *conditions: str) -> Span:
+        return Span(self.name(), "name", conditions)
+
+    def number_span(self, *conditions: str) -> Span:
+        return Span(self.number(), "accession", conditions)
+
+    def telling_path(self, suffix: str) -> str:
+        """A path whose folder and file are each named for an identifier."""
+        folder = self.hide("file_name", "name", self.name("{family}_{given}"), "folder")
+        return f"{folder}/{self.hide_number('file_name', 'file')}{suffix}"
+
+    def file(self, name: str, payload: bytes, kind: AssetKind, drawn: Sequence[Canvas] = ()) -> File:
+        """Finish a file. Its key has what was drawn in it, and all that was hidden since the last file."""
+        identifiers = (*(item for canvas in drawn for item in canvas.identifiers), *self._hidden)
+        self._hidden = []
+        key = AssetKey(file=name, identifiers=identifiers, keep=tuple(k for canvas in drawn for k in canvas.keeps))
+        return VisionAsset(payload=payload, kind=kind, name=name), key
+
+    def stray_file(self) -> File:
+        note = f"Transfer log\nsent 1 of 1 for {self.hide_name('stray_file')}\n"
+        return self.file("transfer.txt", note.encode(), "other")
+
+    def _fresh(self, draw: Callable[[], str]) -> str:
+        while not (text := draw()) or _runs(text) & self._taken:
+            pass
+        self._taken |= _runs(text)
+        return text
+
+
+def _runs(text: str) -> set[str]:
+    plain = re.sub(r"[\W_]", "", plain_letters(text))
+    return {plain[start : start + _RUN] for start in range(len(plain) - _RUN + 1)}
