@@ -36,6 +36,7 @@ class Stop(Record):
 
     cause: Literal["not_run", "cancelled", "fault"]
     sentence: str
+    changed_bindings: tuple[str, ...] = ()
 
 
 class Setting(Record):

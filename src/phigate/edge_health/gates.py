@@ -6,7 +6,6 @@ from typing import Literal
 
 from phigate.edge_health.evidence import Evidence, Run
 from phigate.edge_health.profile import DeviceProfile
-from phigate.edge_health.resources import ResourceSample
 from phigate.edge_health.units import Unit, show
 from phigate.edge_health.workload import DeviceTrial
 from phigate.model.record import Record
@@ -286,7 +285,7 @@ def judge(profile: DeviceProfile, evidence: Evidence, gates: Sequence[Gate] = GA
     return tuple(result for gate in gates if (result := gate.check(profile, evidence)))
 
 
-def is_safe(profile: DeviceProfile, sample: ResourceSample) -> bool:
-    """Whether one sample holds all the evidence that the profile needs, within its budgets."""
-    alone = Evidence(runs=(Run(warmup=True, before=sample),))
+def is_safe(profile: DeviceProfile, run: Run) -> bool:
+    """Whether a run's samples hold all the evidence that the profile needs, within its budgets."""
+    alone = Evidence(runs=(run,))
     return all(result.outcome == "passed" for result in judge(profile, alone, RESOURCE_GATES))

@@ -43,11 +43,11 @@ def run_device_profile(
     return build_report(profile, evidence).to_json()
 
 
-def changed_bindings(profile: DeviceProfile, workload: DeviceWorkload) -> list[str]:
+def changed_bindings(profile: DeviceProfile, workload: DeviceWorkload | DeviceProfile) -> tuple[str, ...]:
     """The names of what the workload does not share with the profile."""
     pairs = [(profile, workload, name) for name in ("tier", "dataset_digest", "workload_digest")]
     pairs += [(profile.provenance, workload.provenance, item.name) for item in fields(ReleaseProvenance)]
-    return [name for pinned, actual, name in pairs if getattr(pinned, name) != getattr(actual, name)]
+    return tuple(name for pinned, actual, name in pairs if getattr(pinned, name) != getattr(actual, name))
 
 
 @dataclass
@@ -59,7 +59,6 @@ class Harness:
     cpu_clock: Clock
     cancelled: Callable[[], bool] = lambda: False
     setting: Setting = field(default_factory=Setting)
-    on_run: Callable[[], object] = lambda: None
     runs: list[Run] = field(default_factory=list, init=False)
     stop: Stop | None = field(default=None, init=False)
 
@@ -67,7 +66,6 @@ class Harness:
         with self._noting_faults("checking the workload"):
             while self._may_go_on() and not self._is_complete():
                 self._run_once(warmup=len(self.runs) < self.profile.warmups)
-                self.on_run()
         return self.evidence()
 
     def evidence(self) -> Evidence:
@@ -84,9 +82,11 @@ class Harness:
             self.stop = CANCELLED
             return False
         _expect(self.workload.local_only is True, "The workload does not declare itself local_only.")
-        changed = changed_bindings(self.profile, self.workload)
-        _expect(not changed, f"The workload is not the one that was pinned: it differs in {', '.join(changed)}.")
-        return not self.runs or all(is_safe(self.profile, sample) for sample in self.runs[-1].samples)
+        if changed := changed_bindings(self.profile, self.workload):
+            sentence = f"The workload is not the one that was pinned: it differs in {', '.join(changed)}."
+            self.stop = Stop(cause="fault", sentence=sentence, changed_bindings=changed)
+            return False
+        return not self.runs or is_safe(self.profile, self.runs[-1])
 
     def _is_complete(self) -> bool:
         if len(self.runs) < self.profile.warmups + self.profile.trials:
@@ -97,7 +97,7 @@ class Harness:
     def _run_once(self, *, warmup: bool) -> None:
         with self._noting_faults("reading the sensors"):
             self.runs.append(Run(warmup=warmup, before=self._sample()))
-        if self.stop or not is_safe(self.profile, self.runs[-1].before):
+        if self.stop or not is_safe(self.profile, self.runs[-1]):
             return
         execute, assess = _steps(self.workload)
         with self._noting_faults("running the workload"):

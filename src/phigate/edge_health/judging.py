@@ -1,6 +1,6 @@
 """From a run's outputs to a `DeviceTrial`, through the same oracle and gates as any other run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from typing import Literal
 
@@ -26,11 +26,15 @@ _RATE_GATES: dict[str, Literal["quality", "utility", "abstention"]] = {
 
 
 class TrialJudge:
-    def __init__(self, corpus: Corpus, policy: VisionGatePolicy, parity: Parity = "pixels") -> None:
+    """A trial is the corpus's cases at `indexes`."""
+
+    def __init__(
+        self, corpus: Corpus, indexes: Iterable[int], policy: VisionGatePolicy, parity: Parity = "pixels"
+    ) -> None:
         self._judge = Judge(corpus, policy)
         self._parity = parity
         self._last: dict[str, tuple[object, CaseResult]] = {}
-        self.case_digests = [corpus.case(index).digest for index in range(len(corpus.entries))]
+        self.case_digests = [corpus.case(index).digest for index in indexes]
 
     def judge(self, case: VisionCase, output: VisionOutput) -> CaseResult:
         """The same bytes get the verdict that they got last time, so a device is not left to cool between trials."""
@@ -42,7 +46,8 @@ class TrialJudge:
 
     def trial(self, results: Sequence[CaseResult], provenance: ReleaseProvenance) -> DeviceTrial:
         """Cases that were not reached count as failed."""
-        report = build_report(results, self._judge.corpus, self._judge.policy, provenance)
+        corpus, policy = self._judge.corpus, self._judge.policy
+        report = build_report(results, corpus, policy, provenance, expected_cases=len(self.case_digests))
         total = report.overall
         by_decisions = self._parity == "decisions"
         digests = decision_digests(results) if by_decisions else tuple(row.output_digest for row in results)

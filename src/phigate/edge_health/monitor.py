@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
-from phigate.candidates.worker import Worker
+from phigate.candidates.worker import Worker, WorkerLost
 from phigate.edge_health.resources import DeviceMemoryScope, EnergyCounter, ResourceSample, sensor_digest
 from phigate.edge_health.sensors import macos_footprint, mlx_allocator, torch_allocator
 from phigate.edge_health.sensors.interface import EnergyMeter, Heat, Thermometer, hottest
@@ -47,6 +47,8 @@ class Monitor:
 
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
+        if worker.pid is None:
+            raise WorkerLost("worker_died")
         self._tree = ProcessTree(worker.pid)
         self.allocator = _WEBGPU if worker.spec.webgpu else _ALLOCATORS.get(worker.spec.tier)
         self._thermometers, self._meters = _find_sensors(worker)
@@ -59,8 +61,9 @@ class Monitor:
         self._thread = threading.Thread(target=self._watch, name="phigate-monitor", daemon=True)
         self._thread.start()
 
-    def sample(self, *, worker_alive: bool, has_run: bool) -> ResourceSample:
-        """Asking a worker that has ended would start another, so then only the outside is read."""
+    def sample(self, *, has_run: bool) -> ResourceSample:
+        # Asking a worker that has ended would start another, so then only the outside is read.
+        worker_alive = self._worker.pid == self._tree.root
         reaped = self._worker.call(reaped_peak_bytes) if worker_alive else 0
         device_bytes = self._worker.call(self.allocator.read_bytes) if self.allocator and worker_alive else None
         with self._lock:

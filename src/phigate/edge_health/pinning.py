@@ -1,14 +1,17 @@
 """`phigate pin`: a separate reference run, and the profile that follows from it."""
 
 import math
+import os
+import shutil
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 from phigate.candidates.spec import CandidateSpec
 from phigate.candidates.worker import Worker
+from phigate.corpus.folder import FolderCorpus, write_corpus
 from phigate.edge_health.evidence import Evidence, Run, Stop
 from phigate.edge_health.gates import GateResult, judge
 from phigate.edge_health.judging import decision_digests
@@ -16,12 +19,14 @@ from phigate.edge_health.profile import RATE_LIMITS, Parity
 from phigate.edge_health.profile_file import PROFILE_SCHEMA, ProfileFile
 from phigate.edge_health.profile_text import write_profile
 from phigate.edge_health.units import MIB, show
-from phigate.edge_health.worker_workload import WorkerWorkload
+from phigate.edge_health.worker_workload import Progress, WorkerWorkload
 from phigate.model.cases import Corpus
 from phigate.model.digests import digest_json
+from phigate.model.folders import create_folder, require_free, require_outside
 from phigate.model.record import require
 from phigate.openphi_vision.policy import VisionGatePolicy
 from phigate.openphi_vision.report import CaseResult
+from phigate.openphi_vision.source import CorpusSource
 
 # Other work on the machine can slow a run several times over, and stall a short one for a second.
 _TIME_FACTOR, _TIME_SLACK_MS = 5, 2000
@@ -41,15 +46,29 @@ class PinRequest:
     threads: int
     policy: VisionGatePolicy
     parity: Parity
-    corpus_folder: Path
+    source: CorpusSource
     out: Path
     # A profile from another device or runtime, whose reference output this one must match.
     reference: ProfileFile | None = None
 
+    def __post_init__(self) -> None:
+        require(not os.path.lexists(self.out), "the profile already exists; choose a new name")
+        require_outside(self.out, filter(None, [*self.source.paths.values(), self.spec.models]), role="the profile")
+        if not self.source.folder:
+            require(self.corpus_folder != self.out, "--out: name a file that ends in .toml")
+            require_free(self.corpus_folder, role="the corpus folder beside the profile")
+        if self.reference:
+            kept = self.parity == "decisions" or self.reference.parity == "pixels"
+            require(kept, "--parity: the reference profile kept only decisions and verdicts")
+
+    @property
+    def corpus_folder(self) -> Path:
+        return self.source.folder or self.out.with_suffix(".corpus")
+
 
 @dataclass(frozen=True)
 class Pinned:
-    """`profile` is None if the reference run was cut short, and so nothing was written."""
+    """`profile` is None if the reference run was cut short, and so no profile was written."""
 
     profile: ProfileFile | None
     evidence: Evidence
@@ -57,23 +76,37 @@ class Pinned:
     problems: tuple[GateResult, ...] = ()
     kept_budgets: bool = False
 
+    @property
+    def leaked(self) -> bool:
+        return any(trial.any_phi_leaks for trial in self.evidence.trials)
+
 
 def pin_profile(
-    request: PinRequest,
-    open_corpus: Callable[[], Corpus],
-    *,
-    show_output: bool = False,
-    on_run: Callable[[], object] = lambda: None,
+    request: PinRequest, open_source: Callable[[CorpusSource], Corpus], *, show_output: bool, progress: Progress
 ) -> Pinned:
-    """The corpus is opened after the candidate has loaded, so that an unavailable tier leaves no folder behind."""
-    with Worker(request.spec, threads=request.threads, show_output=show_output) as worker:
-        corpus = open_corpus()
-        request = replace(request, policy=request.policy.scoped(corpus.tracks))
-        workload = WorkerWorkload(worker, corpus, request.policy, parity=request.parity, threads=request.threads)
-        with closing(workload):
-            same_corpus = not request.reference or request.reference.dataset_digest == workload.dataset_digest
-            require(same_corpus, "--reference: it was pinned on another corpus; carry its corpus folder with it")
-            evidence, results = _reference_run(workload, on_run)
+    """Do the reference run and write the profile. A corpus folder made for it is kept only with a profile."""
+    request.out.parent.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as undo, Worker(request.spec, threads=request.threads, show_output=show_output) as worker:
+        if not request.source.folder:
+            drawn = open_source(request.source)
+            create_folder(request.corpus_folder, private=not drawn.synthetic, role="the corpus folder")
+            undo.callback(shutil.rmtree, request.corpus_folder)
+            write_corpus(drawn, request.corpus_folder)
+        pinned = _pin(request, worker, FolderCorpus(request.corpus_folder), progress)
+        if pinned.profile:
+            undo.pop_all()
+    return pinned
+
+
+def _pin(request: PinRequest, worker: Worker, corpus: Corpus, progress: Progress) -> Pinned:
+    source = CorpusSource(folder=request.corpus_folder)
+    request = replace(request, source=source, policy=request.policy.scoped(corpus.tracks, request.source.tracks))
+    workload = WorkerWorkload(worker, corpus, request.policy, parity=request.parity, threads=request.threads)
+    with closing(workload):
+        same_cases = not request.reference or request.reference.dataset_digest == workload.dataset_digest
+        require(same_cases, "--reference: it was pinned on other cases; carry its corpus folder unchanged")
+        workload.show_progress(progress, runs=2)
+        evidence, results = _reference_run(workload)
     if evidence.stop:
         return Pinned(None, evidence)
     budgets = _budgets(request, evidence, results, has_allocator=workload.monitor.allocator is not None)
@@ -87,7 +120,7 @@ def pin_profile(
     return Pinned(profile, evidence, tuple(gate for gate in problems if gate.outcome != "passed"), kept)
 
 
-def _reference_run(workload: WorkerWorkload, on_run: Callable[[], object]) -> tuple[Evidence, list[CaseResult]]:
+def _reference_run(workload: WorkerWorkload) -> tuple[Evidence, list[CaseResult]]:
     """Twice over, to learn both the warm speed and whether the output repeats."""
     runs, stop = [], None
     for warmup in (True, False):
@@ -104,7 +137,6 @@ def _reference_run(workload: WorkerWorkload, on_run: Callable[[], object]) -> tu
                 trial=workload.assess(execution.outputs),
             )
         )
-        on_run()
         if execution.fault:
             stop = Stop(cause="fault", sentence=execution.fault)
             break

@@ -1,7 +1,6 @@
 """`phigate profile`: a pinned workload, measured in a fresh worker process."""
 
 import time
-from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from phigate.edge_health.evidence import Evidence, Setting, Stop
 from phigate.edge_health.harness import CANCELLED, Harness
 from phigate.edge_health.profile_file import ProfileFile
 from phigate.edge_health.report import DeviceReport, build_report
-from phigate.edge_health.worker_workload import WorkerWorkload
+from phigate.edge_health.worker_workload import Progress, WorkerWorkload
 from phigate.model.errors import Unavailable, VisionGateError
 
 _NOT_OPENED = Stop(cause="fault", sentence="The pinned candidate or corpus could not be loaded.")
@@ -24,9 +23,7 @@ class Profiled(NamedTuple):
     load_error: str | None = None
 
 
-def measure_profile(
-    pinned: ProfileFile, *, show_output: bool = False, on_run: Callable[[], object] = lambda: None
-) -> Profiled:
+def measure_profile(pinned: ProfileFile, *, show_output: bool, progress: Progress) -> Profiled:
     """Always ends in a report: after Ctrl-C, and when the tier or the workload can't be had, too."""
     profile, spec = pinned.device_profile(), pinned.candidate_spec()
     evidence = Evidence(setting=Setting(candidate=spec.label))
@@ -42,8 +39,9 @@ def measure_profile(
                 threads=pinned.threads,
             )
             stack.enter_context(closing(workload))
+            workload.show_progress(progress, runs=profile.warmups + profile.trials)
             clocks = time.perf_counter, workload.monitor.cpu_seconds
-            harness = Harness(profile, workload, workload.observe, *clocks, setting=workload.setting, on_run=on_run)
+            harness = Harness(profile, workload, workload.observe, *clocks, setting=workload.setting)
             evidence = harness.measure()
     except KeyboardInterrupt:
         evidence = replace(harness.evidence() if harness else evidence, stop=CANCELLED)

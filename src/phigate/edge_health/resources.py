@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from functools import cache
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -55,6 +56,7 @@ class ResourceSample(Record):
 Observer = Callable[[], ResourceSample]
 
 
+@cache
 def sensor_digest(*configuration: str) -> str:
     """Identify phigate's sensor code, and which of it is in use."""
     return digest_json([digest_source("edge_health/sensors"), sys.platform, configuration])

@@ -33,7 +33,7 @@ class Summary(Record):
             mean=fmean(values),
             p95=nearest_rank(values, 95),
             maximum=max(values),
-            mean_ci95=bootstrap_mean_interval(values),
+            mean_ci95=bootstrap_mean_interval(values) if len(set(values)) > 1 else (values[0], values[0]),
             p95_meaningful=len(values) >= SAMPLES_FOR_P95,
             scope=scope,
         )

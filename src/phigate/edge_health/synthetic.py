@@ -31,7 +31,7 @@ class SyntheticCPUWorkload(SplitWorkload[list[VisionOutput]]):
         require(self.candidate.local_only is True, "local_only: the candidate must declare it true")
         self.local_only = True
         self.provenance = self.candidate.provenance
-        self._judge = TrialJudge(CaseList(self.cases), policy)
+        self._judge = TrialJudge(CaseList(self.cases), range(len(self.cases)), policy)
         self.dataset_digest = dataset_digest(self._judge.case_digests)
         self.workload_digest = digest_json([harness_digest(), policy.digest])
 

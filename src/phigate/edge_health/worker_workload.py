@@ -1,5 +1,9 @@
 """Any candidate or command as a workload: it runs in a worker process, and is judged in this one."""
 
+import math
+from collections.abc import Callable
+from itertools import count
+
 from phigate.candidates.command import CommandCandidate
 from phigate.candidates.serve import current_provenance
 from phigate.candidates.worker import Worker
@@ -12,9 +16,12 @@ from phigate.edge_health.workload import DeviceTrial, Execution, SplitWorkload
 from phigate.model.cases import Corpus, dataset_digest
 from phigate.model.digests import digest_json
 from phigate.model.provenance import ReleaseProvenance
+from phigate.model.record import require
 from phigate.openphi_vision.assemble import harness_digest
 from phigate.openphi_vision.policy import VisionGatePolicy
 from phigate.openphi_vision.report import CaseResult
+
+Progress = Callable[[int, int], None]
 
 
 class WorkerWorkload(SplitWorkload[list[CaseResult]]):
@@ -24,8 +31,12 @@ class WorkerWorkload(SplitWorkload[list[CaseResult]]):
 
     def __init__(self, worker: Worker, corpus: Corpus, policy: VisionGatePolicy, *, parity: Parity, threads: int):
         self._worker, self._corpus = worker, corpus
-        self._judge = TrialJudge(corpus, policy, parity)
-        self._alive, self._has_run = True, False
+        tracks = policy.required_tracks or corpus.tracks
+        self._indexes = [index for index, entry in enumerate(corpus.entries) if entry.track in tracks]
+        require(self._indexes, "the corpus has no case in the required tracks")
+        self._judge = TrialJudge(corpus, self._indexes, policy, parity)
+        self._pid, self._has_run = worker.pid, False
+        self._on_case: Callable[[], None] = lambda: None
         self.tier = worker.spec.tier
         self.provenance = worker.provenance
         self.cold_start_s = worker.cold_start_s
@@ -39,40 +50,44 @@ class WorkerWorkload(SplitWorkload[list[CaseResult]]):
             network=worker.network,
             cpu_scope="process_tree",
             sensors=self.monitor.sensors,
-            tracks=policy.required_tracks or corpus.tracks,
+            tracks=tracks,
         )
+
+    def show_progress(self, progress: Progress, *, runs: int) -> None:
+        """Tell `progress` of each case. A sustained run goes past `runs`, and its total grows with it."""
+        done, size = count(1), len(self._indexes)
+        self._on_case = lambda: progress(number := next(done), max(runs, math.ceil(number / size)) * size)
 
     def execute(self) -> Execution[list[CaseResult]]:
         self._has_run = True
         results, page_latencies_ms, elapsed_s = [], [], 0.0
-        for index in range(len(self._corpus.entries)):
+        for index in self._indexes:
             case = self._corpus.case(index)
             output = self._worker.process(case.request)
             elapsed_s += self._worker.last_elapsed_s
             page_latencies_ms.append(self._worker.last_elapsed_s * 1000 / len(case.request.assets))
             results.append(self._judge.judge(case, output))
-            if fault := self._fault(output.failure, index):
-                self._alive = False
+            self._on_case()
+            if fault := self._fault(output.failure, len(results)):
                 return Execution(results, fault=fault)
         return Execution(results, elapsed_s=elapsed_s, page_latencies_ms=tuple(page_latencies_ms))
 
     def assess(self, outputs: list[CaseResult]) -> DeviceTrial:
-        self.provenance = self._provenance_now() if self._alive else self.provenance
+        self.provenance = self._provenance_now() if self._worker.pid == self._pid else self.provenance
         return self._judge.trial(outputs, self.provenance)
 
     def observe(self) -> ResourceSample:
-        return self.monitor.sample(worker_alive=self._alive, has_run=self._has_run)
+        return self.monitor.sample(has_run=self._has_run)
 
     def close(self) -> None:
         self.monitor.close()
 
-    def _fault(self, failure: str | None, index: int) -> str | None:
+    def _fault(self, failure: str | None, number: int) -> str | None:
         """After either of these the process that was being measured is gone, or would only hang again."""
         if failure == "candidate_timeout":
-            return (
-                f"The candidate hung on case {index + 1} and was ended; the limit is {self._worker.spec.timeout_s:g} s."
-            )
-        return f"The candidate's process died on case {index + 1}." if failure == "worker_died" else None
+            return f"The candidate hung on case {number} and was ended; the limit is {self._worker.spec.timeout_s:g} s."
+        died = failure == "worker_died" or self._worker.pid != self._pid
+        return f"The candidate's process died on case {number}." if died else None
 
     def _provenance_now(self) -> ReleaseProvenance:
         spec = self._worker.spec

@@ -29,7 +29,7 @@ class ProcessTree:
     """
 
     def __init__(self, root: int) -> None:
-        self._root = root
+        self.root = root
         self._members = {root: _Member(psutil.Process(root), parent=0)}
         self._seen: set[int] = set()
         self._peak_bytes = 0
@@ -46,7 +46,7 @@ class ProcessTree:
         for pid, memory in memories.items():
             member = self._members[pid]
             parent = memories.get(member.parent)
-            if pid == self._root:
+            if pid == self.root:
                 self._root_memory = memory
                 total += memory.peak_bytes
             elif not (parent and memory.layout and memory.layout == parent.layout):
