@@ -25,7 +25,7 @@ from phigate.model.user_files import read_json
 T = TypeVar("T")
 
 # A process takes about as long to start as this many cases take to make.
-_CASES_WORTH_A_PROCESS = 24
+_CASES_WORTH_A_PROCESS = 60
 _CASES_PER_TASK = 4
 # What file managers leave in any folder that they show.
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
@@ -124,6 +124,8 @@ def write_corpus(
 ) -> None:
     """Write a new corpus folder, calling `progress` after each case. The key gets its name last of all."""
     folder = Path(path).absolute()
+    ids = {entry.id.casefold() for entry in corpus.entries}
+    require(len(ids) == len(corpus.entries), "cases: two share an id, so they can't both have a folder")
     header = KeyHeader.from_json(
         {"schema": KEY_SCHEMA, "tracks": corpus.tracks, "synthetic": corpus.synthetic}
         | {name: getattr(corpus, name, None) for name in ("suite", "seed")}

@@ -1,6 +1,6 @@
 """A corpus whose cases are drawn on demand from a suite and a seed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from importlib import import_module
 from types import ModuleType
@@ -34,8 +34,8 @@ class GeneratedCorpus(Record):
     def __post_init__(self) -> None:
         require(self.suite in SUITES, f"suite: must be one of {', '.join(SUITES)}")
         offered = self._module.TRACKS
-        wanted = offered if self.tracks is None else tuple(self.tracks)
-        known = wanted and all(track in offered for track in wanted)
+        wanted = offered if self.tracks is None else self.tracks
+        known = wanted and isinstance(wanted, Collection) and all(track in offered for track in wanted)
         require(known, f"tracks: choose from those of the {self.suite} suite: {', '.join(offered)}")
         object.__setattr__(self, "tracks", tuple(track for track in VisionTrack if track in wanted))
         if self.backgrounds is not None:

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageFont
+from PIL import ImageFont
 
 from phigate.model.errors import Unavailable
 
@@ -58,13 +58,13 @@ class Lettering(NamedTuple):
 def letter(text: str, pen: Pen) -> Lettering:
     """Set one line of text, which must have something visible in it."""
     font, size_px = pen.font, pen.size_px
-    space = _glyph(" ", font, size_px).advance
+    space = _advances(font, size_px)[" "]
     return _join([_word(word, font, size_px) for word in text.split(" ")], space)
 
 
 def text_width(text: str, pen: Pen) -> int:
     """How far the pen moves over a line of text."""
-    return round(sum(_glyph(character, pen.font, pen.size_px).advance for character in text))
+    return round(sum(map(_advances(pen.font, pen.size_px).__getitem__, text)))
 
 
 def barcode_mask(payload: str, symbology: Symbology, module_px: int, bar_height_px: int = 0) -> Mask:
@@ -111,19 +111,29 @@ def _join(parts: list[Lettering], gap: float) -> Lettering:
 
 @lru_cache(maxsize=16384)
 def _glyph(character: str, font: str, size_px: int) -> Lettering:
-    face = _face(font, size_px)
-    core, (left, top) = face.getmask2(character, "L", anchor="ls")
-    advance = face.getlength(character)
+    core, (left, top) = _face(font, size_px).getmask2(character, "L", anchor="ls")
+    advance = _advances(font, size_px)[character]
     if 0 in core.size:
         return Lettering(np.zeros((0, 0), np.uint8), 0, 0, advance)
-    picture = Image.new("L", core.size)
-    picture.paste(core, (0, 0, *core.size))
-    mask = np.asarray(picture)
+    mask = np.frombuffer(bytes(core), np.uint8).reshape(core.size[::-1])
     x, y, width, height = cv2.boundingRect(mask)
     return Lettering(mask[y : y + height, x : x + width].copy(), left + x, top + y, advance)
 
 
-@lru_cache(maxsize=64)
+class _Advances(dict[str, float]):
+    """How far the pen moves for each character, measured when first asked for."""
+
+    def __init__(self, font: str, size_px: int) -> None:
+        self._font = font, size_px
+
+    def __missing__(self, character: str) -> float:
+        return self.setdefault(character, _face(*self._font).getlength(character))
+
+
+_advances = cache(_Advances)
+
+
+@lru_cache(maxsize=32)
 def _face(font: str, size_px: int) -> ImageFont.FreeTypeFont:
     # The basic engine is in every build of Pillow, so the same version sets text the same way everywhere.
     return ImageFont.truetype(font_path(font), size_px, layout_engine=ImageFont.Layout.BASIC)

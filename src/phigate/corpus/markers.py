@@ -1,5 +1,6 @@
 """Finding the IDs that belong to one case alone, for a key that does not declare them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
@@ -9,6 +10,7 @@ _SHORTEST = 8
 _FEWEST_DIGITS = 4
 # Values of these kinds repeat between patients, by chance or because they share a hospital.
 _SHARED_KINDS = {"name", "date", "address", "phone", "clinician", "institution"}
+_DATE = re.compile(r"(19|20)\d\d[01]\d[0-3]\d|[0-3]\d[0-3]\d(19|20)\d\d")
 
 
 def unique_markers(cases: Callable[[], Iterable[Sequence[AssetKey]]]) -> list[tuple[str, ...]]:
@@ -40,9 +42,7 @@ def _id_like(assets: Sequence[AssetKey]) -> list[str]:
 
 
 def _is_date(text: str) -> bool:
-    digits = _fold(text)
-    years = (digits[:2], digits[4:6])
-    return digits.isdigit() and len(digits) == _SHORTEST and not text.isdigit() and bool({"19", "20"} & set(years))
+    return bool(_DATE.fullmatch(_fold(text)))
 
 
 def _all_texts(assets: Sequence[AssetKey]) -> set[str]:

@@ -123,9 +123,10 @@ _FRENCH = Wording(
     ),
     headings=_table(
         """form=Fiche d'admission|lab=Résultats de laboratoire|report=Compte rendu d'imagerie|drugs=Ordonnance
-        notes=Note d'évolution|leaflet=Préparer votre examen|history=Antécédents|findings=Résultats
-        impression=Conclusion|plan=Conduite à tenir|reason=Indication|vitals=Constantes|screening=Questionnaire de sécurité
-        dose=Rapport de dose"""
+        notes=Note d'évolution
+        leaflet=Préparer votre examen|history=Antécédents|findings=Résultats
+        impression=Conclusion|plan=Conduite à tenir|reason=Indication|vitals=Constantes
+        screening=Questionnaire de sécurité|dose=Rapport de dose"""
     ),
     counter="Page {} sur {}",
     greeting=listed("Cher confrère,|Chère consœur,|Cher Docteur {referrer_surname},"),
@@ -143,8 +144,8 @@ _FRENCH = Wording(
     confidential="Document médical confidentiel",
     vitals=listed("TA <105-165>/<60-95> mmHg|Pouls <54-104> bpm|Temp <36.1-38.2> °C|SpO2 <93-99> %|Poids <52-108> kg"),
     questions=listed(
-        """Stimulateur cardiaque ou implant|Allergie au produit de contraste|Insuffisance rénale|Traitement anticoagulant
-        Diabète|Chute dans les six derniers mois|Tabagisme actif"""
+        """Stimulateur cardiaque ou implant|Allergie au produit de contraste|Insuffisance rénale
+        Traitement anticoagulant|Diabète|Chute dans les six derniers mois|Tabagisme actif"""
     ),
     answers=("Oui", "Non"),
     lab_columns=listed("Analyse|Résultat|Unités|Référence"),
