@@ -1,0 +1,1 @@
+"""Decide which of a page's words identify someone."""

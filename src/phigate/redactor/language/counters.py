@@ -1,0 +1,36 @@
+"""Read whose page this is, and its "page n of m", for the packet check."""
+
+import re
+from collections.abc import Sequence
+
+from phigate.redactor.language.fields import find_fields
+from phigate.redactor.language.layout import Cell
+from phigate.redactor.language.lexicon import fold
+
+_COUNTER = re.compile(
+    r"\b(?:page|pagina|pag|pg|p|hoja|feuille|sheet)\W{0,3}([\dli]{1,3}) ?(?:of|sur|de|/) ?([\dli]{1,3})\b"
+)
+# The labels of the number that a hospital keeps for a patient, as against a visit, a specimen or a telephone.
+_RECORD_LABELS = {"mrn", "pid", "urn", "ipp", "nhc", "record", "chart", "dossier", "expediente", "historia"}
+_PATIENT_LABELS = {"patient", "pt", "paciente", "hospital", "id"}
+_LOOK_ALIKES = str.maketrans("oli", "011")
+
+
+def read_counter(cells: Sequence[Cell]) -> tuple[int, int] | None:
+    for cell in cells:
+        if match := _COUNTER.search(fold(" ".join(token.text for token in (*cell.tokens, *cell.right)))):
+            number, total = (int(group.translate(_LOOK_ALIKES)) for group in match.groups())
+            if number and total:
+                return number, total
+    return None
+
+
+def read_record_number(cells: Sequence[Cell]) -> str | None:
+    """Without its spacing and punctuation, and with letters that look like digits made digits."""
+    fields = [field for cell in cells for field in find_fields(cell) if field.holds == "number" and field.value]
+    for labels in (_RECORD_LABELS, _PATIENT_LABELS):
+        for field in fields:
+            if any(token.key in labels for token in field.label):
+                text = fold("".join(token.text for token in field.value))
+                return "".join(filter(str.isalnum, text)).translate(_LOOK_ALIKES)
+    return None

@@ -1,0 +1,44 @@
+"""Which phrase lies beside or under which: a form parts its labels from their values."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from phigate.redactor.language.lexicon import Lexicon
+from phigate.redactor.language.tokens import Token, tokenise
+from phigate.redactor.page import Phrase
+
+# In line heights.
+_FURTHEST_RIGHT = 25
+_FURTHEST_BELOW = 1.8
+_RAGGED_LEFT = 1.5
+
+
+class Cell(NamedTuple):
+    """A phrase's tokens, and those of its nearest neighbours."""
+
+    tokens: Sequence[Token]
+    right: Sequence[Token] = ()
+    below: Sequence[Token] = ()
+
+
+def lay_out(phrases: Sequence[Phrase], lexicon: Lexicon) -> list[Cell]:
+    """A cell for each phrase, from the top of the page."""
+    phrases = sorted(phrases, key=lambda phrase: (phrase.box[1], phrase.box[0]))
+    tokens = [tokenise(phrase, lexicon) for phrase in phrases]
+    lefts, tops, _, bottoms = np.array([phrase.box for phrase in phrases]).reshape(-1, 4).T
+
+    def nearest(distances: np.ndarray, fits: np.ndarray) -> Sequence[Token]:
+        return tokens[int(np.where(fits, distances, np.inf).argmin())] if fits.any() else ()
+
+    cells = []
+    for phrase, own in zip(phrases, tokens, strict=True):
+        _, top, right, bottom = phrase.words[-1].box
+        height = bottom - top
+        across, down = lefts - right, tops - bottom
+        in_row = np.minimum(bottoms, bottom) - np.maximum(tops, top) > 0.4 * height
+        in_column = np.abs(lefts - phrase.box[0]) < _RAGGED_LEFT * height
+        beside = nearest(across, in_row & (across > -2) & (across < _FURTHEST_RIGHT * height))
+        cells.append(Cell(own, beside, nearest(down, in_column & (down > -2) & (down < _FURTHEST_BELOW * height))))
+    return cells

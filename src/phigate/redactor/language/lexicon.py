@@ -1,0 +1,160 @@
+"""What kind of word is this? Judged from word frequencies, DICOM's terms and the shape of medical words."""
+
+import re
+import unicodedata
+from enum import IntEnum
+from functools import cache, lru_cache
+
+import wordfreq
+
+from phigate.model.tracks import LANGUAGES
+from phigate.redactor.language import terms
+from phigate.redactor.language.dicom_terms import load_dicom_terms
+
+# Frequencies are on the Zipf scale: log10 of uses in a billion words.
+_RAREST = 1.3
+# A name is used about as often in one language as in another, and a word far more often in its own.
+_NAME_GAP, _WORD_GAP = 1.35, 1.85
+
+_MEDICAL_ENDING = re.compile(
+    r"""(it[ie]s|os[ie]s|[aoi]sis|[aei]emi[ae]|uri[ae]|algi[ae]|peni[ae]|plasi[ae]|tro(ph|f)i?[aey]|megal[iy][ae]?
+    |path?[iy][ae]?|(ec|o|os)tom[iy][ae]?|(graph|graf|scop|log|metr|plast|therap|terap)([iy][ae]?|i(c|co|ca|que|st|ste|sta))
+    |gram(me|a)?|o[cs][yi]t(e|o|ic|aire)|(ph|f)il[eo]?|blast[eo]?|(cin|en|ph|f|at|rc|li|br|an|gi)om[ae]|globin[ae]?
+    |(ph|f|in|id|er|at)as[ae]|pn[oe]e?[ae]|cardi[ae]|genic[oa]?|genique|ectasi[ae]|oid(e|al|ea|eo)?
+    |(cill?|m[yi]c|c[yi]cl|xac|stat|form|par|far|dip|z[ae]p|tid|ox[ei]t|rox|cod|morph|morf|pent|tript|lipt|sul|spir|ferr?it|ub)in[ae]?
+    |pril|olol|sartan|azol[e]?|[sz]epam|olam|semid[ae]|[sz]id[ae]|[sz]olon[ae]|[ai]son[ae]|mab|nib|vir|xaban|pro[fx]en[eo]?
+    |amol|adol|erol|ogrel|setron|pram|caine?|amin[ae])s?$""",
+    re.VERBOSE,
+)
+_MEDICAL_ROOT = re.compile(
+    r"(h[yi]p(er|o)|intra|extra|retro|peri[^e]|supra|infra|sub|endo|poly|micro|macro|hemi|anti|pseudo|ha?em[ao]t?|cardi|hepat"
+    r"|ne(ph|f)r|neur|gastr|pneum|neum|pulmo|bronc|oste|arth?r|lymph|linf|th?romb|angio|chol|leu[ck]o|er[yi]th?r|radio"
+    r"|ech?o[gc]|immuno|inmuno|histo|c[yi]to|fibr|adeno|cerebr|th?orac|vascul|ventric|th?[yi]roi|m[yi]el|spond|espond)[a-z]{4}"
+)
+_DERIVED = re.compile(
+    r"[a-z]{4}([tsc]ion|ment[eo]?|miento|it[ey]|idad|ness|ica?l|ique|ous|euse|eux|ive|iv[oa]|[ai]ble|ized|ised|ated)(e?s)?$"
+)
+_INFLECTIONS = {"en": ("s", "ed", "d", "ing", "ly"), "fr": ("s", "ment", "ement"), "es": ("s", "es", "mente")}
+_SPELLINGS = [
+    ("ph", "f"),
+    ("th", "t"),
+    ("y", "i"),
+    ("ch", "c"),
+    ("k", "c"),
+    ("qu", "c"),
+    ("ae", "e"),
+    ("oe", "e"),
+    ("tion", "cion"),
+    ("nm", "m"),
+]
+_COGNATE_ENDING = re.compile(r"(?:aire|ari[oa]?|ar|ous|euse|eux|os[oa]|i[aeo]|um|us|is|[aeio])?s?$")
+_LABELS = terms.NAME_LABELS | terms.ADDRESS_LABELS | terms.NUMBER_LABELS | terms.LABEL_FILLERS
+
+
+class Kind(IntEnum):
+    """From the safest to keep to the least."""
+
+    CLINICAL = 0
+    ORDINARY = 1
+    NAME_OR_WORD = 2
+    NAME = 3
+    UNKNOWN = 4
+
+
+def fold(text: str) -> str:
+    """Lower case without accents, and of the same length."""
+    return (
+        text.lower() if text.isascii() else "".join(unicodedata.normalize("NFKD", sign)[0].lower()[0] for sign in text)
+    )
+
+
+class Lexicon:
+    def __init__(self) -> None:
+        self._zipf = {language: _frequencies(language) for language in LANGUAGES}
+        self._dicom = load_dicom_terms()
+        leading = {word for word in self._dicom.leading if self._gap(word) >= _NAME_GAP or self._inflects(word)}
+        self._clinical = (self._dicom.common | leading) - terms.ALSO_NAMES
+        self._stems = {stem for word in self._clinical if len(stem := _cognate_stem(word)) >= 5}
+        self._beginnings = {word[:length] for word in self._clinical for length in range(3, min(len(word) - 1, 7))}
+        self.kind = lru_cache(maxsize=2**14)(self._kind)
+
+    def frequency(self, word: str) -> float:
+        """In the language that uses it most."""
+        return max(table.get(word, 0) for table in self._zipf.values())
+
+    def _kind(self, word: str) -> Kind:
+        """The word is folded, and all letters."""
+        if word in terms.ALSO_NAMES:
+            return Kind.NAME_OR_WORD
+        if word in terms.FUNCTION_WORDS or word in terms.GREETINGS:
+            return Kind.ORDINARY
+        if self._is_clinical(word):
+            return Kind.CLINICAL
+        if not self.frequency(word):
+            return Kind.ORDINARY if _DERIVED.search(word) else Kind.UNKNOWN
+        gap = self._gap(word)
+        if gap >= _WORD_GAP or _DERIVED.search(word) or self._inflects(word):
+            return Kind.ORDINARY
+        return Kind.NAME_OR_WORD if gap >= _NAME_GAP else Kind.NAME
+
+    def is_abbreviation(self, word: str) -> bool:
+        """Short, and either listed, hard to say, or the start of a clinical word and too rare for a name."""
+        if word in terms.ABBREVIATIONS or word in terms.UNITS:
+            return True
+        if word in terms.ALSO_NAMES or len(word) > 7:
+            return False
+        vowels = sum(letter in "aeiouy" for letter in word)
+        frequency = self.frequency(word)
+        listed = word in self._dicom.acronyms and frequency < 4
+        return (
+            listed
+            or not vowels
+            or (4 * vowels <= len(word) and frequency < 2)
+            or (word in self._beginnings and frequency < 3.4)
+        )
+
+    def _is_clinical(self, word: str) -> bool:
+        listed = (self._clinical, terms.ABBREVIATIONS, terms.UNITS, terms.EPONYM_HEADS, _LABELS)
+        if any(word in words for words in listed) or word.removesuffix("s") in self._clinical:
+            return True
+        return _cognate_stem(word) in self._stems or (
+            len(word) >= 7 and bool(_MEDICAL_ENDING.search(word) or _MEDICAL_ROOT.match(word))
+        )
+
+    def _gap(self, word: str) -> float:
+        frequencies = [table.get(word, _RAREST - 0.3) for table in self._zipf.values()]
+        return max(frequencies) - min(frequencies)
+
+    def _inflects(self, word: str) -> bool:
+        """Has it a plural or the like that is nearly as common, and belongs to one language?"""
+        for language, table in self._zipf.items():
+            forms = [word + ending for ending in _INFLECTIONS[language]] + [word.removesuffix("s")]
+            least = max(table.get(word, 9) - 1.1, self.frequency(word) - 1.4, 2.3)
+            if any(
+                form != word and table.get(form, 0) >= least and self._gap(form) >= _NAME_GAP + 0.2 for form in forms
+            ):
+                return True
+        return False
+
+
+@cache
+def load_lexicon() -> Lexicon:
+    return Lexicon()
+
+
+def _frequencies(language: str) -> dict[str, float]:
+    """Folded words and their Zipf frequency. wordfreq lists them in bands a hundredth apart, from 9 down."""
+    bands = wordfreq.read_cBpack(wordfreq.available_languages("large")[language])[: round((9 - _RAREST) * 100)]
+    table: dict[str, float] = {}
+    for rank, band in reversed(list(enumerate(bands))):
+        plain = unicodedata.normalize("NFKD", " ".join(band).replace("œ", "oe")).encode("ascii", "ignore").decode()
+        table.update(dict.fromkeys(plain.split(), 9 - rank / 100))
+    return table
+
+
+def _cognate_stem(word: str) -> str:
+    """The same for thoracic, thoracique and torácico, so that DICOM's English terms vouch for the other two."""
+    for spelling, sound in _SPELLINGS:
+        word = word.replace(spelling, sound)
+    word = re.sub(r"^e(?=s[cpt])|(.)(?=\1)", "", word)
+    return _COGNATE_ENDING.sub("", word, count=1)

@@ -1,0 +1,109 @@
+"""Identifiers that their form gives away: dates, long numbers, codes, postcodes and e-mail addresses."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+from phigate.redactor.language import terms
+from phigate.redactor.language.lexicon import fold
+from phigate.redactor.language.tokens import Token
+
+
+def _any_of(words: frozenset[str]) -> str:
+    return "(?:" + "|".join(sorted(words, key=lambda word: (-len(word), word))) + ")"
+
+
+_MONTH = rf"(?<![a-z]){_any_of(terms.MONTHS)}(?![a-z])\.?"
+_DAY = r"(?<![\d.])[0-3o]?[\dl](?:st|nd|rd|th|er|o|°)?"
+_YEAR = r"(?:[12]\d{3}|'?\d\d(?![\d:]))"
+_BETWEEN = r"(?:[ ,./-]{0,3}|,? (?:de|del|of) )"
+_UNIT = rf"(?:%|°|/ ?[a-z]|{_any_of(terms.UNITS)}(?![a-z]))"
+# A single letter after a long number is a check letter more often than a unit.
+_LONG_UNIT = rf"(?:%|/ ?[a-z]|{_any_of(frozenset(unit for unit in terms.UNITS if len(unit) > 1))}(?![a-z])|u/)"
+_START, _END = r"(?<![\w./-])(?<!\d,)", r"(?![\w/-]|[.,]\d)"
+_AMOUNT = r"(?:0|[1-9]\d{0,2})(?:[.,]\d{1,3})?"
+
+_DATE = re.compile(
+    rf"""(?<![\d.])(?:\d{{1,2}}\ ?([-/.])\ ?\d{{1,2}}\ ?\1\ ?(?:\d{{4}}|\d\d)|[12]\d{{3}}\ ?([-/.])\ ?\d{{1,2}}\ ?\2\ ?\d{{1,2}})(?!\ ?{_LONG_UNIT})
+    |{_START}[01]?\d[/-](?:19|20)\d\d{_END}""",
+    re.VERBOSE,
+)
+_WRITTEN_DATE = re.compile(
+    rf"{_DAY}{_BETWEEN}{_MONTH}(?:{_BETWEEN}{_YEAR})?|{_MONTH}{_BETWEEN}(?:{_DAY}{_BETWEEN}{_YEAR}|[12]\d{{3}}|{_DAY}(?!\d| ?{_UNIT}))"
+)
+_CONTACT = re.compile(r"[\w.]+@\w\S*|\bwww\.|https?:|\w\.(?:com|org|net|edu|gov|uk|fr|es)\b")
+_POSTCODE = re.compile(r"\b(?:[a-z]{1,2}\d[a-z\d]? [\do][abd-hjlnp-uw-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d)\b")
+_GREAT_AGE = re.compile(r"\b(?:0?9\d|1[01]\d)[ -]?(?:y|yo|yrs?|years?|ans|anos)\b|(?<=\bage: )(?:9\d|1[01]\d)\b")
+
+_MEASUREMENT = re.compile(
+    rf"""{_START}(?:{_AMOUNT}\ ?[-–]\ ?{_AMOUNT}|[1-9]\d*00\ ?[-–]\ ?[1-9]\d*00|-?(?:0|[1-9]\d{{0,3}})[.,]\d{{1,3}}
+        |[1-9]\d{{0,3}}/-?[1-9]\d{{0,3}}|\d{{1,4}}(?:\ ?[x×]\ ?\d{{1,4}})+|\d\d?(?::\d\d){{1,2}}){_END}
+    |{_START}(?:[\d.,]+[x×/-])*(?:\d{{1,4}}(?:[.,]\d+)?\ ?{_LONG_UNIT}|(?:\d{{1,3}}[ ,.]?000|[1-9]\d{{4,5}})\ ?{_LONG_UNIT})
+    |{_START}\d{{1,3}}(?:[.,]\d+)?{_UNIT}{_END}""",
+    re.VERBOSE,
+)
+_DIGIT_GROUPS = re.compile(r"\+?\(?\d+(?:(?:[ ./-]|\) ?| ?\(| - )\d+)*")
+_CODE = re.compile(r"[a-z\d]+(?:[-_/][a-z\d]+)*")
+_MEASURED = re.compile(rf"[<>=:(]*(?:\d+[.,]\d{{1,3}}{_END}|\d+(?:[.,/]\d+)? ?{_LONG_UNIT}|\d+ ?g\b)")
+_AGE = re.compile(r"\(?\d+ ?(?:years?|yrs?|ans|anos)\b")
+
+
+def mask_patterns(tokens: Sequence[Token]) -> None:
+    text = fold(" ".join(token.text for token in tokens))
+    ends = list(accumulate(len(token.text) + 1 for token in tokens))
+    for start, end in _identifying_spans(text):
+        for token, token_end in zip(tokens, ends, strict=True):
+            token.masked |= start < token_end - 1 and token_end - 1 - len(token.text) < end
+
+
+def starts_with_measurement(tokens: Sequence[Token]) -> bool:
+    text = fold(" ".join(token.text for token in tokens[:3]))
+    return bool(_MEASURED.match(text)) and not _AGE.match(text)
+
+
+def has_postcode(tokens: Sequence[Token]) -> bool:
+    text = fold(" ".join(token.text for token in tokens))
+    return bool(_POSTCODE.search(text) or re.search(r"(?<![\w-])\d{5}(?:-\d{4})?(?![\w-])", text))
+
+
+def _identifying_spans(text: str) -> Iterator[tuple[int, int]]:
+    for pattern in (_DATE, _WRITTEN_DATE, _CONTACT, _POSTCODE, _GREAT_AGE):
+        yield from (match.span() for match in pattern.finditer(text))
+    rest = _MEASUREMENT.sub(lambda match: "~" * len(match[0]), text)
+    yield from (match.span() for match in _DIGIT_GROUPS.finditer(rest) if _is_long_number(match[0]))
+    yield from (match.span() for match in _CODE.finditer(rest) if _is_code(match[0]))
+    # Ten digits are a telephone or national number, even if a part of them looks like a range.
+    groups = (
+        match for match in _DIGIT_GROUPS.finditer(text) if not re.search(r"(?<![\d.])\d+\.\d+(?![\d.])", match[0])
+    )
+    yield from (
+        match.span()
+        for match in groups
+        if len(re.findall(r"\d", match[0])) >= 10 and re.match(r"[+0]|\(\d+\)", match[0])
+    )
+
+
+def _is_long_number(text: str) -> bool:
+    groups = re.findall(r"\d+", text)
+    digits = sum(map(len, groups))
+    return max(map(len, groups)) >= 5 or digits >= 7 or (digits == 6 and len(groups) == 3)
+
+
+def _is_code(text: str) -> bool:
+    """Letters and digits in a mixture that is too long for a probe, a preset or a setting."""
+    numbers, letters = re.findall(r"\d+", text), re.findall(r"[a-z]+", text)
+    if (
+        not numbers
+        or not letters
+        or all(run in terms.UNITS or run in terms.ABBREVIATIONS for run in letters)
+        and len(numbers) == 1
+    ):
+        return False
+    digits = sum(map(len, numbers))
+    scrambled = (
+        len(text) >= 8
+        and digits >= 3
+        and len(numbers) + len(letters) >= 4
+        and not set(letters) <= terms.UNITS | terms.ABBREVIATIONS
+    )
+    return digits >= 7 or (max(map(len, numbers)) >= 4 and len(text) >= 6) or (digits >= 5 and "-" in text) or scrambled

@@ -1,0 +1,147 @@
+"""Closed classes of English, French and Spanish words. All are in lower case and without accents."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+TITLES = _words("""
+    mr mrs ms miss mx dr drs doctor prof professor sir dame rev nurse sister
+    mme mlle madame monsieur mademoiselle docteur docteure dre pr professeur professeure
+    sr sra srta senor senora senorita don dona dna dra doctora profesor profesora lic
+""")
+CREDENTIALS = _words("md do rn np pa phd mbbs mbchb frcr frcp frcs mrcp frcpath facr rdms rt")
+GREETINGS = _words("dear cher chere chers estimado estimada estimados querido querida attn re cc")
+
+# They may stand inside a name, in lower case: Hôpital de la Croix, Ortega y Gasset.
+CONNECTORS = _words(
+    "de del la las los le les du des y e et of the and upon on sur sous en aux van von der den da di el al d l"
+)
+FUNCTION_WORDS = CONNECTORS | _words("""
+    a an as at by for from in into is are was were be no not or to with without this that these it its he she his her
+    we our you your yours i if all any has have had please thank thanks per via than but there
+    au avec sans ce ces cette dans est il elle ils je nous vous votre vos notre ne pas ou par pour qui que sa son ses
+    un une con sin para por se su sus es lo una ha hay este esta muy
+""")
+
+# English puts the kind of institution or street last, and French and Spanish put it first.
+INSTITUTION_HEADS = _words("""
+    hospital hospitals infirmary clinic clinics center centre ctr institute university college foundation trust general
+    memorial health healthcare practice associates group partners laboratories labs hospice
+""")
+INSTITUTION_HEADS_FIRST = _words("""
+    hopital hopitaux clinique polyclinique centre institut chu chr fondation cabinet laboratoire maison groupe
+    hospital clinica policlinica centro instituto fundacion sanatorio laboratorio laboratorios complejo
+    saint sainte st ste san santa
+""")
+INSTITUTIONS = (
+    INSTITUTION_HEADS
+    | INSTITUTION_HEADS_FIRST
+    | _words("""
+    regional community county district medical med laboratory royal nhs hospitalier hospitaliere universitaire sante
+    universitario universitaria hospitalario salud comarcal
+""")
+)
+STREETS_FIRST = _words("""
+    rue avenue av boulevard bd place chemin allee impasse quai route cours faubourg
+    calle avenida avda paseo plaza camino carretera ronda rambla pasaje callejon glorieta urbanizacion travesia via
+""")
+STREETS = STREETS_FIRST | _words("""
+    street st road rd ave lane ln drive blvd court square sq terrace crescent close way parkway highway hwy gardens
+    grove mews row circle trail alley
+""")
+ADDRESS_PARTS = _words("""
+    apt apartment suite unit flat studio floor box po bis ter cedex bp appt batiment etage piso puerta apto izq dcha bajo
+""")
+
+MONTHS = _words("""
+    january february march april may june july august september october november december
+    jan feb mar apr jun jul aug sep sept oct nov dec
+    janvier fevrier mars avril mai juin juillet aout septembre octobre novembre decembre janv fev fevr avr juil
+    enero febrero marzo abril mayo junio julio agosto septiembre setiembre octubre noviembre diciembre ene abr ago dic
+""")
+
+UNITS = _words("""
+    mm cm m um nm km in g mg mcg ug μg ng pg kg lb lbs l dl ml ul μl fl cc mol mmol umol μmol nmol pmol meq iu ui u miu mui mu ku
+    hz khz mhz db fps bpm lpm rpm kv kvp kev ma mas gy mgy cgy msv mbq mci hu uh t ms s sec min h hr hrs mmhg kpa
+    units unites unidades cells copies x y yr yrs years ans anos w wk weeks d days jours dias months mois meses semaines semanas
+""")
+
+# What a field's label says that its value is.
+NAME_LABELS = _words("""
+    name names surname forename forenames patient pt pat physician clinician consultant doctor gp surgeon radiologist
+    pathologist sonographer radiographer technologist tech operator op referrer referring attending provider author
+    signed signature by kin contact guardian mother father spouse from to attn re cc
+    hospital institution facility site clinic practice
+    nom prenom prenoms patiente medecin praticien prescripteur radiologue biologiste operateur manipulateur par
+    destinataire etablissement hopital
+    nombre apellido apellidos paciente medico medica facultativo solicitante radiologo operador tecnico firmado firma
+    fdo por centro
+""")
+ADDRESS_LABELS = _words("""
+    address addr city town residence birthplace adresse domicile ville direccion domicilio ciudad localidad poblacion
+""")
+NUMBER_LABELS = _words("""
+    mrn id pid urn chi nhs ssn sin nino accession acc acct account chart record case policy member insurance licence
+    license serial dob born birth date tel telephone phone mobile cell fax email postcode zip
+    ipp nir nss ins nda dossier sejour secu ddn ne nee naissance
+    nhc dni nie nif cip curp nuss expediente episodio fecha nacimiento nac telefono tfno tlf movil
+""")
+# Words that go with the above to make a longer label, and the labels of values that are kept.
+LABEL_FILLERS = _words("""
+    no nr num number numero n full first last given family maiden next home ref reference national social security
+    sex age gender sexe sexo edad page pagina pag hoja
+""")
+
+# Abbreviations on the screens of scanners and in reports, which a list of word frequencies can't tell from names.
+ABBREVIATIONS = _words("""
+    ap pa lat obl ax cor sag tra trv trans long sup inf ant post med prox mid dist lt rt bil bilat dec decub pron
+    cc mlo lao rao lpo rpo ruq luq rlq llq abd ob gyn msk vasc card echo uro neuro ortho endo thy der izq
+    ct cta mr mri mra us cr dx xr mg pet spect nm dsa cxr kub irm tdm tac rm rmn rx eco ecg ekg eeg emg
+    mi ti tis tib tic fr gn dr dyn pwr prf wf sv thi res pen gen map pers freq harm tgc pw cw cf cfm pdi tdi cine zoom
+    fov dfov sfov ww wl wc se im img ex acq loc pos thk sl sp tr te fa nex nsa etl bw mip mpr roi std sd avg max min
+    stir flair dwi adc tse fse gre epi tof gad ctdi ctdivol dlp dap sid ei di aec exp mag tilt iso recon
+    bpd hc ac fl crl ofd efw afi ga edd lmp fhr nt psv edv esv ef ri pi vel vol diam circ
+    lv rv la ra ao av mv tv ivc svc ica eca cca cfa sfa lad rca cbd gb
+    bp hr rr bmi imc ta fc spo sat temp wt ht hb hgb hct hto wbc rbc plt mcv mch mchc rdw mpv vgm tcmh ccmh vcm hcm
+    esr crp pcr vs vsg inr aptt alt ast alp alat asat got gpt ggt ldh bun egfr gfr dfg tsh psa hdl ldl bnp cea afp
+    na cl ca fe ph neg nad copd epoc bpco hta dm uti dvt icu uci er ed iv po sc od bd bid tid qid tds qds prn
+    he hes pas ihc ffpe pap gms afb ki her cd ck birads rads tnm nyha ecog asa covid hiv vih
+""")
+# The word before one of these is an eponym, and so is the word after one and "de".
+EPONYM_HEADS = _words("""
+    disease syndrome sign test score scale grade stage class classification criteria index fracture cyst palsy ulcer
+    lymphoma sarcoma tumour tumor thyroiditis oesophagus esophagus catheter tube line lines stain trichrome view angle
+    method procedure manoeuvre maneuver reflex monitor thickness level
+    maladie signe echelle stade kyste sonde coloration lymphome methode indice thyroidite
+    enfermedad sindrome signo escala estadio quiste sonda tincion linfoma metodo prueba tiroiditis fractura
+""")
+
+# Everyday words that are also given names, surnames or the names of places and hospitals.
+ALSO_NAMES = _words("""
+    amber angel april archer art august autumn baker ball banks barber bass bell berry best bill bird bishop black blue
+    bond booth bridge bridges bright brook brooks brown burns bush butler buck cannon carpenter carter case castle chance
+    chambers chase cherry christian church clay cliff cook cooper crane cross crystal daisy dale dawn day dean drew duke
+    earl early faith farmer field fields fisher flowers ford forest foster fox frank freeman frost gardener gates glass
+    glen gold golden good grace grant graves gray green grey guy hall harper hart hazel heath heather hill hills holly
+    hood hope horn house hunt hunter iris ivy jack jade joy june key king knight lake lamb lane law lily little long love
+    major mann mark marks marsh mason may meadows mercy miles miller mills moody moon moss noble north park parks patience
+    pearl penny pierce pool pope porter potter power powers price prince ray reed rice rich river rivers robin rock rose
+    ruby rush sage sharp shaw shepherd short silver small snow sparks spring steel stone strong summer summers swift
+    valley violet wade walker wall walls ward warren waters watts weeks wells west white will willow winter winters wise
+    wolf wood woods young
+    lee kim roy amy ann ana eva ian jim joe jon tim tom sam ben dan bob sue kay liu cox fry lin gil leo luc zoe ada ali
+    aime aimee ange aurore avril baron beau berger blanc blanche bois bon bonnet boucher boulanger bourgeois brun
+    carre celeste charpentier chevalier claire clement colin comte constance constant cousin croix desire fleur fontaine
+    fort france francois gros jardin jean juste lac leger loup maillot maire marchand marin marine masse merle meunier
+    mont moulin noel noir olivier paris pasteur perle petit pierre poirier pont prudence reine renard riviere roche roi
+    roux royer sauvage vallee victoire violette
+    abad abril alba alegre alegria alma amor amparo angeles aurora bello blanca blanco bosque bravo bueno caballero cabello
+    cabeza calvo campo campos cano casado casas castillo clara concepcion conde consuelo cordero coronado correa corral
+    cortes cruz cuevas delgado diez dolores domingo dulce duran escudero esperanza estrella feliz flor flores franco
+    fuentes gloria gracia guerra guerrero herrero hidalgo huerta iglesias izquierdo jurado leal leon lozano luna luz
+    macho manzano mar marco marcos mata mayo mercado mercedes mesa milagros molina montes mora moral morales moreno nieto
+    nieves olmo oliva palacios paloma pardo paredes parra pastor paz pena pilar pino pinto plaza pozo prado prieto puente
+    ramos real redondo reina remedios rey reyes rico rio rios rivera robles roca rocio rojas rojo romero rosa rosario
+    rubio salas santos sastre segura serrano sierra sol soledad solis soto toro torre torres valle vega vera vidal villa
+""")

@@ -1,0 +1,34 @@
+"""From the words that are to go, to the boxes that are painted."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from phigate.model.geometry import Box, grow
+from phigate.redactor.coverage import Inspection
+from phigate.redactor.language.layout import Cell
+from phigate.redactor.page import enclose
+
+# Enough for anti-aliasing and a scanner's blur, and short of a neighbour 4 px away.
+_MARGIN_PX = 2
+
+
+def plan_masks(cells: Sequence[Cell], barcodes: Sequence[Box], *, frame: int, size: tuple[int, int]) -> Inspection:
+    words = [token.word.box for cell in cells for token in cell.tokens if token.masked]
+    bridges = [box for cell in cells for box in _bridges(cell)]
+    return Inspection(
+        frame=frame,
+        detections=_inside([*words, *barcodes], 0, size),
+        masks=_inside([*words, *bridges, *barcodes], _MARGIN_PX, size),
+    )
+
+
+def _bridges(cell: Cell) -> Iterator[Box]:
+    """Join neighbouring words, so that the mask doesn't give away their lengths."""
+    for first, second in pairwise(cell.tokens):
+        if first.masked and second.masked:
+            yield enclose(first.word.box, second.word.box)
+
+
+def _inside(boxes: Sequence[Box], margin: int, size: tuple[int, int]) -> tuple[Box, ...]:
+    clipped = (grow(box, margin, size) for box in boxes)
+    return tuple(box for box in clipped if box[0] < box[2] and box[1] < box[3])

@@ -1,0 +1,139 @@
+"""The reference redactor: a baseline that sees only what any candidate sees. It is not a clinical tool."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from phigate.formats.contents import Contents, Pixels, Plane, Unreadable
+from phigate.formats.read import read_contents
+from phigate.model.digests import digest_source
+from phigate.model.exchange import VisionInput, VisionOutput
+from phigate.model.geometry import grow, region
+from phigate.model.places import PIXELS
+from phigate.model.provenance import ReleaseProvenance
+from phigate.model.tiers import DeviceTier
+from phigate.model.tracks import VisionTrack
+from phigate.redactor.coverage import Inspection, apply_coverage, discard_extras
+from phigate.redactor.hints import header_hints
+from phigate.redactor.holds import decide, observed_hold_reasons
+from phigate.redactor.language.counters import read_counter, read_record_number
+from phigate.redactor.language.layout import Cell, lay_out
+from phigate.redactor.language.lexicon import load_lexicon
+from phigate.redactor.language.verdicts import is_plausible, mask_identifiers
+from phigate.redactor.masks import plan_masks
+from phigate.redactor.packet import PacketPage, check_packet, identity_token
+from phigate.redactor.sight.barcodes import decode_barcodes
+from phigate.redactor.sight.detector import Detector
+from phigate.redactor.sight.reading import StripReader
+from phigate.redactor.sight.scanner import Scan, scan_pictures
+from phigate.redactor.sight.views import make_views
+from phigate.runtimes.reader import LineReader
+from phigate.runtimes.registry import open_runtime
+from phigate.runtimes.weights import find_weights
+
+_FORMATS = {"png", "jpeg", "tiff", "dicom"}
+_PICTURES_AT_ONCE = 4
+_PACKAGES = ("numpy", "opencv-python-headless", "zxing-cpp", "wordfreq", "pydicom")
+
+
+class _Page(NamedTuple):
+    asset: int
+    plane: Plane
+    scan: Scan
+    cells: list[Cell]
+
+
+class ReferenceRedactor:
+    local_only = True
+
+    def __init__(
+        self,
+        *,
+        models: str | Path | None = None,
+        tier: DeviceTier = DeviceTier.CPU,
+        webgpu: bool = False,
+        threads: int = 1,
+    ) -> None:
+        self._weights = find_weights(models)
+        self._runtime = open_runtime(tier, threads=threads, webgpu=webgpu)
+        try:
+            self._detector = Detector(self._runtime, self._weights)
+            self._reader = LineReader(self._runtime, self._weights)
+        except BaseException:
+            self.close()
+            raise
+        self._lexicon = load_lexicon()
+
+    @cached_property
+    def provenance(self) -> ReleaseProvenance:
+        return ReleaseProvenance.from_files(
+            model=[self._weights.detector, self._weights.reader],
+            preprocessing=digest_source("redactor", "runtimes/reader.py", "runtimes/weights.py"),
+            model_license=self._weights.licences,
+            packages=_PACKAGES,
+            runtime=self._runtime.manifest,
+        )
+
+    def close(self) -> None:
+        self._runtime.close()
+
+    def process(self, request: VisionInput) -> VisionOutput:
+        files = [read_contents(asset.payload) for asset in request.assets]
+        if any(file.format not in _FORMATS for file in files):
+            return VisionOutput(abstained=True, decides_holds=True, reasons=("unsupported_format",))
+        # A packet that came with no facts about its pages has to be read for them.
+        is_packet = request.track is VisionTrack.CROSS_DOCUMENT and not any(
+            item.kind == "page" for item in request.observations
+        )
+        try:
+            pages = list(self._read_pages(files, is_packet))
+        except Unreadable:
+            return VisionOutput(abstained=True, decides_holds=True, reasons=("unreadable_input",))
+        holds = observed_hold_reasons(request) + (_packet_reasons(request, pages) if is_packet else ())
+        dicoms = (asset for asset, file in zip(request.assets, files, strict=True) if file.format == "dicom")
+        hints = [hint for asset in dicoms for hint in header_hints(asset.payload)]
+        mask_identifiers([cell for page in pages for cell in page.cells], hints)
+        coverages = [
+            apply_coverage(file, _inspections(pages, asset) + discard_extras(file), rescan=_barcode_survives)
+            for asset, file in enumerate(files)
+        ]
+        return decide(coverages, holds)
+
+    def _read_pages(self, files: Sequence[Contents], is_packet: bool) -> Iterator[_Page]:
+        reader = StripReader(self._reader, partial(self._is_plausible, exact_numbers=is_packet))
+        planes = ((asset, plane) for asset, file in enumerate(files) for plane in file.planes if plane.place == PIXELS)
+        while group := list(islice(planes, _PICTURES_AT_ONCE)):
+            scans = scan_pictures([plane.pixels() for _, plane in group], self._detector, reader)
+            for (asset, plane), scan in zip(group, scans, strict=True):
+                yield _Page(asset, plane, scan, lay_out(scan.phrases, self._lexicon))
+
+    def _is_plausible(self, text: str, *, exact_numbers: bool) -> bool:
+        # The quick reading may drop one of a pair of digits, which matters only where numbers are compared.
+        return is_plausible(text, self._lexicon) and not (exact_numbers and sum(map(str.isdigit, text)) >= 3)
+
+
+def _inspections(pages: Sequence[_Page], asset: int) -> list[Inspection]:
+    own = (page for page in pages if page.asset == asset)
+    return [plan_masks(page.cells, page.scan.barcodes, frame=page.plane.frame, size=page.plane.size) for page in own]
+
+
+def _packet_reasons(request: VisionInput, pages: Sequence[_Page]) -> tuple[str, ...]:
+    key = secrets.token_bytes(32)
+    packet = []
+    for page in pages:
+        record_number = read_record_number(page.cells)
+        number, total = read_counter(page.cells) or (None, None)
+        identity = record_number and identity_token(record_number, key=key)
+        digest = f"{request.assets[page.asset].digest}:{page.plane.frame}"
+        packet.append(PacketPage(identity=identity, number=number, total=total, content_digest=digest))
+    return check_packet(packet).reasons
+
+
+def _barcode_survives(pixels: Pixels, inspection: Inspection) -> bool:
+    """Error correction can restore a code that its mask only partly covers, so look again around the large masks."""
+    size = pixels.shape[1], pixels.shape[0]
+    large = (mask for mask in inspection.masks if min(mask[2] - mask[0], mask[3] - mask[1]) >= 40)
+    return any(decode_barcodes(make_views(pixels[region(grow(mask, 60, size))])[0]) for mask in large)

@@ -1,0 +1,135 @@
+"""Find barcodes by their shape, so that one too damaged for our decoder is masked all the same."""
+
+from collections.abc import Iterator, Sequence
+
+import cv2
+import numpy as np
+import zxingcpp
+from cv2.typing import MatLike
+from numpy.typing import NDArray
+
+from phigate.model.geometry import Box, grow, overlaps
+from phigate.redactor.page import enclose
+from phigate.redactor.sight.views import View
+
+_SHORTEST_BAR_PX = 11
+_SMALLEST_MATRIX_PX = 18
+_LEAST_BAR_EDGES = 20
+# Otsu's share of explained variance: 1 for two clean levels, and about 0.65 for noise or tissue.
+_TWO_LEVELS = 0.72
+
+
+def find_barcodes(view: View, edges: NDArray[np.bool_]) -> list[Box]:
+    grey = view if view.ndim == 2 else np.asarray(cv2.cvtColor(view, cv2.COLOR_RGB2GRAY), np.uint8)
+    contours = cv2.findContours(edges.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    shapes = [(contour, box) for contour in contours if _longer_side(box := _bounds(contour)) >= _SHORTEST_BAR_PX]
+    found = [*_linear_codes(grey, [contour for contour, _ in shapes]), *_matrix_codes(grey, shapes)]
+    return _merge([*found, *decode_barcodes(grey)])
+
+
+def decode_barcodes(picture: View) -> list[Box]:
+    """Where the barcodes that decode are."""
+    boxes = []
+    for result in zxingcpp.read_barcodes(picture, try_downscale=False):
+        place = result.position
+        corners = (place.top_left, place.top_right, place.bottom_right, place.bottom_left)
+        box = _bounds(np.array([(corner.x, corner.y) for corner in corners], np.int32))
+        boxes.append(grow(box, 1, (picture.shape[1], picture.shape[0])))
+    return boxes
+
+
+def _linear_codes(grey: View, contours: Sequence[MatLike]) -> Iterator[Box]:
+    """Runs of solid rectangles, side by side, that are the same along their length."""
+    bars = [contour for contour in contours if _is_solid_rectangle(contour)]
+    for group in _neighbourhoods(bars, grey.shape):
+        lengths = [max(cv2.minAreaRect(bar)[1]) for bar in group]
+        # A letter such as I is a bar too, but a shorter one.
+        points = np.concatenate(
+            [bar for bar, length in zip(group, lengths, strict=True) if length > 0.7 * np.median(lengths)]
+        )
+        patch = _squared(grey, points)
+        if min(patch.shape) >= _SHORTEST_BAR_PX - 4 and (_is_striped(patch) or _is_striped(patch.T)):
+            yield _bounds(points)
+
+
+def _is_solid_rectangle(contour: MatLike) -> bool:
+    width, height = cv2.minAreaRect(contour)[1]
+    return max(width, height) >= _SHORTEST_BAR_PX and cv2.contourArea(contour) >= 0.8 * width * height - max(
+        width, height
+    )
+
+
+def _neighbourhoods(bars: Sequence[MatLike], shape: tuple[int, ...]) -> Iterator[list[MatLike]]:
+    """The bars in groups, each within about 16 px of the next."""
+    step = 4
+    board = np.zeros((shape[0] // step + 1, shape[1] // step + 1), np.uint8)
+    cv2.polylines(board, [bar // step for bar in bars], isClosed=True, color=1)
+    labels = cv2.connectedComponents(cv2.dilate(board, np.ones((4, 4), np.uint8)))[1]
+    groups: dict[int, list[MatLike]] = {}
+    for bar in bars:
+        x, y = bar[0, 0] // step
+        groups.setdefault(labels[y, x], []).append(bar)
+    return (group for group in groups.values() if _longer_side(_bounds(np.concatenate(group))) >= 2 * _LEAST_BAR_EDGES)
+
+
+def _is_striped(patch: View) -> bool:
+    profile = patch.mean(axis=0)
+    dark = profile < (profile.min() + profile.max()) / 2
+    same_in_every_row = profile.var() > 0.55 * patch.var()
+    return bool(same_in_every_row and 0.25 < dark.mean() < 0.75 and np.count_nonzero(np.diff(dark)) >= _LEAST_BAR_EDGES)
+
+
+def _matrix_codes(grey: View, shapes: Sequence[tuple[MatLike, Box]]) -> Iterator[Box]:
+    """Rectangles of two levels in even shares, which alternate both ways."""
+    for contour, box in shapes:
+        if min(box[2] - box[0], box[3] - box[1]) < _SMALLEST_MATRIX_PX or len(contour) < 16:
+            continue
+        short, long = sorted(cv2.minAreaRect(contour)[1])
+        squarish = _SMALLEST_MATRIX_PX <= short and long < 4.5 * short and short < 0.9 * max(grey.shape)
+        if (
+            squarish
+            and cv2.contourArea(cv2.convexHull(contour)) > 0.65 * short * long
+            and _is_chequered(_squared(grey, contour))
+        ):
+            # The corner marks of a QR code stand apart from the rest.
+            yield enclose(
+                *(other for _, other in shapes if overlaps(box, other) and _longer_side(other) <= _longer_side(box))
+            )
+
+
+def _is_chequered(patch: View) -> bool:
+    dark = patch <= cv2.threshold(patch, 0, 1, cv2.THRESH_OTSU)[0]
+    share = dark.mean()
+    if not 0.3 < share < 0.7:
+        return False
+    explained = share * (1 - share) * (patch[dark].mean() - patch[~dark].mean()) ** 2 / patch.var()
+    changes = [np.median(np.count_nonzero(np.diff(dark, axis=axis), axis=axis)) for axis in (0, 1)]
+    return bool(
+        explained > _TWO_LEVELS and min(changes) >= 4 and sum(changes) >= 10 and np.prod(changes) >= 5 * max(changes)
+    )
+
+
+def _squared(grey: View, points: MatLike) -> View:
+    """What lies inside the smallest rectangle around the points, turned level, less the rim."""
+    (x, y), (width, height), degrees = cv2.minAreaRect(points)
+    size = max(round(width) - 1, 1), max(round(height) - 1, 1)
+    turn = cv2.getRotationMatrix2D((x, y), degrees, 1)
+    turn[:, 2] += (size[0] - 1) / 2 - x, (size[1] - 1) / 2 - y
+    return np.asarray(cv2.warpAffine(grey, turn, size, flags=cv2.INTER_NEAREST), np.uint8)
+
+
+def _merge(boxes: Sequence[Box]) -> list[Box]:
+    merged: list[Box] = []
+    for box in boxes:
+        touching = [other for other in merged if overlaps(box, other)]
+        merged = [other for other in merged if other not in touching] + [enclose(box, *touching)]
+    return merged
+
+
+def _bounds(points: MatLike) -> Box:
+    left, top, width, height = cv2.boundingRect(points)
+    return left, top, left + width, top + height
+
+
+def _longer_side(box: Box) -> int:
+    return max(box[2] - box[0], box[3] - box[1])

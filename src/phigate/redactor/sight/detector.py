@@ -1,0 +1,161 @@
+"""Run the PP-OCR detector on the parts of a picture that hold anything, and outline the lines that it finds."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from phigate.model.geometry import Box, region
+from phigate.runtimes.interface import Runtime
+from phigate.runtimes.reader import line_input, run_in_batches
+from phigate.runtimes.weights import Weights, detector_model
+
+_SIDE_MULTIPLE_PX = 32
+# These bound the detector's memory, whatever the picture's size.
+_SHEET_PX = 1024
+_OVERLAP_PX = 48
+_TEXT_PROBABILITY = 0.25
+_LEAST_SCORE = 0.4
+
+
+class Search(NamedTuple):
+    """Regions of an 8-bit picture, and the scale at which to look at them."""
+
+    view: NDArray[np.uint8]
+    regions: Sequence[Box]
+    scale: float
+
+
+@dataclass(frozen=True)
+class Outline:
+    """The core of a line of text: a band along its middle, thinner than its letters."""
+
+    x: float
+    y: float
+    length: float
+    thickness: float
+    degrees: float
+    score: float
+
+
+class _Piece(NamedTuple):
+    source: Box
+    sheet: int
+    target: Box
+
+
+class Detector:
+    def __init__(self, runtime: Runtime, weights: Weights) -> None:
+        self._model = runtime.load(detector_model(weights))
+        self._batch_size = runtime.batch_size
+
+    def find(self, searches: Sequence[Search]) -> list[list[Outline]]:
+        """Each search's regions are packed side by side on sheets, so that blank space costs nothing."""
+        scaled = [_rescale(search) for search in searches]
+        layouts = [_pack(regions) for _, regions in scaled]
+        sheets = [list(_draw_sheets(view, pieces)) for (view, _), pieces in zip(scaled, layouts, strict=True)]
+        inputs = [line_input(sheet, sheet.shape[1]) for group in sheets for sheet in group]
+        outputs = iter(run_in_batches(self._model, inputs, self._batch_size))
+        found = []
+        for search, (view, _), pieces, group in zip(searches, scaled, layouts, sheets, strict=True):
+            maps = [next(outputs)[0] for _ in group]
+            probability = np.zeros(view.shape[:2], np.float32)
+            for piece in pieces:
+                part = probability[region(piece.source)]
+                np.maximum(part, maps[piece.sheet][region(piece.target)], out=part)
+            found.append(list(_outlines(probability, search.scale)) if pieces else [])
+        return found
+
+
+def _rescale(search: Search) -> tuple[NDArray[np.uint8], list[Box]]:
+    view, scale = search.view, search.scale
+    if scale != 1 and search.regions:
+        method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+        view = np.asarray(cv2.resize(view, None, fx=scale, fy=scale, interpolation=method), np.uint8)
+    height, width = view.shape[:2]
+    regions = [
+        (int(left * scale), int(top * scale), min(round(right * scale), width), min(round(bottom * scale), height))
+        for left, top, right, bottom in search.regions
+    ]
+    return view, [part for box in regions for part in _split(box)]
+
+
+def _split(box: Box) -> Iterator[Box]:
+    for top, bottom in _spans(box[1], box[3]):
+        for left, right in _spans(box[0], box[2]):
+            yield left, top, right, bottom
+
+
+def _spans(start: int, end: int) -> Iterator[tuple[int, int]]:
+    while start < end:
+        yield start, min(start + _SHEET_PX, end)
+        start = end if start + _SHEET_PX >= end else start + _SHEET_PX - _OVERLAP_PX
+
+
+def _pack(regions: Sequence[Box]) -> list[_Piece]:
+    """Put each region, tallest first, at the highest place that it fits: a skyline packing."""
+    area = sum((right - left) * (bottom - top) for left, top, right, bottom in regions)
+    widest = max((right - left for left, _, right, _ in regions), default=0)
+    skyline = np.zeros(_round_up(min(max(widest, int(area**0.5)), _SHEET_PX)), int)
+    pieces, sheet = [], 0
+    for box in sorted(regions, key=lambda box: (box[1] - box[3], box)):
+        width, height = box[2] - box[0], box[3] - box[1]
+        steps = np.flatnonzero(np.diff(skyline[: len(skyline) - width + 1], prepend=-1))
+        top, left = min((int(skyline[step : step + width].max()), int(step)) for step in steps)
+        if top + height > _SHEET_PX:
+            sheet, top, left, skyline[:] = sheet + 1, 0, 0, 0
+        skyline[left : left + width] = top + height
+        pieces.append(_Piece(box, sheet, (left, top, left + width, top + height)))
+    return pieces
+
+
+def _draw_sheets(view: NDArray[np.uint8], pieces: Sequence[_Piece]) -> Iterator[NDArray[np.uint8]]:
+    for number in sorted({piece.sheet for piece in pieces}):
+        on_sheet = [piece for piece in pieces if piece.sheet == number]
+        width, height = (_round_up(max(piece.target[side] for piece in on_sheet)) for side in (2, 3))
+        sheet = np.full((height, width, *view.shape[2:]), np.median(view[::8, ::8]), np.uint8)
+        for piece in on_sheet:
+            sheet[region(piece.target)] = view[region(piece.source)]
+        yield sheet
+
+
+def _round_up(side: int) -> int:
+    return side + -side % _SIDE_MULTIPLE_PX
+
+
+def _outlines(probability: NDArray[np.float32], scale: float) -> Iterator[Outline]:
+    text = (probability > _TEXT_PROBABILITY).view(np.uint8)
+    for contour in cv2.findContours(text, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, width, height = cv2.boundingRect(contour)
+        around = region((left, top, left + width, top + height))
+        inside = cv2.drawContours(
+            np.zeros((height, width), np.uint8), [contour], 0, 1, cv2.FILLED, offset=(-left, -top)
+        )
+        score = cv2.mean(probability[around], inside)[0]
+        if score < _LEAST_SCORE or max(width, height) < 4:
+            continue
+        x, y, length, thickness, degrees = _band(inside, left, top)
+        yield Outline((x + 0.5) / scale, (y + 0.5) / scale, length / scale, thickness / scale, degrees, score)
+
+
+def _band(inside: NDArray[np.uint8], left: int, top: int) -> tuple[float, float, float, float, float]:
+    """Centre, length, thickness and slope of a blob. A stubby one is taken as level."""
+    moments = cv2.moments(inside, binaryImage=True)
+    radians = 0.5 * np.arctan2(2 * moments["mu11"], moments["mu20"] - moments["mu02"])
+    height, width = inside.shape
+    rows, columns = np.nonzero(inside)
+    along = columns * np.cos(radians) + rows * np.sin(radians)
+    length = float(np.ptp(along)) + 1
+    thickness = moments["m00"] / length
+    # The blob's ragged edge tilts a short line by as much as this.
+    doubt = min(0.6 * thickness / length, 0.3) if length < 12 * thickness else 1 / length
+    if length < 1.7 * thickness or abs(radians) < doubt:
+        return left + (width - 1) / 2, top + moments["m01"] / moments["m00"], width, moments["m00"] / width, 0
+    if np.pi / 2 - abs(radians) < doubt:
+        return left + moments["m10"] / moments["m00"], top + (height - 1) / 2, height, moments["m00"] / height, 90
+    x, y = moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
+    shift = (along.min() + along.max()) / 2 - along.mean()
+    return left + x + shift * np.cos(radians), top + y + shift * np.sin(radians), length, thickness, np.degrees(radians)

@@ -1,0 +1,139 @@
+"""Cut a line of text out of a picture, upright, and find which of its pixels are the line's ink."""
+
+from dataclasses import dataclass
+from math import ceil, cos, radians, sin
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from phigate.formats.contents import Pixels
+from phigate.model.geometry import Box, grow, region
+from phigate.redactor.sight.detector import Outline
+
+Grey = NDArray[np.float32]
+Ink = NDArray[np.bool_]
+
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+# Of a line's height. A tighter crop reads better when it is scaled to few rows.
+_CROP_MARGIN = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Strip:
+    outline: Outline
+    # Takes (x, y, 1) in the strip to (x, y) in the picture.
+    to_picture: NDArray[np.float64]
+    ink: Ink
+    extent: Box
+    # The ink and a small margin, dark on light at full contrast, and the column at which it starts.
+    crop: NDArray[np.uint8]
+    crop_left: int
+    # How far the ink stands out, in multiples of the background's own variation.
+    clarity: float
+
+    @property
+    def height(self) -> int:
+        return self.extent[3] - self.extent[1]
+
+    def locate(self, left: int, right: int) -> Box:
+        """The picture's box around the ink between two of the strip's columns."""
+        rows = np.flatnonzero(self.ink[:, left:right].any(axis=1))
+        top, bottom = (rows[0], rows[-1]) if len(rows) else (self.extent[1], self.extent[3] - 1)
+        corners = self.to_picture @ [[left, right - 1, left, right - 1], [top, top, bottom, bottom], [1, 1, 1, 1]]
+        low, high = np.rint(corners.min(axis=1)), np.rint(corners.max(axis=1)) + 1
+        return int(low[0]), int(low[1]), int(high[0]), int(high[1])
+
+
+def cut_strip(pixels: Pixels, outline: Outline) -> Strip | None:
+    """None if there is no ink under the outline."""
+    half_height = ceil(1.9 * outline.thickness) + 3
+    half_length = ceil(outline.length / 2 + 2.2 * outline.thickness) + 3
+    to_picture = _placement(outline, half_length, half_height)
+    grey = _upright(pixels, to_picture, (2 * half_length + 1, 2 * half_height + 1))
+    reach_x, reach_y = ceil(outline.length / 2), max(round(outline.thickness / 2), 1)
+    core = (half_length - reach_x, half_height - reach_y, half_length + reach_x + 1, half_height + reach_y + 1)
+    relief = _relief(grey, core)
+    peak = float(np.percentile(relief[region(core)], 97))
+    if peak <= 0:
+        return None
+    noise = 1.5 * float(np.median(np.abs(relief[::2, ::2])))
+    ink = _own_ink(relief > np.clip(4 * noise, 0.22 * peak, 0.55 * peak), core)
+    left, top, width, height = cv2.boundingRect(ink.view(np.uint8))
+    if min(width, height) < 2:
+        return None
+    extent = (left, top, left + width, top + height)
+    margin = max(round(_CROP_MARGIN * height), 1)
+    shade = np.pad(relief, 2 * margin)[top + margin : top + height + 3 * margin, left : left + width + 4 * margin]
+    crop = (255 - np.clip(shade * (255 / peak), 0, 255)).astype(np.uint8)
+    return Strip(outline, to_picture, ink, extent, crop, left - 2 * margin, peak / max(noise, peak / 100))
+
+
+def _placement(outline: Outline, half_length: int, half_height: int) -> NDArray[np.float64]:
+    along, across = round(cos(radians(outline.degrees)), 9), round(sin(radians(outline.degrees)), 9)
+    turn = np.array([[along, -across], [across, along]])
+    # A whole-pixel centre spares level and upright lines any blur from interpolation.
+    origin = np.floor([outline.x, outline.y]) - turn @ [half_length, half_height]
+    return np.column_stack([turn, origin])
+
+
+def _upright(pixels: Pixels, to_picture: NDArray[np.float64], size: tuple[int, int]) -> Grey:
+    corners = to_picture @ [[0, size[0], 0, size[0]], [0, 0, size[1], size[1]], [1, 1, 1, 1]]
+    (left, top), (right, bottom) = corners.min(axis=1).astype(int), corners.max(axis=1).astype(int)
+    around = grow((left, top, right, bottom), 2, (pixels.shape[1], pixels.shape[0]))
+    source = _strongest_grey(pixels[region(around)])
+    shifted = to_picture - [[0, 0, around[0]], [0, 0, around[1]]]
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    ground = float(np.median(source[::2, ::2]))
+    return np.asarray(cv2.warpAffine(source, shifted, size, flags=flags, borderValue=ground), np.float32)
+
+
+def _strongest_grey(patch: Pixels) -> Grey:
+    """Luma, unless one channel shows the text far better, as it does for red on grey."""
+    values = patch.astype(np.float32)
+    if patch.shape[2] < 3:
+        return np.ascontiguousarray(values[..., 0])
+    luma: Grey = values[..., :3] @ _LUMA
+    spreads = cv2.meanStdDev(values)[1][:3, 0]
+    return np.ascontiguousarray(values[..., spreads.argmax()]) if spreads.max() > 2 * luma.std() else luma
+
+
+def _relief(grey: Grey, core: Box) -> Grey:
+    """How far each pixel stands out from its surroundings, in the direction that this line's ink does."""
+    side = (core[3] - core[1]) * 3 // 2 + 4 | 1
+    kernel = np.ones((side, side), np.uint8)
+    light, dark = (cv2.morphologyEx(grey, step, kernel) for step in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT))
+    # Under the wrong guess the ground between the strokes stands out, and there is more of it than of ink.
+    around = region((core[0], max(core[1] - side // 4, 0), core[2], core[3] + side // 4))
+    relief = light if light[around].mean() < dark[around].mean() else dark
+    return np.asarray(relief - np.median(relief[::2, ::2]), np.float32)
+
+
+def _own_ink(marks: Ink, core: Box) -> Ink:
+    """The marks that cross the line's core, with their accents and punctuation, and no rule or other line."""
+    rows, columns = marks.shape
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(_without_rules(marks, core))
+    left, top, width, height = stats[:, :4].T
+    right, bottom = left + width, top + height
+    cut_short = (left == 0) | (right == columns) | (top == 0) | (bottom == rows)
+    crossing = (top < core[3]) & (bottom > core[1]) & ~((top == 0) & (bottom == rows) & (4 * width < rows))
+    crossing[0] = False
+    own = crossing & (left < core[2]) & (right > core[0])
+    if not own.any():
+        return np.zeros_like(marks)
+    line_top, line_bottom = top[own].min(), bottom[own].max()
+    size = line_bottom - line_top
+    near = ~cut_short & (top >= line_top - 0.45 * size) & (bottom > line_top - 0.25 * size) & (top < line_bottom)
+    for _ in range(2):  # the core may stop a glyph or two short
+        own |= near & (left < right[own].max() + 0.4 * size) & (right > left[own].min() - 0.4 * size)
+    ink: Ink = own[labels]
+    return ink
+
+
+def _without_rules(marks: Ink, core: Box) -> NDArray[np.uint8]:
+    """Underlines and the lines of a table would join every word that touches them."""
+    levels = marks.view(np.uint8)
+    run = np.ones((1, min(2 * marks.shape[0], marks.shape[1] - 2) | 1), np.uint8)
+    rules = cv2.morphologyEx(levels, cv2.MORPH_OPEN, run, borderValue=0)
+    rules[core[1] : core[3]] = 0
+    return np.asarray(levels - rules, np.uint8)
