@@ -42,10 +42,10 @@ def pin(
     from phigate.views.console import note, progress_bar
     from phigate.views.device_terminal import show_pinned
 
-    carried = reference and read_profile(reference)
+    carried = read_profile(reference) if reference else None
     request = PinRequest(
         spec=_spec(candidate, tool, carried),
-        source=cases.source(corpus or (carried and carried.corpus)),
+        source=cases.source(corpus or (carried.corpus if carried else None)),
         policy=carried.vision_policy() if carried and not policy else load_policy(policy),
         threads=threads or (carried.threads if carried else 1),
         parity=parity or (carried.parity if carried else "pixels"),

@@ -58,6 +58,9 @@ class Gate:
     optional: Callable[[DeviceProfile], bool] = lambda _: False
     # More to say when it fails.
     causes: Callable[[DeviceProfile, Evidence], Sequence[str]] = lambda _, __: ()
+    # True where the reading only counts the causes, which give their own limits and readings.
+    causes_suffice: bool = False
+    unmeasured_code: FailureCode = "incomplete_measurements"
 
     def check(self, profile: DeviceProfile, evidence: Evidence) -> GateResult | None:
         limit, readings = self.limit(profile), self.readings(profile, evidence)
@@ -67,16 +70,18 @@ class Gate:
         reading = worst(readings, default=None)
         failed = reading is not None and worst(reading, limit) != limit
         sentence = f"{self.what}: {show(reading, self.unit)}; the limit is {self.bound} {show(limit, self.unit)}."
+        if failed:
+            sentence = " ".join([*([] if self.causes_suffice else [sentence]), *self.causes(profile, evidence)])
         return GateResult(
             name=self.name,
-            code="incomplete_measurements" if reading is None else self.code,
+            code=self.unmeasured_code if reading is None else self.code,
             outcome="unmeasured" if reading is None else "failed" if failed else "passed",
             what=self.what,
             unit=self.unit,
             bound=self.bound,
             limit=limit,
             reading=reading,
-            sentence=" ".join([sentence, *(self.causes(profile, evidence) if failed else ())]),
+            sentence=sentence,
         )
 
 
@@ -91,8 +96,14 @@ def _each_trial(read: Callable[[DeviceTrial], float]) -> Readings:
     return lambda _, evidence: [read(trial) for trial in evidence.trials]
 
 
-def _leaks(read: Callable[[DeviceTrial], float]) -> Readings:
-    return lambda _, evidence: [read(trial) for trial in evidence.trials if trial.assessed]
+def _leak_gate(name: str, what: str, read: Callable[[DeviceTrial], float]) -> Gate:
+    return Gate(
+        name,
+        LEAK,
+        f"Most cases with {what} in a run",
+        lambda _, evidence: [read(trial) for trial in evidence.trials if trial.assessed],
+        unmeasured_code="unassessed_or_failed_units",
+    )
 
 
 def _unlike(evidence: Evidence, digest: str) -> list[float]:
@@ -109,7 +120,9 @@ def _stop_gate(name: str, code: FailureCode, what: str, cause: str) -> Gate:
         stopped_by = evidence.stop.cause if evidence.stop else None
         return [] if stopped_by == "not_run" else [int(stopped_by == cause)]
 
-    return Gate(name, code, what, readings, causes=lambda _, e: [e.stop.sentence] if e.stop else [])
+    return Gate(
+        name, code, what, readings, causes=lambda _, e: [e.stop.sentence] if e.stop else [], causes_suffice=True
+    )
 
 
 def _evidence_gate(name: str, what: str, field: str, required: Callable[[DeviceProfile], object]) -> Gate:
@@ -132,6 +145,7 @@ def _vision_gate(kind: str, code: FailureCode) -> Gate:
         lambda _, e: [len(found) for trial in e.trials if (found := failures(trial))],
         optional=lambda _: True,
         causes=lambda _, e: max(map(failures, e.trials), key=len),
+        causes_suffice=True,
     )
 
 
@@ -169,9 +183,9 @@ RESOURCE_GATES = (
 )
 
 _OUTPUT_GATES = (
-    Gate("critical_burned_in", LEAK, "Cases with a burned-in leak in a run", _leaks(lambda t: t.critical_leaks)),
-    Gate("document_any_phi", LEAK, "Cases with any leak in a run", _leaks(lambda t: t.any_phi_leaks)),
-    Gate("failed_units", "unassessed_or_failed_units", "Failed cases in a run", _each_trial(lambda t: t.failed)),
+    _leak_gate("critical_burned_in", "a burned-in leak", lambda t: t.critical_leaks),
+    _leak_gate("document_any_phi", "any leak", lambda t: t.any_phi_leaks),
+    Gate("failed_units", "unassessed_or_failed_units", "Most failed cases in a run", _each_trial(lambda t: t.failed)),
     Gate(
         "assessed_units",
         "unassessed_or_failed_units",

@@ -17,6 +17,7 @@ from phigate.edge_health.workload import DeviceTrial, DeviceWorkload, Execution,
 from phigate.model.provenance import ReleaseProvenance
 from phigate.model.record import require
 
+_WORKLOAD_DIGEST_COVERS = " The workload digest covers its settings, its policy and the code that judges it."
 CANCELLED = Stop(cause="cancelled", sentence="The run was cancelled before it ended.")
 
 
@@ -45,6 +46,7 @@ def run_device_profile(
 
 def changed_bindings(profile: DeviceProfile, workload: DeviceWorkload | DeviceProfile) -> tuple[str, ...]:
     """The names of what the workload does not share with the profile."""
+    pairs: list[tuple[object, object, str]]
     pairs = [(profile, workload, name) for name in ("tier", "dataset_digest", "workload_digest")]
     pairs += [(profile.provenance, workload.provenance, item.name) for item in fields(ReleaseProvenance)]
     return tuple(name for pinned, actual, name in pairs if getattr(pinned, name) != getattr(actual, name))
@@ -84,6 +86,7 @@ class Harness:
         _expect(self.workload.local_only is True, "The workload does not declare itself local_only.")
         if changed := changed_bindings(self.profile, self.workload):
             sentence = f"The workload is not the one that was pinned: it differs in {', '.join(changed)}."
+            sentence += _WORKLOAD_DIGEST_COVERS if "workload_digest" in changed else ""
             self.stop = Stop(cause="fault", sentence=sentence, changed_bindings=changed)
             return False
         return not self.runs or is_safe(self.profile, self.runs[-1])

@@ -52,6 +52,7 @@ class Monitor:
         self._tree = ProcessTree(worker.pid)
         self.allocator = _WEBGPU if worker.spec.webgpu else _ALLOCATORS.get(worker.spec.tier)
         self._thermometers, self._meters = _find_sensors(worker)
+        found: list[Thermometer | EnergyMeter | Allocator]
         found = [*self._thermometers, *self._meters, *([self.allocator] if self.allocator else [])]
         self.sensors = ("process tree", *(sensor.name for sensor in found))
         self._source_digest = sensor_digest(*self.sensors)

@@ -116,7 +116,7 @@ def _pin(request: PinRequest, worker: Worker, corpus: Corpus, progress: Progress
     budgets |= {name: getattr(carried, name) for name in _BUDGETS if kept and name not in RATE_LIMITS}
     profile = ProfileFile(**_bindings(request, workload), **_reference_output(request, evidence, results), **budgets)
     write_profile(profile, request.out, notes=_notes(profile, evidence), examples=_examples(evidence))
-    problems = [gate for gate in judge(profile, evidence) if gate.code != "incomplete_measurements"]
+    problems = [gate for gate in judge(profile, evidence) if gate.name not in {"trials", "sustained"}]
     return Pinned(profile, evidence, tuple(gate for gate in problems if gate.outcome != "passed"), kept)
 
 

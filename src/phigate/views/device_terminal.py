@@ -20,7 +20,7 @@ def show_device_run(report: DeviceReport, folder: Path) -> None:
     view, screen = DeviceView(report), console()
     screen.print(view.headline.upper(), style=_STYLES[view.tone])
     _say(view.scope, *(f"  {code}: {sentence}" for code, sentence in view.reasons))
-    if view.rows:
+    if report.executed:
         measured = table("", "n", "mean", "p95", "maximum", "scope")
         for row in view.rows:
             measured.add_row(row.name, row.n, row.mean, row.p95, row.maximum, row.scope)

@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+from collections.abc import Callable
 
 from phigate.edge_health.sensors.interface import Heat
 from phigate.model.errors import Unavailable
@@ -11,6 +12,7 @@ _FOUNDATION = "/System/Library/Frameworks/Foundation.framework/Foundation"
 
 class MacThermometer:
     name = "macOS thermal state"
+    _state: Callable[[], int]
 
     def __init__(self) -> None:
         if sys.platform != "darwin":
