@@ -57,6 +57,8 @@ class Codestream:
     orientation: int = 1
     # Where the stream's end marker ends, or 0 if it has none.
     end: int = 0
+    # Where the frame header's height is, and where the last scan's coded rows begin.
+    height_at: int = 0
     last_scan: int = 0
     # It says that more pictures follow its end.
     is_multi_picture: bool = False
@@ -109,6 +111,8 @@ def _walk_jpeg(found: Collector, data: bytes) -> Codestream:
         position = start + max(int.from_bytes(data[start : start + 2]), 2)
         if in_scan := marker == _SCAN:
             stream.last_scan = position
+        if marker in _FRAMES and not stream.channels:
+            stream.height_at = start + 3
         _read_segment(found, stream, marker, data[start + 2 : position])
     raise limits.over_limit("segments", limits.MAX_PARTS)
 

@@ -18,6 +18,7 @@ from phigate.model.payloads import Payload, chunks
 # Pictures decoded on demand are kept until a file has this many pixels in them.
 _KEPT_PIXELS = 32_000_000
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_UTF16 = re.compile(rb"((?:\xff\xfe)?(?:[ -\xff]\0){2,}+\0*)|(?:\xfe\xff)?(?:\0[ -\xff]){2,}+\0*")
 
 
 @dataclass
@@ -108,11 +109,14 @@ class Collector:
         """Text in a field whose writers don't agree on an encoding."""
         if _CONTROL_BYTES.search(raw.rstrip(b"\0")):
             self.blob(place, raw)
-            return
-        try:
-            self.text(place, raw.decode())
-        except UnicodeDecodeError:
-            self.text(place, raw.decode("latin-1"))
+            if wide := _UTF16.fullmatch(raw):
+                self.text(place, raw.decode("utf-16-le" if wide[1] else "utf-16-be", "replace"))
+                return
+            # NULs alone may part strings, or hide what follows them from other readers.
+            raw = raw.replace(b"\0", b"\n")
+            if _CONTROL_BYTES.search(raw) or not is_utf8(raw):
+                return
+        self.text(place, raw.decode("utf-8" if is_utf8(raw) else "latin-1"))
 
     def blob(self, place: str, data: Payload) -> None:
         if not is_zero(data):
@@ -129,7 +133,7 @@ class Collector:
         self.inner_files += [replace(file, place=place) for file in inner.inner_files]
         for problem in inner.problems:
             # Inside a file, one of no known format is metadata that a policy may allow.
-            is_stray = problem.code == "stray_file"
+            is_stray = problem.code == "stray_file" and self.format != "unknown"
             self.problem(Problem("unknown_metadata", place, place) if is_stray else problem._replace(place=place))
         if inner.format == "slide" and inner.pyramid:
             self.problem(Problem("unexplained_bytes", place, "a slide inside another file"))
@@ -180,6 +184,10 @@ class Collector:
 
 def is_zero(data: Payload) -> bool:
     return all(piece[0] == 0 and piece.count(0) == len(piece) for piece in chunks(data))
+
+
+def is_utf8(raw: bytes) -> bool:
+    return raw.decode(errors="replace").encode() == raw
 
 
 def natural_range(pixels: Pixels) -> tuple[float, float]:

@@ -5,12 +5,15 @@ import numpy as np
 import simplejpeg
 
 from phigate.formats import limits
-from phigate.formats.arrays import from_cmyk, oriented, oriented_size
+from phigate.formats.arrays import from_cmyk, oriented, oriented_size, without_idle_alpha
 from phigate.formats.codestreams import Codestream, walk_codestream
 from phigate.formats.collector import Collector
 from phigate.formats.contents import Pixels, Plane, Problem
 from phigate.formats.quiet import malformed
 from phigate.model.payloads import Payload
+
+_SURPLUS_HEIGHTS = 3
+_TALLEST = 65_500
 
 
 def read_jpeg(found: Collector, payload: Payload) -> None:
@@ -50,13 +53,23 @@ def check_scans(found: Collector, place: str, data: bytes, stream: Codestream) -
         if "extraneous bytes" in str(error):
             found.blob("surplus_rows", data[stream.last_scan :])
             found.problem(Problem("unexplained_bytes", "surplus_rows", "JPEG data past the last row"))
+            _add_surplus_rows(found, data, stream)
         elif "Corrupt JPEG data" in str(error):
             found.broken(place, "the JPEG's coded rows are cut short or malformed")
 
 
+def _add_surplus_rows(found: Collector, data: bytes, stream: Codestream) -> None:
+    """A tool may crop by lowering the height in the header. Raise it, and the decoder goes on until the data ends."""
+    width, height = stream.size
+    taller = min(_SURPLUS_HEIGHTS * height, _TALLEST, limits.MAX_PIXELS // width)
+    patched = data[: stream.height_at] + taller.to_bytes(2) + data[stream.height_at + 2 :]
+    if taller > height:
+        found.lazy_plane("surplus_rows", (width, taller - height), (0, 255), lambda: _decode(patched, stream)[height:])
+
+
 def _decode(data: bytes, stream: Codestream) -> Pixels:
     if stream.coding == "jpeg_2000":
-        return np.atleast_3d(imagecodecs.jpeg2k_decode(data))
+        return without_idle_alpha(np.atleast_3d(imagecodecs.jpeg2k_decode(data)))
     if stream.coding == "jpeg_ls":
         return np.atleast_3d(imagecodecs.jpegls_decode(data))
     if stream.channels == 4:

@@ -12,6 +12,7 @@ from phigate.formats import limits
 from phigate.formats.arrays import has_repeated_colour, used_entries, without_idle_alpha
 from phigate.formats.collector import Collector
 from phigate.formats.contents import Pixels
+from phigate.formats.deflate import inflate_exactly
 from phigate.formats.png import NO_FILTER, UP_FILTER, assemble_png
 from phigate.formats.quiet import malformed
 
@@ -66,7 +67,7 @@ def read_samples(found: Collector, place: str, header: Header, compressed: bytes
     limits.require_picture_within((header.width, header.height), place)
     expected = header.data_bytes
     found.budget.spend_decoded(expected, place)
-    lines = _inflate_exactly(compressed, expected)
+    lines = inflate_exactly(compressed, expected)
     if lines is None:
         lines = _inflate_irregular(found, place, compressed, expected)
         _read_surplus(found, header, lines, colours)
@@ -103,17 +104,6 @@ def _palette_table(colours: Colours) -> Pixels:
     table[:, :3] = np.frombuffer(colours.palette[:768].ljust(768, b"\0"), np.uint8).reshape(256, 3)
     table[:, 3] = np.frombuffer(colours.transparency[:256].ljust(256, b"\xff"), np.uint8)
     return table
-
-
-def _inflate_exactly(compressed: bytes, expected: int) -> bytes | None:
-    """The fast way, for a stream that holds the picture and nothing else."""
-    try:
-        lines = bytes(imagecodecs.deflate_decode(compressed, out=expected))
-    except imagecodecs.DeflateError:
-        return None
-    # libdeflate doesn't say where the stream ended. It ended with this checksum, so look for the first one.
-    ending = struct.pack(">I", imagecodecs.deflate_adler32(lines))
-    return lines if len(lines) == expected and compressed.find(ending) == len(compressed) - 4 else None
 
 
 def _inflate_irregular(found: Collector, place: str, compressed: bytes, expected: int) -> bytes:

@@ -8,15 +8,13 @@ from pydicom.datadict import keyword_for_tag
 from pydicom.uid import UID, UID_dictionary
 from pydicom.valuerep import STR_VR, TEXT_VR_DELIMS
 
-from phigate.formats.collector import Collector, is_zero
-from phigate.formats.dicom.elements import Element, Walk, standard_vr
+from phigate.formats.collector import Collector, is_utf8, is_zero
+from phigate.formats.dicom.elements import PIXEL_TAGS, Element, Walk, standard_vr
 from phigate.formats.dicom.images import Image
 from phigate.formats.dicom.overlays import is_overlay_data, read_overlays
 
 _CHARACTER_SET, _ICON, _DOCUMENT, _PADDING = 0x00080005, 0x00880200, 0x00420011, 0xFFFCFFFC
 _META_VERSION = 0x00020001
-_PIXEL_TAGS = {0x7FE00008, 0x7FE00009, 0x7FE00010}
-_ROWS, _PIXEL_PROVIDER, _SPECTROSCOPY = 0x00280010, 0x00287FE0, 0x56000020
 # Standard, but no search can see into them: encrypted originals, and the file meta group's private bytes.
 _OPAQUE = {0x04000500, 0x00020102}
 _ENCRYPTED_CONTENT, _ENCRYPTED_ATTRIBUTES = 0x04000520, 0x04000500
@@ -54,14 +52,12 @@ class Attributes:
             place = self._place(element, within)
             if element.items is not None:
                 self._read_sequence(element, place, encodings)
-            elif element.tag in _PIXEL_TAGS:
+            elif element.tag in PIXEL_TAGS:
                 with self.found.attempt(within or "pixels", "the pixel data can't be decoded"):
                     Image(self.found, self.walk, first, element, self.syntax).read(within or "pixels")
             elif not (is_overlay_data(element.tag) and first[element.tag] is element):
                 self._read_value(element, place, encodings)
         read_overlays(self.found, self.walk, first)
-        if not within and _ROWS in first and first.keys().isdisjoint({*_PIXEL_TAGS, _PIXEL_PROVIDER, _SPECTROSCOPY}):
-            self.found.broken("pixels", "the DICOM describes an image but has no pixel data")
 
     def _place(self, element: Element, within: str | None) -> str:
         if self.found.format == "dicomdir":
@@ -109,13 +105,9 @@ class Attributes:
             declared = decode_bytes(raw, encodings or ["iso8859"], TEXT_VR_DELIMS | {ord("^"), ord("="), ord("\\")})
             self.found.text(place, declared)
             # Tools often change the text or the character set, and not the other.
-            if declared.encode() == raw or (declared == raw.decode("latin-1") and not _is_utf8(raw)):
+            if declared.encode() == raw or (declared == raw.decode("latin-1") and not is_utf8(raw)):
                 return
         self.found.string(place, raw)
-
-
-def _is_utf8(raw: bytes) -> bool:
-    return raw.decode(errors="replace").encode() == raw
 
 
 def _is_known(element: Element, raw: bytes) -> bool:

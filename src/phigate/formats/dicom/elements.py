@@ -11,7 +11,8 @@ from phigate.formats.contents import Unreadable
 from phigate.formats.quiet import malformed
 from phigate.model.payloads import Payload
 
-PIXEL_DATA = 0x7FE00010
+# Float, double and integer pixel data.
+PIXEL_TAGS = {0x7FE00008, 0x7FE00009, 0x7FE00010}
 _ITEM, _ITEM_END, _SEQUENCE_END = 0xFFFEE000, 0xFFFEE00D, 0xFFFEE0DD
 _UNDEFINED_LENGTH = 0xFFFFFFFF
 _VRS = {vr.encode(): str(vr.value) for vr in STANDARD_VR}

@@ -8,11 +8,11 @@ from pydicom.uid import UID, DeflatedExplicitVRLittleEndian, ExplicitVRBigEndian
 from phigate.formats.collector import Collector, is_zero
 from phigate.formats.contents import Unreadable
 from phigate.formats.dicom.attributes import Attributes
-from phigate.formats.dicom.elements import PIXEL_DATA, Element, Encoding, Walk, looks_explicit, standard_vr
+from phigate.formats.dicom.elements import PIXEL_TAGS, Element, Encoding, Walk, looks_explicit, standard_vr
 from phigate.formats.signatures import DICOM_PREFIX_AT, TIFF_SIGNATURES
 from phigate.model.payloads import Payload
 
-_TRANSFER_SYNTAX = 0x00020010
+_MEDIA_CLASS, _TRANSFER_SYNTAX, _SOP_CLASS = 0x00020002, 0x00020010, 0x00080016
 _CLAIMS = {"claims_clean_pixels": (0x00280301, "NO"), "claims_clean": (0x00120062, "YES")}
 _MODALITY = 0x00080060
 _SPACINGS = {"pixel_spacing": 0x00280030, "imager_pixel_spacing": 0x00181164}
@@ -27,12 +27,14 @@ def read_dicom(found: Collector, payload: Payload) -> None:
         walk.file_meta(meta)
     Attributes(found, walk, UID("")).read(meta)
     syntax = UID(_string(walk, meta, _TRANSFER_SYNTAX))
+    media_class = _string(walk, meta, _MEDIA_CLASS)
     if syntax == DeflatedExplicitVRLittleEndian:
         walk = _inflated(found, walk)
     elements: list[Element] = []
     _walk_dataset(found, walk, elements, _encoding(found, walk, syntax))
-    if not elements:
-        found.broken("metadata", "the DICOM has no attributes")
+    is_image = "Image Storage" in UID(media_class or _string(walk, elements, _SOP_CLASS)).name
+    if not elements or (is_image and not _has_pixels(elements)):
+        found.broken("pixels", "the DICOM ends before its pixel data")
     Attributes(found, walk, syntax).read(elements)
     for claim, (tag, value) in _CLAIMS.items():
         setattr(found, claim, _string(walk, elements, tag).upper() == value)
@@ -86,12 +88,16 @@ def _walk_dataset(found: Collector, walk: Walk, elements: list[Element], encodin
     except Unreadable as error:
         rest = walk.data[walk.position :]
         tag = int.from_bytes(rest[1::-1] + rest[3:1:-1] if encoding.little else rest[:4])
-        past_pixels = any(element.tag == PIXEL_DATA for element in elements) and tag != PIXEL_DATA
+        past_pixels = _has_pixels(elements)
         if error.problem.code != "over_limit" and (is_zero(rest) or (past_pixels and not standard_vr(tag))):
             _read_trailing(found, rest)
         else:
             found.problem(error.problem)
             found.blob("trailing_bytes", rest)
+
+
+def _has_pixels(elements: list[Element]) -> bool:
+    return any(element.tag in PIXEL_TAGS for element in elements)
 
 
 def _read_trailing(found: Collector, rest: bytes) -> None:

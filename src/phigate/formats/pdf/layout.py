@@ -12,6 +12,7 @@ _TOP_LEVEL = re.compile(
     rb"|xref(?:%s++(?:\d{1,10}+|[fn]))*+|startxref%s++(?P<start>\d++)|\Z)" % ((_SPACE,) * 5)
 )
 _IN_OBJECT = re.compile(rb"\(|%[^\r\n]*+|/[^\0\t\n\f\r ()<>\[\]{}/%]*+|stream(?:\r\n|\n|\r)|endobj|(?=startxref)")
+_IN_TRAILER = re.compile(rb"<<|<[^<>]*+>|>>|\(|%[^\r\n]*+")
 _IN_STRING = re.compile(rb"\\.|[()]", re.DOTALL)
 _NEXT_PART = re.compile(rb"(?<=[\r\n])(?:\d{1,10} \d{1,5} obj|xref|trailer|startxref)")
 _LENGTH = re.compile(rb"/Length%s++(\d++)(?!%s++\d++%s++R)" % ((_SPACE,) * 3))
@@ -42,10 +43,10 @@ def read_layout(found: Collector, data: bytes) -> Layout:
             position = _skip_unexplained(found, data, position)
             continue
         position = match.end()
-        if match["object"] or match["trailer"]:
-            position = _end_of_object(found, data, position)
-            if match["object"]:
-                layout.objects[match.start("object")] = position
+        if match["object"]:
+            layout.objects[match.start("object")] = position = _end_of_object(found, data, position)
+        elif match["trailer"]:
+            position = _end_of_trailer(found, data, position)
         elif match["start"]:
             # A linearized file's first section points nowhere, and is not a revision.
             has_table = bool(int(match["start"]))
@@ -88,6 +89,21 @@ def _end_of_object(found: Collector, data: bytes, start: int) -> int:
             _read_comment(found, token[1:])
         elif token.startswith(b"stream"):
             position = start = _end_of_stream(data, start, position)
+    return len(data)
+
+
+def _end_of_trailer(found: Collector, data: bytes, start: int) -> int:
+    """Where its dictionary closes. The object's parser would not look at what follows that."""
+    depth, position = 0, start
+    while match := _IN_TRAILER.search(data, position):
+        position = _end_of_string(data, match.end()) if match[0] == b"(" else match.end()
+        if match[0].startswith(b"%"):
+            _read_comment(found, match[0][1:])
+        depth += {b"<<": 1, b">>": -1}.get(match[0], 0)
+        if match[0] == b"<<" and depth == 1:
+            found.unexplained("unlinked_bytes", data[start : match.start()].strip(), "data between the PDF's objects")
+        if match[0] == b">>" and depth <= 0:
+            return position
     return len(data)
 
 

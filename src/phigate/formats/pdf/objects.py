@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import pikepdf
 
 from phigate.formats import limits
 from phigate.formats.collector import Collector
 from phigate.formats.pdf.images import read_image
+from phigate.formats.pdf.loose_strings import loose_strings
 from phigate.formats.pdf.streams import as_list, unfiltered
 from phigate.formats.xmp import read_xml
 
@@ -35,16 +37,27 @@ _NAMED_GROUPS = {"/CharProcs", "/ColorSpace", "/EF"}
 _WORTH_PARSING = re.compile(rb"\bBI\b|/ActualText|/Alt\b|/E\b")
 _FILE_STRUCTURE = {"/XRef", "/ObjStm"}
 
+STREAM_FAILURE = "a stream can't be decoded"
 ObjectId = tuple[int, int]
 
 
+class Drawing(NamedTuple):
+    """Content whose text a page's own may not include: a form XObject, a pattern, or what was once a page."""
+
+    place: str
+    content: bytes
+    resources: pikepdf.Object | None
+
+
 class Objects:
-    def __init__(self, found: Collector, document: pikepdf.Pdf) -> None:
+    def __init__(self, found: Collector, document: pikepdf.Pdf, *, is_linearized: bool) -> None:
         self.found = found
         self.document = document
         self.reached: set[ObjectId] = set()
-        # Form XObjects and patterns, whose text a page's own may not include.
-        self.drawings: list[tuple[str, pikepdf.Object]] = []
+        self.drawings: list[Drawing] = []
+        self._is_linearized = is_linearized
+        self.loose_strings: list[bytes] = []
+        self._page_content: list[bytes] = []
         self._names: dict[str, dict[bytes, None]] = {}
         self._count = 0
 
@@ -54,7 +67,12 @@ class Objects:
         # Each page is its own root, so that a link or a bookmark doesn't lend it a place.
         self.reached |= {page.objgen for page in pages}
         for page in pages:
+            self._page_content.clear()
             self._visit(self._children(page, "metadata", ""))
+            content, resources = b"\n".join(self._page_content), page.get("/Resources")
+            # PDFium gives a marked span's replacement text, and not the glyphs in it.
+            if b"/ActualText" in content or _has_replacement_text(resources):
+                self.drawings.append(Drawing("hidden_text", content, resources))
         self._visit(self._children(document.trailer, "metadata", ""))
         info = document.trailer.get("/Info")
         if isinstance(info, pikepdf.Dictionary):
@@ -62,10 +80,12 @@ class Objects:
                 self.found.text("document_info", key[1:])
                 self.found.unknown("document_info", "PDF:Info")
 
-    def read_unlinked(self, objects: Iterable[pikepdf.Object], explained: set[ObjectId]) -> None:
-        """Objects that nothing refers to. `explained` are those that an earlier revision used."""
-        for item in objects:
-            if isinstance(item, pikepdf.Object) and item.objgen not in explained and not self._is_structure(item):
+    def read_unlinked(self, candidates: Iterable[ObjectId]) -> None:
+        """Those of the objects that nothing referred to."""
+        objects = [self.document.get_object(each) for each in candidates if each not in self.reached]
+        # Streams last, since a dictionary says what its streams are.
+        for item in sorted(objects, key=lambda each: isinstance(each, pikepdf.Stream)):
+            if not self._is_structure(item):
                 self._visit([(item, "unlinked_bytes", "")])
         for place, names in self._names.items():
             self.found.blob(place, b"\n".join(names))
@@ -73,13 +93,12 @@ class Objects:
     def _is_structure(self, item: pikepdf.Object) -> bool:
         if not isinstance(item, pikepdf.Stream) or item.objgen in self.reached:
             return False
-        is_hint_table = self.document.is_linearized and isinstance(item.get("/S"), int)
+        is_hint_table = self._is_linearized and isinstance(item.get("/S"), int)
         if not (is_hint_table or str(item.get("/Type")) in _FILE_STRUCTURE):
             return False
-        if item.get("/Type") == pikepdf.Name.ObjStm:
-            # It may still hold objects that the cross-reference table has dropped.
-            with self.found.attempt(_DRAWING, "a stream can't be decoded"):
-                self.found.blob(_DRAWING, unfiltered(self.found, _DRAWING, item))
+        # An object stream may still hold objects that the cross-reference table has dropped.
+        with self.found.attempt(_DRAWING, STREAM_FAILURE):
+            self.loose_strings += loose_strings(unfiltered(self.found, _DRAWING, item))
         return True
 
     def _visit(self, roots: list[tuple[object, str, str]]) -> None:
@@ -99,13 +118,15 @@ class Objects:
             elif isinstance(item, pikepdf.Array):
                 pending += [(value, place, key) for value in item if isinstance(value, pikepdf.Object)][::-1]
             elif isinstance(item, pikepdf.Dictionary | pikepdf.Stream):
+                if item.get("/Type") == pikepdf.Name.Page:
+                    self._read_removed_page(item)
                 pending += self._children(item, place, key)[::-1]
 
     def _children(self, item: pikepdf.Object, place: str, key: str) -> list[tuple[object, str, str]]:
         if place != "unlinked_bytes" and ("/FT" in item or item.get("/Subtype") == pikepdf.Name.Widget):
             place = "form_field"
         if isinstance(item, pikepdf.Stream):
-            with self.found.attempt(place, "a stream can't be decoded"):
+            with self.found.attempt(place, STREAM_FAILURE):
                 self._read_stream(item, place, key)
         children: list[tuple[object, str, str]] = []
         is_group = key in _NAMED_GROUPS and isinstance(item, pikepdf.Dictionary)
@@ -152,22 +173,33 @@ class Objects:
         elif key in _RESOURCE_STREAMS or not _RESOURCE_MARKS.isdisjoint(stream.keys()):
             found.blob(_DRAWING, data)
         elif place == "unlinked_bytes":
-            self._read_orphan(stream, data)
+            self._read_orphan(data)
         elif data.strip():
             found.string(place, data)
             found.unknown(place, "PDF:stream")
 
-    def _read_orphan(self, stream: pikepdf.Object, data: bytes) -> None:
+    def _read_removed_page(self, page: pikepdf.Object) -> None:
+        """A page outside the page tree, which a bookmark or nothing at all has kept in the file."""
+        for stream in as_list(page.get("/Contents")):
+            if isinstance(stream, pikepdf.Stream) and stream.objgen not in self.reached:
+                self.reached.add(stream.objgen)
+                with self.found.attempt("unlinked_bytes", STREAM_FAILURE):
+                    self._read_orphan(unfiltered(self.found, "unlinked_bytes", stream), page.get("/Resources"))
+
+    def _read_orphan(self, data: bytes, resources: pikepdf.Object | None = None) -> None:
         """Most often a page's old content, whose text only the page's fonts can decode."""
         if data.strip(b"\0\t\n\f\r qQ"):
-            self.found.unexplained("unlinked_bytes", data, "a PDF stream that nothing refers to")
+            self.found.unexplained("unlinked_bytes", data, "a PDF stream that no page uses")
             if b"BT" in data:
-                self.drawings.append(("unlinked_bytes", stream))
+                self.drawings.append(Drawing("unlinked_bytes", data, resources))
 
     def _read_drawing(self, stream: pikepdf.Object, data: bytes, place: str, *, is_page: bool) -> None:
-        self.found.blob(_DRAWING, data)
-        if not is_page and b"BT" in data:
-            self.drawings.append(("hidden_text" if place in {"metadata", _DRAWING} else place, stream))
+        self.loose_strings += loose_strings(data)
+        if is_page:
+            self._page_content.append(data)
+        elif b"BT" in data:
+            where = "hidden_text" if place in {"metadata", _DRAWING} else place
+            self.drawings.append(Drawing(where, data, stream.get("/Resources")))
         if _WORTH_PARSING.search(data):
             for instruction in pikepdf.parse_content_stream(stream, "BI ID EI BDC DP"):
                 if isinstance(instruction, pikepdf.ContentStreamInlineImage):
@@ -181,3 +213,9 @@ class Objects:
         self.reached.add(image.objgen)
         with self.found.attempt("embedded_image", "an embedded picture can't be decoded"):
             read_image(self.found, "embedded_image", self.document, image)
+
+
+def _has_replacement_text(resources: pikepdf.Object | None) -> bool:
+    properties = resources.get("/Properties") if isinstance(resources, pikepdf.Dictionary) else None
+    spans = properties.values() if isinstance(properties, pikepdf.Dictionary) else ()
+    return any(isinstance(span, pikepdf.Dictionary) and "/ActualText" in span for span in spans)

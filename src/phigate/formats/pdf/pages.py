@@ -15,6 +15,8 @@ from phigate.formats import limits
 from phigate.formats.collector import Collector
 from phigate.formats.contents import Pixels
 from phigate.formats.pdf.images import saved
+from phigate.formats.pdf.loose_strings import squeezed
+from phigate.formats.pdf.objects import Drawing
 
 _SCALE = limits.PDF_DPI / 72
 _UNSEEN_MODES = {pdfium.FPDF_TEXTRENDERMODE_INVISIBLE, pdfium.FPDF_TEXTRENDERMODE_CLIP}
@@ -141,23 +143,29 @@ def _render_uncovered(data: bytes, number: int, covers: list[int]) -> Pixels:
         return _pixels(page, draw_annots=False, may_draw_forms=False)
 
 
-def read_drawings(found: Collector, document: pikepdf.Pdf, drawings: Sequence[tuple[str, pikepdf.Object]]) -> None:
-    """The text of forms that no page may draw, got by making each the content of a page of its own."""
+def read_drawings(found: Collector, document: pikepdf.Pdf, drawings: Sequence[Drawing]) -> None:
+    """The text of forms that no page may draw, got by making each the content of a page of its own.
+
+    Marked spans lose their properties there, so that none stands in for its glyphs.
+    """
     if not drawings:
         return
     limits.require_within(len(drawings), 10 * limits.MAX_PAGES, "forms with text")
-    shown = "".join("".join(text.value.split()) for text in found.texts if text.place in {"page_text", "hidden_text"})
+    shown = squeezed("".join(text.value for text in found.texts if text.place in {"page_text", "hidden_text"}))
     shared = document.pages[0].obj.get("/Resources", pikepdf.Dictionary())
     with pikepdf.new() as probe:
-        for _, drawing in drawings:
+        for drawing in drawings:
             page = probe.add_blank_page(page_size=(_PROBE_EXTENT, _PROBE_EXTENT))
-            resources = drawing.get("/Resources", shared)
-            page.Resources = probe.copy_foreign(document.make_indirect(resources))
-            page.Contents = probe.copy_foreign(drawing)
+            resources = drawing.resources if isinstance(drawing.resources, pikepdf.Dictionary) else shared
+            page.Resources = probe.copy_foreign(
+                resources if resources.is_indirect else document.make_indirect(resources)
+            )
+            page.Contents = probe.make_stream(drawing.content.replace(b"BDC", b"BMC"))
         data = saved(probe)
     with pypdfium2.PdfDocument(data) as pages:
-        for (place, _), probed in zip(drawings, pages, strict=True):
-            text = _clean(probed.get_textpage().get_text_range())
-            if place != "hidden_text" or "".join(text.split()) not in shown:
-                found.text(place, text)
+        for (place, _, _), probed in zip(drawings, pages, strict=True):
+            lines = _clean(probed.get_textpage().get_text_range()).split("\n")
+            found.text(
+                place, "\n".join(line for line in lines if place != "hidden_text" or squeezed(line) not in shown)
+            )
             probed.close()

@@ -1,26 +1,40 @@
 """Reading PDF: the document, each earlier revision of it, and whatever belongs to none."""
 
+import hashlib
 import io
 import re
 import zlib
 from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
 
 import pikepdf
 
 from phigate.formats import limits
 from phigate.formats.collector import Collector
+from phigate.formats.contents import Plane
 from phigate.formats.pdf.layout import Layout, read_layout
-from phigate.formats.pdf.objects import ObjectId, Objects
+from phigate.formats.pdf.loose_strings import add_unread
+from phigate.formats.pdf.objects import STREAM_FAILURE, ObjectId, Objects
 from phigate.formats.pdf.pages import read_drawings, read_pages
 from phigate.formats.pdf.streams import bounded_filters
-from phigate.formats.quiet import malformed
 from phigate.model.payloads import Payload
 
 _MALFORMED = "the PDF is truncated or malformed"
 _IN_FILE = 1
+_LINEARIZED_WITHIN = 1024
 _STREAM_START = re.compile(rb"stream\r?\n")
 # What qpdf says when it had to search for objects, or guess where one ends.
 _REPAIRS = re.compile("reconstruct|recover|file is damaged|expected endobj|EOF|unknown token|duplicated key", re.I)
+
+
+class _Listing(NamedTuple):
+    """An object, and where a cross-reference table says that it is: at an offset, or in an object stream."""
+
+    object_id: ObjectId
+    offset: int
+    stream_number: int | None
 
 
 def read_pdf(found: Collector, payload: Payload) -> None:
@@ -28,48 +42,76 @@ def read_pdf(found: Collector, payload: Payload) -> None:
     layout = read_layout(found, data)
     limits.require_within(len(layout.revisions), limits.MAX_REVISIONS, "revisions", "earlier_revision")
     *earlier, last = layout.revisions or [len(data)]
-    reached: set[ObjectId] = set()
-    offsets: set[int] = set()
+    listed: set[_Listing] = set()
     revisions = []
     with bounded_filters(limits.MAX_INFLATED_METADATA_BYTES):
         for end in earlier:
             revisions.append(Collector("pdf", found.budget))
             with revisions[-1].attempt("earlier_revision", _MALFORMED):
-                _read_revision(revisions[-1], data[:end], reached, offsets)
+                _read_revision(revisions[-1], data[:end], listed)
         with found.attempt("raw_bytes", _MALFORMED):
-            _read_revision(found, data[:last], reached, offsets)
-    for revision in revisions:
-        # Pages first, so that a page's number is its frame.
-        revision.planes.sort(key=lambda plane: plane.place != "pixels")
-        found.adopt(revision, "earlier_revision")
-    _read_dropped_objects(found, data, layout, offsets)
+            _read_revision(found, data[:last], listed)
+    _adopt_revisions(found, revisions)
+    _read_dropped_objects(found, data, layout, {listing.offset for listing in listed})
 
 
-def _read_revision(found: Collector, data: bytes, reached: set[ObjectId], offsets: set[int]) -> None:
-    """Read the document that `data` makes, adding the objects that it uses and where it keeps them."""
+def _read_revision(found: Collector, data: bytes, listed: set[_Listing]) -> None:
+    """Read the document that `data` makes. `listed` gathers the objects that a revision has accounted for."""
     try:
         document = pikepdf.open(io.BytesIO(data))
     except pikepdf.PasswordError:
-        raise malformed("raw_bytes", "the PDF is encrypted") from None
+        found.broken("raw_bytes", "the PDF is encrypted")
+        return
     if document.is_encrypted:
         found.broken("raw_bytes", "the PDF is encrypted")
     shift = data.find(b"%PDF-")
     table = document.get_xref_table()
     limits.require_within(len(table), limits.MAX_PARTS, "objects")
     limits.require_within(len(document.pages), limits.MAX_PAGES, "pages", "pixels")
-    offsets |= {entry.offset + shift for entry in table.values() if entry.type == _IN_FILE}
-    objects = Objects(found, document)
+    listings = [
+        _Listing(each, entry.offset + shift if entry.type == _IN_FILE else -1, entry.obj_stream_number)
+        for each, entry in table.items()
+    ]
+    fresh = [listing.object_id for listing in listings if listing not in listed]
+    listed.update(listings)
+    objects = Objects(found, document, is_linearized=b"/Linearized" in data[:_LINEARIZED_WITHIN])
     objects.read_linked()
-    objects.read_unlinked(map(document.get_object, table), reached)
-    reached |= objects.reached
+    objects.read_unlinked(fresh)
     if any(_REPAIRS.search(str(warning)) for warning in document.get_warnings()):
         found.broken("raw_bytes", _MALFORMED)
     # PDFium inflates without limit, so it gets only a file whose streams were all within ours.
-    if any(problem.code == "over_limit" or problem.detail.startswith("a stream") for problem in found.problems):
-        return
-    if read_pages(found, data) != len(document.pages) or not len(document.pages):
-        found.broken("pixels", "the PDF's page tree is malformed")
-    read_drawings(found, document, objects.drawings)
+    if not any(problem.code == "over_limit" or problem.detail == STREAM_FAILURE for problem in found.problems):
+        with found.attempt("pixels", _MALFORMED):
+            if read_pages(found, data) != len(document.pages) or not len(document.pages):
+                found.broken("pixels", "the PDF's page tree is malformed")
+            read_drawings(found, document, objects.drawings)
+    add_unread(found, objects.loose_strings)
+
+
+def _adopt_revisions(found: Collector, revisions: list[Collector]) -> None:
+    """Add what only the earlier revisions hold. The rest is reported where it is now."""
+    lines = {line for text in found.texts for line in text.value.split("\n")}
+    stored = {blob.data for blob in (*found.blobs, *found.inner_files)}
+    digest = cache(_digest)
+    for revision in revisions:
+        revision.texts = [
+            replace(text, value=rest)
+            for text in revision.texts
+            if (rest := "\n".join(line for line in text.value.split("\n") if line not in lines))
+        ]
+        revision.blobs = [blob for blob in revision.blobs if blob.data not in stored]
+        revision.inner_files = [file for file in revision.inner_files if file.data not in stored]
+        revision.problems = {problem: None for problem in revision.problems if problem not in found.problems}
+        with found.attempt("earlier_revision", _MALFORMED):
+            sizes = {plane.size for plane in revision.planes}
+            current = {digest(plane) for plane in found.planes if plane.size in sizes}
+            revision.planes = [plane for plane in revision.planes if digest(plane) not in current]
+        revision.planes.sort(key=lambda plane: plane.place != "pixels")
+        found.adopt(revision, "earlier_revision")
+
+
+def _digest(plane: Plane) -> tuple[tuple[int, int], bytes]:
+    return plane.size, hashlib.sha256(plane.pixels().data).digest()
 
 
 def _read_dropped_objects(found: Collector, data: bytes, layout: Layout, offsets: set[int]) -> None:

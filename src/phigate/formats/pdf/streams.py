@@ -9,6 +9,7 @@ from pikepdf import settings
 
 from phigate.formats import limits
 from phigate.formats.collector import Collector
+from phigate.formats.deflate import inflate_exactly
 
 # Filters that give pixels, which are left for a picture's decoder.
 _PICTURE_FILTERS = {"/DCTDecode", "/DCT", "/JPXDecode", "/CCITTFaxDecode", "/CCF", "/JBIG2Decode"}
@@ -48,11 +49,7 @@ def unfiltered(found: Collector, place: str, stream: pikepdf.Object, pixel_bytes
         return data
     most = pixel_bytes + found.budget.inflatable_bytes + 1
     if filters[0] == pikepdf.Name.FlateDecode:
-        inflater = zlib.decompressobj()
-        inflated = inflater.decompress(data, most)
-        if len(inflated) == most:
-            raise limits.over_limit("decompressed bytes", limits.MAX_INFLATED_METADATA_BYTES, place)
-        found.unexplained("unlinked_bytes", inflater.unused_data.strip(b"\0\r\n "), "data after a compressed stream")
+        inflated = (pixel_bytes and inflate_exactly(data, pixel_bytes)) or _inflate(found, place, data, most)
         if not (parameters and parameters[0]):
             data, filters, parameters = inflated, filters[1:], parameters[1:]
     if filters:
@@ -63,6 +60,15 @@ def unfiltered(found: Collector, place: str, stream: pikepdf.Object, pixel_bytes
             data = copy.read_bytes(pikepdf.StreamDecodeLevel.specialized)
     found.budget.spend_inflated(max(len(data) - pixel_bytes, 0), place)
     return data
+
+
+def _inflate(found: Collector, place: str, data: bytes, most: int) -> bytes:
+    inflater = zlib.decompressobj()
+    inflated = inflater.decompress(data, most)
+    if len(inflated) == most:
+        raise limits.over_limit("decompressed bytes", limits.MAX_INFLATED_METADATA_BYTES, place)
+    found.unexplained("unlinked_bytes", inflater.unused_data.strip(b"\0\r\n "), "data after a compressed stream")
+    return inflated
 
 
 def _written(parameters: pikepdf.Object | None) -> bytes:

@@ -3,7 +3,7 @@
 import io
 import zlib
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -19,8 +19,9 @@ from phigate.formats.arrays import (
     without_idle_alpha,
 )
 from phigate.formats.codestreams import read_codestream, starts_codestream
-from phigate.formats.collector import Collector, natural_range
+from phigate.formats.collector import Collector, is_zero, natural_range
 from phigate.formats.contents import Pixels, Plane
+from phigate.formats.deflate import inflate_exactly
 from phigate.formats.quiet import malformed
 from phigate.formats.tiff.directories import ORIENTATION, Directory, Structure
 from phigate.formats.tiff.tags import COLOUR_MAP, JPEG_TABLES
@@ -32,6 +33,8 @@ _COLOUR_CHANNELS = {_RGB: 3, _CMYK: 4, _YCBCR: 3, _LAB: 3}
 _UNCOMPRESSED, _LZW, _PACKBITS, _DEFLATE = 1, 5, 32773, {8, 32946}
 _CODESTREAMS = {7, 33003, 33004, 33005, 33007, 34712, 34892}
 _YCBCR_J2K = 33003
+_ROWS_PER_STRIP = 278
+_TALLEST_BLOCK = 16
 _YCBCR_TO_RGB = np.array([[1, 1, 1], [0, -0.344136, 1.772], [1.402, -0.714136, 0]], np.float32)
 _RELEASE_EVERY_BYTES = 16 * 2**20
 
@@ -43,7 +46,10 @@ class StoredPicture:
         structure.ranges.add(self._offsets, self._lengths[: len(self._offsets)])
         self._page = _page_at(structure, directory.offset)
         self._bytes_read = 0
+        # Strips with their surplus taken off, which tifffile would otherwise refuse.
+        self._trimmed: dict[int, bytes] = {}
         page = self._page
+        self._bits = int(np.max(page.bitspersample))
         self.size: tuple[int, int] = page.imagewidth, page.imagelength
         strip = page.imagewidth, min(page.rowsperstrip, page.imagelength)
         self.tile_size: tuple[int, int] = (page.tilewidth, page.tilelength) if page.is_tiled else strip
@@ -94,7 +100,7 @@ class StoredPicture:
                 x, y = column * tile_width - left, row * tile_height - top
                 target = result[max(y, 0) : y + tile_height, max(x, 0) : x + tile_width]
                 for layer, index in enumerate(self._indexes(column, row)):
-                    if segment := self.segment(index):
+                    if segment := self._trimmed.get(index) or self.segment(index):
                         tile = self._page.decode(segment, index, jpegtables=self._page.jpegtables)[0][0]
                         part = tile[max(-y, 0) :, max(-x, 0) :][: target.shape[0], : target.shape[1]]
                         target[: part.shape[0], : part.shape[1], layer : layer + part.shape[2]] = part
@@ -139,7 +145,7 @@ class StoredPicture:
             return natural_range(self._palette)
         if page.dtype.kind == "f":
             return natural_range(self.displayed(self.samples((0, 0, *self.size))))
-        bits = 8 if page.dtype == bool else int(np.max(page.bitspersample))
+        bits = 8 if page.dtype == bool else self._bits
         return (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) if page.dtype.kind == "i" else (0, 2**bits - 1)
 
     def add_planes(self, found: Collector) -> Plane:
@@ -150,10 +156,13 @@ class StoredPicture:
         def samples() -> Pixels:
             return oriented(self.samples((0, 0, *self.size)), orientation)
 
+        def one_channel(channel: int) -> Pixels:
+            return samples()[..., channel]
+
         size = oriented_size(self.size, orientation)
         plane = found.lazy_plane(self._place, size, self.value_range, lambda: self.displayed(samples()))
         for channel in range(self._shown_channels, self._page.samplesperpixel):
-            found.lazy_plane("extra_channel", size, self.value_range, lambda at=channel: samples()[..., at])  # type: ignore[misc]
+            found.lazy_plane("extra_channel", size, self.value_range, partial(one_channel, channel))
         if self._page.photometric == _PALETTE:
             indexes = samples()[..., 0].astype(np.uint16)
             used = used_entries(indexes, len(self._palette))
@@ -172,42 +181,62 @@ class StoredPicture:
         _, distinct = np.unique(np.stack([self._offsets, self._lengths]), axis=1, return_index=True)
         if self._lengths[distinct].sum() > 2 * len(self._data):
             raise malformed(self._place, "a TIFF picture's strips or tiles overlap")
-        for index in distinct.tolist():
-            segment = self.segment(index)
-            if index >= self._count:
-                found.slack("surplus_rows", segment, "strips or tiles past the last row")
-            elif segment:
-                self._account_for_segment(found, segment, index)
+        surplus = b"".join(self._surplus(found, index) for index in sorted(distinct.tolist()) if self._lengths[index])
+        found.slack("surplus_rows", surplus, "image data past the last row")
+        if not is_zero(surplus):
+            self._add_surplus_rows(found, surplus)
 
-    def _account_for_segment(self, found: Collector, segment: bytes, index: int) -> None:
-        page = self._page
-        if page.compression in _CODESTREAMS:
-            stream = read_codestream(found, segment) if starts_codestream(segment) else None
-            limit = max(self.tile_size[1], min(page.rowsperstrip, 2 * self.size[1] + 16))
-            if not (stream and stream.is_whole and stream.size[0] <= self.tile_size[0] and stream.size[1] <= limit):
-                raise malformed(self._place, "a compressed strip or tile is cut short or not of its stated size")
-            return
-        width, height = self.tile_size
+    def _needed_bytes(self, index: int) -> int:
+        page, (width, height) = self._page, self.tile_size
         if not page.is_tiled:
             height = min(height, self.size[1] - index % self._rows * height)
-        row_bits = width * (page.samplesperpixel // self._layers) * int(np.max(page.bitspersample))
-        needed = height * ((row_bits + 7) // 8)
-        surplus = self._unpacked(found, segment, needed)[needed:]
-        if page.compression != _UNCOMPRESSED:
-            found.budget.spend_inflated(len(surplus), "surplus_rows")
-        found.slack("surplus_rows", surplus, "image data past the last row")
+        row_bits: int = width * (page.samplesperpixel // self._layers) * self._bits
+        return height * ((row_bits + 7) // 8) if index < self._count else 0
 
-    def _unpacked(self, found: Collector, segment: bytes, needed: int) -> bytes:
-        compression = self._page.compression
+    def _surplus(self, found: Collector, index: int) -> bytes:
+        segment, needed = self.segment(index), self._needed_bytes(index)
+        if self._page.compression in _CODESTREAMS and index < self._count:
+            self._check_codestream(found, segment)
+            return b""
+        unpacked = self._unpacked(found, segment, needed)
+        surplus = segment[: 0 if needed else None] if unpacked is None else unpacked[needed:]
+        found.budget.spend_inflated(len(surplus), "surplus_rows")
+        if unpacked and surplus and needed and self._page.compression in _DEFLATE:
+            self._trimmed[index] = zlib.compress(unpacked[:needed], 1)
+        return surplus
+
+    def _check_codestream(self, found: Collector, segment: bytes) -> None:
+        stream = read_codestream(found, segment) if starts_codestream(segment) else None
+        # A lone strip may be coded at the height that the tags give a strip, though the picture is shorter.
+        tallest = max(self.tile_size[1], min(self._directory.number(_ROWS_PER_STRIP), self.size[1] + _TALLEST_BLOCK))
+        if not (stream and stream.is_whole and stream.size[0] <= self.tile_size[0] and stream.size[1] <= tallest):
+            raise malformed(self._place, "a compressed strip or tile is cut short or not of its stated size")
+
+    def _unpacked(self, found: Collector, segment: bytes, needed: int) -> bytes | None:
+        """A strip or tile with its compression undone, if that is of a kind that can hold more than it shows."""
+        compression, most = self._page.compression, needed + found.budget.inflatable_bytes + 1
         if compression in _DEFLATE:
+            if exact := inflate_exactly(segment, needed):
+                return exact
             stream = zlib.decompressobj()
-            data = stream.decompress(segment, needed + found.budget.inflatable_bytes + 1)
+            data = stream.decompress(segment, most)
             found.slack("surplus_rows", stream.unused_data, "data after a compressed strip or tile")
             return data
         if compression in {_LZW, _PACKBITS} and self._page.fillorder == 1:
             with suppress(RuntimeError):  # decoding the picture will say what is wrong
-                return bytes(tifffile.TIFF.DECOMPRESSORS[compression](segment, out=2 * needed + 2**16))
-        return segment if compression == _UNCOMPRESSED else b""
+                room = min(most, 3 * max(needed, self._needed_bytes(0)) + 2**16)
+                return bytes(tifffile.TIFF.DECOMPRESSORS[compression](segment, out=room))
+        return segment if compression == _UNCOMPRESSED else None
+
+    def _add_surplus_rows(self, found: Collector, surplus: bytes) -> None:
+        """What a tool leaves when it crops by lowering the height tag."""
+        page, width = self._page, self.tile_size[0]
+        rows = len(surplus) // (width * self._pixel_bytes)
+        if rows and self._layers == 1 and self._bits == 8 * page.dtype.itemsize and page.dtype.kind in "iu":
+            stored = page.dtype.newbyteorder(page.parent.byteorder)
+            samples = np.frombuffer(surplus[: rows * width * self._pixel_bytes], stored).reshape(rows, width, -1)
+            samples = samples.cumsum(axis=1, dtype=page.dtype) if page.predictor == 2 else samples.astype(page.dtype)
+            found.plane("surplus_rows", self.displayed(samples), self.value_range)
 
 
 def read_picture(found: Collector, structure: Structure, directory: Directory, place: str) -> None:
@@ -215,7 +244,7 @@ def read_picture(found: Collector, structure: Structure, directory: Directory, p
         picture = StoredPicture(structure, directory, place)
         limits.require_picture_within(picture.size, place)
         picture.account_for_bytes(found)
-        first = not found.planes
+        first = all(plane.place != place for plane in found.planes)
         plane = picture.add_planes(found)
         if first or place != "pixels":
             plane.pixels()

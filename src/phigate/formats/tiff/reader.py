@@ -36,7 +36,9 @@ def read_tiff(found: Collector, payload: Payload) -> None:
 def _read_pages(found: Collector, structure: Structure, images: list[Directory]) -> None:
     for directory in images:
         is_reduced = directory.parent or directory.number(SUBFILE_TYPE) & _REDUCED_BIT
-        read_picture(found, structure, directory, "thumbnail" if is_reduced and found.planes else "pixels")
+        read_picture(
+            found, structure, directory, "thumbnail" if is_reduced and directory is not images[0] else "pixels"
+        )
     if images[0].is_tiled and found.planes:
         # It may be a small slide with all but its tissue removed, and OpenSlide would open it.
         found.pyramid = TiledPyramid([StoredPicture(structure, images[0], "pixels")])
