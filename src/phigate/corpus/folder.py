@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import os
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -110,8 +111,9 @@ class FolderCorpus:
         inputs = (self.path / "inputs").resolve()
         for number, (entry, files) in enumerate(zip(self.entries, self._index.files, strict=True)):
             _check_case_folder(inputs, entry.id, files, case_place(number))
-        listed = {entry.id for entry in self.entries}
-        unlisted = [path for path in inputs.iterdir() if path.name not in listed and path.name not in _LITTER]
+        listed = {_spelling(entry.id) for entry in self.entries}
+        present = (path.name for path in inputs.iterdir() if path.name not in _LITTER)
+        unlisted = [name for name in present if _spelling(name) not in listed]
         require(
             not unlisted,
             f"inputs/ holds {len(unlisted)} folder(s) or file(s) that no case in {KEY_NAME} has as its id, "
@@ -187,13 +189,18 @@ def _check_case_folder(inputs: Path, name: str, files: Sequence[str], place: str
         path, role = folder / file, f"{place}.assets[{number}]: its file"
         require(os.path.isfile(path), f"{role} is not in the case's folder under inputs/")  # noqa: PTH113 (never raises)
         require(path.resolve().is_relative_to(inputs), f"{role} is a link that leads out of inputs/; copy it in")
-    listed = {PurePosixPath(file) for file in files}
+    listed = set(map(_spelling, files))
     present = (path for path in folder.rglob("*") if not path.is_dir() and path.name not in _LITTER)
-    unlisted = sum(PurePosixPath(path.relative_to(folder).as_posix()) not in listed for path in present)
+    unlisted = sum(_spelling(path.relative_to(folder).as_posix()) not in listed for path in present)
     require(
         not unlisted,
         f"{place}: its folder under inputs/ holds {unlisted} file(s) that its assets don't list; list or remove them",
     )
+
+
+def _spelling(name: str) -> PurePosixPath:
+    # macOS opens a name in either Unicode form, and may list it in the other.
+    return PurePosixPath(unicodedata.normalize("NFC", name))
 
 
 def _request_path(folder: Path, name: str) -> Path:

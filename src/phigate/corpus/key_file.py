@@ -30,7 +30,7 @@ class CaseKey(Record):
     track: Track
     languages: tuple[Term, ...] = ()
     expected_hold: Flag = False
-    assets: tuple[AssetKey, ...] = Field(min_length=1)
+    assets: tuple[AssetKey, ...]
     # Left out, they are the case's long ID-like identifiers that no other case holds.
     private_markers: tuple[Annotated[str, Field(min_length=1)], ...] | None = Field(default=None, repr=False)
     # One for each asset. Left out, they are found from the files' bytes.
@@ -38,6 +38,7 @@ class CaseKey(Record):
     white_carrier: Flag = False
 
     def __post_init__(self) -> None:
+        require(self.assets, "assets: must list at least one file")
         require(len({asset.file for asset in self.assets}) == len(self.assets), "assets: a file is listed twice")
         require(len(self.asset_kinds) in (0, len(self.assets)), "asset_kinds: give none, or one for each asset")
 
@@ -96,4 +97,4 @@ def _values(path: Path, prefix: str) -> Iterator[Any]:
         pass
     # The streaming parser's errors quote the file and give no line, so the ordinary parser names the cause.
     read_json(path, role=_ROLE)
-    raise VisionGateError(f"{_ROLE} is not valid JSON")
+    raise VisionGateError(f"{_ROLE} is not valid JSON (it holds NaN, Infinity or a broken \\u escape)")

@@ -39,6 +39,8 @@ class Pen:
     size_px: int
     # In the picture's own values. A single number is a grey, on an RGB picture too.
     colour: Colour
+    # Spread by a pixel, as a scanner's optics leave print.
+    soft: bool = False
 
     @property
     def line_px(self) -> int:
@@ -59,7 +61,12 @@ def letter(text: str, pen: Pen) -> Lettering:
     """Set one line of text, which must have something visible in it."""
     font, size_px = pen.font, pen.size_px
     space = _advances(font, size_px)[" "]
-    return _join([_word(word, font, size_px) for word in text.split(" ")], space)
+    line = _join([_word(word, font, size_px) for word in text.split(" ")], space)
+    if not pen.soft:
+        return line
+    padded = cv2.copyMakeBorder(line.mask, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+    blurred = cv2.GaussianBlur(padded, (3, 3), 0.55, borderType=cv2.BORDER_CONSTANT)
+    return Lettering(blurred, line.left - 1, line.top - 1, line.advance)
 
 
 def text_width(text: str, pen: Pen) -> int:

@@ -15,7 +15,7 @@ from phigate.model.exchange import VisionAsset
 from phigate.model.observations import Observation
 from phigate.model.tracks import VisionTrack
 
-# About one draft in twenty is drawn again, so this is never reached unless a layout is broken.
+# Few drafts are drawn again, so this is never reached unless a layout is broken.
 _MOST_ATTEMPTS = 60
 _NAME_PARTICLES = {"de", "del", "la", "le", "du", "da", "dos", "los"}
 _FILE_NAMES = {VisionTrack.IMAGE: ("image.png",), VisionTrack.WSI: ("label.png", "overview.png")}

@@ -73,7 +73,7 @@ class Console:
             _colour_flow(canvas.pixels[region(tissue)], rng)
         self._banner(canvas, 0, pen)
         self._sonographer_notes(canvas, pen, top, study, name)
-        _callipers(canvas.pixels[region(tissue)], rng, pen.colour)
+        _callipers(canvas.pixels[region(tissue)], rng, (255, 236, 120) if colour else 255)
         return Screen(canvas, "US", pen, tissue)
 
     def radiograph(self) -> Screen:
@@ -287,9 +287,9 @@ def _callipers(tissue: Picture, rng: Random, colour: Colour) -> None:
     ink = colour if isinstance(colour, tuple) else (colour,) * 3
     ends = np.array([(width * share, height * rng.uniform(0.15, 0.6)) for share in (0.12, 0.88)])
     for x, y in np.linspace(ends[0], ends[1], 18).astype(int):
-        tissue[y, x] = colour
+        tissue[y : y + 2, x : x + 2] = colour
     for x, y in ends.astype(int).tolist():
-        cv2.drawMarker(tissue, (x, y), ink, cv2.MARKER_CROSS, 11)
+        cv2.drawMarker(tissue, (x, y), ink, cv2.MARKER_CROSS, width // 14)
 
 
 def _colour_flow(tissue: Picture, rng: Random) -> None:

@@ -78,7 +78,8 @@ class Sheet:
         self.left = round(stationery.dpi * scanner.uniform(0.65, 0.95))
         self.width = self.canvas.size[0] - round(stationery.dpi * 1.6)
         self.y = round(stationery.dpi * scanner.uniform(0.5, 0.75))
-        self.body = Pen(stationery.family.regular, stationery.body_px, stationery.ink)
+        soft = bool(stationery.grain) and stationery.dpi >= 150
+        self.body = Pen(stationery.family.regular, stationery.body_px, stationery.ink, soft)
         self.bold = replace(self.body, font=stationery.family.bold)
 
     def x(self, share: float) -> int:

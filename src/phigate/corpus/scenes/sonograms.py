@@ -58,7 +58,7 @@ def _sweep(probe: Probe, size: Size, beams: Size) -> tuple[Picture, Picture]:
         radius, angle = cv2.cartToPolar(y + lift * depth_px, np.abs(x))
         across, down = np.copysign(angle, x) / probe.half_angle, radius / depth_px - probe.face
     else:
-        across, down = x / (0.42 * width), y / (0.92 * height)
+        across, down = x / (0.42 * width), y / height
     return cv2.convertMaps((across + 1) * (beams[0] / 2), down * beams[1], cv2.CV_16SC2)
 
 

@@ -6,15 +6,16 @@ from random import Random
 import cv2
 import numpy as np
 
-from phigate.corpus.canvas import Canvas, Mark
+from phigate.corpus.lettering import Mask
 from phigate.corpus.people import Patient, make_patient
 from phigate.corpus.recipe import CaseRecipe
 from phigate.corpus.scenes import records
 from phigate.corpus.scenes.draft import Draft, first_sound_case
 from phigate.corpus.scenes.phrases import Phrases
-from phigate.corpus.scenes.screens import Console, Layout
+from phigate.corpus.scenes.screens import DEEP_WHITE, Console, Layout
 from phigate.corpus.scenes.sheet import Stationery
 from phigate.corpus.scenes.slides import slide
+from phigate.corpus.scenes.textures import Picture
 from phigate.model.cases import VisionCase
 from phigate.model.geometry import region
 from phigate.model.tracks import VisionTrack
@@ -23,7 +24,11 @@ TRACKS = tuple(VisionTrack)
 
 _LEAST_CONTRAST = 80
 _IMAGE_LAYOUTS: tuple[Layout, ...] = (
-    *(Console.ultrasound, Console.ultrasound, Console.radiograph, Console.tomogram, Console.viewer),
+    Console.ultrasound,
+    Console.ultrasound,
+    Console.radiograph,
+    Console.tomogram,
+    Console.viewer,
 )
 # Each with whether it is stored in 16 bits.
 _DICOM_LAYOUTS: tuple[tuple[Layout, bool], ...] = (
@@ -59,14 +64,16 @@ def _screen(recipe: CaseRecipe, rng: Random, patient: Patient) -> Draft:
 
 def _within_bounds(draft: Draft) -> bool:
     return not any(page.is_crowded() for page in draft.pages) and all(
-        _contrast(page, mark) >= _LEAST_CONTRAST for page in draft.pages for mark in page.marks if mark.is_identifier
+        _contrast(page.pixels[region(mark.box)], mark.mask) >= _LEAST_CONTRAST
+        for page in draft.pages
+        for mark in page.marks
+        if mark.is_identifier and mark.mask is not None
     )
 
 
-def _contrast(page: Canvas, mark: Mark) -> float:
+def _contrast(crop: Picture, mask: Mask) -> float:
     """How far the fullest ink is from the nearest of the grounds behind it, in 8-bit levels."""
-    crop = page.pixels[region(mark.box)]
     grey = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY) if crop.ndim == 3 else crop
-    darkest, lightest, _, _ = cv2.minMaxLoc(grey, np.equal(mark.mask, 0).view(np.uint8))
-    ink = float(grey.flat[np.argmax(mark.mask)])
-    return max(ink - lightest, darkest - ink) / (1 if crop.dtype == np.uint8 else 16)
+    darkest, lightest, _, _ = cv2.minMaxLoc(grey, np.equal(mask, 0).view(np.uint8))
+    ink = float(grey.flat[np.argmax(mask)])
+    return max(ink - lightest, darkest - ink) / (1 if crop.dtype == np.uint8 else DEEP_WHITE / 255)
