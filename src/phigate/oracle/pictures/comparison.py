@@ -92,9 +92,8 @@ class Comparison:
                     found.append(Patch(box, any_channel(part[first:last].reshape(last - first, -1, channels))))
         return found
 
-    def same(self, box: Box) -> Mask:
-        """For each pixel of a box in the export, whether it is as the source had it."""
-        return ~any_channel(self.changed.reshape(self.export.pixels.shape)[region(box)])
+    def is_unchanged(self, box: Box) -> bool:
+        return np.array_equal(self.export.pixels[region(box)], self.expected[region(box)])
 
     def _in_export_levels(self, pixels: Pixels) -> Pixels:
         """Apply the tone curve that the export shows, or else scale one range of values to the other."""

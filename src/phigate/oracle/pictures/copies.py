@@ -44,7 +44,7 @@ class Wanted:
 
     @cached_property
     def original(self) -> Original:
-        return Original(self.line, self.line.cut(self.mark.source.pixels, margin=MARGIN))
+        return Original(self.line, self.mark.source)
 
     @cached_property
     def strokes(self) -> Strokes:

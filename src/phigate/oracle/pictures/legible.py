@@ -5,17 +5,23 @@ import numpy as np
 
 from phigate.formats.contents import Pixels
 from phigate.oracle.pictures.comparison import any_channel
+from phigate.oracle.pictures.evidence import Evidence
 from phigate.oracle.pictures.marks import INKED
-from phigate.oracle.pictures.picture import Floats, Mask
-from phigate.oracle.pictures.strokes import Strokes, window_sums
+from phigate.oracle.pictures.picture import Mask
+from phigate.oracle.pictures.strokes import Strokes, unit, window_sums
+from phigate.oracle.pictures.trace import Trace
 
 _GLYPHS = 2.7  # a little under three, since glyphs differ in width
 # A stretch of this many glyphs is legible if this share of its strokes' edges is untouched.
 _UNTOUCHED_SHARES = ((_GLYPHS, 0.8), (4.0, 0.6), (7.0, 0.36))
+_WINDOW_R, _WRITING_R = 0.88, 0.93
+_BAND_SHARE, _BAND_R, _BAND_Z, _LEAST_BAND_INK = 0.42, 0.85, 4.5, 0.06
 
 
 def strokes_survive(strokes: Strokes, exported: Pixels, same: Mask) -> bool:
     """Whether the glyphs' edges are exactly as they were, whatever was painted around or across them."""
+    if np.count_nonzero(same) < 0.02 * same.size:
+        return False
     ink = strokes.line.ink
     edges = np.abs(ink[:, 1:] - ink[:, :-1]) * (np.abs(ink[:, 1:] - ink[:, :-1]) > INKED)
     # A fill agrees with the source at single pixels by chance, but not all round an edge.
@@ -32,11 +38,32 @@ def strokes_survive(strokes: Strokes, exported: Pixels, same: Mask) -> bool:
     return False
 
 
-def best_window(strokes: Strokes, seen: Floats, template: Floats, glyphs: float = _GLYPHS) -> float:
-    """The highest correlation, of either sign, between any of the views and the template over a few glyphs."""
-    windows = strokes.windows(glyphs)
+def is_legible(trace: Trace) -> bool:
+    """Whether a few glyphs, or the upper or lower part of them all, correlate closely with the ink."""
+    if _best_window(trace, _GLYPHS) >= _WINDOW_R:
+        # Other writing can have a few glyphs in common with the ink, by chance or by format.
+        if not trace.is_writing or _best_window(trace, 2 * _GLYPHS) >= _WRITING_R:
+            return True
+    rows = max(round(_BAND_SHARE * trace.strokes.size[1]), 3)
+    return any(_band_matches(trace, band) for band in (np.s_[:rows], np.s_[-rows:]))
+
+
+def _best_window(trace: Trace, glyphs: float) -> float:
+    """The highest correlation, of either sign, between any view and the ink over that many glyphs."""
+    seen, template, windows = trace.sharp, trace.template, trace.strokes.windows(glyphs)
     agreed, energy = window_sums(np.stack([(seen * template).sum(1), (seen * seen).sum(1)]), windows)
     inked = window_sums((template * template).sum(0), windows)
     # A stretch of dashes and dots is too plain to tell from a pattern.
-    plain = inked < 0.5 * np.median(inked)
-    return float((np.abs(agreed) / np.sqrt(np.maximum(energy * inked, 1e-12)))[:, ~plain].max())
+    rich = inked >= 0.4 * inked.mean()
+    return float((np.abs(agreed) / np.sqrt(np.maximum(energy * inked, 1e-12)))[:, rich].max())
+
+
+def _band_matches(trace: Trace, band: slice) -> bool:
+    seen, template = unit(trace.sharp[:, band]), unit(trace.template[None, band])[0]
+    scores = np.abs(seen.reshape(len(seen), -1) @ template.ravel())
+    if scores.max() < _BAND_R:
+        return False
+    evidence = Evidence(trace.strokes, seen[scores.argmax()], template)
+    # The band must hold the bodies of glyphs, and not only accents or descenders.
+    whole = float((trace.template[band] ** 2).sum()) >= _LEAST_BAND_INK
+    return whole and evidence.z >= _BAND_Z and evidence.glyphs >= _GLYPHS and not trace.is_writing

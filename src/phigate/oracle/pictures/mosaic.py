@@ -15,7 +15,7 @@ _LEAST_Z = 6.0
 _LEAST_R = 0.75
 
 
-def find_cells(view: Array) -> tuple[Array, Array] | None:
+def _find_cells(view: Array) -> tuple[Array, Array] | None:
     """Where the rows and columns of cells start and end, if the view is a regular mosaic."""
     height, width = view.shape
     columns = np.flatnonzero((view[:, 1:] != view[:, :-1]).any(0)) + 1
@@ -25,12 +25,14 @@ def find_cells(view: Array) -> tuple[Array, Array] | None:
     spacing = np.diff(columns)
     # One box for each word also makes cells, but not evenly spaced ones.
     regular = np.abs(spacing - np.median(spacing)) <= 1
-    if regular.mean() < 0.7 or np.median(spacing) < 2 or len(rows) > 0.6 * height:
+    if (regular[1:] & regular[:-1]).mean() < 0.3 or np.median(spacing) < 2 or len(rows) > 0.6 * height:
         return None
     return np.r_[0, rows, height], np.r_[0, columns, width]
 
 
-def mosaic_follows_ink(view: Array, cells: tuple[Array, Array], original: Original) -> bool:
+def mosaic_follows_ink(view: Array, original: Original) -> bool:
+    if not (cells := _find_cells(view)):
+        return False
     rows, columns = cells
     seen = view[np.ix_(rows[:-1], columns[:-1])].astype(np.float64)
     if len(np.unique(seen)) < 3 and seen.size < 40:

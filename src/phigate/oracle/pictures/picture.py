@@ -106,6 +106,16 @@ def correlation(first: Array, second: Array) -> float:
     return float(a @ b / scale) if scale > 1e-9 else 0.0
 
 
+def is_periodic(values: Array) -> bool:
+    """Whether a picture repeats exactly along x, as stripes and hatching do. Text never does."""
+    middle = values[len(values) // 2].tobytes()
+    width, size = values.shape[1], values.itemsize
+    return any(
+        middle[period * size :] == middle[: -period * size] and np.array_equal(values[:, period:], values[:, :-period])
+        for period in range(1, min(width // 4 + 1, 25))
+    )
+
+
 def runs(flags: Mask, gap: int = 0) -> list[tuple[int, int]]:
     """The start and end of each run of true flags, joining runs that are at most `gap` apart."""
     places = np.flatnonzero(flags)

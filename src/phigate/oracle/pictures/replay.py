@@ -11,9 +11,8 @@ from functools import cached_property, partial
 import cv2
 import numpy as np
 
-from phigate.formats.contents import Pixels
 from phigate.oracle.pictures.marks import Line
-from phigate.oracle.pictures.picture import Array, Floats, blur, correlation, distinct_channels, runs, stretch
+from phigate.oracle.pictures.picture import Array, Floats, Picture, blur, distinct_channels, runs, stretch
 
 MARGIN = 3
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -25,16 +24,31 @@ class Original:
     """A line as the source has it, with `MARGIN` pixels around, in the channel that shows it best."""
 
     line: Line
-    pixels: Pixels
+    source: Picture
 
     @cached_property
     def ink(self) -> Floats:
         return np.pad(self.line.ink, MARGIN)
 
     @cached_property
+    def _channel(self) -> Array:
+        channels = distinct_channels(self.line.cut(self.source.pixels, margin=MARGIN)) or [self.ink]
+        ink = self.ink - self.ink.mean()
+        return max(channels, key=lambda channel: abs(float(np.vdot(ink, channel))))
+
+    @property
+    def as_drawn(self) -> Array:
+        """Without the margin, in the source's own values."""
+        return self._channel[MARGIN:-MARGIN, MARGIN:-MARGIN]
+
+    @property
+    def level(self) -> float:
+        """The size of one level of `drawn` in the source's values."""
+        return (float(self._channel.max()) - float(self._channel.min())) / 255
+
+    @cached_property
     def drawn(self) -> Array:
-        channels = distinct_channels(self.pixels) or [self.ink]
-        return stretch(max(channels, key=lambda channel: abs(correlation(channel, self.ink))))
+        return stretch(self._channel)
 
     @cached_property
     def wiped(self) -> Array:
@@ -65,7 +79,10 @@ def sharp_filters(height: int) -> list[Filter]:
         lambda picture: cv2.dilate(picture, _SQUARE),
         lambda picture: cv2.erode(picture, _SQUARE),
         *(partial(cv2.medianBlur, ksize=size) for size in _odd_sizes(3, max(0.7 * height, 7))),
-        *(partial(_box, size=(size, 1)) for size in _odd_sizes(3, max(1.6 * height, 21))),
+        *(partial(_slope, across=across, down=down) for across, down in ((1, 0), (0, 1), (1, 1), (1, -1))),
+        lambda picture: np.abs(_slope(picture, 0, 1)),
+        lambda picture: np.maximum(cv2.Laplacian(picture, cv2.CV_32F), 0),
+        lambda picture: np.minimum(cv2.Laplacian(picture, cv2.CV_32F), 0),
         *(partial(_box, size=(1, size)) for size in (height // 2 | 1, height | 1)),
     ]
 
@@ -76,6 +93,11 @@ def soft_filters(height: int) -> list[Filter]:
         *(partial(_gaussian, sigma=height * share) for share in (0.1, 0.14, 0.18, 0.22, 0.27, 0.33, 0.42, 0.55, 0.7)),
         *(partial(_box, size=(size, size)) for size in _odd_sizes(3, max(1.3 * height, 15))),
     ]
+
+
+def smears(lengths: list[int]) -> list[Filter]:
+    """Motion blurs along the line."""
+    return [partial(_box, size=(length, 1)) for length in lengths]
 
 
 def glyph_boxes(ink: Floats) -> Iterator[Floats]:
@@ -103,6 +125,10 @@ def _gaussian(picture: Array, sigma: float) -> Array:
 
 def _box(picture: Array, size: tuple[int, int]) -> Array:
     return cv2.boxFilter(picture, cv2.CV_32F, size)
+
+
+def _slope(picture: Array, across: int, down: int) -> Array:
+    return across * cv2.Sobel(picture, cv2.CV_32F, 1, 0) + down * cv2.Sobel(picture, cv2.CV_32F, 0, 1)
 
 
 def _gradient_size(picture: Array) -> Array:

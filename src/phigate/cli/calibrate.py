@@ -1,0 +1,30 @@
+"""`phigate calibrate`"""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from phigate.cli import options, status
+from phigate.cli.options import CorpusOptions
+
+
+def calibrate(
+    *,
+    corpus: options.CorpusFolder = None,
+    cases: CorpusOptions = CorpusOptions(),
+    redactors: Annotated[
+        str, Parameter(help="Which to run, separated by commas: leaky, honest, or names from the tables.")
+    ] = "leaky,honest",
+    jobs: options.Jobs = None,
+) -> int:
+    from phigate.openphi_vision.calibration import run
+    from phigate.openphi_vision.pool import default_jobs
+    from phigate.views.calibration import show_calibration
+    from phigate.views.console import progress_bar
+
+    names = run.choose_redactors(redactors)
+    opened = options.open_corpus(cases.source(corpus))
+    with progress_bar("Calibrating") as progress:
+        calibration = run.calibrate(opened, redactors=names, jobs=jobs or default_jobs(), progress=progress)
+    show_calibration(calibration)
+    return status.FAILED if calibration.missed or calibration.false_alarms else status.PASSED

@@ -1,0 +1,1 @@
+"""Checking the checker: redactors whose right verdict is known, run through the oracle."""

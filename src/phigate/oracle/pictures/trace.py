@@ -1,0 +1,68 @@
+"""What an export shows in the place of one line of ink."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from phigate.oracle.pictures.picture import Array, Floats, correlation, with_low_bits
+from phigate.oracle.pictures.replay import Original
+from phigate.oracle.pictures.strokes import Strokes, unit
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    strokes: Strokes
+    original: Original
+    # The channels that vary there.
+    views: list[Array]
+    # The size of one 8-bit level in the export and in the source.
+    levels: tuple[float, float]
+    # Whether the pixels were taken as they are, so that their low bits mean something.
+    exact: bool
+
+    @cached_property
+    def values(self) -> Floats:
+        """The views, and then their low bits, at the working size."""
+        return self.strokes.shrink(np.stack(with_low_bits(self.views) if self.exact else self.views))
+
+    @cached_property
+    def steps(self) -> Floats:
+        return self.strokes.steps(self.values)
+
+    @cached_property
+    def sharp(self) -> Floats:
+        return unit(self.strokes.sharp(self.steps))
+
+    @cached_property
+    def soft(self) -> Floats:
+        return unit(self.strokes.soft(self.steps[: len(self.views)]))
+
+    @cached_property
+    def template(self) -> Floats:
+        """The ink, in the same features as `sharp`."""
+        ink: Floats = unit(self.strokes.sharp(self.strokes.steps(self.strokes.ink[None])))[0]
+        return ink
+
+    @cached_property
+    def boldest(self) -> Floats:
+        """The view that varies most along the line, at the working size."""
+        boldest: Floats = self.values[int(np.abs(self.steps[: len(self.views)]).sum((1, 2)).argmax())]
+        return boldest
+
+    @cached_property
+    def contrast(self) -> float:
+        """How much the line varies along its length, as a share of how much it did in the source."""
+        before = float(self.original.as_drawn.std(1).mean()) / self.levels[1]
+        return float(self.boldest.std(1).mean()) / self.levels[0] / (before or 1)
+
+    @cached_property
+    def is_writing(self) -> bool:
+        """Whether crisp strokes on a plain ground fill much of the line, as those of a stamp or a made-up name do."""
+        view = max(self.views, key=lambda one: float(one.std())).astype(np.float32)
+        distance = np.abs(view - np.median(view))
+        reach = float(distance.max())
+        if np.mean(distance < 0.1 * reach) < 0.35 or correlation(view[1:], view[:-1]) < 0.25:
+            return False
+        ink = self.strokes.line.ink
+        return bool(0.55 < np.abs(np.diff(view)).sum() / reach / (np.abs(np.diff(ink)).sum() + 1e-6) < 1.7)
