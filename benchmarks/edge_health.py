@@ -1,6 +1,7 @@
 """What the device harness adds to a workload that takes 100 ms."""
 
 import time
+import timeit
 from collections.abc import Iterator
 from contextlib import closing
 from statistics import median
@@ -73,6 +74,24 @@ def measure(seed: int) -> Iterator[Ratio]:
     spent_s = cpu_seconds(lambda: run_device_profile(workload.profile(), workload), repeats=2) / TRIALS
     yield Ratio("device harness: all its CPU for a trial, report too", spent_s, "a 100 ms workload", WORKLOAD_S, 0.01)
 
-    with Worker(CandidateSpec(name="control")) as worker, closing(Monitor(worker)):
-        watching_s = cpu_seconds(lambda: time.sleep(WORKLOAD_S * TRIALS), repeats=2) / TRIALS
-    yield Ratio("device harness: CPU to watch a worker's tree", watching_s, "a 100 ms workload", WORKLOAD_S, 0.01)
+    with Worker(CandidateSpec(name="control")) as worker:
+        yield from _watching(worker)
+
+
+def _watching(worker: Worker) -> Iterator[Ratio]:
+    """`phigate profile` watches the worker from another process, which can slow it only by contending for a core."""
+
+    def spin_s(loops: int) -> float:
+        return worker.call(timeit.timeit, "pass", "pass", time.perf_counter, loops)
+
+    loops = int(WORKLOAD_S / min(spin_s(10**5) for _ in range(10)) * 10**5)
+    alone_s, watched_s = [], []
+    for _ in range(TRIALS):
+        alone_s.append(spin_s(loops))
+        with closing(Monitor(worker)):
+            watched_s.append(spin_s(loops))
+    yield Ratio("device harness: 100 ms of work in a watched worker", min(watched_s), "unwatched", min(alone_s), 1.01)
+
+    with closing(Monitor(worker)):
+        watcher_s = cpu_seconds(lambda: time.sleep(WORKLOAD_S * TRIALS), repeats=2) / TRIALS
+    yield Ratio("device harness: the watcher's own CPU, in another process", watcher_s, "a 100 ms workload", WORKLOAD_S)

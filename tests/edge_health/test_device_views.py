@@ -39,7 +39,7 @@ def test_junit_has_a_test_for_each_gate(slow_run, tmp_path):
 def test_the_summary_gives_the_failure_and_keeps_a_name_as_text(tmp_path):
     summary = (tmp_path / "summary.md").read_text()
     assert "Slowest trial: 2,000 ms; the limit is at most 1,000 ms." in summary
-    assert "p95 is just the maximum" in summary
+    assert "Too few trials for a p95" in summary
     assert r"\<img src=x\>\|\[a\](b)" in summary
 
 

@@ -63,9 +63,11 @@ def _plot(report: DeviceReport, series: _Series) -> Plot | None:
     if not points:
         return None
     worst = min if gate and gate.bound == "at least" else max
-    top = max(max(points)[0], gate.limit if gate else 0) or 1
     size = math.ceil(len(points) / _MOST_BARS)
     warm = [point for point in points if point[1] >= report.profile.warmups]
+    # A slow warm-up is cut off at the top, or it would flatten the trials.
+    scaled = points if series.warmups_count or not warm else warm
+    top = max(max(scaled)[0], gate.limit if gate else 0) or 1
     groups = [[point] for point in points[: len(points) - len(warm)]]
     groups += [warm[start : start + size] for start in range(0, len(warm), size)]
     bars = []
@@ -73,7 +75,7 @@ def _plot(report: DeviceReport, series: _Series) -> Plot | None:
         counts = series.warmups_count or index >= report.profile.warmups
         over = gate is not None and worst(value, gate.limit) != gate.limit
         tone = "uncounted" if not counts else "over" if over else "within"
-        bars.append(Bar(run_label(report, index), show(value, series.unit), max(value, 0) / top * 100, tone))
+        bars.append(Bar(run_label(report, index), show(value, series.unit), min(max(value, 0) / top, 1) * 100, tone))
     if gate is None:
         return Plot(series.title, "no budget", None, bars, size)
     return Plot(series.title, f"{gate.bound} {show(gate.limit, series.unit)}", gate.limit / top * 100, bars, size)

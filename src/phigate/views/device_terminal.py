@@ -24,7 +24,7 @@ def show_device_run(report: DeviceReport, folder: Path) -> None:
         measured = table("", "n", "mean", "p95", "maximum", "scope")
         for row in view.rows:
             measured.add_row(row.name, row.n, row.mean, row.p95, row.maximum, row.scope)
-        screen.print("", measured, "* too few samples for a p95", "", sep="\n")
+        screen.print("", measured, view.footnote, sep="\n")
     _say(*view.drift, *view.energy, *view.caveats, *(f"Next: {step}" for step in view.advice))
     _say(f"Report: {folder / HTML}")
 

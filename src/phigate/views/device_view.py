@@ -98,7 +98,7 @@ class DeviceView:
         missing = {"heat": report.thermal_measured, "energy": report.energy_measured}
         unmeasured = " and ".join(name for name, measured in missing.items() if not measured)
         sentences = {
-            f"With fewer than {SAMPLES_FOR_P95} trials, p95 is just the maximum.": (
+            f"Too few trials for a p95 to mean anything; it takes {SAMPLES_FOR_P95}.": (
                 not report.measurements.latency_ms.p95_meaningful
             ),
             f"Not measured: {unmeasured}.": unmeasured,
@@ -113,6 +113,11 @@ class DeviceView:
         """The measurements that were taken."""
         summaries = {key: getattr(self.report.measurements, key) for key in _MEASUREMENTS}
         return [_row(*_MEASUREMENTS[key], summary) for key, summary in summaries.items() if summary.n]
+
+    @property
+    def footnote(self) -> str:
+        starred = any(row.p95.endswith("*") for row in self.rows)
+        return "* With so few samples, p95 is just the maximum." if starred else ""
 
     @property
     def energy(self) -> list[str]:
@@ -152,7 +157,7 @@ def _row(name: str, unit: Unit, summary: Summary) -> Row:
         n=f"{summary.n:,}",
         mean=show(summary.mean, unit),
         interval=" to ".join(ends) if summary.n > 1 else "",
-        p95=show(summary.p95, unit) + ("" if summary.p95_meaningful else "*"),
+        p95=show(summary.p95, unit) + ("" if summary.p95_meaningful else "*") if summary.n > 1 else "",
         maximum=show(summary.maximum, unit),
         scope=(summary.scope or "").replace("_", " "),
     )
