@@ -198,3 +198,12 @@ def test_a_tiff_cropped_by_its_header_shows_the_rest(compression):
     contents = read_contents(stream.getvalue())
     assert picture_places(contents, HIDDEN) == {"surplus_rows"}
     assert codes(contents) == {"unexplained_bytes"}
+
+
+@pytest.mark.parametrize("options", [{}, {"compression": "tiff_lzw"}, {"big_tiff": True}])
+def test_several_pages_from_pillow(options):
+    contents = read_contents(
+        pillow(PAGE, "TIFF", save_all=True, append_images=[Image.fromarray(HIDDEN)] * 2, **options)
+    )
+    assert [plane.place for plane in contents.planes] == ["pixels"] * 3
+    assert not contents.problems

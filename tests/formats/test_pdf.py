@@ -259,3 +259,11 @@ def test_strings_that_draw_nothing_are_searched_and_coordinates_are_not(content)
     contents = read(document(b"19 12 1984 0 re n\n" + content))
     assert text_places(contents) | blob_places(contents)
     assert not blob_places(contents, b"1984")
+
+
+def test_a_page_appended_by_pillow():
+    stream = io.BytesIO(pillow(HIDDEN, "PDF"))
+    Image.fromarray(picture(2)).save(stream, "PDF", append=True)
+    contents = read_contents(stream.getvalue())
+    assert sum(plane.place == "pixels" for plane in contents.planes) == 2
+    assert not contents.problems

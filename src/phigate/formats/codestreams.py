@@ -45,6 +45,7 @@ _J2K_PARAMETERS = {
 }
 _JP2_BOXES = {b"jP  ", b"ftyp", b"jp2h", b"rreq"}
 _MOST_BOX_BYTES = 256
+_MOST_SCANS = 100
 _MOST_J2K_TILES = 65_535
 
 
@@ -96,7 +97,7 @@ def walk_codestream(found: Collector, data: bytes) -> Codestream:
 
 
 def _walk_jpeg(found: Collector, data: bytes) -> Codestream:
-    stream, position, in_scan = Codestream(), 2, False
+    stream, position, in_scan, scans = Codestream(), 2, False, 0
     for _ in range(limits.MAX_PARTS):
         match = _MARKER.search(data, position)
         if not match:
@@ -110,7 +111,9 @@ def _walk_jpeg(found: Collector, data: bytes) -> Codestream:
             return stream
         position = start + max(int.from_bytes(data[start : start + 2]), 2)
         if in_scan := marker == _SCAN:
-            stream.last_scan = position
+            stream.last_scan, scans = position, scans + 1
+            # Each scan costs a pass over the picture, however few its bytes.
+            limits.require_within(scans, _MOST_SCANS, "scans in one JPEG")
         if marker in _FRAMES and not stream.channels:
             stream.height_at = start + 3
         _read_segment(found, stream, marker, data[start + 2 : position])

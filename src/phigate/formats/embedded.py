@@ -58,7 +58,7 @@ def inner_file_starts(data: Payload) -> Iterator[tuple[int, Callable[[], bytes]]
             start = match.start()
             if match[0] == _DICOM and start >= DICOM_PREFIX_AT:
                 start -= DICOM_PREFIX_AT
-            starts.append((start, partial(data.__getitem__, slice(start, None))))
+            starts.append((start, partial(_rest, data, start)))
     for signature in _BASE64_SIGNATURES:
         starts += [(match.start(), partial(_from_base64, match[0])) for match in signature.finditer(data)]
     for start, rest in sorted(starts, key=lambda pair: pair[0]):
@@ -74,6 +74,10 @@ def decoded_runs(text: str) -> Iterator[bytes]:
         if digits.isdigit() and len(digits) <= _LONGEST_UID:
             continue
         yield binascii.a2b_hex(digits[: len(digits) // 2 * 2]) if _HEX.fullmatch(digits) else _from_base64(digits)
+
+
+def _rest(data: Payload, start: int) -> bytes:
+    return data[start:]
 
 
 def _from_base64(run: bytes) -> bytes:

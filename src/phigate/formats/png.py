@@ -28,7 +28,7 @@ def encode_png(pixels: Pixels, *, text: Mapping[str, str] | None = None) -> byte
     np.subtract(rows[1:], rows[:-1], out=lines[1:, 1:])
     header = struct.pack(">IIBB3x", width, height, 8 * pixels.itemsize, _COLOUR_TYPES[channels])
     notes = b"".join(_text_chunk(keyword, value) for keyword, value in (text or {}).items())
-    return assemble_png(header, bytes(imagecodecs.deflate_encode(lines, level=1)), notes)
+    return assemble_png(header, bytes(imagecodecs.deflate_encode(lines.tobytes(), level=1)), notes)
 
 
 def assemble_png(header: bytes, image_data: bytes, other_chunks: bytes = b"") -> bytes:

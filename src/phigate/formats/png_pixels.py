@@ -145,7 +145,8 @@ def _unfilter(header: Header, lines: bytes) -> Pixels:
             return samples.reshape(header.height, header.width, header.channels)
     # libpng gets the lines stored, not compressed again, and a palette's indexes as grey levels.
     bare = header._replace(colour_type=GREY) if header.colour_type == PALETTE else header
-    decoded = imagecodecs.png_decode(assemble_png(_HEADER.pack(*bare), imagecodecs.deflate_encode(lines, level=0)))
+    stored = bytes(imagecodecs.deflate_encode(lines, level=0))
+    decoded = imagecodecs.png_decode(assemble_png(_HEADER.pack(*bare), stored))
     if header.depth < 8:
         decoded >>= 8 - header.depth
     return decoded.reshape(header.height, header.width, header.channels)

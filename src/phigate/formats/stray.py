@@ -6,6 +6,8 @@ import lzma
 import zipfile
 import zlib
 from contextlib import suppress
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +21,7 @@ _PLACE = "stray_file"
 _LONGEST_TEXT_BYTES = 16 * 2**20
 _OTHER_PICTURES = ("BMP", "GIF", "WEBP", "JPEG2000", "PPM")
 _PICTURE_STARTS = (b"BM", b"GIF8", b"RIFF", b"\0\0\0\x0cjP", b"\xff\x4f\xff\x51", b"P5", b"P6")
+_XZ_MEMORY_BYTES = 2**28
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 
 
@@ -47,7 +50,10 @@ def _open(found: Collector, payload: Payload) -> bool:
         _read_picture(found, payload)
         return False  # Pillow doesn't account for the bytes
     elif head.startswith((b"\x1f\x8b", b"\x78", b"BZh", b"\xfd7zXZ")):
-        streams = {b"B": bz2.BZ2Decompressor, b"\xfd": lzma.LZMADecompressor}
+        streams: dict[bytes, Any] = {
+            b"B": bz2.BZ2Decompressor,
+            b"\xfd": partial(lzma.LZMADecompressor, memlimit=_XZ_MEMORY_BYTES),
+        }
         stream = streams.get(head[:1], lambda: zlib.decompressobj(_GZIP_OR_ZLIB))()
         _add_member(found, stream.decompress(payload, most))
         found.blob("trailing_bytes", stream.unused_data)

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from pydicom.charset import convert_encodings, decode_bytes
 from pydicom.datadict import keyword_for_tag
-from pydicom.uid import UID, UID_dictionary
+from pydicom.uid import UID
 from pydicom.valuerep import STR_VR, TEXT_VR_DELIMS
 
 from phigate.formats.collector import Collector, is_utf8, is_zero
@@ -23,6 +23,8 @@ _BULK_VRS = {"OB", "OW", "OD", "OF", "OL", "OV", "UN"}
 _WIDE_INTEGERS = {"UL": 4, "SL": 4, "UV": 8, "SV": 8}
 _SHORTEST_ID = 100_000
 _FREE_TEXT = re.compile("Description|Comment|History")
+# Classes and transfer syntaxes, which DICOM itself defines.
+_STANDARD_UID = re.compile(rb"1\.2\.840\.10008(?:\.\d{1,4}){1,9}[\0 ]?")
 _NUMBER_ARRAY = re.compile(rb"(?:[-+.eE\d ]{0,16}\\){8,}[-+.eE\d ]*\0?")
 _LONGEST_PLAIN_BULK = 64
 # Standard attributes that hold long tables of numbers. Other bulk data could be anything, raw pixels included.
@@ -96,7 +98,7 @@ class Attributes:
             self.found.blob(place, raw)
 
     def _read_string(self, vr: str, raw: bytes, place: str, encodings: list[str] | None) -> None:
-        if vr == "UI" and raw.rstrip(b"\0 ").decode("latin-1") in UID_dictionary:
+        if vr == "UI" and _STANDARD_UID.fullmatch(raw):
             return
         if vr in {"DS", "IS"} and _NUMBER_ARRAY.fullmatch(raw):
             self.found.blob(place, raw)

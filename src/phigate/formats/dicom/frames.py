@@ -2,7 +2,7 @@
 
 import struct
 from itertools import pairwise
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import imagecodecs
 import numpy as np
@@ -193,22 +193,21 @@ class CompressedFrames:
             planes = [np.frombuffer(_unpack_bits(part), np.uint8, width * height) for part in self._segments(stream)]
             samples = np.stack(planes, axis=-1).view(layout.dtype.newbyteorder(">")).astype(layout.dtype, copy=False)
             return samples.reshape(height, width, layout.samples), layout.photometric
+        options: dict[str, Any] = {
+            "correct_unused_bits": False,
+            "rows": height,
+            "columns": width,
+            "number_of_frames": 1,
+            "samples_per_pixel": layout.samples,
+            "planar_configuration": 0,
+            "bits_allocated": layout.allocated,
+            "bits_stored": layout.stored,
+            "pixel_representation": int(layout.kind == "i"),
+            "photometric_interpretation": layout.photometric,
+            "pixel_keyword": "PixelData",
+        }
         # pydicom's own choice of decoder, since lossy decoders differ by a level or two and most tools use this one.
-        samples, properties = get_decoder(self._syntax).as_array(
-            encapsulate([stream]),
-            raw=True,
-            correct_unused_bits=False,
-            rows=height,
-            columns=width,
-            number_of_frames=1,
-            samples_per_pixel=layout.samples,
-            planar_configuration=0,
-            bits_allocated=layout.allocated,
-            bits_stored=layout.stored,
-            pixel_representation=int(layout.kind == "i"),
-            photometric_interpretation=layout.photometric,
-            pixel_keyword="PixelData",
-        )
+        samples, properties = get_decoder(self._syntax).as_array(encapsulate([stream]), raw=True, **options)
         return samples.reshape(height, width, layout.samples), str(properties["photometric_interpretation"])
 
 

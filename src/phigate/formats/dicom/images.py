@@ -179,7 +179,7 @@ def _displayed(values: Pixels, photometric: str, value_range: tuple[float, float
     if palette is not None:
         return palette.take(values[..., 0].view(f"u{values.itemsize}"), axis=0)
     if photometric == "MONOCHROME1":
-        return -values if values.dtype.kind == "f" else values.dtype.type(sum(value_range)) - values
+        return np.asarray(values.dtype.type(0 if values.dtype.kind == "f" else sum(value_range)) - values)
     if photometric in {"YBR_FULL", "YBR_FULL_422"} and values.shape[2] == 3:
         return convert_color_space(values, "YBR_FULL", "RGB")
     return values

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from phigate.formats import limits
 from phigate.formats.collector import Collector
+from phigate.formats.pdf.loose_strings import loose_strings
 
 _SPACE = rb"[\0\t\n\f\r ]"
 _TOP_LEVEL = re.compile(
@@ -30,10 +31,9 @@ class Layout:
 
 def read_layout(found: Collector, data: bytes) -> Layout:
     layout, position, has_table = Layout(), data.find(b"%PDF-"), False
-    last_end = data.rfind(b"%%EOF")
     for _ in range(limits.MAX_PARTS):
         match = _TOP_LEVEL.match(data, position)
-        if layout.revisions and layout.revisions[-1] == position and not _continues(match, position, last_end):
+        if layout.revisions and layout.revisions[-1] == position and not _is_update(data, position):
             found.unexplained("trailing_bytes", data[position:].lstrip(b"\0\t\n\f\r "), "data after the end of the PDF")
             return layout
         if position == len(data):
@@ -57,9 +57,10 @@ def read_layout(found: Collector, data: bytes) -> Layout:
     raise limits.over_limit("objects", limits.MAX_PARTS)
 
 
-def _continues(match: re.Match[bytes] | None, position: int, last_end: int) -> bool:
-    """Whether an update follows a revision, as against other data or a second file."""
-    return bool(match and position < last_end and not (match["comment"] or b"").startswith(b"PDF-"))
+def _is_update(data: bytes, position: int) -> bool:
+    """Whether what follows a revision points back to it, as against other data or a second file."""
+    following = data[position : max(data.find(b"%%EOF", position), 0)]
+    return bool(_TOP_LEVEL.match(following)) and b"/Prev" in following and b"/Linearized" not in following
 
 
 def _skip_unexplained(found: Collector, data: bytes, position: int) -> int:
@@ -103,6 +104,7 @@ def _end_of_trailer(found: Collector, data: bytes, start: int) -> int:
         if match[0] == b"<<" and depth == 1:
             found.unexplained("unlinked_bytes", data[start : match.start()].strip(), "data between the PDF's objects")
         if match[0] == b">>" and depth <= 0:
+            found.blob("raw_bytes", b"\n".join(loose_strings(data[start:position])))
             return position
     return len(data)
 

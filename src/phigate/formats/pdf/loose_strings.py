@@ -4,7 +4,8 @@ The syntax as a whole is not searched, since its coordinates would spell dates a
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 
 from phigate.formats.collector import Collector
 
@@ -39,15 +40,19 @@ def loose_strings(syntax: bytes) -> Iterator[bytes]:
         yield syntax
 
 
-def add_unread(found: Collector, strings: Iterable[bytes]) -> None:
+def add_unread(found: Collector, strings_by_page: Mapping[int | None, Iterable[bytes]]) -> None:
     """Add the strings that no text of the document holds, so that each value is blamed on one place."""
-    read = squeezed("".join(text.value for text in found.texts))
-    unread = [
-        raw
-        for raw in dict.fromkeys(strings)
-        if len(raw) >= _SHORTEST
-        and squeezed(raw.decode("utf-16" if raw.startswith(b"\xfe\xff") else "cp1252", "replace")) not in read
-    ]
+    lines = {squeezed(line) for text in found.texts for line in (text.value, *text.value.split("\n"))}
+    pages: dict[int | None, str] = defaultdict(str)
+    for text in found.texts:
+        if text.place in {"page_text", "hidden_text"}:
+            pages[text.frame] += squeezed(text.value)
+    unread: dict[bytes, None] = {}
+    for page, strings in strings_by_page.items():
+        for raw in strings:
+            value = squeezed(raw.decode("utf-16" if raw.startswith(b"\xfe\xff") else "cp1252", "replace"))
+            if len(raw) >= _SHORTEST and value not in lines and value not in pages[page]:
+                unread[raw] = None
     found.blob("raw_bytes", b"\n".join(unread))
 
 

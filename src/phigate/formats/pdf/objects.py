@@ -1,6 +1,7 @@
 """Every string, name and stream of a PDF, under the hiding place by which it was reached."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -56,7 +57,8 @@ class Objects:
         self.reached: set[ObjectId] = set()
         self.drawings: list[Drawing] = []
         self._is_linearized = is_linearized
-        self.loose_strings: list[bytes] = []
+        self.loose_strings: dict[int | None, list[bytes]] = defaultdict(list)
+        self._page: int | None = None
         self._page_content: list[bytes] = []
         self._names: dict[str, dict[bytes, None]] = {}
         self._count = 0
@@ -66,13 +68,15 @@ class Objects:
         pages = [page.obj for page in document.pages]
         # Each page is its own root, so that a link or a bookmark doesn't lend it a place.
         self.reached |= {page.objgen for page in pages}
-        for page in pages:
+        for number, page in enumerate(pages):
+            self._page = number
             self._page_content.clear()
             self._visit(self._children(page, "metadata", ""))
             content, resources = b"\n".join(self._page_content), page.get("/Resources")
             # PDFium gives a marked span's replacement text, and not the glyphs in it.
             if b"/ActualText" in content or _has_replacement_text(resources):
                 self.drawings.append(Drawing("hidden_text", content, resources))
+        self._page = None
         self._visit(self._children(document.trailer, "metadata", ""))
         info = document.trailer.get("/Info")
         if isinstance(info, pikepdf.Dictionary):
@@ -96,9 +100,10 @@ class Objects:
         is_hint_table = self._is_linearized and isinstance(item.get("/S"), int)
         if not (is_hint_table or str(item.get("/Type")) in _FILE_STRUCTURE):
             return False
+        self.loose_strings[None] += loose_strings(item.stream_dict.unparse())
         # An object stream may still hold objects that the cross-reference table has dropped.
         with self.found.attempt(_DRAWING, STREAM_FAILURE):
-            self.loose_strings += loose_strings(unfiltered(self.found, _DRAWING, item))
+            self.loose_strings[self._page] += loose_strings(unfiltered(self.found, _DRAWING, item))
         return True
 
     def _visit(self, roots: list[tuple[object, str, str]]) -> None:
@@ -194,7 +199,7 @@ class Objects:
                 self.drawings.append(Drawing("unlinked_bytes", data, resources))
 
     def _read_drawing(self, stream: pikepdf.Object, data: bytes, place: str, *, is_page: bool) -> None:
-        self.loose_strings += loose_strings(data)
+        self.loose_strings[self._page] += loose_strings(data)
         if is_page:
             self._page_content.append(data)
         elif b"BT" in data:

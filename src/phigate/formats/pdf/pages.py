@@ -114,7 +114,7 @@ def _page_bounds(item: Any) -> tuple[float, ...]:
 
 
 def _annotation_boxes(page: Any) -> list[tuple[float, ...]]:
-    boxes = []
+    boxes: list[tuple[float, ...]] = []
     for index in range(pdfium.FPDFPage_GetAnnotCount(page.raw)):
         annotation, box = pdfium.FPDFPage_GetAnnot(page.raw, index), pdfium.FS_RECTF()
         if pdfium.FPDFAnnot_GetSubtype(annotation) != pdfium.FPDF_ANNOT_LINK and pdfium.FPDFAnnot_GetRect(
@@ -151,7 +151,8 @@ def read_drawings(found: Collector, document: pikepdf.Pdf, drawings: Sequence[Dr
     if not drawings:
         return
     limits.require_within(len(drawings), 10 * limits.MAX_PAGES, "forms with text")
-    shown = squeezed("".join(text.value for text in found.texts if text.place in {"page_text", "hidden_text"}))
+    shown = "\n".join(text.value for text in found.texts if text.place in {"page_text", "hidden_text"})
+    shown_lines, shown = set(map(squeezed, shown.split("\n"))), squeezed(shown)
     shared = document.pages[0].obj.get("/Resources", pikepdf.Dictionary())
     with pikepdf.new() as probe:
         for drawing in drawings:
@@ -165,7 +166,7 @@ def read_drawings(found: Collector, document: pikepdf.Pdf, drawings: Sequence[Dr
     with pypdfium2.PdfDocument(data) as pages:
         for (place, _, _), probed in zip(drawings, pages, strict=True):
             lines = _clean(probed.get_textpage().get_text_range()).split("\n")
-            found.text(
-                place, "\n".join(line for line in lines if place != "hidden_text" or squeezed(line) not in shown)
-            )
+            if place == "hidden_text":
+                lines = [line for line in lines if squeezed(line) not in shown_lines and squeezed(line) not in shown]
+            found.text(place, "\n".join(lines))
             probed.close()

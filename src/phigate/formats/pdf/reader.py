@@ -22,7 +22,6 @@ from phigate.formats.pdf.streams import bounded_filters
 from phigate.model.payloads import Payload
 
 _MALFORMED = "the PDF is truncated or malformed"
-_IN_FILE = 1
 _LINEARIZED_WITHIN = 1024
 _STREAM_START = re.compile(rb"stream\r?\n")
 # What qpdf says when it had to search for objects, or guess where one ends.
@@ -69,7 +68,7 @@ def _read_revision(found: Collector, data: bytes, listed: set[_Listing]) -> None
     limits.require_within(len(table), limits.MAX_PARTS, "objects")
     limits.require_within(len(document.pages), limits.MAX_PAGES, "pages", "pixels")
     listings = [
-        _Listing(each, entry.offset + shift if entry.type == _IN_FILE else -1, entry.obj_stream_number)
+        _Listing(each, -1 if entry.offset is None else entry.offset + shift, entry.obj_stream_number)
         for each, entry in table.items()
     ]
     fresh = [listing.object_id for listing in listings if listing not in listed]

@@ -145,8 +145,8 @@ class Structure:
 
 def is_slide(payload: Payload) -> bool:
     """A slide's first image is tiled. So may a page be, but that is small, and has no smaller images after it."""
-    directories = Structure(payload).directories()
     with suppress(Unreadable, StopIteration, struct.error, OverflowError, ValueError):
+        directories = Structure(payload).directories()
         first = next(directories)
         width, height = first.size
         return first.is_tiled and (

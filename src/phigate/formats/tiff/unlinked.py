@@ -29,7 +29,7 @@ def read_unlinked(found: Collector, structure: Structure, linked: list[Directory
             with found.attempt(_PLACE, "an unlinked directory is malformed"):
                 _read_orphan(found, structure, directory, in_use)
     for start, end in structure.ranges.gaps():
-        if not _is_blank(structure, start, end):
+        if not (_is_blank(structure, start, end) or _is_spare_header(structure, start, end)):
             place = "trailing_bytes" if end == len(structure.data) else _PLACE
             found.unexplained(place, structure.data[start:end], _DETAIL)
 
@@ -41,6 +41,13 @@ def _is_blank(structure: Structure, start: int, end: int) -> bool:
         if end - position > _PIECE_BYTES and isinstance(structure.data, MappedFile):
             structure.data.release()
     return True
+
+
+def _is_spare_header(structure: Structure, start: int, end: int) -> bool:
+    """Pillow writes each page as a file of its own, header and all, aligned to 16 bytes."""
+    gap = structure.data[start : min(end, start + 32)]
+    header_bytes = 16 if structure.is_big else 8
+    return end - start < 32 and gap[-header_bytes:][:4] == structure.data[:4] and is_zero(gap[:-header_bytes])
 
 
 def _orphans(structure: Structure, start: int, end: int) -> Iterator[Directory]:
