@@ -2,6 +2,7 @@ from random import Random
 
 import numpy as np
 import pytest
+import zxingcpp
 from support.drawn_cases import burned_in, drawn, header, ink_of, pages
 
 from phigate.corpus.canvas import KEEP, Canvas, Span
@@ -78,3 +79,16 @@ def test_after_a_scan_the_box_holds_every_changed_pixel_and_the_ink_matches(scan
     changed[region(item.box)] = 0
     assert not changed.any()
     assert blank.pixels[region(blank.keeps[0].box)].min() < 60
+
+
+def test_barcodes_still_decode():
+    codes = [
+        (page[region(grow(item.box, 24, page.shape[::-1]))], item)
+        for page, key in pages(drawn("hard", 18, "document"))
+        for item in key.identifiers
+        if item.kind == "barcode"
+    ]
+    assert any("fax_noise" in item.conditions for _, item in codes)
+    for crop, item in codes:
+        stretched = ((crop - crop.min()) * (255 / np.ptp(crop))).round().astype(np.uint8)
+        assert [code.text for code in zxingcpp.read_barcodes(stretched)] == [item.text]

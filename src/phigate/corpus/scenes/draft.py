@@ -20,6 +20,7 @@ _MOST_ATTEMPTS = 60
 _NAME_PARTICLES = {"de", "del", "la", "le", "du", "da", "dos", "los"}
 _FILE_NAMES = {VisionTrack.IMAGE: ("image.png",), VisionTrack.WSI: ("label.png", "overview.png")}
 _DICOM_NAME = "image.dcm"
+_HOUNSFIELD = "HU"
 
 
 @dataclass
@@ -35,10 +36,11 @@ class Draft:
         """Whether text that may stay holds an identifier, or a word of someone's name."""
         spans = [mark.span for page in self.pages for mark in page.marks if mark.is_identifier]
         names = [span.text for span in spans if span.kind in ("name", "clinician")]
+        others = [mark.span.text for page in self.pages for mark in page.marks if not mark.is_identifier]
         if self.dicom:
             patient = self.dicom[1]
             names += [name.full for name in (patient.name, patient.clinician, patient.referrer)]
-        others = [mark.span.text for page in self.pages for mark in page.marks if not mark.is_identifier]
+            others.append(_HOUNSFIELD)  # which is a surname too
         words = _words(" ".join(others))
         run_together = "".join(words)
         name_words = {word for word in _words(" ".join(names)) if len(word) > 1} - _NAME_PARTICLES
@@ -46,7 +48,7 @@ class Draft:
 
 
 def first_sound_case(
-    recipe: CaseRecipe, draw: Callable[[Random], Draft], is_sound: Callable[[Draft], bool] = lambda _: True
+    recipe: CaseRecipe, draw: Callable[[Random], Draft], is_sound: Callable[[Draft], bool]
 ) -> VisionCase:
     """Draw until chance gives a draft with no overlap or clash, then encode it."""
     for attempt in range(_MOST_ATTEMPTS):
@@ -81,7 +83,7 @@ def _dicom_file(screen: Screen, patient: Patient, rng: Random) -> tuple[VisionAs
         black, white = screen.window
         offset = HU_OFFSET if screen.modality == "CT" else 0
         if offset:
-            dataset.RescaleIntercept, dataset.RescaleSlope, dataset.RescaleType = str(-offset), "1", "HU"
+            dataset.RescaleIntercept, dataset.RescaleSlope, dataset.RescaleType = str(-offset), "1", _HOUNSFIELD
         dataset.WindowCenter, dataset.WindowWidth = str((black + white) // 2 - offset), str(white - black)
     return dicom_input(dataset, screen.canvas, _DICOM_NAME)
 

@@ -5,6 +5,9 @@ from dataclasses import replace
 from functools import partial
 from random import Random
 
+import cv2
+import zxingcpp
+
 from phigate.corpus.canvas import CLEARANCE_PX, KEEP, PLAIN, Canvas, Mark, Span
 from phigate.corpus.people import Patient, make_patient
 from phigate.corpus.recipe import CaseRecipe, stranger_record_number
@@ -16,7 +19,7 @@ from phigate.corpus.scenes.screens import Console, Screen
 from phigate.corpus.scenes.sheet import Stationery
 from phigate.corpus.scenes.slides import slide
 from phigate.model.cases import VisionCase
-from phigate.model.geometry import grow, overlaps
+from phigate.model.geometry import grow, overlaps, region
 from phigate.model.tracks import VisionTrack
 
 TRACKS = tuple(VisionTrack)
@@ -38,10 +41,11 @@ _CONDITIONS = {
     VisionTrack.WSI: ("turned", "low_contrast", "small_type"),
 }
 _EDGE_PX = 2
+_QUIET_PX = 24
 
 
 def make_case(recipe: CaseRecipe) -> VisionCase:
-    return first_sound_case(recipe, partial(_draw, recipe))
+    return first_sound_case(recipe, partial(_draw, recipe), _barcodes_scan)
 
 
 def _draw(recipe: CaseRecipe, rng: Random) -> Draft:
@@ -113,6 +117,17 @@ def _record(page: Canvas, condition: str) -> None:
         return mark
 
     page.move_marks(noted)
+
+
+def _barcodes_scan(draft: Draft) -> bool:
+    """A barcode that a fax has ruined identifies nobody, so it must not be in a key."""
+    codes = [(page, mark) for page in draft.pages for mark in page.marks if mark.span.kind == "barcode"]
+    for page, mark in codes:
+        crop = page.pixels[region(grow(mark.box, _QUIET_PX, page.size))]
+        stretched = cv2.normalize(crop, crop.copy(), 0, 255, cv2.NORM_MINMAX)
+        if [code.text for code in zxingcpp.read_barcodes(stretched)] != [mark.span.text]:
+            return False
+    return True
 
 
 def _applies(condition: str, mark: Mark, size: tuple[int, int]) -> bool:
