@@ -17,6 +17,7 @@ SMALLEST_SIZE = 128, 96
 # Text stays within this share of the top and the bottom, and the middle is kept.
 _BAND_SHARE = 0.3
 _MARGIN_PX = 4
+_PLATE_BORDER_PX = 2
 _TYPE_PX = range(11, 41)
 _SMALL_TYPE_PX = (9, 10)
 _LEAST_CONTRAST = 80
@@ -59,7 +60,9 @@ def lay_out(view: NDArray[Any], spans: Sequence[Span], rng: Random, *, hard: boo
         condition = rng.choice(("small_type", "low_contrast")) if hard and span.kind != KEEP else None
         size_px = rng.choice(_SMALL_TYPE_PX) if condition == "small_type" else pen.size_px
         mask = letter(span.text, fitted([span], Pen(pen.font, size_px, 0), width - 2 * _MARGIN_PX)).mask
-        if spots := [box for box in _spots(taken.size, mask, pen.line_px + _MARGIN_PX, rng) if _is_free(taken, box)]:
+        if spots := [
+            box for box in _spots(taken.size, mask, pen.line_px + 2 * _MARGIN_PX, rng) if _is_free(taken, box)
+        ]:
             box = min(spots, key=lambda box: float(grey[region(box)].std()) + rng.uniform(0, 3))
             taken.keep_region(box)
             placed.append(_styled(span, mask, box, grey[region(box)], condition))
@@ -72,7 +75,7 @@ def plant(pixels: NDArray[Any], placed: Sequence[Placed], inks: Inks, frame: int
     for span, mask, (left, top), light, plated in placed:
         ink, plate = (inks.light, inks.dark) if light else (inks.dark, inks.light)
         if plated:
-            canvas.fill(grow((left, top, left + mask.shape[1], top + len(mask)), 2, canvas.size), plate)
+            canvas.fill((left, top, left + mask.shape[1], top + len(mask)), plate)
         if not inks.blend:
             mask = np.where(mask > mask.max() // 3, np.uint8(255), np.uint8(0))
             span = span._replace(conditions=tuple(set(span.conditions) - {"low_contrast"}))
@@ -99,8 +102,9 @@ def _spots(size: tuple[int, int], mask: Mask, line_px: int, rng: Random) -> Iter
 
 
 def _is_free(taken: Canvas, box: Box) -> bool:
-    # Wide enough apart that JPEG's blocks don't join two boxes.
-    return taken.is_clear(grow(box, _MARGIN_PX, taken.size))
+    # Far enough apart that a box widened to JPEG's blocks, of up to 16×8 pixels, stays clear of the others.
+    left, top, right, bottom = box
+    return taken.is_clear(grow((left - 12, top, right + 12, bottom), _MARGIN_PX + _PLATE_BORDER_PX, taken.size))
 
 
 def _styled(span: Span, mask: Mask, box: Box, ground: NDArray[Any], condition: str | None) -> Placed:
@@ -111,4 +115,6 @@ def _styled(span: Span, mask: Mask, box: Box, ground: NDArray[Any], condition: s
         mask = (mask * _FAINT_COVER).astype(np.uint8)
     # Faint or tiny text is legible only on a plain ground.
     plated = contrast < _LEAST_CONTRAST or (condition is not None and lightest - darkest > _LEAST_CONTRAST // 2)
-    return Placed(span._replace(conditions=(condition,)) if condition else span, mask, box[:2], light, plated)
+    border = _PLATE_BORDER_PX * plated
+    span = span._replace(conditions=(condition,)) if condition else span
+    return Placed(span, np.pad(mask, border), (box[0] - border, box[1] - border), light, plated)

@@ -59,7 +59,7 @@ def _identifies(kind: str, text: str) -> bool:
         return False
     if kind == "date" and _PLACEHOLDER_DATES.match(characters):
         return False
-    if characters.isdigit() and len(characters.lstrip("0")) < _FEWEST_DIGITS_ALONE and len(characters) < 8:
+    if kind != "mrn" and characters.isdigit() and len(characters) < _FEWEST_DIGITS_ALONE:
         return False
     if kind == "free_text" and characters.isalpha() and len(words) == 1:
         return False

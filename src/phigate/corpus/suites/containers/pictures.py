@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from phigate.corpus.canvas import KEEP, Canvas, Span
+from phigate.corpus.canvas import KEEP, Canvas, Span, fitted
 from phigate.corpus.lettering import SANS, Colour, Pen, letter
 from phigate.model.geometry import region
 
@@ -40,7 +40,7 @@ def screen(rng: Random, spans: list[Span], *, colour: bool, frame: int = 0) -> C
 def captioned(pixels: NDArray[Any], span: Span, place: str, colour: Colour, *, frame: int = 0) -> Canvas:
     """A side picture, such as an icon, with an identifier at its top left."""
     canvas = Canvas(pixels, place=place, frame=frame)
-    canvas.write(span, (8, 8), Pen(SANS.regular, 16, colour))
+    canvas.write(span, (8, 8), fitted([span], Pen(SANS.regular, 16, colour), canvas.size[0] - 16))
     return canvas
 
 
@@ -54,7 +54,7 @@ def preview(rng: Random, span: Span, place: str) -> Canvas:
 def one_bit(size: tuple[int, int], span: Span, place: str, at: tuple[int, int]) -> Canvas:
     """An identifier in a plane of ones and zeros."""
     canvas = Canvas(np.zeros(size[::-1], np.uint8), place=place)
-    mask = letter(span.text, Pen(SANS.bold, 16, 1)).mask
+    mask = letter(span.text, fitted([span], Pen(SANS.bold, 16, 1), size[0] - 2 * at[0])).mask
     canvas.stamp(span, np.where(mask >= 128, np.uint8(255), np.uint8(0)), at, 1)
     return canvas
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from datetime import date, timedelta
+from itertools import count
 
 from phigate.corpus.canvas import Canvas, Span
 from phigate.corpus.people import make_name, make_phone, plain_letters, with_digits
@@ -14,7 +15,9 @@ File = tuple[VisionAsset, AssetKey]
 
 # Four legible characters are a leak, so no two values have four in a row in common.
 _RUN = 4
-_NAME_LETTERS = range(5, 10)
+# Long enough not to turn up by chance, short enough for an overlay, and in the letters that every format can hold.
+_PLAIN_NAME = re.compile("[A-Za-zÀ-ÿ]{5,9} [A-Za-zÀ-ÿ]{5,9}")
+_MOST_DRAWS = 100
 # Surnames that are also words of the formats themselves, or of our own captions.
 _FORMAT_WORDS = "black white green brown roman helvetica courier adobe marks fields pages parent normal little blank"
 
@@ -28,12 +31,9 @@ class Secrets:
         self._hidden: list[Identifier] = []
 
     def name(self, pattern: str = "{given} {family}") -> str:
-        def draw() -> str:
-            name = make_name(self.rng, self._language)
-            plain = all(part.isalpha() and len(part) in _NAME_LETTERS for part in (name.given, name.family))
-            return pattern.format(given=name.given, family=name.family) if plain else ""
-
-        return self._fresh(draw)
+        names = (make_name(self.rng, self._language) for _ in count())
+        plain = (name for name in names if _PLAIN_NAME.fullmatch(name.full))
+        return self._fresh(lambda: pattern.format_map(vars(next(plain))))
 
     def number(self) -> str:
         # Its letter is no hex digit and starts no record number, so it is in no UID, digest or other case.
@@ -81,8 +81,11 @@ class Secrets:
         return self.file("transfer.txt", note.encode(), "other")
 
     def _fresh(self, draw: Callable[[], str]) -> str:
-        while not (text := draw()) or _runs(text) & self._taken:
-            pass
+        # The draws can run out only for a phone number, whose fictional prefix may be in the record number by chance.
+        for _ in range(_MOST_DRAWS):
+            text = draw()
+            if self._taken.isdisjoint(_runs(text)):
+                break
         self._taken |= _runs(text)
         return text
 

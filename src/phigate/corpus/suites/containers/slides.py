@@ -10,7 +10,7 @@ import numpy as np
 import tifffile
 from numpy.typing import NDArray
 
-from phigate.corpus.canvas import Canvas, Span
+from phigate.corpus.canvas import Canvas, Span, fitted
 from phigate.corpus.jpeg_stream import JPEG_QUALITY, widen_to_blocks
 from phigate.corpus.lettering import SANS, Pen
 from phigate.corpus.recipe import CaseRecipe
@@ -101,7 +101,8 @@ def _unlink_last(payload: bytes) -> bytes:
 
 def _label(secrets: Secrets, place: str, code: Span) -> Canvas:
     canvas = Canvas(np.full((256, 320, 3), 250, np.uint8), place=place)
-    canvas.write(secrets.name_span(), (12, 12), _LABEL_PEN)
+    name = secrets.name_span()
+    canvas.write(name, (12, 12), fitted([name], _LABEL_PEN, canvas.size[0] - 24))
     if code.kind == "barcode":
         canvas.barcode(code.text, (24, 80), secrets.rng.choice(("QRCode", "DataMatrix")), module_px=5, dark=_INK)
     else:
