@@ -33,6 +33,7 @@ def main(channel_fd: int, parent: int, scratch: str) -> None:
 
 def _work(channel_fd: int) -> None:
     os.setpgid(0, 0)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a pool ignores it, and tools would inherit that
     signal.pthread_sigmask(signal.SIG_SETMASK, set())
     os.set_inheritable(channel_fd, False)
     network = leave_network()
