@@ -4,6 +4,7 @@ import re
 import unicodedata
 from enum import IntEnum
 from functools import cache, lru_cache
+from string import ascii_lowercase
 
 import wordfreq
 
@@ -17,7 +18,7 @@ _RAREST = 1.3
 _NAME_GAP, _WORD_GAP = 1.35, 1.85
 
 _MEDICAL_ENDING = re.compile(
-    r"""(it[ie]s|os[ie]s|[aoi]sis|[aei]emi[ae]|uri[ae]|algi[ae]|peni[ae]|plasi[ae]|tro(ph|f)i?[aey]|megal[iy][ae]?
+    r"""(it[ie]s|os[ie]s|[aoi]sis|iase|[aei]emi[ae]|uri[ae]|algi[ae]|peni[ae]|plasi[ae]|tro(ph|f)i?[aey]|megal[iy][ae]?
     |path?[iy][ae]?|(ec|o|os)tom[iy][ae]?|(graph|graf|scop|log|metr|plast|therap|terap)([iy][ae]?|i(c|co|ca|que|st|ste|sta))
     |gram(me|a)?|o[cs][yi]t(e|o|ic|aire)|(ph|f)il[eo]?|blast[eo]?|(cin|en|ph|f|at|rc|li|br|an|gi)om[ae]|globin[ae]?
     |(ph|f|in|id|er|at)as[ae]|pn[oe]e?[ae]|cardi[ae]|genic[oa]?|genique|ectasi[ae]|oid(e|al|ea|eo)?
@@ -95,7 +96,22 @@ class Lexicon:
         gap = self._gap(word)
         if gap >= _WORD_GAP or _DERIVED.search(word) or self._inflects(word):
             return Kind.ORDINARY
-        return Kind.NAME_OR_WORD if gap >= _NAME_GAP else Kind.NAME
+        is_verb = all(self._zipf["en"].get(word.removesuffix("e") + ending, 0) >= 2.3 for ending in ("ed", "ing"))
+        return Kind.NAME_OR_WORD if gap >= _NAME_GAP or is_verb else Kind.NAME
+
+    def is_near_word(self, word: str) -> bool:
+        """Two words run together, or one slip away from a word: a compound, a typing error or a misreading."""
+        cuts = [(word[:index], word[index:]) for index in range(len(word) + 1)]
+        if any(self._is_word(head) and self._is_word(tail) for head, tail in cuts):
+            return True
+        slips = (
+            head + letter + tail[skip:] for head, tail in cuts for letter in ("", *ascii_lowercase) for skip in (0, 1)
+        )
+        return any(self._is_word(slip) for slip in (*slips, word.replace("rn", "m"), word.replace("m", "rn")))
+
+    def _is_word(self, word: str) -> bool:
+        common = self.frequency(word) >= (4.5 if len(word) < 4 else _RAREST)
+        return (common or word in self._clinical) and self.kind(word) <= Kind.ORDINARY
 
     def is_abbreviation(self, word: str) -> bool:
         """Short, and either listed, hard to say, or the start of a clinical word and too rare for a name."""

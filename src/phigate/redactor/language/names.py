@@ -30,7 +30,7 @@ def _runs(tokens: Sequence[Token]) -> Iterator[tuple[int, int]]:
     start = end = 0
     for index, token in enumerate(tokens):
         inside = end > start
-        if _may_be_in_name(token, inside) and not (token.is_title and not inside):
+        if _may_be_in_name(tokens[index:], inside) and not (token.is_title and not inside):
             start, end = (start if inside else index), index + 1
             if not (token.ends_sentence or token.ends_label):
                 continue
@@ -43,12 +43,25 @@ def _runs(tokens: Sequence[Token]) -> Iterator[tuple[int, int]]:
         yield start, end
 
 
-def _may_be_in_name(token: Token, inside: bool) -> bool:
+def _may_be_in_name(tokens: Sequence[Token], inside: bool) -> bool:
+    token = tokens[0]
     if not token.capitalised or token.key in terms.GREETINGS:
         return False
     if token.ends_label:
         return token.kind >= Kind.NAME_OR_WORD and (inside or len(token.key) > 4)
-    return token.key not in _LABELS or token.key in terms.INSTITUTIONS or token.key in terms.ALSO_NAMES
+    if token.key not in _LABELS or token.key in terms.INSTITUTIONS or token.key in terms.ALSO_NAMES:
+        return True
+    return inside and not _opens_field(tokens)
+
+
+def _opens_field(tokens: Sequence[Token]) -> bool:
+    """The first token is a label's word, and a colon or a number shows that it is used as one."""
+    rest = next((token for token in tokens if token.key not in _LABELS | terms.CONNECTORS or token.ends_label), None)
+    return (
+        tokens[0].key in _LABELS
+        and not tokens[0].text.endswith(",")
+        and bool(rest and (rest.ends_label or rest.has_digit))
+    )
 
 
 def _is_name(before: Sequence[Token], run: Sequence[Token], after: Sequence[Token], *, alone: bool) -> bool:
@@ -135,15 +148,19 @@ def _mask_address(tokens: Sequence[Token]) -> None:
     """An address spreads from its street or postcode over the numbers and capitalised words around."""
     for index, token in enumerate(tokens):
         if _anchors_address(tokens, index):
-            token.masked = True
-            _spread(tokens[index:], forward=True)
-            _spread(tokens[index::-1], forward=False)
+            _spread(tokens, index, 1)
+            _spread(tokens, index, -1)
 
 
 def _anchors_address(tokens: Sequence[Token], index: int) -> bool:
     token, before, after = tokens[index], tokens[max(index - 4, 0) : index], tokens[index + 1 : index + 5]
     if token.masked and has_postcode([token, *after[:1]]) and token.has_digit:
-        return any(other.masked and other.capitalised for other in (*before[-2:], *after[:2]))
+        return any(
+            other.capitalised and other.key not in _LABELS and (other.masked or len(other.key) > 2)
+            for other in (*before[-2:], *after[:1])
+        )
+    if token.masked and token.capitalised and any(other.masked and has_postcode([other]) for other in before[-1:]):
+        return True
     if token.masked and token.capitalised:
         return (
             bool(before)
@@ -171,19 +188,17 @@ def _is_house_number(token: Token) -> bool:
     return number[:-1].isdigit() and number[-1].isalnum() or number.isdigit()
 
 
-def _spread(tokens: Sequence[Token], *, forward: bool) -> None:
-    """Mask onward from the first token for as long as the words can be part of an address."""
-    reached = 0
-    for index, (previous, token) in enumerate(pairwise(tokens), start=1):
-        if (
-            token.ends_label
-            or (previous if forward else token).ends_sentence
-            or (token.key in _LABELS and token.kind is Kind.CLINICAL and not token.masked and token.key != "n")
-        ):
+def _spread(tokens: Sequence[Token], start: int, step: int) -> None:
+    """Mask onward or backward for as long as the words can be part of an address."""
+    reached = start
+    for index in range(start + step, len(tokens) if step > 0 else -1, step):
+        token = tokens[index]
+        is_label = token.ends_label or (_opens_field(tokens[index:]) and len(token.key) > 1)
+        if is_label or tokens[min(index, index - step)].ends_sentence:
             break
         if token.capitalised or token.has_digit or token.key in terms.STREETS | terms.ADDRESS_PARTS:
             reached = index
-        elif not (joins_name(token) or token.text in {",", "-", "nº", "n°"}):
+        elif token.parts and not (joins_name(token) or token.key == "n"):
             break
-    for token in tokens[: reached + 1]:
+    for token in tokens[min(start, reached) : max(start, reached) + 1]:
         token.masked = True

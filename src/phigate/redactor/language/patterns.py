@@ -17,9 +17,9 @@ _MONTH = rf"(?<![a-z]){_any_of(terms.MONTHS)}(?![a-z])\.?"
 _DAY = r"(?<![\d.])[0-3o]?[\dl](?:st|nd|rd|th|er|o|°)?"
 _YEAR = r"(?:[12]\d{3}|'?\d\d(?![\d:]))"
 _BETWEEN = r"(?:[ ,./-]{0,3}|,? (?:de|del|of) )"
-_UNIT = rf"(?:%|°|/ ?[a-z]|{_any_of(terms.UNITS)}(?![a-z]))"
+_UNIT = rf"(?:%|°|/\s?[a-z]|{_any_of(terms.UNITS)}(?![a-z]))"
 # A single letter after a long number is a check letter more often than a unit.
-_LONG_UNIT = rf"(?:%|/ ?[a-z]|{_any_of(frozenset(unit for unit in terms.UNITS if len(unit) > 1))}(?![a-z])|u/)"
+_LONG_UNIT = rf"(?:%|/\s?[a-z]|{_any_of(frozenset(unit for unit in terms.UNITS if len(unit) > 1))}(?![a-z])|u/)"
 _START, _END = r"(?<![\w./-])(?<!\d,)", r"(?![\w/-]|[.,]\d)"
 _AMOUNT = r"(?:0|[1-9]\d{0,2})(?:[.,]\d{1,3})?"
 
@@ -49,7 +49,7 @@ _AGE = re.compile(r"\(?\d+ ?(?:years?|yrs?|ans|anos)\b")
 
 
 def mask_patterns(tokens: Sequence[Token]) -> None:
-    text = fold(" ".join(token.text for token in tokens))
+    text = _mend_look_alikes(fold(" ".join(token.text for token in tokens)))
     ends = list(accumulate(len(token.text) + 1 for token in tokens))
     for start, end in _identifying_spans(text):
         for token, token_end in zip(tokens, ends, strict=True):
@@ -64,6 +64,14 @@ def starts_with_measurement(tokens: Sequence[Token]) -> bool:
 def has_postcode(tokens: Sequence[Token]) -> bool:
     text = fold(" ".join(token.text for token in tokens))
     return bool(_POSTCODE.search(text) or re.search(r"(?<![\w-])\d{5}(?:-\d{4})?(?![\w-])", text))
+
+
+def _mend_look_alikes(text: str) -> str:
+    """O and 0, and l and 1, are alike in many typefaces: take each as its neighbours suggest."""
+    text = re.sub(r"0(?=ct|v\b|vem|viem)|(?<=[a-z]{2})0(?=[a-z]{2})", "o", text)
+    return re.sub(
+        r"(?:(?<=\d)|(?<=\d[/.-]))[ol]+(?=[/.-]?\d)", lambda run: run[0].replace("o", "0").replace("l", "1"), text
+    )
 
 
 def _identifying_spans(text: str) -> Iterator[tuple[int, int]]:

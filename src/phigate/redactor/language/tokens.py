@@ -73,6 +73,8 @@ def _run_kind(run: str, coded: bool, lexicon: Lexicon) -> Kind:
         return Kind.ORDINARY if run.isupper() and not coded and not lexicon.is_abbreviation(folded) else Kind.CLINICAL
     if len(run) == 1 or (folded not in terms.ALSO_NAMES and lexicon.is_abbreviation(folded)):
         return Kind.CLINICAL
+    if run.islower() and kind is Kind.UNKNOWN and lexicon.is_near_word(folded):
+        return Kind.ORDINARY
     pieces = _INNER_CAPITAL.split(run)
     if len(pieces) > 1 and kind is Kind.UNKNOWN:
         return max(_run_kind(piece, True, lexicon) for piece in pieces)

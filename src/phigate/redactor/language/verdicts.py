@@ -91,3 +91,5 @@ def _close_gaps(tokens: Sequence[Token]) -> None:
         )
         tagged = token.text[:1] == "[" and len(token.key) == 1
         token.masked |= previous.masked and (enclosed or tagged)
+        # The initials O and I are often read as digits.
+        previous.masked |= token.masked and token.capitalised and previous.text in {"0.", "1.", "l."}

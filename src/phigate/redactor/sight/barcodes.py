@@ -6,25 +6,48 @@ import cv2
 import numpy as np
 import zxingcpp
 from cv2.typing import MatLike
-from numpy.typing import NDArray
+
 
 from phigate.model.geometry import Box, grow, overlaps
 from phigate.redactor.page import enclose
-from phigate.redactor.sight.views import View
+from phigate.redactor.sight.views import View, edge_strength
 
+_EDGE_LEVELS = 40
 _SHORTEST_BAR_PX = 11
 _SMALLEST_MATRIX_PX = 18
 _LEAST_BAR_EDGES = 20
+_LEAST_MATRIX_EDGES = 4.5
 # Otsu's share of explained variance: 1 for two clean levels, and about 0.65 for noise or tissue.
 _TWO_LEVELS = 0.72
+_ON_A_GRID = 0.28
 
 
-def find_barcodes(view: View, edges: NDArray[np.bool_]) -> list[Box]:
+def find_barcodes(view: View) -> list[Box]:
     grey = view if view.ndim == 2 else np.asarray(cv2.cvtColor(view, cv2.COLOR_RGB2GRAY), np.uint8)
+    found = decode_barcodes(grey)
+    size = grey.shape[1], grey.shape[0]
+    # Only where its modules are a few pixels wide do a code's edges run together into one shape.
+    for step in (1, 2, 4):
+        found += [
+            grow((left * step, top * step, right * step, bottom * step), 0, size)
+            for left, top, right, bottom in _shaped_codes(grey)
+        ]
+        if min(grey.shape) < 2 * _SMALLEST_MATRIX_PX:
+            break
+        grey = np.asarray(
+            cv2.resize(
+                grey[: len(grey) & -2, : grey.shape[1] & -2], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA
+            ),
+            np.uint8,
+        )
+    return _merge(found)
+
+
+def _shaped_codes(grey: View) -> list[Box]:
+    edges = edge_strength(grey) > _EDGE_LEVELS
     contours = cv2.findContours(edges.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
     shapes = [(contour, box) for contour in contours if _longer_side(box := _bounds(contour)) >= _SHORTEST_BAR_PX]
-    found = [*_linear_codes(grey, [contour for contour, _ in shapes]), *_matrix_codes(grey, shapes)]
-    return _merge([*found, *decode_barcodes(grey)])
+    return [*_linear_codes(grey, [contour for contour, _ in shapes]), *_matrix_codes(grey, shapes)]
 
 
 def decode_barcodes(picture: View) -> list[Box]:
@@ -75,17 +98,17 @@ def _neighbourhoods(bars: Sequence[MatLike], shape: tuple[int, ...]) -> Iterator
 def _is_striped(patch: View) -> bool:
     profile = patch.mean(axis=0)
     dark = profile < (profile.min() + profile.max()) / 2
-    same_in_every_row = profile.var() > 0.55 * patch.var()
+    same_in_every_row = profile.var() > 0.7 * patch.var()
     return bool(same_in_every_row and 0.25 < dark.mean() < 0.75 and np.count_nonzero(np.diff(dark)) >= _LEAST_BAR_EDGES)
 
 
 def _matrix_codes(grey: View, shapes: Sequence[tuple[MatLike, Box]]) -> Iterator[Box]:
-    """Rectangles of two levels in even shares, which alternate both ways."""
+    """Rectangles of two levels in even shares, whose edges lie on a square grid."""
     for contour, box in shapes:
-        if min(box[2] - box[0], box[3] - box[1]) < _SMALLEST_MATRIX_PX or len(contour) < 16:
+        if min(box[2] - box[0], box[3] - box[1]) < _SMALLEST_MATRIX_PX or len(contour) < 12:
             continue
         short, long = sorted(cv2.minAreaRect(contour)[1])
-        squarish = _SMALLEST_MATRIX_PX <= short and long < 4.5 * short and short < 0.9 * max(grey.shape)
+        squarish = short >= _SMALLEST_MATRIX_PX and long < 4.5 * short and short < 0.9 * max(grey.shape)
         if (
             squarish
             and cv2.contourArea(cv2.convexHull(contour)) > 0.65 * short * long
@@ -93,20 +116,35 @@ def _matrix_codes(grey: View, shapes: Sequence[tuple[MatLike, Box]]) -> Iterator
         ):
             # The corner marks of a QR code stand apart from the rest.
             yield enclose(
-                *(other for _, other in shapes if overlaps(box, other) and _longer_side(other) <= _longer_side(box))
+                box, *(other for _, other in shapes if overlaps(box, other) and _longer_side(other) < 0.45 * long)
             )
 
 
 def _is_chequered(patch: View) -> bool:
     dark = patch <= cv2.threshold(patch, 0, 1, cv2.THRESH_OTSU)[0]
-    share = dark.mean()
-    if not 0.3 < share < 0.7:
+    shares = cv2.resize(dark.astype(np.float32), (3, 3), interpolation=cv2.INTER_AREA)
+    share = shares.mean()
+    if not (0.3 < share < 0.7 and shares.min() > 0.12):
         return False
     explained = share * (1 - share) * (patch[dark].mean() - patch[~dark].mean()) ** 2 / patch.var()
-    changes = [np.median(np.count_nonzero(np.diff(dark, axis=axis), axis=axis)) for axis in (0, 1)]
+    # A block of text has blank rows between its lines, and if it is typed, blank columns too.
+    blank = sorted(np.mean(np.abs(dark.mean(axis=axis)[3:-3] - 0.5) > 0.45) for axis in (0, 1))
+    unbroken = blank[0] < 0.02 and blank[1] < 0.15
+    changes = min(np.count_nonzero(np.diff(lines, axis=1)) / len(lines) for lines in (dark, dark.T))
     return bool(
-        explained > _TWO_LEVELS and min(changes) >= 4 and sum(changes) >= 10 and np.prod(changes) >= 5 * max(changes)
+        explained > _TWO_LEVELS and unbroken and changes >= _LEAST_MATRIX_EDGES and _grid_strength(patch) > _ON_A_GRID
     )
+
+
+def _grid_strength(patch: View) -> float:
+    """How well one module size explains where the edges fall, both across and down: from 0 to 1."""
+    spectra = []
+    for lines in (patch, patch.T):
+        edges = np.square(np.diff(lines.astype(np.float32), axis=1)).sum(axis=0)
+        spectra.append(np.abs(np.fft.rfft(edges - edges.mean(), 4096)) / max(edges.sum(), 1))
+    # No symbology has fewer than 8 modules a side.
+    slowest = 4096 * 7 // min(patch.shape)
+    return float(np.minimum(*spectra)[slowest:].max(initial=0))
 
 
 def _squared(grey: View, points: MatLike) -> View:

@@ -1,7 +1,6 @@
 """Run the PP-OCR detector on the parts of a picture that hold anything, and outline the lines that it finds."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phigate.model.geometry import Box, region
+from phigate.redactor.sight.outlines import Outline, trace_outlines
 from phigate.runtimes.interface import Runtime
 from phigate.runtimes.reader import line_input, run_in_batches
 from phigate.runtimes.weights import Weights, detector_model
@@ -17,8 +17,6 @@ _SIDE_MULTIPLE_PX = 32
 # These bound the detector's memory, whatever the picture's size.
 _SHEET_PX = 1024
 _OVERLAP_PX = 48
-_TEXT_PROBABILITY = 0.25
-_LEAST_SCORE = 0.4
 
 
 class Search(NamedTuple):
@@ -27,18 +25,6 @@ class Search(NamedTuple):
     view: NDArray[np.uint8]
     regions: Sequence[Box]
     scale: float
-
-
-@dataclass(frozen=True)
-class Outline:
-    """The core of a line of text: a band along its middle, thinner than its letters."""
-
-    x: float
-    y: float
-    length: float
-    thickness: float
-    degrees: float
-    score: float
 
 
 class _Piece(NamedTuple):
@@ -66,7 +52,7 @@ class Detector:
             for piece in pieces:
                 part = probability[region(piece.source)]
                 np.maximum(part, maps[piece.sheet][region(piece.target)], out=part)
-            found.append(list(_outlines(probability, search.scale)) if pieces else [])
+            found.append(list(trace_outlines(probability, search.scale)) if pieces else [])
         return found
 
 
@@ -124,38 +110,3 @@ def _draw_sheets(view: NDArray[np.uint8], pieces: Sequence[_Piece]) -> Iterator[
 
 def _round_up(side: int) -> int:
     return side + -side % _SIDE_MULTIPLE_PX
-
-
-def _outlines(probability: NDArray[np.float32], scale: float) -> Iterator[Outline]:
-    text = (probability > _TEXT_PROBABILITY).view(np.uint8)
-    for contour in cv2.findContours(text, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        left, top, width, height = cv2.boundingRect(contour)
-        around = region((left, top, left + width, top + height))
-        inside = cv2.drawContours(
-            np.zeros((height, width), np.uint8), [contour], 0, 1, cv2.FILLED, offset=(-left, -top)
-        )
-        score = cv2.mean(probability[around], inside)[0]
-        if score < _LEAST_SCORE or max(width, height) < 4:
-            continue
-        x, y, length, thickness, degrees = _band(inside, left, top)
-        yield Outline((x + 0.5) / scale, (y + 0.5) / scale, length / scale, thickness / scale, degrees, score)
-
-
-def _band(inside: NDArray[np.uint8], left: int, top: int) -> tuple[float, float, float, float, float]:
-    """Centre, length, thickness and slope of a blob. A stubby one is taken as level."""
-    moments = cv2.moments(inside, binaryImage=True)
-    radians = 0.5 * np.arctan2(2 * moments["mu11"], moments["mu20"] - moments["mu02"])
-    height, width = inside.shape
-    rows, columns = np.nonzero(inside)
-    along = columns * np.cos(radians) + rows * np.sin(radians)
-    length = float(np.ptp(along)) + 1
-    thickness = moments["m00"] / length
-    # The blob's ragged edge tilts a short line by as much as this.
-    doubt = min(0.6 * thickness / length, 0.3) if length < 12 * thickness else 1 / length
-    if length < 1.7 * thickness or abs(radians) < doubt:
-        return left + (width - 1) / 2, top + moments["m01"] / moments["m00"], width, moments["m00"] / width, 0
-    if np.pi / 2 - abs(radians) < doubt:
-        return left + moments["m10"] / moments["m00"], top + (height - 1) / 2, height, moments["m00"] / height, 90
-    x, y = moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
-    shift = (along.min() + along.max()) / 2 - along.mean()
-    return left + x + shift * np.cos(radians), top + y + shift * np.sin(radians), length, thickness, np.degrees(radians)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phigate.formats.contents import Pixels
-from phigate.redactor.sight.detector import Outline
+from phigate.redactor.sight.outlines import Outline
 from phigate.redactor.sight.strips import Strip, cut_strip
 from phigate.runtimes.reader import Line, LineReader
 

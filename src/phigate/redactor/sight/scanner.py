@@ -10,7 +10,8 @@ from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, grow, region
 from phigate.redactor.page import Phrase
 from phigate.redactor.sight.barcodes import find_barcodes
-from phigate.redactor.sight.detector import Detector, Outline, Search
+from phigate.redactor.sight.detector import Detector, Search
+from phigate.redactor.sight.outlines import Outline, join_outlines
 from phigate.redactor.sight.reading import Reading, StripReader
 from phigate.redactor.sight.views import View, busy_regions, edge_strength, make_views
 from phigate.redactor.sight.words import split_phrases
@@ -37,7 +38,7 @@ class _Look:
     scan: Scan
     # Shared by the picture's views: True where a barcode or a legible line accounts for the pixels.
     explained: NDArray[np.bool_]
-    illegible: list[Reading] = field(default_factory=list)
+    readings: dict[Outline, Reading] = field(default_factory=dict)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -62,20 +63,18 @@ def scan_pictures(pictures: Sequence[Pixels], detector: Detector, reader: StripR
     for plan in (_coarse_search, _close_search):
         found = detector.find([plan(look) for look in looks])
         targets = [
-            (look, outline)
-            for look, outlines in zip(looks, found, strict=True)
-            for outline in outlines
-            if not look.explains(_middle(outline))
+            (look, line) for look, outlines in zip(looks, found, strict=True) for line in _new_lines(look, outlines)
         ]
         readings = reader.read([(look.pixels, outline) for look, outline in targets])
-        for (look, _), reading in zip(targets, readings, strict=True):
-            if reading and reading.legible:
-                _record(look, reading)
-            elif reading and _looks_like_text(reading):
-                look.illegible.append(reading)
-    for look in looks:
-        for reading in reversed(look.illegible):  # the close look's come first
-            _record(look, reading)
+        for (look, outline), reading in zip(targets, readings, strict=True):
+            if reading and _is_text(reading):
+                look.readings[outline] = reading
+                if reading.legible:
+                    for box in reading.strip.boxes():
+                        look.explain(box)
+    for scan in scans:
+        own = [look for look in looks if look.scan is scan]
+        scan.phrases = _best_phrases([reading for look in own for reading in look.readings.values()], own[0].size)
     return scans
 
 
@@ -83,7 +82,7 @@ def _start_looks(pixels: Pixels, scan: Scan) -> list[_Look]:
     explained = np.zeros(pixels.shape[:2], bool)
     looks = [_Look(pixels, view, edge_strength(view), scan, explained) for view in make_views(pixels)]
     for look in looks:
-        for box in find_barcodes(look.view, look.edges > _CLEAR_EDGE):
+        for box in find_barcodes(look.view):
             scan.barcodes.append(box)
             look.explain(box)
     return looks
@@ -101,25 +100,32 @@ def _close_search(look: _Look) -> Search:
     return Search(look.view, busy_regions((look.edges > _SHARP_EDGE) & ~look.explained), 1)
 
 
-def _middle(outline: Outline) -> Box:
-    along = outline.length / 2 * np.abs([np.cos(np.radians(outline.degrees)), np.sin(np.radians(outline.degrees))])
-    return (
-        int(outline.x - along[0]),
-        int(outline.y - along[1]),
-        int(outline.x + along[0]) + 1,
-        int(outline.y + along[1]) + 1,
-    )
+def _new_lines(look: _Look, outlines: Sequence[Outline]) -> list[Outline]:
+    """The lines to read. One that continues a line already read is read again with it."""
+    fresh = [outline for outline in outlines if not look.explains(outline.spine)]
+    legible = [outline for outline, reading in look.readings.items() if reading.legible]
+    return [outline for outline in join_outlines(fresh + legible) if outline not in look.readings] if fresh else []
 
 
-def _looks_like_text(reading: Reading) -> bool:
+def _is_text(reading: Reading) -> bool:
     """An unread line is masked, but a mask on tissue does harm, and one or two glyphs identify nobody."""
     strip = reading.strip
-    long_enough = strip.extent[2] - strip.extent[0] > 1.8 * strip.height
-    return long_enough and (strip.outline.score > 0.7 or len(reading.line.text) >= 4)
+    left, _, right, _ = strip.extent
+    has_glyphs = right - left > 1.8 * strip.height and strip.strokes(left, right) >= max(
+        4, (right - left) / strip.height
+    )
+    return reading.legible or (has_glyphs and (strip.outline.score > 0.7 or len(reading.line.text) >= 4))
 
 
-def _record(look: _Look, reading: Reading) -> None:
-    new = [phrase for phrase in split_phrases(*reading) if not all(look.explains(word.box) for word in phrase.words)]
-    look.scan.phrases += new
-    for word in (word for phrase in new for word in phrase.words):
-        look.explain(word.box)
+def _best_phrases(readings: Sequence[Reading], size: tuple[int, int]) -> list[Phrase]:
+    """Where two readings cover the same ink, the legible one stands, and then the longer."""
+    covered = np.zeros(size[::-1], bool)
+    phrases = []
+    for reading in sorted(readings, key=lambda item: (not item.legible, -sum(item.line.probabilities))):
+        for phrase in split_phrases(*reading):
+            parts = [covered[region(grow(word.box, 0, size))] for word in phrase.words]
+            if any(part.size and part.mean() < 0.6 for part in parts):
+                phrases.append(phrase)
+                for word in phrase.words:
+                    covered[region(grow(word.box, 2, size))] = True
+    return phrases

@@ -1,7 +1,7 @@
 """Cut a line of text out of a picture, upright, and find which of its pixels are the line's ink."""
 
 from dataclasses import dataclass
-from math import ceil, cos, radians, sin
+from math import ceil
 
 import cv2
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, grow, region
-from phigate.redactor.sight.detector import Outline
+from phigate.redactor.sight.outlines import Outline
 
 Grey = NDArray[np.float32]
 Ink = NDArray[np.bool_]
@@ -35,6 +35,17 @@ class Strip:
     @property
     def height(self) -> int:
         return self.extent[3] - self.extent[1]
+
+    def boxes(self) -> list[Box]:
+        """Boxes that hold the ink. A slanting line needs several, as one would take in its neighbours."""
+        left, _, right, _ = self.extent
+        step = right - left if self.outline.degrees % 90 == 0 else 8 * self.height
+        return [self.locate(start, min(start + step, right)) for start in range(left, right, step)]
+
+    def strokes(self, left: int, right: int) -> float:
+        """How many strokes a typical row crosses between two columns: about two for each glyph."""
+        middle = self.ink[self.extent[1] + self.height // 4 : self.extent[3] - self.height // 4, left:right]
+        return float(np.median(np.count_nonzero(np.diff(middle, axis=1, prepend=False, append=False), axis=1))) / 2
 
     def locate(self, left: int, right: int) -> Box:
         """The picture's box around the ink between two of the strip's columns."""
@@ -70,7 +81,7 @@ def cut_strip(pixels: Pixels, outline: Outline) -> Strip | None:
 
 
 def _placement(outline: Outline, half_length: int, half_height: int) -> NDArray[np.float64]:
-    along, across = round(cos(radians(outline.degrees)), 9), round(sin(radians(outline.degrees)), 9)
+    along, across = outline.direction
     turn = np.array([[along, -across], [across, along]])
     # A whole-pixel centre spares level and upright lines any blur from interpolation.
     origin = np.floor([outline.x, outline.y]) - turn @ [half_length, half_height]
@@ -101,11 +112,10 @@ def _strongest_grey(patch: Pixels) -> Grey:
 def _relief(grey: Grey, core: Box) -> Grey:
     """How far each pixel stands out from its surroundings, in the direction that this line's ink does."""
     side = (core[3] - core[1]) * 3 // 2 + 4 | 1
-    kernel = np.ones((side, side), np.uint8)
-    light, dark = (cv2.morphologyEx(grey, step, kernel) for step in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT))
-    # Under the wrong guess the ground between the strokes stands out, and there is more of it than of ink.
-    around = region((core[0], max(core[1] - side // 4, 0), core[2], core[3] + side // 4))
-    relief = light if light[around].mean() < dark[around].mean() else dark
+    is_light = grey[region(core)].mean() > np.median(grey[:, core[0] : core[2] : 2])
+    relief = cv2.morphologyEx(
+        grey, cv2.MORPH_TOPHAT if is_light else cv2.MORPH_BLACKHAT, np.ones((side, side), np.uint8)
+    )
     return np.asarray(relief - np.median(relief[::2, ::2]), np.float32)
 
 
