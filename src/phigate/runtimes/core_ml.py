@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 
+import numpy as np
+
 from phigate.model.errors import Unavailable, VisionGateError
 from phigate.runtimes.interface import Model
 from phigate.runtimes.onnx_file import example_shape, parse_model, with_input_shape
@@ -14,13 +16,14 @@ PROVIDER = "CoreMLExecutionProvider"
 # The older NeuralNetwork format lacks operators that the models use. The Neural Engine takes no 32-bit
 # program, so asking for it in place of the GPU would leave all the work to the CPU.
 SETTINGS = {"ModelFormat": "MLProgram", "MLComputeUnits": "CPUAndGPU"}
-_MOST_SHAPES_KEPT = 64
+_MOST_SHAPES_KEPT = 256
 
 
 class CoreMlRuntime:
     """The provider takes Slice and Reshape only with fixed sizes, so a model is compiled for each input shape."""
 
-    batch_size = 1
+    # Callers pad batches to a few widths. Their members then run one by one, which keeps the shapes few.
+    batch_size = 8
 
     def __init__(self, *, threads: int) -> None:
         if PROVIDER not in import_onnxruntime().get_available_providers():
@@ -40,7 +43,7 @@ class CoreMlRuntime:
             return self._compile(with_input_shape(model, shape))
 
         compiled(example_shape(model))  # so that a refusal comes now, and not in the middle of a run
-        return lambda batch: compiled(batch.shape)(batch)
+        return lambda batch: np.concatenate([compiled(one.shape)(one) for one in np.split(batch, len(batch))])
 
     def close(self) -> None:
         """A session is freed with its model."""
