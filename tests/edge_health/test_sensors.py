@@ -1,17 +1,22 @@
 """The sensors, on fake sysfs trees and fake libraries."""
 
 import ctypes
+import os
 import sys
+import threading
+from contextlib import closing
 from types import SimpleNamespace
 
 import pynvml
 import pytest
 
+from phigate.candidates.spec import CandidateSpec
+from phigate.edge_health import monitor
 from phigate.edge_health.sensors import list_sensors, macos_footprint, mlx_allocator, torch_allocator
 from phigate.edge_health.sensors.linux_thermal import LinuxThermometer
 from phigate.edge_health.sensors.macos_thermal import MacThermometer
 from phigate.edge_health.sensors.nvml import GpuEnergyMeter, GpuThermometer
-from phigate.edge_health.sensors.process_memory import read_memory
+from phigate.edge_health.sensors.process_memory import read_memory, reaped_peak_bytes
 from phigate.edge_health.sensors.rapl import RaplMeter
 from phigate.model.errors import Unavailable
 
@@ -119,6 +124,28 @@ def test_gpu_energy_is_read_from_the_counter_or_not_at_all(gpu, monkeypatch):
     monkeypatch.setattr(pynvml, "nvmlDeviceGetTotalEnergyConsumption", unsupported)
     with pytest.raises(Unavailable, match="no energy counter"):
         GpuEnergyMeter("GPU-ours")
+
+
+def test_a_monitor_keeps_the_heat_between_samples_and_reads_the_workers_own_gpu(gpu, tmp_path, monkeypatch):
+    write_zone(tmp_path, 0, 50, critical=100)
+    monkeypatch.setattr(monitor, "LinuxThermometer", lambda: LinuxThermometer(tmp_path))
+    monkeypatch.setattr(monitor, "_POLLS_PER_SLOW_READING", 1)
+    answers = {torch_allocator.device_uuid: "GPU-ours", torch_allocator.peak_bytes: 4096, reaped_peak_bytes: 0}
+    worker = SimpleNamespace(pid=os.getpid(), spec=CandidateSpec(tier="optional_accelerator"), call=answers.get)
+    with closing(monitor.Monitor(worker)) as watcher:
+        was_read = threading.Event()
+
+        def hot_once(*_):
+            first = not was_read.is_set()
+            was_read.set()
+            return 88 if first else 40
+
+        monkeypatch.setattr(pynvml, "nvmlDeviceGetTemperature", hot_once)
+        assert was_read.wait(10)
+        hot, cooled = watcher.sample(has_run=True), watcher.sample(has_run=True)
+    assert (hot.thermal_level, hot.temperature_celsius, hot.device_memory_bytes) == (2, 88, 4096)
+    assert (cooled.thermal_level, cooled.temperature_celsius) == (0, 50)
+    assert {counter.scope: counter.joules for counter in hot.energy}["whole_gpu"] == gpu.millijoules / 1000
 
 
 def test_allocators_are_read_only_if_the_workload_loaded_them(monkeypatch):

@@ -9,6 +9,7 @@ from cyclopts import Parameter, validators
 from phigate.cli import options, status
 from phigate.cli.options import CandidateOptions, CorpusOptions
 from phigate.model.errors import Unavailable
+from phigate.model.tiers import DeviceTier
 
 if TYPE_CHECKING:
     from phigate.candidates.spec import CandidateSpec
@@ -56,6 +57,8 @@ def pin(
         with progress_bar("Reference run") as progress:
             pinned = pin_profile(request, options.open_corpus, show_output=show_output, progress=progress)
     except Unavailable as error:
+        if request.spec.tier == DeviceTier.CPU:  # a missing tool, and not a missing device
+            raise
         note(f"phigate: not run, and nothing was pinned: {error}")
         return status.NOT_RUN
     show_pinned(pinned, out, carried)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from phigate.edge_health.evidence import Evidence, Run
 from phigate.edge_health.profile import DeviceProfile
@@ -27,14 +27,21 @@ FailureCode = Literal[
     "throughput",
 ]
 LEAK: FailureCode = "critical_or_document_phi_leakage"
+Outcome = Literal["passed", "failed", "unmeasured"]
 Readings = Callable[[DeviceProfile, Evidence], Sequence[float]]
+
+
+class Reading(NamedTuple):
+    outcome: Outcome
+    value: float | None
+    limit: float
 
 
 class GateResult(Record):
     name: str
     # The failure that it stands for when it does not pass.
     code: FailureCode
-    outcome: Literal["passed", "failed", "unmeasured"]
+    outcome: Outcome
     what: str
     unit: Unit
     bound: Literal["at most", "at least"]
@@ -62,20 +69,26 @@ class Gate:
     causes_suffice: bool = False
     unmeasured_code: FailureCode = "incomplete_measurements"
 
-    def check(self, profile: DeviceProfile, evidence: Evidence) -> GateResult | None:
+    def read(self, profile: DeviceProfile, evidence: Evidence) -> Reading | None:
         limit, readings = self.limit(profile), self.readings(profile, evidence)
         if limit is None or (not readings and self.optional(profile)):
             return None
+        if not readings:
+            return Reading("unmeasured", None, limit)
         worst = max if self.bound == "at most" else min
-        reading = worst(readings, default=None)
-        failed = reading is not None and worst(reading, limit) != limit
+        return Reading("passed" if worst(*readings, limit) == limit else "failed", worst(readings), limit)
+
+    def check(self, profile: DeviceProfile, evidence: Evidence) -> GateResult | None:
+        if (found := self.read(profile, evidence)) is None:
+            return None
+        outcome, reading, limit = found
         sentence = f"{self.what}: {show(reading, self.unit)}; the limit is {self.bound} {show(limit, self.unit)}."
-        if failed:
+        if outcome == "failed":
             sentence = " ".join([*([] if self.causes_suffice else [sentence]), *self.causes(profile, evidence)])
         return GateResult(
             name=self.name,
             code=self.unmeasured_code if reading is None else self.code,
-            outcome="unmeasured" if reading is None else "failed" if failed else "passed",
+            outcome=outcome,
             what=self.what,
             unit=self.unit,
             bound=self.bound,
@@ -149,7 +162,7 @@ def _vision_gate(kind: str, code: FailureCode) -> Gate:
     )
 
 
-RESOURCE_GATES = (
+_RESOURCE_GATES = (
     _evidence_gate("memory_evidence", "process memory", "rss_bytes", lambda _: True),
     _evidence_gate(
         "device_memory_evidence", "allocator memory", "device_memory_bytes", lambda p: p.maximum_device_memory_bytes
@@ -290,16 +303,16 @@ GATES = (
     _stop_gate("not_cancelled", "cancelled", "Cancellations", "cancelled"),
     _stop_gate("measurement", "provider_or_measurement_failure", "Faults in bindings, workload or sensors", "fault"),
     *_OUTPUT_GATES,
-    *RESOURCE_GATES,
+    *_RESOURCE_GATES,
     *_TIMING_GATES,
 )
 
 
-def judge(profile: DeviceProfile, evidence: Evidence, gates: Sequence[Gate] = GATES) -> tuple[GateResult, ...]:
-    return tuple(result for gate in gates if (result := gate.check(profile, evidence)))
+def judge(profile: DeviceProfile, evidence: Evidence) -> tuple[GateResult, ...]:
+    return tuple(result for gate in GATES if (result := gate.check(profile, evidence)))
 
 
 def is_safe(profile: DeviceProfile, run: Run) -> bool:
     """Whether a run's samples hold all the evidence that the profile needs, within its budgets."""
     alone = Evidence(runs=(run,))
-    return all(result.outcome == "passed" for result in judge(profile, alone, RESOURCE_GATES))
+    return all(found.outcome == "passed" for gate in _RESOURCE_GATES if (found := gate.read(profile, alone)))

@@ -64,6 +64,13 @@ class Harness:
     runs: list[Run] = field(default_factory=list, init=False)
     stop: Stop | None = field(default=None, init=False)
 
+    def __post_init__(self) -> None:
+        self._pinned = {
+            "provenance_digest": self.profile.provenance.digest,
+            "dataset_digest": self.profile.dataset_digest,
+            "units": self.profile.units_per_trial,
+        }
+
     def measure(self) -> Evidence:
         with self._noting_faults("checking the workload"):
             while self._may_go_on() and not self._is_complete():
@@ -134,12 +141,7 @@ class Harness:
     def _note_trial(self, trial: DeviceTrial) -> None:
         _expect(isinstance(trial, DeviceTrial), "The workload did not return a DeviceTrial.")
         self._note(trial=trial)
-        pinned = {
-            "provenance_digest": self.profile.provenance.digest,
-            "dataset_digest": self.profile.dataset_digest,
-            "units": self.profile.units_per_trial,
-        }
-        changed = [name for name, value in pinned.items() if getattr(trial, name) != value]
+        changed = [name for name, value in self._pinned.items() if getattr(trial, name) != value]
         _expect(not changed, f"A trial is not of the pinned workload: it differs in {', '.join(changed)}.")
 
     def _note_times(self, execution: Execution[Any], wall_s: float, cpu_s: float) -> None:
