@@ -254,3 +254,11 @@ def test_dicomdir(tmp_path):
 )
 def test_limits(attributes):
     assert "over_limit" in codes(read(dataset(**attributes)))
+
+
+def test_an_overlay_embedded_in_the_pixels():
+    ink = picture(1, (24, 32), top=2)
+    data = dataset(picture(0, (24, 32), np.uint16, 4096) | ink.astype(np.uint16) << 14)
+    data.BitsStored, data.HighBit = 12, 11
+    data.add_new(0x60000102, "US", 14)
+    assert picture_places(read(data), ink * 255) == {"overlay"}

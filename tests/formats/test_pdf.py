@@ -267,3 +267,15 @@ def test_a_page_appended_by_pillow():
     contents = read_contents(stream.getvalue())
     assert sum(plane.place == "pixels" for plane in contents.planes) == 2
     assert not contents.problems
+
+
+@pytest.mark.parametrize("cover", ["form", "annotation"])
+def test_outlines_under_other_covers_are_rendered(cover):
+    outline = b"20 60 m 25 70 l 30 60 l 35 70 l 40 60 l 45 70 l 50 58 l f\n"
+    pdf = document(outline + (b"/Box Do" if cover == "form" else b""))
+    box = pdf.make_stream(BOX, Subtype=Name.Form, BBox=[0, 0, 144, 96])
+    if cover == "form":
+        pdf.pages[0].Resources.XObject.Box = box
+    else:
+        pdf.pages[0].Annots = Array([Dictionary(Subtype=Name.Square, Rect=[0, 0, 144, 96], AP=Dictionary(N=box))])
+    assert picture_places(read(pdf), read(document(outline)).planes[0].pixels()) == {"under_box"}

@@ -222,3 +222,15 @@ def test_a_stray_file_never_passes_and_is_searched(data):
     assert contents.format == "unknown"
     assert text_places(contents) == {"stray_file"}
     assert codes(contents) == {"stray_file"}
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_large_picture_with_mixed_filters(dtype):
+    pixels = cv2.GaussianBlur(picture(0, (300, 400, 3), dtype), (0, 0), 2)
+    pixels[100:250] = pixels[99]
+    data = cv2.imencode(".png", pixels[..., ::-1], [cv2.IMWRITE_PNG_COMPRESSION, 3])[1].tobytes()
+    assert picture_places(read_contents(data), pixels) == {"pixels"}
+
+
+def test_a_heap_of_signatures_is_refused():
+    assert "over_limit" in codes(read_contents(PLAIN + b"\xff\xd8\xff\xe0" * 100_000))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 
+from phigate.formats import limits
 from phigate.formats.png import SIGNATURE as PNG_SIGNATURE
 from phigate.formats.signatures import DICOM_PREFIX_AT
 from phigate.model.payloads import Payload
@@ -55,6 +56,7 @@ def inner_file_starts(data: Payload) -> Iterator[tuple[int, Callable[[], bytes]]
     starts: list[tuple[int, Callable[[], bytes]]] = []
     for signature in _SIGNATURES:
         for match in signature.finditer(data):
+            limits.require_within(len(starts) + 1, limits.MAX_NESTED_FILES, "files inside one file")
             start = match.start()
             if match[0] == _DICOM and start >= DICOM_PREFIX_AT:
                 start -= DICOM_PREFIX_AT

@@ -23,6 +23,9 @@ _DEPTHS = {GREY: {1, 2, 4, 8, 16}, 2: {8, 16}, PALETTE: {1, 2, 4, 8}, 4: {8, 16}
 _PASSES = ((0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2))
 _HEADER = struct.Struct(">IIBBHB")
 _LAST_FILTER = 4
+_BAND_BYTES = 2**17
+# Narrower rows are not worth a step of Python each.
+_WIDE_ROW_BYTES = 256
 
 
 class Header(NamedTuple):
@@ -134,31 +137,39 @@ def _read_surplus(found: Collector, header: Header, lines: bytes, colours: Colou
 
 
 def _unfilter(header: Header, lines: bytes) -> Pixels:
-    if not header.interlaced:
-        rows = np.frombuffer(lines, np.uint8).reshape(header.height, -1)
-        lowest, highest = rows[:, 0].min(), rows[:, 0].max()
-        if highest > _LAST_FILTER:
-            raise ValueError("unknown filter")
-        if header.depth >= 8 and lowest == highest and highest in {NO_FILTER, UP_FILTER}:
-            plain = _sum_rows(rows[:, 1:]) if highest == UP_FILTER else rows[:, 1:].copy()
-            samples = plain.view(">u2").astype(np.uint16) if header.depth == 16 else plain
-            return samples.reshape(header.height, header.width, header.channels)
-    # libpng gets the lines stored, not compressed again, and a palette's indexes as grey levels.
+    if header.interlaced or header.depth < 8:
+        return _unfilter_with_libpng(header, lines) >> max(8 - header.depth, 0)
+    filtered = np.frombuffer(lines, np.uint8).reshape(header.height, -1)
+    if filtered[:, 0].max() > _LAST_FILTER:
+        raise ValueError("unknown filter")
+    # With a row of zeros first, which is what the top row is filtered against.
+    rows = np.empty((header.height + 1, filtered.shape[1] - 1), np.uint8)
+    rows[0] = 0
+    # Band by band, so that the copies on the way to libpng stay in the cache.
+    step = max(_BAND_BYTES // filtered.shape[1], 1)
+    for top in range(0, header.height, step):
+        _unfilter_band(header, filtered[top : top + step], rows[top : top + step + 1])
+    samples = rows[1:].view(">u2").astype(np.uint16) if header.depth == 16 else rows[1:]
+    return samples.reshape(header.height, header.width, header.channels)
+
+
+def _unfilter_band(header: Header, filtered: Pixels, rows: Pixels) -> None:
+    """Fill `rows` but for the first, which is the row above the band."""
+    filters = set(filtered[:, 0].tobytes())
+    if filters == {NO_FILTER}:
+        rows[1:] = filtered[:, 1:]
+    elif filters == {UP_FILTER} and rows.shape[1] >= _WIDE_ROW_BYTES:
+        for above, differences, row in zip(rows, filtered[:, 1:], rows[1:], strict=False):
+            np.add(above, differences, out=row)
+    else:
+        lines = b"".join([bytes([NO_FILTER]), rows[0].data, filtered.data])
+        samples = _unfilter_with_libpng(header._replace(height=len(rows)), lines)[1:]
+        rows[1:] = samples.astype(f">u{samples.itemsize}", copy=False).reshape(len(filtered), -1).view(np.uint8)
+
+
+def _unfilter_with_libpng(header: Header, lines: bytes) -> Pixels:
+    """libpng gets the lines stored, not compressed again, and a palette's indexes as grey levels."""
     bare = header._replace(colour_type=GREY) if header.colour_type == PALETTE else header
     stored = bytes(imagecodecs.deflate_encode(lines, level=0))
-    decoded = imagecodecs.png_decode(assemble_png(_HEADER.pack(*bare), stored))
-    if header.depth < 8:
-        decoded >>= 8 - header.depth
+    decoded: Pixels = imagecodecs.png_decode(assemble_png(_HEADER.pack(*bare), stored))
     return decoded.reshape(header.height, header.width, header.channels)
-
-
-def _sum_rows(differences: Pixels) -> Pixels:
-    if differences.shape[1] < 256:
-        return np.cumsum(differences, axis=0, dtype=np.uint8)
-    # For wide rows this loop is several times as fast as cumsum, which walks down each column.
-    rows = differences.copy()
-    above = rows[0]
-    for row in rows[1:]:
-        row += above
-        above = row
-    return rows

@@ -80,7 +80,8 @@ def _read_inner_files(found: Collector, payload: Payload, depth: int) -> None:
         found.adopt(inner, declared.place)
         suspects += [Blob(declared.place, blob.data) for blob in inner.blobs if blob.place == "trailing_bytes"]
     for blob in suspects:
-        _carve(found, blob, depth, skip_first=blob.data is payload)
+        with found.attempt(blob.place, "a file inside the file is malformed"):
+            _carve(found, blob, depth, skip_first=blob.data is payload)
 
 
 def _carve(found: Collector, blob: Blob, depth: int, *, skip_first: bool) -> None:

@@ -172,7 +172,8 @@ class _Bits:
 
     def _spare(self, samples: Pixels) -> Pixels:
         unsigned = samples.view(f"u{samples.itemsize}")
-        return (unsigned >> (self.stored + self.shift) << self.shift) | (unsigned & (2**self.shift - 1))
+        above: Pixels = unsigned >> (self.stored + self.shift)
+        return np.asarray((above << self.shift) | (unsigned & (2**self.shift - 1)))
 
 
 def _displayed(values: Pixels, photometric: str, value_range: tuple[float, float], palette: Pixels | None) -> Pixels:

@@ -107,10 +107,11 @@ class StoredPicture:
         return result
 
     def displayed(self, samples: Pixels) -> Pixels:
+        """The colours of freshly decoded samples, which may be overwritten."""
         photometric = self._page.photometric
         if photometric == _PALETTE:
             return self._palette.take(samples[..., 0], axis=0)
-        pixels = samples * np.uint8(255) if samples.dtype == bool else samples[..., : self._shown_channels].copy()
+        pixels = samples * np.uint8(255) if samples.dtype == bool else samples[..., : self._shown_channels]
         if photometric == _WHITE_IS_ZERO:
             pixels[..., 0] = (0 if pixels.dtype.kind == "f" else sum(self.value_range)) - pixels[..., 0]
         elif photometric == _CMYK:
