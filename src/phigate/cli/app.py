@@ -50,14 +50,19 @@ def invoke(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return _fail("stopped", status.FAILED)
     except Exception as error:  # Python would exit with 1, which means a leak, and print text that may be private
-        where = "".join(traceback.format_tb(error.__traceback__))
+        in_worker = [note for note in getattr(error, "__notes__", ()) if note.startswith("  File ")]
+        where = "".join(traceback.format_tb(error.__traceback__) + in_worker)
         return _fail(f"internal error ({type(error).__name__}); please report it:\n{where}", status.FAILED)
 
 
-def main() -> None:
-    # Cases run side by side in processes, and a library's own threads would only contend with them.
+def use_one_thread() -> None:
+    """Cases run side by side in processes, and a library's own threads would only contend with them."""
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(variable, "1")
+
+
+def main() -> None:
+    use_one_thread()
     logging.basicConfig(level=logging.CRITICAL)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.exit(invoke(sys.argv[1:]))

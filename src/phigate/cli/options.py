@@ -92,10 +92,9 @@ class CandidateOptions:
 
 
 def open_corpus(source: "CorpusSource") -> "Corpus":
-    """Open a corpus, listing on the terminal each background that can't be used."""
-    from phigate.views.console import note
+    from phigate.views.corpus import show_skipped
 
-    return source.open(lambda path, reason: note(f"skipped {path}: {reason}"))
+    return source.open(show_skipped)
 
 
 def parse_tracks(listed: str | None) -> tuple[VisionTrack, ...] | None:

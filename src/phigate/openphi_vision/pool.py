@@ -1,14 +1,18 @@
-"""Working through cases in several processes, of which any may die without harming the rest."""
+"""Working through cases in several processes, of which any may die without harming the rest.
+
+The standard library's pools won't do: they hang, or fail every pending task, when one process dies.
+"""
 
 import itertools
 import multiprocessing
 import os
 import signal
+import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
+from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 import psutil
@@ -20,7 +24,6 @@ Result = TypeVar("Result")
 
 # Room for the judge and for a candidate with an OCR model.
 _BYTES_PER_JOB = 2**30
-_state: Any = None
 
 
 class Pool(Protocol[State_co]):
@@ -30,7 +33,7 @@ class Pool(Protocol[State_co]):
         """Yield each item with `work(state, item)` as it finishes, or with None if its process died."""
 
     def each(self, work: Callable[[State_co], Result]) -> list[Result]:
-        """Call `work(state)` once in every process."""
+        """Call `work(state)` once in every process, and give the results of those that lived."""
 
 
 def default_jobs() -> int:
@@ -43,62 +46,96 @@ class ProcessPool(Generic[State]):
     """A `Pool` on this machine, as a context manager. Each process gets its own copy of `state`, once."""
 
     def __init__(self, state: State, jobs: int) -> None:
-        self._state = state
-        # One executor for each process: a shared one fails every pending task when any process dies.
-        self._slots = [self._start() for _ in range(jobs)]
+        self._members = [_Member(state) for _ in range(jobs)]
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, error: object, *_: object) -> None:
-        for slot in self._slots:
-            if error:
-                for process in list(slot._processes.values()):  # the executor has `kill_workers` from Python 3.14
-                    process.kill()
-            slot.shutdown(wait=True, cancel_futures=True)
+    def __exit__(self, *_: object) -> None:
+        for member in self._members:
+            member.stop()
 
     def each(self, work: Callable[[State], Result]) -> list[Result]:
-        futures = [self._submit(slot, work) for slot in range(len(self._slots))]
-        return [future.result() for future in futures]
+        for member in self._members:
+            member.ask(work)
+        return [result for lived, result in (member.answer() for member in self._members) if lived]
 
     def map(self, work: Callable[[State, Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result | None]]:
         waiting = iter(items)
-        first = zip(range(len(self._slots)), waiting, strict=False)
-        running = {self._submit(slot, work, item): (slot, item) for slot, item in first}
+        running: dict[object, tuple[_Member, Item]] = {}
+
+        def hand_out(member: _Member) -> None:
+            for item in itertools.islice(waiting, 1):
+                member.ask(work, item)
+                running[member.pipe] = member, item
+
+        for member in self._members:
+            hand_out(member)
         while running:
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                slot, item = running.pop(future)
-                result = None
-                with suppress(BrokenProcessPool):
-                    result = future.result()
-                for following in itertools.islice(waiting, 1):
-                    running[self._submit(slot, work, following)] = slot, following
+            for pipe in wait([member.pipe for member, _ in running.values()]):
+                member, item = running.pop(pipe)
+                _, result = member.answer()
+                hand_out(member)
                 yield item, result
 
-    def _submit(self, slot: int, work: Callable[..., Result], *arguments: object) -> Future[Result]:
+
+class _Member:
+    """One process, which is started again when it is needed after its death."""
+
+    def __init__(self, state: object) -> None:
+        self._state = state
+        self._start()
+
+    def ask(self, work: Callable[..., object], *arguments: object) -> None:
+        if not self._process.is_alive():
+            self.stop()
+            self._start()
+        with suppress(ConnectionError):  # `answer` reports the death
+            self.pipe.send((work, arguments))
+
+    def answer(self) -> tuple[bool, Any]:
+        """Whether the process lived, and its result. An exception that it raised is raised here."""
         try:
-            return self._slots[slot].submit(_call, work, *arguments)
-        except BrokenProcessPool:
-            self._slots[slot].shutdown()
-            self._slots[slot] = self._start()
-            return self._slots[slot].submit(_call, work, *arguments)
+            result, error = self.pipe.recv()
+        except (EOFError, OSError):
+            self.stop()
+            return False, None
+        if error:
+            raise error
+        return True, result
 
-    def _start(self) -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _adopt, (self._state,))
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self.pipe.close()
+
+    def _start(self) -> None:
+        # A fork has our imports ready, which saves most of a small run's time. It is safe only with one thread.
+        can_fork = sys.platform == "linux" and psutil.Process().num_threads() == 1
+        context = multiprocessing.get_context("fork") if can_fork else multiprocessing.get_context("spawn")
+        self.pipe, theirs = context.Pipe()
+        self._process = context.Process(target=_serve, args=(self._state, theirs))
+        self._process.start()
+        theirs.close()
 
 
-def _adopt(state: object) -> None:
-    global _state
-    _state = state
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
+def _serve(state: object, pipe: Connection) -> None:
+    for stop in (signal.SIGINT, signal.SIGTERM):  # the parent decides what these mean
+        signal.signal(stop, lambda *_: None)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            work, arguments = pipe.recv()
+            try:
+                answer = work(state, *arguments), None
+            except Exception as error:
+                # A traceback doesn't survive the pipe.
+                error.add_note("".join(traceback.format_tb(error.__traceback__)))
+                answer = None, error
+            pipe.send(answer)
 
 
 def _exit_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
-
-
-def _call(work: Callable[..., Result], *arguments: object) -> Result:
-    return work(_state, *arguments)

@@ -58,6 +58,7 @@ def execute(plan: Plan, folder: RunFolder, *, resume: bool = False, progress: Pr
     try:
         with run.open_pool() as pool:
             setups = pool.each(Job.setup)
+            require(setups, "the processes that run the cases died as they started; is memory short?")
             require(len(set(setups)) == 1, "the cluster's workers differ in hardware, libraries or phigate version")
             run.begin(setups[0], resuming)
             run.work_through(pool, progress)

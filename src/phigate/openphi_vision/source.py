@@ -1,6 +1,6 @@
 """Where a corpus comes from. A run records this, so that it can be resumed and verified."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -11,7 +11,7 @@ from phigate.model.cases import Corpus
 from phigate.model.record import Count, PositiveCount, Record, require
 from phigate.model.tracks import VisionTrack
 
-OnSkipped = Callable[[Path, str], None]
+OnSkipped = Callable[[Sequence[tuple[Path, str]]], None]
 
 
 class CorpusSource(Record):
@@ -38,8 +38,8 @@ class CorpusSource(Record):
         changed: dict[str, Any] = {name: change(path) for name, path in self.paths.items()}
         return replace(self, **changed)
 
-    def open(self, on_skipped: OnSkipped = lambda path, reason: None) -> Corpus:
-        """`on_skipped` hears of each background that can't be used."""
+    def open(self, on_skipped: OnSkipped = lambda skipped: None) -> Corpus:
+        """`on_skipped` hears of the user's files that can't be used, and why."""
         # Each kind of corpus has its own heavy imports.
         if self.folder:
             from phigate.corpus.folder import FolderCorpus
@@ -48,7 +48,9 @@ class CorpusSource(Record):
         if self.images and self.labels:
             from phigate.corpus.labelled import LabelledCorpus
 
-            return LabelledCorpus(self.images, self.labels)
+            labelled = LabelledCorpus(self.images, self.labels)
+            on_skipped(labelled.skipped)
+            return labelled
         from phigate.corpus.generated import GeneratedCorpus
 
         backgrounds = None
@@ -56,8 +58,8 @@ class CorpusSource(Record):
             from phigate.corpus.backgrounds import Backgrounds
 
             backgrounds, skipped = Backgrounds.scan(self.backgrounds)
-            for path, reason in skipped:
-                on_skipped(path, reason)
+            on_skipped(skipped)
+            require(backgrounds.tracks, "--backgrounds: the folder has no image that can be used")
         return GeneratedCorpus(
             suite=self.suite,
             seed=self.seed,

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 
 from phigate.formats.contents import Contents, Text
 from phigate.formats.read import read_contents
 from phigate.model.cases import CaseList, VisionCase
 from phigate.model.exchange import VisionOutput
 from phigate.model.findings import Effect, Finding
-from phigate.oracle.container_checks import check_container
+from phigate.oracle.container_checks import check_containers
 from phigate.oracle.pictures.inspect import inspect_pictures
 from phigate.oracle.pixel_digest import digest_pixels
 from phigate.oracle.rules import OracleRules
@@ -45,8 +46,7 @@ def assess(
     findings += pictures.findings
     for export, reading in pictures.readings:
         findings += search.of_other_cases(reading, export)
-    for asset, export in pictures.pairs:
-        findings += check_container(case, asset, sources[asset], export, exports[export])
+    findings += check_containers(case, sources, exports, pictures.pairs)
     findings += _problem_findings(exports, rules)
     damaged = any(finding.meaning.effect is Effect.DAMAGE for finding in findings)
     return Assessment(
@@ -67,16 +67,17 @@ def _text_findings(search: TextSearch, output: VisionOutput, exports: Sequence[C
 
 
 def _problem_findings(exports: Sequence[Contents], rules: OracleRules) -> Iterator[Finding]:
-    allowed = set(map(_metadata_key, rules.allowed_metadata))
+    allowed = list(map(_metadata_key, rules.allowed_metadata))
     for index, contents in enumerate(exports):
         for problem in contents.problems:
-            if problem.code != "unknown_metadata" or _metadata_key(problem.detail) not in allowed:
+            listed = any(fnmatchcase(_metadata_key(problem.detail), pattern) for pattern in allowed)
+            if not (listed and problem.code == "unknown_metadata"):
                 yield Finding(code=problem.code, channel=problem.place, export=index, detail=problem.detail[:200])
 
 
 def _metadata_key(name: str) -> str:
     """A tag is the same typed as (0009,10A1), 0009,10a1 or 000910A1."""
-    return "".join(filter(str.isalnum, name)).lower()
+    return "".join(sign for sign in name if sign.isalnum() or sign == "*").lower()
 
 
 def _settled(findings: Iterable[Finding], exports: Sequence[Contents], rules: OracleRules) -> tuple[Finding, ...]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -43,6 +44,8 @@ def progress_bar(doing: str) -> Iterator[Callable[[int, int], None]]:
     """Yield a function that takes how much is done, and of how much. Nothing is drawn unless on a terminal."""
     screen = console(stderr=True)
     columns = (doing, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-    with Progress(*columns, console=screen, transient=True, disable=not screen.is_terminal) as bar:
+    # With no refresh thread and no redirection, the process can still fork.
+    plain: dict[str, Any] = {"auto_refresh": False, "redirect_stdout": False, "redirect_stderr": False}
+    with Progress(*columns, console=screen, transient=True, disable=not screen.is_terminal, **plain) as bar:
         task = bar.add_task(doing, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)

@@ -1,11 +1,17 @@
-"""What `phigate corpus` says when it is done."""
+"""What the terminal says of a corpus."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from phigate.model.cases import Corpus
 from phigate.openphi_vision.source import CorpusSource
-from phigate.views.console import console, shown_path
+from phigate.views.console import console, note, shown_path
 from phigate.views.numbers import counted
+
+
+def show_skipped(skipped: Sequence[tuple[Path, str]]) -> None:
+    for path, reason in skipped:
+        note(f"skipped {shown_path(path)}: {reason}")
 
 
 def show_corpus(source: CorpusSource, corpus: Corpus, folder: Path) -> None:

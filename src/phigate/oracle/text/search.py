@@ -104,7 +104,7 @@ class TextSearch:
         folded = fold(text)
         squeezed = squeeze(folded)
         # Bytes that only might be text spell short words by chance, the more so the more there are.
-        shortest = 0 if decoded else 5 if len(squeezed) < 200 else 7
+        shortest = 0 if decoded else 4 if len(squeezed) < 200 else 7
         present = [needle for value, needle in self._needles if len(value) >= shortest and value in squeezed]
         wholes = [needle for needle in present if needle.whole and re.search(needle.pattern(), folded)]
         parts = [needle for needle in present if not needle.whole]
