@@ -113,7 +113,7 @@ def _leak_gate(name: str, what: str, read: Callable[[DeviceTrial], float]) -> Ga
     return Gate(
         name,
         LEAK,
-        f"Most cases with {what} in a run",
+        f"Cases with {what} in the worst run",
         lambda _, evidence: [read(trial) for trial in evidence.trials if trial.assessed],
         unmeasured_code="unassessed_or_failed_units",
     )
@@ -198,11 +198,13 @@ _RESOURCE_GATES = (
 _OUTPUT_GATES = (
     _leak_gate("critical_burned_in", "a burned-in leak", lambda t: t.critical_leaks),
     _leak_gate("document_any_phi", "any leak", lambda t: t.any_phi_leaks),
-    Gate("failed_units", "unassessed_or_failed_units", "Most failed cases in a run", _each_trial(lambda t: t.failed)),
+    Gate(
+        "failed_units", "unassessed_or_failed_units", "Failed cases in the worst run", _each_trial(lambda t: t.failed)
+    ),
     Gate(
         "assessed_units",
         "unassessed_or_failed_units",
-        "Fewest cases assessed in a run",
+        "Assessed cases in the worst run",
         _each_trial(lambda t: t.assessed),
         lambda _: 1,
         bound="at least",

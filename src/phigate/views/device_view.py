@@ -28,7 +28,7 @@ _DRIFTS: dict[str, tuple[str, Unit]] = {
     "thermal_level": ("Thermal level", "level"),
 }
 _PARITY = {"pixels": "decoded pixels and decisions", "decisions": "decisions and verdicts, not pixels"}
-_SEE_CASES = "`phigate run` with the same candidate and --corpus shows which cases, and why."
+_SEE_CASES = "To see which cases and why, use `phigate run` with the same candidate and --corpus."
 _ADVICE = {
     "critical_or_document_phi_leakage": _SEE_CASES,
     "unassessed_or_failed_units": _SEE_CASES,
@@ -36,7 +36,7 @@ _ADVICE = {
     "utility": _SEE_CASES,
     "abstention": _SEE_CASES,
     "reference_parity": "Across runtimes, pin with --reference and --parity decisions.",
-    "missing_resource_evidence": "`phigate doctor` lists the sensors that work here.",
+    "missing_resource_evidence": "To list the sensors that work here, use `phigate doctor`.",
 }
 _PIN_AGAIN = "If that change is meant, or this is another device, run `phigate pin --reference PROFILE --out NEW`."
 
