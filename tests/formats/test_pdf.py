@@ -279,3 +279,11 @@ def test_outlines_under_other_covers_are_rendered(cover):
     else:
         pdf.pages[0].Annots = Array([Dictionary(Subtype=Name.Square, Rect=[0, 0, 144, 96], AP=Dictionary(N=box))])
     assert picture_places(read(pdf), read(document(outline)).planes[0].pixels()) == {"under_box"}
+
+
+def test_image_data_past_the_last_row():
+    pdf = document()
+    pdf.pages[0].Resources.XObject.A = pdf_image(pdf, np.vstack([picture(2), HIDDEN]), Height=24)
+    contents = read(pdf)
+    assert picture_places(contents, HIDDEN) == {"surplus_rows"}
+    assert codes(contents) == {"unexplained_bytes"}

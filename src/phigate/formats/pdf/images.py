@@ -10,7 +10,7 @@ import pypdfium2
 from phigate.formats import limits
 from phigate.formats.arrays import from_cmyk, has_repeated_colour, used_entries
 from phigate.formats.codestreams import read_codestream
-from phigate.formats.collector import Budget, Collector
+from phigate.formats.collector import Budget, Collector, is_zero
 from phigate.formats.contents import Pixels
 from phigate.formats.jpeg import add_picture
 from phigate.formats.pdf.streams import as_list, picture_filter, unfiltered
@@ -20,6 +20,8 @@ _COMPONENTS = {
     "/DeviceGray": 1, "/CalGray": 1, "/Indexed": 1, "/Separation": 1, "/DeviceRGB": 3, "/CalRGB": 3, "/Lab": 3,
     "/DeviceCMYK": 4,
 }  # fmt: skip
+# A line end, or the stray byte that MuPDF can leave when it rewrites an inline image.
+_MOST_SPARE_BYTES = 3
 _FAX_FILTERS = {"/CCITTFaxDecode", "/CCF", "/JBIG2Decode"}
 
 
@@ -60,8 +62,12 @@ def _read_samples(
     if len(data) < needed(count):
         found.blob(place, data)
         raise malformed(place, "an embedded picture is cut short")
-    found.slack("surplus_rows", data[needed(count) :].strip(b"\r\n "), "image data past the last row")
     palette = _palette(found, place, space)
+    surplus = data[needed(count) :]
+    if len(surplus) > _MOST_SPARE_BYTES and not is_zero(surplus):
+        found.unexplained("surplus_rows", surplus, "image data past the last row")
+        if rows := len(surplus) * size[1] // needed(count):
+            found.plane("surplus_rows", _displayed(_unpack(surplus, (size[0], rows), count, depth), depth, palette))
     if palette is not None and has_repeated_colour(palette):
         indexes = _unpack(data, size, 1, depth)
         if has_repeated_colour(palette[used_entries(indexes, len(palette))[: len(palette)]]):
