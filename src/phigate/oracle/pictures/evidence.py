@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -29,6 +30,13 @@ class Evidence:
     strokes: Strokes
     seen: Floats
     template: Floats
+
+    @classmethod
+    def best(cls, strokes: Strokes, views: Floats, templates: Floats) -> Self:
+        """The pair, from two stacks, that correlates most strongly."""
+        scores = np.abs(views.reshape(len(views), -1) @ templates.reshape(len(templates), -1).T)
+        view, index = divmod(int(scores.argmax()), len(templates))
+        return cls(strokes, views[view], templates[index])
 
     @cached_property
     def r(self) -> float:
@@ -75,10 +83,16 @@ class Evidence:
         return self.glyphs / breadth(self._cells[2])
 
     @property
+    def busy_share(self) -> float:
+        """The share of the glyphs at which the export has any detail."""
+        seen = self._cells[1]
+        return float(np.mean(seen > 0.004 * seen.max()))
+
+    @property
     def foreign_share(self) -> float:
         """The share of the export's energy that lies in glyphs which disagree with the template."""
         agreed, seen, template = self._cells
-        return float(seen[agreed < 0.6 * np.sqrt(seen * template)].sum())
+        return float(seen[agreed < 0.76 * np.sqrt(seen * template)].sum())
 
 
 def breadth(parts: Array) -> float:

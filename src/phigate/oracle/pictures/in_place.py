@@ -3,20 +3,24 @@
 The tests run from the cheapest up, and a flat fill stops at the first.
 """
 
+import cv2
 import numpy as np
 
+from phigate.formats.contents import Pixels
 from phigate.model.geometry import region
 from phigate.oracle.pictures.alignment import clip
 from phigate.oracle.pictures.barcodes import barcode_survives
 from phigate.oracle.pictures.comparison import Comparison, any_channel
 from phigate.oracle.pictures.legible import is_legible, strokes_survive
 from phigate.oracle.pictures.marks import Line, Mark
-from phigate.oracle.pictures.mosaic import mosaic_follows_ink
-from phigate.oracle.pictures.picture import distinct_channels, is_periodic
+from phigate.oracle.pictures.picture import blur, distinct_channels
 from phigate.oracle.pictures.recoverable import is_recoverable
 from phigate.oracle.pictures.replay import Original
 from phigate.oracle.pictures.strokes import Strokes
 from phigate.oracle.pictures.trace import Trace
+
+_REACH_PX = 6  # further away, it is the search for copies that finds the ink
+_LEAST_SHIFTED_R = 0.4
 
 
 def judge_in_place(mark: Mark, comparison: Comparison) -> str | None:
@@ -45,12 +49,29 @@ def _judge_line(mark: Mark, line: Line, comparison: Comparison) -> str | None:
         same = ~any_channel(exported != line.cut(comparison.expected, alignment))
         if strokes_survive(strokes, exported, same):
             return "ink_legible"
-    views = [view for view in distinct_channels(exported) if not is_periodic(view)]
-    if not views:
+    trace = Trace.of(exported, strokes, Original(line, mark.source), export.level, exact=exact)
+    if trace is None:
         return None
-    trace = Trace(strokes, Original(line, mark.source), views, (export.level, mark.source.level), exact)
+    if code := _judge_trace(trace):
+        return code
+    shifted = None if trace.is_grain else _shifted(trace, line.cut(export.pixels, alignment, _REACH_PX))
+    return _judge_trace(shifted) if shifted else None
+
+
+def _judge_trace(trace: Trace) -> str | None:
     if is_legible(trace):
         return "ink_legible"
-    if any(mosaic_follows_ink(view, trace.original) for view in views) or is_recoverable(trace):
-        return "ink_recoverable"
-    return None
+    return "ink_recoverable" if is_recoverable(trace) else None
+
+
+def _shifted(trace: Trace, around: Pixels) -> Trace | None:
+    """The trace a few pixels away, if the ink fits much better there."""
+    ink = trace.strokes.line.ink
+    view = max(distinct_channels(around), key=lambda one: float(one[_REACH_PX:-_REACH_PX].std(1).mean()))
+    scores = cv2.matchTemplate(np.diff(view.astype(np.float32)), np.diff(blur(ink, 0.8)), cv2.TM_CCORR)
+    y, x = map(int, np.unravel_index(np.abs(scores).argmax(), scores.shape))
+    if y == x == _REACH_PX:
+        return None
+    there = around[y : y + ink.shape[0], x : x + ink.shape[1]]
+    moved = Trace.of(there, trace.strokes, trace.original, trace.level, exact=trace.exact)
+    return moved if moved and abs(moved.plain.r) > max(abs(trace.plain.r) + 0.05, _LEAST_SHIFTED_R) else None

@@ -12,7 +12,7 @@ from phigate.oracle.pictures.replay import MARGIN, Original
 
 _LEAST_CELLS = 4  # in a row
 _LEAST_Z = 6.0
-_LEAST_R = 0.75
+_LEAST_R, _LEAST_PROFILE_R = 0.75, 0.95
 
 
 def _find_cells(view: Array) -> tuple[Array, Array] | None:
@@ -40,10 +40,47 @@ def mosaic_follows_ink(view: Array, original: Original) -> bool:
     pairs = zip(_replays(original.drawn, rows, columns), _replays(original.wiped, rows, columns), strict=True)
     # The first and last cells reach past the line by an unknown amount, so they may only add noise.
     return any(
-        _follows(seen[:, part], drawn[:, part], wiped[:, part])
+        _follows(seen[:, part], drawn[:, part], wiped[:, part], _LEAST_R)
         for drawn, wiped in pairs
         for part in (np.s_[:], np.s_[1:-1])
     )
+
+
+def profile_follows_ink(view: Array, original: Original) -> bool:
+    """For a mosaic whose cells were blurred, by smooth enlarging or by JPEG. Its grid still shows in its columns."""
+    seen = view.mean(0, dtype=np.float64)
+    profiles = [picture[MARGIN:-MARGIN].mean(0) for picture in (original.drawn, original.wiped)]
+    for edges in _likely_grids(view):
+        means = [_means(seen, edges), *(_means(profile, edges + MARGIN) for profile in profiles)]
+        # A smooth enlargement spreads each cell a little into its neighbours.
+        spread = [np.convolve(cells, [1 / 8, 3 / 4, 1 / 8], "valid") for cells in means[1:]]
+        for drawn, wiped in (spread, [cells[1:-1] for cells in means[1:]]):
+            if _follows(means[0][None, 1:-1], drawn[None], wiped[None], _LEAST_PROFILE_R):
+                return True
+    return False
+
+
+def _likely_grids(view: Array) -> Iterator[Array]:
+    """Evenly spaced edges, from the beat in where the view steps (hard cells) or bends (smooth ones)."""
+    height, width = view.shape
+    size = 8 * width
+    for order in (1, 2):
+        activity = np.abs(np.diff(view.astype(np.float32), order)).mean(0)
+        spectrum = np.fft.rfft(activity - activity.mean(), size)
+        lowest, highest = math.ceil(size / (1.2 * height)), int(size / 2.5)
+        if lowest >= highest:
+            continue
+        peak = lowest + int(np.abs(spectrum[lowest:highest]).argmax())
+        for beat in (peak, round(peak / 2)):  # the strongest beat may be an overtone
+            period = size / peak * round(peak / beat)
+            start = -np.angle(spectrum[beat]) / (2 * np.pi) * period + (1 if order == 1 else 1.5 + period / 2)
+            if len(edges := np.arange(start % period, width, period)) > _LEAST_CELLS + 4:
+                yield edges
+
+
+def _means(profile: Array, edges: Array) -> Array:
+    totals = np.interp(edges, np.arange(len(profile) + 1), np.r_[0, np.cumsum(profile)])
+    return np.asarray(np.diff(totals) / np.diff(edges))
 
 
 def _replays(picture: Array, rows: Array, columns: Array) -> Iterator[Array]:
@@ -78,7 +115,7 @@ def _whole_cells(edges: Array, size: float) -> tuple[Array, Array]:
     return starts, ends
 
 
-def _follows(seen: Array, drawn: Array, wiped: Array) -> bool:
+def _follows(seen: Array, drawn: Array, wiped: Array, least_r: float) -> bool:
     seen, drawn, wiped = (values - values.mean(1, keepdims=True) for values in (seen, drawn.astype(float), wiped))
     if (ground := np.vdot(wiped, wiped)) > 1e-6:
         seen, drawn = (values - wiped * (np.vdot(values, wiped) / ground) for values in (seen, drawn))
@@ -92,4 +129,4 @@ def _follows(seen: Array, drawn: Array, wiped: Array) -> bool:
     r = abs(agreed.sum()) / (weights.sum() + 1e-12) * math.sqrt(energies[0][live].sum() / energies[0].sum())
     distinct = sum(np.count_nonzero(np.abs(np.diff(row)) > 1e-6) for row in seen[live])
     freedom = distinct * weights.sum() ** 2 / (weights @ weights) / live.sum() - 3
-    return bool(r >= _LEAST_R and fisher(r) * math.sqrt(max(freedom, 0)) >= _LEAST_Z)
+    return bool(r >= least_r and fisher(r) * math.sqrt(max(freedom, 0)) >= _LEAST_Z)

@@ -11,7 +11,7 @@ from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, grow, region
 from phigate.oracle.pictures.alignment import relative, within
 from phigate.oracle.pictures.comparison import Comparison, Patch
-from phigate.oracle.pictures.picture import Array, Mask, Picture, bounding_box, correlation, distinct_channels, grey, is_periodic, stretch
+from phigate.oracle.pictures.picture import Array, Mask, Picture, bounding_box, correlation, distinct_channels, grey, is_periodic, is_white_noise, stretch
 
 # After lossy steps, only changes above these many 8-bit levels are looked at.
 _LOSSY_CHANGE, _LOSSY_BEND = 28, 14
@@ -141,10 +141,7 @@ def unlike_channels(pixels: Pixels) -> list[Array]:
 
 def is_filler(values: Array) -> bool:
     """Whether a picture is white noise or an exactly repeating pattern."""
-    if min(values.shape) < 4:
-        return False
-    neighbours = correlation(values[1:], values[:-1]), correlation(values[:, 1:], values[:, :-1])
-    return max(map(abs, neighbours)) < 0.12 or is_periodic(values)
+    return min(values.shape) >= 4 and (is_white_noise(values) or is_periodic(values))
 
 
 def bends_within(area: Region, box: Box) -> int:

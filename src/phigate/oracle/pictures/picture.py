@@ -106,6 +106,11 @@ def correlation(first: Array, second: Array) -> float:
     return float(a @ b / scale) if scale > 1e-9 else 0.0
 
 
+def is_white_noise(values: Array) -> bool:
+    neighbours = (values[1:], values[:-1]), (values[:, 1:], values[:, :-1])
+    return all(abs(correlation(*pair)) < 0.12 for pair in neighbours)
+
+
 def is_periodic(values: Array) -> bool:
     """Whether a picture repeats exactly along x, as stripes and hatching do. Text never does."""
     middle = values[len(values) // 2].tobytes()

@@ -1,52 +1,58 @@
 """Whether a line that can't be read at a glance still depends on its ink, so that it could be recovered."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from phigate.oracle.pictures.evidence import Evidence
-from phigate.oracle.pictures.picture import Array, Floats, blur
-from phigate.oracle.pictures.replay import Filter, glyph_boxes, sharp_filters, smears, soft_filters
+from phigate.oracle.pictures.mosaic import mosaic_follows_ink, profile_follows_ink
+from phigate.oracle.pictures.picture import Array, Floats
+from phigate.oracle.pictures.replay import Filter, Original, glyph_boxes, sharp_filters, smears, soft_filters
 from phigate.oracle.pictures.strokes import Strokes, smooth, unit
 from phigate.oracle.pictures.trace import Trace
 
-_REACH = 3  # shifts of up to this many working pixels are tried
 # A correlation of at least r, standing z deviations above chance, is a leak.
-_ENOUGH = ((0.0, 6.6), (0.6, 5.8), (0.85, 5.2), (0.97, 4.4))
+_ENOUGH = ((0.0, 5.7), (0.6, 5.3), (0.85, 4.9), (0.97, 4.0))
+_BEST_OF_MANY_Z = 0.6  # what picking the best of the replays adds by chance
 # Other writing shares stems and spacing with the ink, and inpainting leaves a faint shadow. Both must match closely.
 _CLOSE_R = 0.72
 _FAINT_CONTRAST = 0.04
 _LEAST_ROW_SHARE, _LEAST_GLYPH_SHARE, _LEAST_GLYPHS = 0.45, 0.3, 2.5
+_LEAST_BUSY_SHARE = 0.45
 LOG = None
 
 
 def is_recoverable(trace: Trace) -> bool:
-    shifted = _best(trace.strokes, trace.sharp, _shifted(trace.template))
-    if _is_leak(trace, shifted):
+    if _is_leak(trace, trace.plain, 0) or _is_mosaic(trace, mosaic_follows_ink):
         return True
-    if _is_featureless(trace) and abs(shifted.r) < 0.4:
+    if trace.is_grain and abs(trace.plain.r) < 0.4:
         return False
-    return any(_is_leak(trace, item) for item in _replayed(trace)) or _has_glyph_boxes(trace) or _keeps_shade(trace)
+    if any(_is_leak(trace, evidence, _BEST_OF_MANY_Z) for evidence in _replayed(trace)):
+        return True
+    return _has_glyph_boxes(trace) or (not trace.is_writing and (_keeps_shade(trace) or _is_mosaic(trace, profile_follows_ink)))
 
 
-def _is_leak(trace: Trace, evidence: Evidence) -> bool:
+def _is_leak(trace: Trace, evidence: Evidence, allowance: float) -> bool:
     r = abs(evidence.r)
     if LOG is not None:
         LOG[f"e{len(LOG)}"] = r, evidence.z, evidence.row_share, evidence.glyphs, evidence.glyph_share, evidence.foreign_share, trace.contrast, trace.is_writing
-    if r < 0.1 or not any(r >= least_r and evidence.z >= least_z for least_r, least_z in _ENOUGH):
+    if r < 0.15 or not any(r >= least_r and evidence.z - allowance >= least_z for least_r, least_z in _ENOUGH):
         return False
     spread = evidence.row_share >= _LEAST_ROW_SHARE and evidence.glyph_share >= _LEAST_GLYPH_SHARE
     if not spread or evidence.glyphs < min(_LEAST_GLYPHS, 0.7 * trace.strokes.line.glyphs):
         return False
     if trace.is_writing:
-        return r >= _CLOSE_R and evidence.foreign_share < 0.12
+        filtered = r > max(abs(trace.plain.r) + 0.25, 0.65) and evidence.z > 7
+        return filtered or (r >= _CLOSE_R and evidence.foreign_share < 0.15 and evidence.z > 6)
     return r >= _CLOSE_R or trace.contrast > _FAINT_CONTRAST
 
 
-def _is_featureless(trace: Trace) -> bool:
-    """Whether there is only fine grain, such as noise or JPEG's ringing, which no blur of the ink would give."""
-    view = trace.boldest - trace.boldest.mean(1, keepdims=True)
-    return bool(blur(view, 1.5).var() < 0.1 * view.var())
+def _is_mosaic(trace: Trace, follows_ink: Callable[[Array, Original], bool]) -> bool:
+    """Boxes on short words look like cells too, but they have no detail inside a word, and are darker than it was."""
+    return any(
+        follows_ink(view, trace.original) and trace.plain.busy_share >= _LEAST_BUSY_SHARE and trace.shade_change(view) < 0.7
+        for view in trace.views
+    )
 
 
 def _replayed(trace: Trace) -> Iterator[Evidence]:
@@ -74,11 +80,11 @@ def _smear_lengths(trace: Trace) -> list[int]:
 def _has_glyph_boxes(trace: Trace) -> bool:
     """One box for each glyph gives away their widths and heights. One for each word has far fewer edges."""
     strokes = trace.strokes
-    boxes = _best(strokes, trace.sharp, unit(strokes.sharp(_steps(trace, np.stack(list(glyph_boxes(strokes.line.ink)))))))
+    boxes = Evidence.best(strokes, trace.sharp, unit(strokes.sharp(_steps(trace, np.stack(list(glyph_boxes(strokes.line.ink)))))))
     if LOG is not None:
         LOG["gb"] = abs(boxes.r), boxes.z, boxes.row_share, boxes.glyphs, boxes.glyphs / strokes.line.glyphs
-    many = boxes.glyphs >= max(min(0.48 * strokes.line.glyphs, 5 + 0.2 * strokes.line.glyphs), 2.5)
-    return abs(boxes.r) >= 0.85 and many and boxes.z >= 4 and boxes.row_share >= _LEAST_ROW_SHARE
+    many = boxes.glyphs >= max(min(0.45 * strokes.line.glyphs, 4 + 0.2 * strokes.line.glyphs), 2.5)
+    return many and (abs(boxes.r) >= 0.85 and boxes.z >= 4 or abs(boxes.r) >= 0.7 and boxes.z >= 7) and boxes.row_share >= _LEAST_ROW_SHARE
 
 
 def _keeps_shade(trace: Trace) -> bool:
@@ -87,38 +93,24 @@ def _keeps_shade(trace: Trace) -> bool:
     There are few independent samples at this scale. What makes it sure is that no gain or offset is fitted.
     """
     strokes, original = trace.strokes, trace.original
-    if trace.is_writing or not 0.02 < trace.contrast < 1:
+    if not 0.02 < trace.contrast < 1 or trace.plain.busy_share < _LEAST_BUSY_SHARE:
         return False
     filters: list[Filter] = [np.asarray, *soft_filters(strokes.line.box[3])]
     sigma = strokes.size[1] / 5
-    seen = smooth(trace.steps[: len(trace.views)], sigma) / np.float32(trace.levels[0])
+    seen = smooth(trace.steps[: len(trace.views)], sigma) / np.float32(trace.level)
     drawn, wiped = (smooth(_steps(trace, stack), sigma) for stack in original.under(filters))
-    drawn, wiped = (stack * np.float32(original.level / trace.levels[1]) for stack in (drawn, wiped))
+    drawn, wiped = (stack * np.float32(original.level / original.source.level) for stack in (drawn, wiped))
     errors = ((seen[:, None] - drawn) ** 2).sum((2, 3)) / (((drawn - wiped) ** 2).sum((1, 2)) + 1e-9)
     view, index = np.unravel_index(errors.argmin(), errors.shape)
     evidence = Evidence(strokes, *unit(np.stack([seen[view] - wiped[index], drawn[index] - wiped[index]])))
-    before, after = original.as_drawn, trace.views[view]
-    shift = abs(after.mean() / trace.levels[0] - before.mean() / trace.levels[1]) / (before.std() / trace.levels[1] + 1e-9)
+    shift = trace.shade_change(trace.views[view])
     if LOG is not None:
         LOG["sh"] = float(errors.min()), evidence.z, evidence.r, evidence.glyphs, float(shift)
-    return bool(shift < 0.6 and (errors.min() < 0.04 or (errors.min() < 0.25 and evidence.z > 2.8)))
+    return bool(shift < 0.35 and (errors.min() < 0.08 or (errors.min() < 0.35 and evidence.z > 3.2)))
 
 
 def _steps(trace: Trace, stack: Array) -> Floats:
     return trace.strokes.steps(trace.strokes.shrink(stack))
-
-
-def _shifted(template: Floats) -> Floats:
-    height, width = template.shape
-    padded = np.zeros((height + 2 * _REACH, width + 2 * _REACH), np.float32)
-    padded[_REACH:-_REACH, _REACH:-_REACH] = template
-    return unit(np.lib.stride_tricks.sliding_window_view(padded, template.shape).reshape(-1, height, width))
-
-
-def _best(strokes: Strokes, seen: Floats, templates: Floats) -> Evidence:
-    scores = np.abs(seen.reshape(len(seen), -1) @ templates.reshape(len(templates), -1).T)
-    view, index = divmod(int(scores.argmax()), len(templates))
-    return Evidence(strokes, seen[view], templates[index])
 
 
 def _best_beyond(strokes: Strokes, seen: Floats, drawn: Floats, wiped: Floats) -> Evidence:

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from phigate.oracle.pictures.picture import Array, Floats, correlation, with_low_bits
+from phigate.formats.contents import Pixels
+from phigate.oracle.pictures.evidence import Evidence
+from phigate.oracle.pictures.picture import Array, Floats, blur, correlation, distinct_channels, is_periodic, is_white_noise, with_low_bits
 from phigate.oracle.pictures.replay import Original
 from phigate.oracle.pictures.strokes import Strokes, unit
 
@@ -16,10 +19,16 @@ class Trace:
     original: Original
     # The channels that vary there.
     views: list[Array]
-    # The size of one 8-bit level in the export and in the source.
-    levels: tuple[float, float]
+    # The size of one 8-bit level in the export.
+    level: float
     # Whether the pixels were taken as they are, so that their low bits mean something.
     exact: bool
+
+    @classmethod
+    def of(cls, pixels: Pixels, strokes: Strokes, original: Original, level: float, *, exact: bool) -> Self | None:
+        """None if every channel is flat or a pattern."""
+        views = [view for view in distinct_channels(pixels) if not is_periodic(view)]
+        return cls(strokes, original, views, level, exact) if views else None
 
     @cached_property
     def values(self) -> Floats:
@@ -45,6 +54,11 @@ class Trace:
         return ink
 
     @cached_property
+    def plain(self) -> Evidence:
+        """The best of the views against the ink as it was drawn."""
+        return Evidence.best(self.strokes, self.sharp, self.template[None])
+
+    @cached_property
     def boldest(self) -> Floats:
         """The view that varies most along the line, at the working size."""
         boldest: Floats = self.values[int(np.abs(self.steps[: len(self.views)]).sum((1, 2)).argmax())]
@@ -53,8 +67,21 @@ class Trace:
     @cached_property
     def contrast(self) -> float:
         """How much the line varies along its length, as a share of how much it did in the source."""
-        before = float(self.original.as_drawn.std(1).mean()) / self.levels[1]
-        return float(self.boldest.std(1).mean()) / self.levels[0] / (before or 1)
+        before = float(self.original.as_drawn.std(1).mean()) / self.original.source.level
+        return float(self.boldest.std(1).mean()) / self.level / (before or 1)
+
+    def shade_change(self, view: Array) -> float:
+        """How far a view's mean is from the source's, in the source's standard deviations."""
+        before = self.original.as_drawn / np.float32(self.original.source.level)
+        return float(abs(view.mean() / self.level - before.mean()) / (before.std() + 1e-9))
+
+    @cached_property
+    def is_grain(self) -> bool:
+        """Whether there is only white noise, or faint ripples such as JPEG's. No filter makes those from ink."""
+        view = self.boldest - self.boldest.mean(1, keepdims=True)
+        if blur(view, 1.5).var() < 0.6 * view.var() and self.contrast < 0.15:
+            return True
+        return all(is_white_noise(one) for one in self.views)
 
     @cached_property
     def is_writing(self) -> bool:
@@ -65,4 +92,4 @@ class Trace:
         if np.mean(distance < 0.1 * reach) < 0.35 or correlation(view[1:], view[:-1]) < 0.25:
             return False
         ink = self.strokes.line.ink
-        return bool(0.55 < np.abs(np.diff(view)).sum() / reach / (np.abs(np.diff(ink)).sum() + 1e-6) < 1.7)
+        return bool(0.65 < np.abs(np.diff(view)).sum() / reach / (np.abs(np.diff(ink)).sum() + 1e-6) < 1.7)
