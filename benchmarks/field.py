@@ -4,12 +4,14 @@ python -m benchmarks.field [--env DIR]... [--cases-per-track N] [--seed S] [--ke
 """
 
 import argparse
+import math
 import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 import jinja2
 
@@ -28,6 +30,7 @@ HERE = Path(__file__).parent
 IMAGE_TRACKS = tuple(track for track in VisionTrack if track is not VisionTrack.DICOM)
 _FEWEST_OTHER_TOOLS = 4
 _STATUSES_WITH_A_VERDICT = {0, 1, 3}
+_OUR_FAULTS = {"unreadable_input", "judging_failed"}
 
 
 @dataclass(frozen=True)
@@ -47,8 +50,14 @@ class Row:
 
     @property
     def identifiers_left(self) -> str:
-        burned_in = self.report.breakdowns["place"].get("pixels")
-        return f"{burned_in.events} of {burned_in.n}" if burned_in else "none assessed"
+        planted = self.report.breakdowns["place"].get("pixels")
+        left = {
+            (case.id, finding.asset, finding.identifier)
+            for case in self.report.cases
+            for finding in case.findings
+            if finding.meaning.effect is Effect.BURNED_IN
+        }
+        return f"{len(left)} of {planted.n}" if planted else "none assessed"
 
     @property
     def seconds_per_page(self) -> str:
@@ -56,7 +65,9 @@ class Row:
         if not seconds:
             return "not measured"
         low, high = bootstrap_mean_interval(seconds)
-        return f"{sum(seconds) / len(seconds):#.2g} ({low:#.2g}–{high:#.2g})".replace(". ", " ")
+        mean = fmean(seconds)
+        digits = max(0, 1 - math.floor(math.log10(mean)))
+        return f"{mean:.{digits}f} ({low:.{digits}f}–{high:.{digits}f})"
 
 
 def main() -> None:
@@ -115,7 +126,10 @@ def _run(tool: Tool, found: Found, corpus: Path, out: Path) -> Row:
     run = RunFolder(out)
     if status not in _STATUSES_WITH_A_VERDICT or run.report().interrupted:
         sys.exit(f"{tool.name} did not finish (status {status}); the page was left as it was")
-    return Row(tool, run.report(), list(run.recover()))
+    report = run.report()
+    if any(finding.code in _OUR_FAULTS for case in report.cases for finding in case.findings):
+        sys.exit(f"phigate could not judge {tool.name}'s run; install it afresh in that tool's environment")
+    return Row(tool, report, list(run.recover()))
 
 
 def _rate(rate: Rate) -> str:

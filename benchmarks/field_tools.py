@@ -32,14 +32,13 @@ class Tool:
     command: str | None = None
 
     def find(self, environments: Sequence[Path] = ()) -> Found | None:
-        """Look in the given environments, then in this one, then along PATH."""
-        folders = [*(str(path.absolute() / "bin") for path in environments), *os.get_exec_path()]
+        """Look for a package in this environment, then in the given ones, then along PATH."""
         if self.distribution is None:
-            program = shutil.which(self.name, path=os.pathsep.join(folders))
+            program = shutil.which(self.name)
             banner = _printed([program, "--version"]) if program else None
             return self._as_command(banner.split()[2], program) if banner else None
-        pythons = [shutil.which("python", path=folder) for folder in folders]
-        pythons.insert(len(environments), sys.executable)
+        folders = [*(str(path.absolute() / "bin") for path in environments), *os.get_exec_path()]
+        pythons = [sys.executable, *(shutil.which("python", path=folder) for folder in folders)]
         needed = [self.distribution] if self.command else [self.distribution, "phigate"]
         for python in dict.fromkeys(filter(None, pythons)):
             if version := _printed([python, "-c", _VERSION, *needed]):
