@@ -157,7 +157,9 @@ _IN_PLACE: dict[str, CropEdit] = {
     "fine_mosaic": lambda crop: mosaic(crop, 0.25),
     "coarse_mosaic": lambda crop: mosaic(crop, 0.55),
     "sampled_mosaic": lambda crop: mosaic(crop, 0.4, cv2.INTER_LINEAR),
-    "noise_added": lambda crop: crop.values + crop.rng.normal(0, 0.4 * np.ptp(crop.values), crop.values.shape[:2])[..., None],
+    "noise_added": lambda crop: (
+        crop.values + crop.rng.normal(0, 0.4 * np.ptp(crop.values), crop.values.shape[:2])[..., None]
+    ),
     "edge_map": _edges,
     "shifted": lambda crop: np.roll(crop.values, (1, 3), (0, 1)),
     "first_four": _four_glyphs(0),

@@ -46,7 +46,9 @@ class Calibration:
     def rates(self, table: str) -> dict[str, Rate]:
         rows = dict.fromkeys(outcome.row for outcome in self.counts if outcome.table == table)
         flagged = {row: self.counts[Outcome(table, row, True)] for row in rows}
-        return {row: Rate.of(flagged[row], flagged[row] + self.counts[Outcome(table, row, False)]) for row in sorted(rows)}
+        return {
+            row: Rate.of(flagged[row], flagged[row] + self.counts[Outcome(table, row, False)]) for row in sorted(rows)
+        }
 
     def total(self, table: str) -> Rate:
         rates = self.rates(table).values()

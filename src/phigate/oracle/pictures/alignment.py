@@ -125,7 +125,9 @@ IDENTITY = Alignment.of()
 
 def clip(box: Box, size: tuple[int, int]) -> Box | None:
     """The part of a box inside a picture, if any."""
-    left, top, right, bottom = max(box[0], 0), max(box[1], 0), min(box[2], size[0]), min(box[3], size[1])
+    left, top, right, bottom = box
+    if left < 0 or top < 0 or right > size[0] or bottom > size[1]:
+        left, top, right, bottom = max(left, 0), max(top, 0), min(right, size[0]), min(bottom, size[1])
     return (left, top, right, bottom) if left < right and top < bottom else None
 
 

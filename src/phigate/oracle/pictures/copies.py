@@ -82,6 +82,8 @@ class CopySearch:
         width, height = wanted.line.box[2:]
         if self._area.view.size <= _LARGEST_SCANNED_PX:
             yield from self._scan(wanted, (0, 0, *self._size), 1.0)
+        if self._area.on_masks:  # only what was turned or swapped where it stood is worth looking for there
+            return
         for box in dict.fromkeys([*self._lines, self._new]):
             short, long = sorted((box[2] - box[0], box[3] - box[1]))
             # What was found is the ink alone, or the ink with a margin of its own background.
@@ -150,10 +152,20 @@ class CopySearch:
         counted[int(reached[0] * shrink) : int(reached[-1] * shrink) + 1] = 1
         stack = np.stack([seen, wanted.original.drawn[region(wanted.box)], wanted.line.ink * 255], dtype=np.float32)
         sigma = max(0.7, 0.75 * shrink / alignment.scale)
-        features = unit(smooth(strokes.steps(strokes.shrink(stack)) * counted, sigma))
+        small = strokes.shrink(stack)
+        blurred = [blur(small[1], share * strokes.size[1]) for share in (0.05, 0.1)]
+        features = unit(smooth(strokes.steps(np.concatenate([small, blurred])) * counted, sigma))
         evidence = max((Evidence(strokes, features[0], template) for template in features[1:]), key=lambda e: abs(e.r))
         if LOG is not None and abs(evidence.r) > 0.7:
-            LOG.append((wanted.mark.identifier.text, round(alignment.scale, 2), *np.round((evidence.r, evidence.z, evidence.glyphs, evidence.foreign_share, counted.mean()), 2).tolist()))
+            LOG.append(
+                (
+                    wanted.mark.identifier.text,
+                    round(alignment.scale, 2),
+                    *np.round(
+                        (evidence.r, evidence.z, evidence.glyphs, evidence.foreign_share, counted.mean()), 2
+                    ).tolist(),
+                )
+            )
         enough = abs(evidence.r) >= _LEAST_R and evidence.z >= _LEAST_Z and evidence.foreign_share <= _MOST_FOREIGN
         if enough and (counted.mean() > 0.9 or (evidence.glyphs >= _LEAST_GLYPHS and abs(evidence.r) > 0.94)):
             return abs(evidence.r) * (0.9 + 0.1 * float(counted.mean()))

@@ -13,7 +13,8 @@ from phigate.oracle.pictures.comparison import Comparison
 from phigate.oracle.pictures.copies import CopySearch, Sighting, Wanted
 from phigate.oracle.pictures.in_place import judge_in_place
 from phigate.oracle.pictures.marks import Mark
-from phigate.oracle.pictures.novelty import Novelty, Region, bends_within, is_filler, unlike_channels
+from phigate.oracle.pictures.novelty import Novelty, Region, bends_within, unlike_channels
+from phigate.oracle.pictures.textures import is_filler
 from phigate.oracle.pictures.picture import Picture
 from phigate.oracle.pictures.redrawn import InkReader, spells
 from phigate.oracle.pictures.registration import Outline, by_keypoints, fit, stretched
@@ -42,6 +43,7 @@ class Elsewhere:
     def __init__(self, case: VisionCase, marks: Sequence[Mark], outline: Callable[[Picture], Outline]) -> None:
         self._case, self._all_marks, self._outline = case, marks, outline
         self._reader = InkReader()
+        self._spelt: dict[str, list[tuple[int, int]]] = {}
         self.readings: list[tuple[Picture, str]] = []
 
     def search(self, novelty: Novelty) -> Iterator[Leak]:
@@ -80,7 +82,7 @@ class Elsewhere:
             if max(right - left, bottom - top) < _LEAST_BARCODE_PX:
                 continue
             pixels = export.pixels[region(grow(patch.box, 1, export.size))].copy()
-            for box in novelty.judged:  # a whole-plane patch holds them, and they have their findings
+            for box in novelty.leaking:  # a whole-plane patch holds them, and they have their findings
                 if inside := clip(Alignment.of(shift=(1 - left, 1 - top)).box(box), pixels.shape[1::-1]):
                     pixels[region(inside)] = 0
             views = [view for view in unlike_channels(pixels) if not is_filler(view[2:-2, 2:-2])]
@@ -96,7 +98,8 @@ class Elsewhere:
 
     def _insets(self, novelty: Novelty, area: Region) -> Iterator[Leak]:
         """A small copy of a whole page, or of much of one, whose text is too fine to be found line by line."""
-        if min(area.view.shape) < _LEAST_INSET_PX or not area.is_picture:
+        width, height = area.tight[2] - area.tight[0], area.tight[3] - area.tight[1]
+        if area.on_masks or min(width, height) < _LEAST_INSET_PX:
             return
         inset, export = Outline(area.view[region(area.tight)]), novelty.export
         corner = Alignment.of(shift=(area.box[0] + area.tight[0], area.box[1] + area.tight[1]))
@@ -113,7 +116,9 @@ class Elsewhere:
     def _spelled(self, code: str, text: str, export: Picture, box: Box) -> Iterator[Leak]:
         if text:
             self.readings.append((export, text))
-            yield from (Leak(code, asset, index, box) for asset, index, item in self._values if spells(text, item))
+            if text not in self._spelt:
+                self._spelt[text] = [(asset, index) for asset, index, item in self._values if spells(text, item)]
+            yield from (Leak(code, asset, index, box) for asset, index in self._spelt[text])
 
 
 def _covered(box: Box | None, leaks: Sequence[Leak]) -> bool:

@@ -10,10 +10,10 @@ from phigate.formats.contents import Pixels
 from phigate.model.geometry import region
 from phigate.oracle.pictures.alignment import clip
 from phigate.oracle.pictures.barcodes import barcode_survives
-from phigate.oracle.pictures.comparison import Comparison, any_channel
+from phigate.oracle.pictures.comparison import Comparison
 from phigate.oracle.pictures.legible import is_legible, strokes_survive
 from phigate.oracle.pictures.marks import Line, Mark
-from phigate.oracle.pictures.picture import blur, distinct_channels
+from phigate.oracle.pictures.picture import any_channel, blur, correlation, distinct_channels, grey, is_flat
 from phigate.oracle.pictures.recoverable import is_recoverable
 from phigate.oracle.pictures.replay import Original
 from phigate.oracle.pictures.strokes import Strokes
@@ -21,6 +21,7 @@ from phigate.oracle.pictures.trace import Trace
 
 _REACH_PX = 6  # further away, it is the search for copies that finds the ink
 _LEAST_SHIFTED_R = 0.4
+_RIPPLE, _RIPPLE_R = 0.12, 0.25
 
 
 def judge_in_place(mark: Mark, comparison: Comparison) -> str | None:
@@ -30,15 +31,31 @@ def judge_in_place(mark: Mark, comparison: Comparison) -> str | None:
     box = clip(whole, export.size)
     if box is None:
         return None
-    crop = export.pixels[region(box)]
-    if np.array_equal(crop[1:], crop[:-1]) and np.array_equal(crop[0, 1:], crop[0, :-1]):
+    if is_flat(export.pixels[region(box)]):
         return None
     untouched = alignment.exact and comparison.same_levels and box == whole and comparison.is_unchanged(box)
+    if not untouched and _is_lossy_fill(mark, comparison):
+        return None
     if mark.is_barcode:
         return "barcode_readable" if untouched or barcode_survives(mark, comparison) else None
     if untouched:
         return "ink_untouched"
     return next(filter(None, (_judge_line(mark, line, comparison) for line in mark.lines)), None)
+
+
+def _is_lossy_fill(mark: Mark, comparison: Comparison) -> bool:
+    """Whether the box holds a flat fill with the ripples of compression on it, which is common and quick to tell."""
+    if not comparison.is_lossy or comparison.export.pixels.shape[2] % 2 == 0:
+        return False
+    after = grey(comparison.alignment.pull(comparison.export.pixels, mark.box))
+    (mean, spread), (mean_before, spread_before) = (
+        [float(value[0, 0]) / picture.level for value in cv2.meanStdDev(values)]
+        for values, picture in ((after, comparison.export), (grey(mark.source.pixels[region(mark.box)]), mark.source))
+    )
+    # A blur is faint too, but it keeps the mean. A translucent box doesn't, but it keeps the strokes.
+    if spread > _RIPPLE * spread_before or abs(mean - mean_before) < 0.3 * spread_before or not comparison.same_levels:
+        return False
+    return abs(correlation(after, mark.ink)) < _RIPPLE_R
 
 
 def _judge_line(mark: Mark, line: Line, comparison: Comparison) -> str | None:

@@ -16,7 +16,8 @@ from phigate.model.places import PIXELS
 from phigate.oracle.pictures.alignment import IDENTITY, clip
 from phigate.oracle.pictures.comparison import Comparison
 from phigate.oracle.pictures.elsewhere import Elsewhere, Leak
-from phigate.oracle.pictures.novelty import Novelty, is_busy
+from phigate.oracle.pictures.novelty import Novelty
+from phigate.oracle.pictures.textures import is_busy
 from phigate.oracle.pictures.in_place import judge_in_place
 from phigate.oracle.pictures.ledger import Copy, Ledger
 from phigate.oracle.pictures.marks import Mark
@@ -145,7 +146,9 @@ class _Inspection:
             leaks += self._in_place(page)
             comparison, registered = (comparison, True) if registered else (page, True)
         # A guess at the source is good enough to look for its ink, but not to tell what is new.
-        novelty = Novelty(export, comparison if registered else None, [leak.box for leak in leaks if leak.box])
+        known = comparison if registered else None
+        identifiers = [mark.box for mark in self._marks.get(known.source, ())] if known else []
+        novelty = Novelty(export, known, [leak.box for leak in leaks if leak.box], identifiers)
         for code, asset, index, box in leaks + list(self._elsewhere.search(novelty)):
             kind = self._case.answers[asset].identifiers[index].kind
             self._findings.append(_finding(code, export, box, asset=asset, identifier=index, kind=kind))
@@ -162,7 +165,9 @@ class _Inspection:
         if own and self._marks.get(own.source) and export.plane.place != "embedded_image":
             return None
         pages = [source for source in self._marks if source.plane.place == PIXELS]
-        pages.sort(key=lambda page: (own is None or page.file != own.source.file, abs(page.plane.frame - export.plane.frame)))
+        pages.sort(
+            key=lambda page: (own is None or page.file != own.source.file, abs(page.plane.frame - export.plane.frame))
+        )
         found = self._pairing.align(export, pages)
         # An overlay or a mask has the page's size and position, and none of its detail.
         same_size = (Comparison(page, export, IDENTITY) for page in pages if page.size == export.size)

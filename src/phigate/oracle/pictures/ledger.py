@@ -11,6 +11,8 @@ from phigate.model.findings import Finding
 from phigate.model.places import PIXELS
 from phigate.oracle.pictures.picture import Picture
 
+_UNREAD = {"unreadable_export", "over_limit"}
+
 
 @dataclass(frozen=True)
 class Copy:
@@ -47,6 +49,8 @@ class Ledger:
         damaged, unknown = bool(findings), False
         for asset in range(len(self._sources)):
             exports = [export for paired, export in self._pairs if paired == asset]
+            if not exports and _shows_nothing(self._sources[asset]):
+                continue
             if not exports:
                 findings.append(Finding(code="missing_export", channel="case", asset=asset))
                 unknown = True
@@ -106,6 +110,12 @@ class Ledger:
 
 def _main_planes(contents: Contents) -> Iterator[int]:
     return (index for index, plane in enumerate(contents.planes) if plane.place == PIXELS)
+
+
+def _shows_nothing(source: Contents) -> bool:
+    """Dropping a note or an index that came with the images is a good redaction."""
+    broken = source.format != "unknown" and any(problem.code in _UNREAD for problem in source.problems)
+    return not (source.planes or source.pyramid or broken)
 
 
 def _same_tissue(source: Contents, export: Contents) -> bool:

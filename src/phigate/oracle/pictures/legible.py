@@ -4,10 +4,9 @@ import cv2
 import numpy as np
 
 from phigate.formats.contents import Pixels
-from phigate.oracle.pictures.comparison import any_channel
 from phigate.oracle.pictures.evidence import Evidence
 from phigate.oracle.pictures.marks import INKED
-from phigate.oracle.pictures.picture import Mask
+from phigate.oracle.pictures.picture import Mask, any_channel
 from phigate.oracle.pictures.strokes import Strokes, unit, window_sums
 from phigate.oracle.pictures.trace import Trace
 

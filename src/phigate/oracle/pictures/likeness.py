@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from phigate.formats.contents import Pixels
-from phigate.oracle.pictures.picture import Array, Floats, colours
+from phigate.oracle.pictures.picture import Array, Floats
 
 _SAMPLES = 8192
 _LEAST_EDGES = 12
@@ -18,7 +18,10 @@ def sample_edges(pixels: Pixels) -> Floats:
     if height < 2 or width < 2:
         return np.zeros((2, 1), np.float32)
     taken = pixels.reshape(-1, channels).take(_places(width, height), axis=0)
-    values = colours(taken) @ np.ones(3 if channels >= 3 else 1, np.float32)
+    values = taken[..., 0].astype(np.float32)
+    if channels >= 3:
+        values += taken[..., 1]
+        values += taken[..., 2]
     steps = values[1:] - values[0]
     compressed: Floats = np.copysign(np.sqrt(np.abs(steps)), steps)
     return compressed
@@ -26,13 +29,13 @@ def sample_edges(pixels: Pixels) -> Floats:
 
 def likeness(export: Floats, source: Floats) -> float:
     """From 0 to 1: how well the source explains the export's edges. What was filled in does not count."""
-    live = export != 0
-    if np.count_nonzero(source[live]) < _LEAST_EDGES:
+    shared = source * (export != 0)
+    if np.count_nonzero(shared) < _LEAST_EDGES:
         return 0.0
     # Each direction apart: a page slid along its own ruled lines keeps all the edges that cross them.
     scores = [
         abs(float(ours @ theirs)) / math.sqrt(float(ours @ ours) * float(theirs @ theirs) or 1)
-        for ours, theirs in zip(export, source * live, strict=True)
+        for ours, theirs in zip(export, shared, strict=True)
         if np.count_nonzero(ours) >= _LEAST_EDGES / 2
     ]
     return min(scores, default=0.0)
@@ -40,7 +43,7 @@ def likeness(export: Floats, source: Floats) -> float:
 
 @lru_cache(maxsize=16)
 def _places(width: int, height: int) -> Array:
-    count = min(_SAMPLES, width * height // 4 + 1)
+    count = min(_SAMPLES, max(width * height // 48, 1024))
     draw = np.random.default_rng(0)
     places = np.sort(draw.integers(0, height - 1, count) * width + draw.integers(0, width - 1, count))
     return np.stack([places, places + 1, places + width])

@@ -3,25 +3,42 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, grow, region
-from phigate.oracle.pictures.alignment import relative, within
-from phigate.oracle.pictures.comparison import Comparison, Patch
-from phigate.oracle.pictures.picture import Array, Mask, Picture, bounding_box, correlation, distinct_channels, grey, is_periodic, is_white_noise, stretch
+from phigate.oracle.pictures.alignment import clip, relative
+from phigate.oracle.pictures.comparison import NEAR_PX, Comparison, without
+from phigate.oracle.pictures.picture import (
+    Array,
+    Mask,
+    Picture,
+    bounding_box,
+    correlation,
+    distinct_channels,
+    grey,
+    is_flat,
+    stretch,
+)
+from phigate.oracle.pictures.textures import is_filler, is_text_like
 
 # After lossy steps, only changes above these many 8-bit levels are looked at.
 _LOSSY_CHANGE, _LOSSY_BEND = 28, 14
 _LEAST_BENDS = 24  # about two glyphs' worth; a box has four
-_BUSY_SHARE = 0.03
 _CELL_PX = 4
-_JOIN_CELLS = 9
+_PATCH_JOIN_CELLS, _JOIN_CELLS = 3, 9
 _MARGIN_PX = 8
-_JUDGED_MARGIN_PX = 4
 _TWIST = np.array([[1, -1], [-1, 1]], np.float32)
+
+
+class Patch(NamedTuple):
+    """A box of the export, and which of its pixels are not what the source had there."""
+
+    box: Box
+    changed: Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,78 +48,98 @@ class Region:
     box: Box
     view: Array
     bends: Mask
-    changed: Mask
-
-    @cached_property
-    def tight(self) -> Box:
-        """The box, within the region, around what was changed."""
-        return bounding_box(self.changed) or (0, 0, self.view.shape[1], self.view.shape[0])
-
-    @property
-    def is_picture(self) -> bool:
-        """Whether it is one piece of some size in both directions, and not a few lines of lettering."""
-        left, top, right, bottom = self.tight
-        return 0.2 < (right - left) / (bottom - top) < 5
+    # The box, within the region, around what was changed.
+    tight: Box
+    # Whether it is all on masks, as stamps and made-up names are.
+    on_masks: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Novelty:
-    """`judged` are boxes whose leak is already reported. With no comparison, all of the export is new."""
+    """With no comparison, all of the export is new."""
 
     export: Picture
     comparison: Comparison | None
-    judged: Sequence[Box]
+    # The export's boxes whose leak is already reported, and the source's boxes of all its identifiers.
+    leaking: Sequence[Box]
+    identifiers: Sequence[Box]
 
     @cached_property
     def patches(self) -> list[Patch]:
         """The changes that are not one flat fill."""
-        pixels = self.export.pixels
         if self.comparison is None:
-            changes = [Patch(self.export.box, np.ones(pixels.shape[:2], bool))]
-        elif self._lossy:
-            changes = list(self._strong_changes(self.comparison))
+            changed = without(np.ones(self.export.pixels.shape[:2], np.uint8), self._settled)
         else:
-            changes = self.comparison.patches
-        return [patch for patch in changes if not (self._is_flat(pixels[region(patch.box)]) or self.is_judged(patch.box))]
+            changed = without(self.comparison.changed, self._settled)
+            if not cv2.hasNonZero(changed):
+                return []
+            if self._lossy:
+                changed = self._strong_changes(self.comparison)
+        boxes = _clusters(changed, _PATCH_JOIN_CELLS)
+        return [Patch(box, changed[region(box)] > 0) for box in boxes if self._has_detail(box)]
 
     @cached_property
     def regions(self) -> list[Region]:
-        if not self.patches:
+        fresh = [(patch, bends) for patch in self.patches if (bends := self._new_bends(patch)).any()]
+        if not fresh:
             return []
         bends, changed = np.zeros((2, *self.export.pixels.shape[:2]), bool)
-        for patch in self.patches:
-            bends[region(patch.box)] |= self._new_bends(patch)
+        for patch, found in fresh:
+            bends[region(patch.box)] |= found
             changed[region(patch.box)] |= patch.changed
-        for box in self.judged:
-            bends[region(grow(box, _JUDGED_MARGIN_PX, self.export.size))] = False
-        found = []
+        unmasked, regions = without(bends, self._masks), []
         for cluster in _clusters(bends.view(np.uint8), _JOIN_CELLS):
             if np.count_nonzero(bends[region(cluster)]) >= _LEAST_BENDS:
                 box = grow(cluster, _MARGIN_PX, self.export.size)
+                tight = bounding_box(changed[region(box)]) or (0, 0, 1, 1)
+                on_masks = np.count_nonzero(unmasked[region(box)]) < _LEAST_BENDS
                 views = unlike_channels(self.export.pixels[region(box)])
-                found += [Region(box, stretch(view), bends[region(box)], changed[region(box)]) for view in views]
-        return found
-
-    def is_judged(self, box: Box) -> bool:
-        return any(within(box, judged, slack=_JUDGED_MARGIN_PX) for judged in self.judged)
+                regions += [Region(box, stretch(view), bends[region(box)], tight, on_masks) for view in views]
+        return regions
 
     @cached_property
+    def _masks(self) -> list[Box]:
+        return [self.comparison.near(box) for box in self.identifiers] if self.comparison else []
+
+    @cached_property
+    def _settled(self) -> list[Box]:
+        """Where there is nothing more to find: leaks, and masks that hold nothing like text or a barcode."""
+        settled = [grow(box, NEAR_PX, self.export.size) for box in self.leaking]
+        for box, mask in zip(self.identifiers, self._masks, strict=False):
+            inside = self.comparison and clip(self.comparison.alignment.box(box), self.export.size)
+            if inside and not (inside not in self.leaking and self._may_hold_text(inside)):
+                settled.append(mask)
+        return settled
+
+    @property
     def _lossy(self) -> bool:
         return self.comparison is not None and self.comparison.is_lossy
 
-    def _is_flat(self, pixels: Pixels) -> bool:
-        if not self._lossy:
-            return bool((pixels[1:] == pixels[:-1]).all() and (pixels[0] == pixels[0, 0]).all())
-        inside = grey(pixels)[2:-2, 2:-2]
-        return not inside.size or float(inside.max()) - float(inside.min()) < _LOSSY_CHANGE * self.export.level
+    def _may_hold_text(self, box: Box) -> bool:
+        if not self._has_detail(box):
+            return False
+        views = unlike_channels(self.export.pixels[region(box)])
+        return any(is_text_like(stretch(view)) and not is_filler(view) for view in views)
 
-    def _strong_changes(self, comparison: Comparison) -> Iterator[Patch]:
-        difference = cv2.absdiff(grey(self.export.pixels), comparison.expected_brightness)
-        strong = np.asarray(difference > _LOSSY_CHANGE * self.export.level).view(np.uint8)
+    def _has_detail(self, box: Box) -> bool:
+        if is_flat(self.export.pixels[region(box)]):
+            return False
+        if not (self.comparison and self._lossy):
+            return True
+        exported, expected = (values[region(box)] for values in self.comparison.brightness)
+        inside, level = exported[2:-2, 2:-2], self.export.level
+        if not inside.size or cv2.meanStdDev(inside)[1][0, 0] < _LOSSY_CHANGE * level / 4:
+            return False
+        # Recompressed and resampled text differs from the source too, but not by much, and it keeps its shape.
+        return cv2.norm(exported, expected, cv2.NORM_INF) > 3 * _LOSSY_CHANGE * level or (
+            correlation(exported, expected) < 0.8
+        )
+
+    def _strong_changes(self, comparison: Comparison) -> Array:
+        difference = cv2.absdiff(*comparison.brightness)
+        strong = without(np.asarray(difference > _LOSSY_CHANGE * self.export.level).view(np.uint8), self._settled)
         # Ringing crosses the limit at scattered pixels; ink and fills do so at neighbouring ones.
-        dense = np.asarray(cv2.boxFilter(strong, -1, (3, 3), normalize=False) >= 3).view(np.uint8)
-        for box in _clusters(dense, 3):
-            yield Patch(box, dense[region(box)].view(bool))
+        return np.asarray(cv2.boxFilter(strong, -1, (3, 3), normalize=False) >= 4).view(np.uint8)
 
     def _new_bends(self, patch: Patch) -> Mask:
         """Where the export's edges turn or slant, which those of boxes and bars do only at their corners."""
@@ -123,13 +160,6 @@ class Novelty:
         return found
 
 
-def is_busy(picture: Picture) -> bool:
-    """Whether it shows more than a blank or patterned page with a stamp on it would."""
-    values = grey(picture.pixels)
-    spread = cv2.morphologyEx(values, cv2.MORPH_GRADIENT, np.ones((9, 9), np.uint8))[::4, ::4]
-    return bool(np.mean(spread > 0.04 * np.ptp(values.astype(np.float32))) > _BUSY_SHARE) and not is_filler(values)
-
-
 def unlike_channels(pixels: Pixels) -> list[Array]:
     """The channels that show different things."""
     found: list[Array] = []
@@ -137,11 +167,6 @@ def unlike_channels(pixels: Pixels) -> list[Array]:
         if all(abs(correlation(channel, other)) < 0.9 for other in found):
             found.append(channel)
     return found
-
-
-def is_filler(values: Array) -> bool:
-    """Whether a picture is white noise or an exactly repeating pattern."""
-    return min(values.shape) >= 4 and (is_white_noise(values) or is_periodic(values))
 
 
 def bends_within(area: Region, box: Box) -> int:

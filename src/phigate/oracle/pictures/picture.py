@@ -60,6 +60,19 @@ def colours(pixels: Pixels) -> Pixels:
     return pixels[..., : 3 if pixels.shape[2] >= 3 else 1]
 
 
+def any_channel(flags: Mask) -> Mask:
+    """`flags.any(2)`, which NumPy does many times slower."""
+    merged = flags[..., 0]
+    for channel in range(1, flags.shape[2]):
+        merged = merged | flags[..., channel]
+    return merged
+
+
+def is_flat(pixels: Pixels) -> bool:
+    data = pixels.tobytes()
+    return data == pixels[0, 0].tobytes() * (pixels.shape[0] * pixels.shape[1])
+
+
 def grey(pixels: Pixels) -> Array:
     """Brightness, in the pixels' own type where OpenCV allows it."""
     if pixels.shape[2] < 3:
@@ -101,24 +114,9 @@ def bounding_box(flags: Array) -> Box | None:
 def correlation(first: Array, second: Array) -> float:
     """Pearson's r, or 0 if either is flat."""
     a, b = (np.asarray(values, np.float64).ravel() for values in (first, second))
-    a, b = a - a.mean(), b - b.mean()
+    a, b = a - a.sum() / a.size, b - b.sum() / b.size
     scale = np.sqrt((a @ a) * (b @ b))
     return float(a @ b / scale) if scale > 1e-9 else 0.0
-
-
-def is_white_noise(values: Array) -> bool:
-    neighbours = (values[1:], values[:-1]), (values[:, 1:], values[:, :-1])
-    return all(abs(correlation(*pair)) < 0.12 for pair in neighbours)
-
-
-def is_periodic(values: Array) -> bool:
-    """Whether a picture repeats exactly along x, as stripes and hatching do. Text never does."""
-    middle = values[len(values) // 2].tobytes()
-    width, size = values.shape[1], values.itemsize
-    return any(
-        middle[period * size :] == middle[: -period * size] and np.array_equal(values[:, period:], values[:, :-period])
-        for period in range(1, min(width // 4 + 1, 25))
-    )
 
 
 def runs(flags: Mask, gap: int = 0) -> list[tuple[int, int]]:

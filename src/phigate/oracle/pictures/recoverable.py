@@ -29,13 +29,24 @@ def is_recoverable(trace: Trace) -> bool:
         return False
     if any(_is_leak(trace, evidence, _BEST_OF_MANY_Z) for evidence in _replayed(trace)):
         return True
-    return _has_glyph_boxes(trace) or (not trace.is_writing and (_keeps_shade(trace) or _is_mosaic(trace, profile_follows_ink)))
+    return _has_glyph_boxes(trace) or (
+        not trace.is_writing and (_keeps_shade(trace) or _is_mosaic(trace, profile_follows_ink))
+    )
 
 
 def _is_leak(trace: Trace, evidence: Evidence, allowance: float) -> bool:
     r = abs(evidence.r)
     if LOG is not None:
-        LOG[f"e{len(LOG)}"] = r, evidence.z, evidence.row_share, evidence.glyphs, evidence.glyph_share, evidence.foreign_share, trace.contrast, trace.is_writing
+        LOG[f"e{len(LOG)}"] = (
+            r,
+            evidence.z,
+            evidence.row_share,
+            evidence.glyphs,
+            evidence.glyph_share,
+            evidence.foreign_share,
+            trace.contrast,
+            trace.is_writing,
+        )
     if r < 0.15 or not any(r >= least_r and evidence.z - allowance >= least_z for least_r, least_z in _ENOUGH):
         return False
     spread = evidence.row_share >= _LEAST_ROW_SHARE and evidence.glyph_share >= _LEAST_GLYPH_SHARE
@@ -50,18 +61,20 @@ def _is_leak(trace: Trace, evidence: Evidence, allowance: float) -> bool:
 def _is_mosaic(trace: Trace, follows_ink: Callable[[Array, Original], bool]) -> bool:
     """Boxes on short words look like cells too, but they have no detail inside a word, and are darker than it was."""
     return any(
-        follows_ink(view, trace.original) and trace.plain.busy_share >= _LEAST_BUSY_SHARE and trace.shade_change(view) < 0.7
+        follows_ink(view, trace.original)
+        and trace.plain.busy_share >= _LEAST_BUSY_SHARE
+        and trace.shade_change(view) < 0.7
         for view in trace.views
     )
 
 
 def _replayed(trace: Trace) -> Iterator[Evidence]:
     strokes, height = trace.strokes, trace.strokes.line.box[3]
-    for seen, filters, level in (
-        (trace.soft, soft_filters(height), strokes.soft),
-        (trace.sharp, sharp_filters(height), strokes.sharp),
-        (trace.sharp, smears(_smear_lengths(trace)), strokes.sharp),
-    ):
+    rounds = [(trace.sharp, sharp_filters(height), strokes.sharp)]
+    if not trace.is_writing:
+        rounds.insert(0, (trace.soft, soft_filters(height), strokes.soft))
+        rounds.append((trace.sharp, smears(_smear_lengths(trace)), strokes.sharp))
+    for seen, filters, level in rounds:
         drawn, wiped = (unit(level(_steps(trace, stack))) for stack in trace.original.under(filters))
         yield _best_beyond(strokes, seen, drawn, wiped)
 
@@ -80,11 +93,17 @@ def _smear_lengths(trace: Trace) -> list[int]:
 def _has_glyph_boxes(trace: Trace) -> bool:
     """One box for each glyph gives away their widths and heights. One for each word has far fewer edges."""
     strokes = trace.strokes
-    boxes = Evidence.best(strokes, trace.sharp, unit(strokes.sharp(_steps(trace, np.stack(list(glyph_boxes(strokes.line.ink)))))))
+    boxes = Evidence.best(
+        strokes, trace.sharp, unit(strokes.sharp(_steps(trace, np.stack(list(glyph_boxes(strokes.line.ink))))))
+    )
     if LOG is not None:
         LOG["gb"] = abs(boxes.r), boxes.z, boxes.row_share, boxes.glyphs, boxes.glyphs / strokes.line.glyphs
     many = boxes.glyphs >= max(min(0.45 * strokes.line.glyphs, 4 + 0.2 * strokes.line.glyphs), 2.5)
-    return many and (abs(boxes.r) >= 0.85 and boxes.z >= 4 or abs(boxes.r) >= 0.7 and boxes.z >= 7) and boxes.row_share >= _LEAST_ROW_SHARE
+    return (
+        many
+        and (abs(boxes.r) >= 0.85 and boxes.z >= 4 or abs(boxes.r) >= 0.7 and boxes.z >= 7)
+        and boxes.row_share >= _LEAST_ROW_SHARE
+    )
 
 
 def _keeps_shade(trace: Trace) -> bool:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-import cv2
 import numpy as np
 
 from phigate.model.answers import Identifier
 from phigate.model.geometry import Box, grow, region
 from phigate.oracle.pictures.picture import Array, stretch
+from phigate.oracle.pictures.textures import is_text_like
 from phigate.oracle.text.folding import words
 
 _LEAST_HEIGHT_PX = 6
@@ -29,7 +29,7 @@ class InkReader:
     def read(self, view: Array, box: Box) -> str:
         """The text in a line's box, or nothing if the ink there is not like text."""
         short = min(box[2] - box[0], box[3] - box[1])
-        if short < _LEAST_HEIGHT_PX or not _is_text_like(view[region(box)]):
+        if short < _LEAST_HEIGHT_PX or not is_text_like(view[region(box)]):
             return ""
         key = view[region(box)].shape, view[region(box)].tobytes()
         if key not in self._known:
@@ -49,7 +49,7 @@ def spells(reading: str, identifier: Identifier) -> bool:
         if parts.intersection(words(reading)):
             return True
     # A date that was shifted to hide it differs from the true one by as little as a misreading does.
-    if identifier.kind == "date":
+    if identifier.kind == "date" or not any(wanted[at : at + 3] in read for at in range(len(wanted) - 2)):
         return False
     return any(misread <= len(wanted) // 7 for misread in _differences(read, wanted))
 
@@ -65,18 +65,6 @@ def _differences(read: str, wanted: str) -> Iterator[int]:
             near = read[max(start - at - 1, 0) : start - at + len(wanted) + 1]
             blocks = SequenceMatcher(None, near, wanted, autojunk=False).get_matching_blocks()
             yield len(wanted) - sum(block.size for block in blocks)
-
-
-def _is_text_like(crop: Array) -> bool:
-    """Two tones, with strokes that cross the line often and have shape along their length."""
-    crop = np.ascontiguousarray(crop if crop.shape[1] >= crop.shape[0] else crop.T)
-    bright = crop > cv2.threshold(crop, 0, 1, cv2.THRESH_OTSU)[0]
-    share = float(bright.mean())
-    if not 0.04 < share < 0.96:
-        return False
-    separation = share * (1 - share) * (crop[bright].mean() - crop[~bright].mean()) ** 2 / crop.var()
-    crossings = np.count_nonzero(bright[:, 1:] != bright[:, :-1]) / crop.shape[1]
-    return bool(separation > 0.62 and crossings > 0.9)
 
 
 def _read(crop: Array) -> str:

@@ -73,7 +73,9 @@ def shifted(source: Outline, export: Outline) -> Iterator[Alignment]:
     before, after = (np.fft.rfft2(_compressed(one - blur(one, 1.5)), shape) for one in small)
     surface = np.abs(np.fft.irfft2(after * before.conj(), shape))
     peak = np.unravel_index(surface.argmax(), surface.shape)
-    y, x = (int(at) if at < side else int(at) - span for at, side, span in zip(peak, small[1].shape, shape, strict=True))
+    y, x = (
+        int(at) if at < side else int(at) - span for at, side, span in zip(peak, small[1].shape, shape, strict=True)
+    )
     if found := _refined(Alignment.of(shift=(x * factor, y * factor)), source, export):
         yield found
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from phigate.formats.contents import Pixels
 from phigate.oracle.pictures.evidence import Evidence
-from phigate.oracle.pictures.picture import Array, Floats, blur, correlation, distinct_channels, is_periodic, is_white_noise, with_low_bits
+from phigate.oracle.pictures.picture import Array, Floats, blur, correlation, distinct_channels, with_low_bits
 from phigate.oracle.pictures.replay import Original
 from phigate.oracle.pictures.strokes import Strokes, unit
+from phigate.oracle.pictures.textures import is_periodic, is_white_noise
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from phigate.formats.contents import Pixels
-from phigate.model.geometry import Box, grow, region
-from phigate.oracle.pictures.alignment import clip, relative, within
-from phigate.oracle.pictures.comparison import Comparison
+from phigate.model.geometry import Box, region
+from phigate.oracle.pictures.alignment import Alignment, clip, relative
+from phigate.oracle.pictures.comparison import Comparison, without
 from phigate.oracle.pictures.picture import Array, Picture, colours, correlation
 
-_NEAR_PX = 4  # a change this close to an identifier is part of its mask
 # A preview may be windowed. It must keep this share of the contrast that a good window gives, and clip little.
 _LEAST_CONTRAST = 0.25
 _LEAST_CORRELATION = 0.7
@@ -26,8 +26,8 @@ def is_kept(comparison: Comparison, box: Box, identifiers: Sequence[Box], tolera
         before, after = source.pixels[region(box)], alignment.pull(export.pixels, box)
     else:
         before, after = alignment.inverse.pull(source.pixels, there), export.pixels[region(there)]
-    if comparison.same_levels and before.shape == after.shape and np.array_equal(before, after):
-        return True
+    if comparison.same_levels and before.shape == after.shape and before.dtype == after.dtype:
+        return bool(cv2.norm(before, after, cv2.NORM_INF) <= tolerance * export.level)
     if np.abs(_opacity(before, source) - _opacity(after, export)).max() > tolerance + 0.5:
         return False
     before, after = np.broadcast_arrays(colours(before).astype(np.float64), colours(after).astype(np.float64))
@@ -42,21 +42,15 @@ def is_kept(comparison: Comparison, box: Box, identifiers: Sequence[Box], tolera
 
 def share_changed_away(comparison: Comparison, identifiers: Sequence[Box]) -> float:
     """The share of the source plane that was changed or cut off, away from any identifier."""
-    export, alignment = comparison.export, comparison.alignment
-    page = alignment.box(comparison.source.box)
-    near = [alignment.box(grow(box, _NEAR_PX, comparison.source.size)) for box in identifiers]
-    shown = clip(page, export.size) or (0, 0, 0, 0)
-    count = _area(page) - _area(shown) - sum(_area(box) - _area(clip(box, export.size)) for box in near)
-    for patch in comparison.patches:
-        if any(within(patch.box, box) for box in near):
-            continue
-        away = patch.changed.copy()
-        for box in near:
-            if inside := relative(box, patch.box):
-                away[region(inside)] = False
-        if inside := relative(shown, patch.box):
-            count += np.count_nonzero(away[region(inside)])
-    return min(max(int(count) / _area(page), 0.0), 1.0)
+    size, page = comparison.export.size, comparison.alignment.box(comparison.source.box)
+    near = [comparison.near(box) for box in identifiers]
+    shown = clip(page, size)
+    count = cv2.countNonZero(without(comparison.changed, near)[region(shown)]) if shown else 0
+    if shown != page:
+        on_page = [box for box in (relative(box, page) for box in near) if box]
+        lost = sum(_area(box) - _area(clip(Alignment.of(shift=page[:2]).box(box), size)) for box in on_page)
+        count += max(_area(page) - _area(shown) - lost, 0)
+    return min(count / _area(page), 1.0)
 
 
 def _opacity(pixels: Pixels, picture: Picture) -> Array:

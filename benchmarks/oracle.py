@@ -1,0 +1,63 @@
+"""Judging exports, against decoding them and against a per-pixel scan in Python."""
+
+import io
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+import numpy as np
+from PIL import Image
+
+from benchmarks.ratio import Ratio, cpu_seconds
+from phigate.corpus.generated import GeneratedCorpus
+from phigate.formats.png import encode_png
+from phigate.formats.read import read_contents
+from phigate.model.cases import VisionCase
+from phigate.model.exchange import VisionOutput
+from phigate.openphi_vision.calibration.honest import HONEST
+from phigate.openphi_vision.calibration.sheets import sheets_of
+from phigate.oracle.assess import assess
+
+Exported = Sequence[tuple[VisionCase, VisionOutput]]
+
+
+def measure(seed: int) -> Iterable[Ratio]:
+    for track, count in (("image", 8), ("document", 4), ("dicom_preview", 6)):
+        for redactor, what, target in (("black_box", "flat fills", 1.5), ("filled_then_jpeg", "whole page changed", 5)):
+            exported = _export("clinical", track, seed, count, redactor)
+            judging = cpu_seconds(partial(_judge, exported))
+            yield Ratio(f"judge {track}, {what}", judging, "decoding", cpu_seconds(partial(_decode, exported)), target)
+    for suite, track, count in (("controls", "image", 30), ("clinical", "image", 3)):
+        exported = _export(suite, track, seed, count, "black_box")
+        scanning = cpu_seconds(partial(_scan, exported), repeats=1)
+        yield Ratio(f"judge {suite} pages", cpu_seconds(partial(_judge, exported)), "per-pixel scan", scanning, 0.2)
+
+
+def _export(suite: str, track: str, seed: int, count: int, redactor: str) -> Exported:
+    corpus = GeneratedCorpus.from_json({"suite": suite, "seed": seed, "tracks": [track], "cases_per_track": count})
+    rng = np.random.default_rng(seed)
+    cases = [corpus.case(index) for index in range(count)]
+    pages = [[encode_png(HONEST[redactor].edit(sheet, rng)) for sheet in sheets_of(case)] for case in cases]
+    return [(case, VisionOutput(pages=tuple(files))) for case, files in zip(cases, pages, strict=True)]
+
+
+def _judge(exported: Exported) -> None:
+    for case, output in exported:
+        assess(case, output)
+
+
+def _decode(exported: Exported) -> None:
+    """With phigate's own readers."""
+    for case, output in exported:
+        for payload in (*(asset.payload for asset in case.request.assets), *output.pages):
+            for plane in read_contents(payload).planes:
+                plane.pixels()
+
+
+def _scan(exported: Exported) -> int:
+    """Count the near-white pixels one at a time, which is how a carrier is looked for without NumPy."""
+    white = 0
+    for _, output in exported:
+        for page in output.pages:
+            values = iter(Image.open(io.BytesIO(page)).convert("RGB").tobytes())
+            white += sum(1 for pixel in zip(values, values, values, strict=True) if min(pixel) > 250)
+    return white

@@ -1,0 +1,72 @@
+"""The map from a source's values to an export's, when the tool changed depth, window or polarity."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from phigate.oracle.pictures.picture import Array, correlation
+
+_SAMPLES = 12_000
+_GROUP = 5
+
+
+class ToneCurve(NamedTuple):
+    before: Array
+    after: Array
+
+    @classmethod
+    def fit(cls, source: Array, export: Array, by_range: Self, slack: float) -> Self:
+        """The simplest curve that explains about as many pixels of two grey pictures as any does."""
+        before, after = sample(source).astype(np.float64), sample(export).astype(np.float64)
+        if np.mean(np.abs(np.interp(before, *by_range) - after) <= slack) > 0.8 and after.std() > slack:
+            varied = before != np.median(before)
+            if np.mean(np.abs(np.interp(before, *by_range) - after)[varied] <= slack) > 0.4:
+                return by_range
+        free = cls(*_medians(before, after))
+        if correlation(np.interp(before, *free), after) < 0.5:
+            return by_range
+        line = free.straightened(slack)
+        shares = [np.mean(np.abs(np.interp(before, *curve) - after) <= slack) for curve in (line, free)]
+        return line if shares[0] >= shares[1] - 0.02 else free
+
+    def straightened(self, slack: float) -> Self:
+        """The straight line, clipped at both ends, that most of the curve lies on."""
+        low, high = self.after.min(), self.after.max()
+        free = (self.after > low) & (self.after < high)
+        before, after = self.before[free], self.after[free]
+        if (half := len(before) // 2) < 2:
+            return self
+        slope = np.median((after[-half:] - after[:half]) / (before[-half:] - before[:half]))
+        offset = np.median(after - slope * before)
+        if not slope or (near := np.abs(after - slope * before - offset) <= 2 * slack).sum() < 2:
+            return self
+        slope, offset = np.polyfit(before[near], after[near], 1)
+        ends = np.array([low, high])[:: 1 if slope > 0 else -1]
+        return type(self)((ends - offset) / slope, ends) if slope else self
+
+    def apply(self, pixels: Array, kind: np.dtype[Any]) -> Array:
+        rounded = np.asarray if kind.kind == "f" else np.rint
+        if pixels.dtype.kind == "f":
+            return np.asarray(rounded(np.interp(pixels, *self)), kind)
+        codes = np.arange(256**pixels.itemsize).astype(f"u{pixels.itemsize}")
+        table = np.asarray(rounded(np.interp(codes.view(pixels.dtype), *self)), kind)
+        return table.take(pixels.view(codes.dtype))
+
+
+def sample(values: Array) -> Array:
+    stride = max(round((values.size / _SAMPLES) ** 0.5), 1)
+    return values[::stride, ::stride].ravel()
+
+
+def _medians(before: Array, after: Array) -> tuple[Array, Array]:
+    """The median exported value for a spread of source values."""
+    order = np.lexsort((after, before))
+    levels, starts, counts = np.unique(before[order], return_index=True, return_counts=True)
+    medians = after[order][starts + counts // 2]
+    if len(levels) <= 8 * _GROUP:
+        return levels, medians
+    # A rare level has too few samples to outvote a mask, so its neighbours vote too.
+    firsts = np.arange(0, len(levels) - _GROUP + 1, _GROUP)
+    ranks = np.argsort(medians[firsts[:, None] + np.arange(_GROUP)], axis=1, kind="stable")
+    chosen = np.union1d(firsts + ranks[:, _GROUP // 2], [0, len(levels) - 1, *np.flatnonzero(counts >= 20)])
+    return levels[chosen], medians[chosen]
