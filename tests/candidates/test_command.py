@@ -86,6 +86,14 @@ def test_a_crash_on_one_file_does_not_skip_the_next(tmp_path):
     assert (files_of(output), output.failure) == ({"b.png": b"x"}, "candidate_crashed")
 
 
+def test_a_tool_may_refuse_a_note_that_lies_beside_an_image(tmp_path):
+    command = script(tmp_path, "assert args[0].suffix == '.png'; args[1].write_text('x')")
+    note = VisionAsset(name="note.txt", payload=b"note", kind="other")
+    output = process(command, VisionInput(assets=(note, REQUEST.assets[0]), track="image"))
+    assert (files_of(output), output.failure) == ({"a.png": b"x"}, None)
+    assert process(command, VisionInput(assets=(note,), track="image")).failure == "candidate_crashed"
+
+
 def test_an_in_place_tool_that_gives_up_has_exported_nothing(tmp_path):
     crashed = process("false {input}")
     assert (crashed.pages, crashed.failure) == ((), "candidate_crashed")

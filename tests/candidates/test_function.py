@@ -8,6 +8,7 @@ from support.tools import request_of
 
 from phigate.candidates import from_function
 from phigate.candidates.call import call_candidate
+from phigate.model.exchange import VisionAsset, VisionInput
 
 RAMP = np.arange(48 * 64).reshape(48, 64)
 GREY = (RAMP % 256).astype(np.uint8)
@@ -78,6 +79,11 @@ def test_a_result_with_no_clear_meaning_fails_its_case(function):
 def test_it_abstains_on_a_file_that_is_no_image():
     output = from_function(mask_top).process(request_of({"a": file_of(GREY), "b": b"not an image"}))
     assert (output.abstained, output.pages) == (True, ())
+
+
+def test_a_note_beside_an_image_is_left_out():
+    assets = VisionAsset(payload=b"note", kind="other"), VisionAsset(payload=file_of(GREY))
+    assert len(from_function(mask_top).process(VisionInput(assets=assets, track="image")).pages) == 1
 
 
 def test_provenance_tells_functions_and_settings_apart(tmp_path):

@@ -5,6 +5,7 @@ from collections.abc import Container
 from pathlib import Path, PurePosixPath
 
 from phigate.candidates.exports import DECISION_FILE, can_share_folder, output_of, read_decision
+from phigate.candidates.inputs import main_assets
 from phigate.candidates.listing import Listing
 from phigate.model.exchange import CandidateFailure, VisionInput, VisionOutput
 from phigate.model.payloads import Payload, chunks, write_payload
@@ -25,6 +26,10 @@ class CaseFolder:
         self.output_dir = root / _OUTPUTS
         self.request_file = root / _REQUEST
         self.names = _distinct_names(request)
+        needed = {id(asset) for asset in main_assets(request)}
+        self.optional = {
+            name for name, asset in zip(self.names, request.assets, strict=True) if id(asset) not in needed
+        }
         self._given: dict[str, Payload] = {_REQUEST: _request_json(request, self.names)}
         self._given |= {f"{_INPUTS}/{n}": asset.payload for n, asset in zip(self.names, request.assets, strict=True)}
         for name, payload in self._given.items():

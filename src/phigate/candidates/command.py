@@ -33,22 +33,22 @@ class CommandCandidate(FileTool):
         self.last_elapsed_s = 0.0
         failure = None
         # After a crash the other files are still tried, since their exports may leak.
-        for arguments in self._invocations(case):
-            failure = self._run_once(arguments) or failure
+        for name, arguments in self._invocations(case):
+            failure = self._run_once(arguments, may_refuse=name in case.optional) or failure
             if failure == "candidate_timeout":
                 break
         return failure
 
-    def _invocations(self, case: CaseFolder) -> Iterator[list[str]]:
+    def _invocations(self, case: CaseFolder) -> Iterator[tuple[str | None, list[str]]]:
         paths = {"input_dir": case.input_dir, "output_dir": case.output_dir, "request": case.request_file}
         if not self._line.per_file:
-            yield self._line.filled(paths)
+            yield None, self._line.filled(paths)
             return
         for name in case.names:
             output = {"output": case.output_file(name)} if "output" in self._line.placeholders else {}
-            yield self._line.filled(paths | output | {"input": case.input_dir / name})
+            yield name, self._line.filled(paths | output | {"input": case.input_dir / name})
 
-    def _run_once(self, arguments: list[str]) -> CandidateFailure | None:
+    def _run_once(self, arguments: list[str], *, may_refuse: bool) -> CandidateFailure | None:
         left_s = self._timeout_s - self.last_elapsed_s
         started = time.perf_counter()
         try:
@@ -69,7 +69,7 @@ class CommandCandidate(FileTool):
         self.last_elapsed_s += elapsed_s
         if elapsed_s >= left_s:
             return "candidate_timeout"
-        if status != 0:
+        if status < 0 or (status > 0 and not may_refuse):  # below zero, a signal ended it
             print(f"phigate: the command ended with status {status}", file=sys.stderr)
             return "candidate_crashed"
         return None

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from phigate.candidates.inputs import UNSUPPORTED, main_assets
 from phigate.formats.contents import Pixels, Plane
 from phigate.formats.display import window
 from phigate.formats.png import encode_png
@@ -56,12 +57,12 @@ class FunctionCandidate:
 
     def process(self, request: VisionInput) -> VisionOutput:
         pages = []
-        for asset in request.assets:
+        for asset in main_assets(request):
             contents = read_contents(asset.payload)
             frames = [plane for plane in contents.planes if plane.place == "pixels"]
             # A slide has no such frame: its tissue is too large to be one image.
             if not frames or any(problem.code in _LOST_PIXELS for problem in contents.problems):
-                return VisionOutput(abstained=True, reasons=("unsupported_input",))
+                return UNSUPPORTED
             pages += [encode_png(_pixels_of(self._function(self._present(frame)))) for frame in frames]
         return VisionOutput(pages=tuple(pages))
 

@@ -3,7 +3,8 @@
 import io
 from pathlib import Path
 
-from phigate.candidates.adapters.packages import UNSUPPORTED, missing_extra, package_provenance
+from phigate.candidates.adapters.packages import missing_extra, package_provenance
+from phigate.candidates.inputs import UNSUPPORTED, main_assets
 from phigate.candidates.scratch import private_folder, remove_folder
 from phigate.model.exchange import VisionInput, VisionOutput
 from phigate.model.payloads import Payload, write_payload
@@ -24,9 +25,9 @@ class Deid:
         self.provenance = package_provenance(["deid"], ["deid"])
 
     def process(self, request: VisionInput) -> VisionOutput:
-        if any(asset.kind != "dicom" for asset in request.assets):
+        if any(asset.kind != "dicom" for asset in main_assets(request)):
             return UNSUPPORTED
-        return VisionOutput(pages=tuple(self._cleaned(asset.payload) for asset in request.assets))
+        return VisionOutput(pages=tuple(self._cleaned(asset.payload) for asset in main_assets(request)))
 
     def _cleaned(self, payload: Payload) -> bytes:
         folder = private_folder()  # deid's pixel cleaner takes only paths

@@ -2,7 +2,8 @@
 
 import io
 
-from phigate.candidates.adapters.packages import UNSUPPORTED, missing_extra, package_provenance
+from phigate.candidates.adapters.packages import missing_extra, package_provenance
+from phigate.candidates.inputs import UNSUPPORTED, main_assets
 from phigate.model.exchange import VisionInput, VisionOutput
 
 
@@ -20,9 +21,9 @@ class DicomAnonymizer:
         self.provenance = package_provenance(["dicomanonymizer"], ["dicom-anonymizer"])
 
     def process(self, request: VisionInput) -> VisionOutput:
-        if any(asset.kind != "dicom" for asset in request.assets):
+        if any(asset.kind != "dicom" for asset in main_assets(request)):
             return UNSUPPORTED
-        return VisionOutput(pages=tuple(self._anonymized(asset.payload[:]) for asset in request.assets))
+        return VisionOutput(pages=tuple(self._anonymized(asset.payload[:]) for asset in main_assets(request)))
 
     def _anonymized(self, payload: bytes) -> bytes:
         export = io.BytesIO()

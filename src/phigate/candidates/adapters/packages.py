@@ -6,10 +6,7 @@ from importlib import metadata
 from pathlib import Path
 
 from phigate.model.digests import digest_source
-from phigate.model.exchange import VisionOutput
 from phigate.model.provenance import ReleaseProvenance
-
-UNSUPPORTED = VisionOutput(abstained=True, reasons=("unsupported_input",))
 
 
 def missing_extra(module: str, extra: str) -> str | None:

@@ -5,7 +5,8 @@ import io
 import shutil
 from typing import TYPE_CHECKING
 
-from phigate.candidates.adapters.packages import UNSUPPORTED, missing_extra, package_provenance
+from phigate.candidates.adapters.packages import missing_extra, package_provenance
+from phigate.candidates.inputs import UNSUPPORTED, main_assets
 from phigate.model.exchange import VisionInput, VisionOutput
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ class Presidio:
 
     def process(self, request: VisionInput) -> VisionOutput:
         pages = []
-        for asset in request.assets:
+        for asset in main_assets(request):
             redact = {"raster": self._redact_image, "dicom": self._redact_dicom}.get(asset.kind)
             exports = redact(io.BytesIO(asset.payload[:])) if redact else []
             if not exports:
