@@ -73,7 +73,7 @@ def _varied_sample(report: VisionReport) -> Iterator[tuple[CaseResult, list[Find
         remaining, chosen = _pictured(row), list[Finding]()
         while remaining and len(chosen) < _MOST_PER_CASE:
             chosen.append(max(remaining, key=lambda finding: novelty(row, finding)))
-            remaining.remove(chosen[-1])
+            remaining = [other for other in remaining if sorts(row, other) != sorts(row, chosen[-1])]
             for sort in sorts(row, chosen[-1]):
                 shown[sort] += 1
         yield row, chosen

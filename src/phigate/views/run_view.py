@@ -178,7 +178,8 @@ class RunView:
 
 
 def describe_finding(finding: Finding) -> str:
-    place = "" if finding.channel in {"case", "pixels"} else f", in {describe_place(finding.channel)}"
+    placed = finding.channel not in {"case", "pixels"} and finding.code != "false_clean_claim"
+    place = f" ({describe_place(finding.channel)})" if placed else ""
     return ("exempt: " if finding.exempt else "") + finding.meaning.summary + place
 
 

@@ -116,7 +116,8 @@ class TextSearch:
             # The same value may be both in the header and in the pixels: blame the one that was planted here.
             targets = self._targets_by_needle[needle]
             here = [target for target in targets if target.identifier.place == place]
-            yield from (target.finding(place, export) for target in here or targets)
+            written = [target for target in targets if not target.identifier.box]
+            yield from (target.finding(place, export) for target in here or written or targets)
         yield from self.of_other_cases(Text(place, text), export)
 
     def _innocent_phrases(self, squeezed: str) -> Iterator[Needle]:
