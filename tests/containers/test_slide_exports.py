@@ -2,6 +2,7 @@
 
 import io
 import re
+import struct
 
 import imagecodecs
 import pytest
@@ -171,3 +172,11 @@ def test_a_second_slide_with_the_label_for_its_tissue_is_never_clean():
         for step in (1, 2):
             writer.write(label.pixels()[::step, ::step], tile=(64, 64), subfiletype=step - 1, metadata=None)
     assert "not_registered" in codes(judge(case, redact_slide(case) | {"other.tiff": stream.getvalue()}))
+
+
+def test_the_same_tiles_under_another_colour_model_are_damage():
+    case = suite_case(SLIDE, SVS)
+    payload = redact_slide(case)["out.svs"]
+    ycbcr, rgb = (struct.pack("<HHIH", 262, 3, 1, model) for model in (6, 2))
+    assert ycbcr in payload
+    assert_damage(case, {"out.svs": payload.replace(ycbcr, rgb)}, "tissue_changed")

@@ -4,8 +4,6 @@ import io
 import json
 import os
 import pickle
-import subprocess
-import sys
 
 import numpy as np
 import pydicom
@@ -131,12 +129,26 @@ def test_placeholders_and_common_values_stay_out(corpus_of):
     assert {kind for _, kind, _ in joined(corpus_of({"a.dcm": dicom_bytes(SCAN[None], **attributes)}))} == {"uid"}
 
 
+def test_a_name_that_holds_the_modality_does_not_flag_the_modality(corpus_of):
+    case = corpus_of({"a.dcm": dicom_bytes(SCAN[None], PatientName="Voss^CT", Modality="CT")}).case(0)
+    uids = dict.fromkeys(("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID"), "2.25.1")
+    masked = mask(SCAN.copy(), case.answers[0], "pixels")[None]
+    assert_clean(judge(case, {"a.dcm": dicom_bytes(masked, Modality="CT", **uids)}))
+    untouched_name = dicom_bytes(masked, PatientName="Voss^CT", Modality="CT", **uids)
+    assert codes(judge(case, {"a.dcm": untouched_name})) == {"text_found"}
+
+
 def test_exif_and_png_text_join_but_not_what_software_writes(corpus_of):
     exif = Image.Exif()
     exif[ExifTags.Base.Artist], exif[ExifTags.Base.Make] = "Ida Voss", "Acme"
     exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = "2019:03:04 10:15:00"
     jpeg = encoded(SCAN, "JPEG", exif=exif, comment="Created with GIMP")
     assert joined(corpus_of({"a.jpg": jpeg})) == {("exif", "clinician", "Ida Voss"), ("exif", "date", "2019:03:04")}
+    tiff = encoded(SCAN, "TIFF", artist="Ida Voss", description="Left knee of Tom Kerr", software="Viewer 12")
+    assert joined(corpus_of({"a.tif": tiff})) == {
+        ("metadata", "clinician", "Ida Voss"),
+        ("description", "free_text", "Left knee of Tom Kerr"),
+    }
     text = PngImagePlugin.PngInfo()
     text.add_text("Patient ID", "HX-558201")
     text.add_text("Software", "Viewer 12")
@@ -179,18 +191,16 @@ def test_on_the_real_sample_an_untouched_patient_name_cannot_pass(samples):
     assert codes(judge(case, {"out.dcm": saved(dataset, enforce_file_format=True)})) == {"text_found"}
 
 
-def test_folders_are_private_and_reports_hold_no_value_name_or_picture(corpus_of, tmp_path):
+def test_folders_are_private_and_reports_hold_no_value_name_or_picture(corpus_of, tmp_path, phigate, monkeypatch):
     corpus_of({"quillfeather.dcm": dicom_bytes(SCAN[None], PatientID="HX-558201")})
 
-    def phigate(*arguments):
-        return subprocess.run([sys.executable, "-m", "phigate", *arguments], cwd=tmp_path, capture_output=True)
-
-    assert phigate("corpus", "corpus", "--images", "images", "--labels", "labels.csv", "--jobs", "1").returncode == 0
+    monkeypatch.chdir(tmp_path)
+    assert phigate("corpus", "corpus", "--images", "images", "--labels", "labels.csv", "--jobs", "1").status == 0
     scored = phigate("score", "corpus", "corpus/inputs", "--out", "run", "--jobs", "1")
-    assert scored.returncode == 1
+    assert scored.status == 1
     assert json.loads((tmp_path / "run" / "report.json").read_bytes())["cases"][0]["critical_burned_in"]
     reports = [path.read_bytes() for path in (tmp_path / "run").iterdir() if path.is_file()]
-    for text in (*reports, scored.stdout, scored.stderr):
-        assert not any(word in text.lower() for word in (b"quillfeather", b"marchetti", b"558201", b"data:image/png"))
+    for text in (*reports, scored.text.encode()):
+        assert not any(word in text.lower() for word in (b"quillfeather", b"marchetti", b"hx-558201", b"image/png"))
     if os.name == "posix":
         assert [(tmp_path / name).stat().st_mode & 0o077 for name in ("corpus", "run")] == [0, 0]

@@ -34,7 +34,7 @@ def corpus_from(tmp_path):
         HEADER + ROW + HEADER + ROW,
         "File name,TEXT,X,Y,Width (px),Height (px)\n" + ROW,
         f'height,width,note,top,left,text,file,\n20,110,"a, b",4,6,"{NAME}",{FILE},\n',
-        f"{HEADER}{FILE},{NAME},6.0,4.4,110.000,19.5\n",
+        f"{HEADER}{FILE},{NAME},6.0e+00,4.4,110.000,19.5\n",
         f"{HEADER.replace(',', ';')}{FILE};{NAME};6,0;4,4;110;19,5\n",
         f"{HEADER}.\\E\u0301CHOS\\quillfeather.PNG,{NAME},{NAME_BOX}\n",
         f"file,text,left,top,width,height,kind,frame\n{ROW}",

@@ -76,8 +76,8 @@ def _native_bytes(frames: Frames, encoding: Encoding) -> bytes:
 def _compress(frame: NDArray[Any], encoding: Encoding, bits_stored: int) -> bytes:
     syntax, transformed = encoding.syntax, encoding.photometric in {"YBR_RCT", "YBR_ICT"}
     if syntax in (uid.JPEG2000, uid.JPEG2000Lossless):
-        options = {"codecformat": "j2k", "reversible": True, "mct": transformed, "bitspersample": bits_stored}
-        return bytes(imagecodecs.jpeg2k_encode(frame, level=0, **options))
+        options: dict[str, Any] = {"codecformat": "j2k", "mct": transformed, "bitspersample": bits_stored}
+        return bytes(imagecodecs.jpeg2k_encode(frame, level=0, reversible=True, **options))
     if syntax in uid.JPEG2000TransferSyntaxes:
         return bytes(imagecodecs.htj2k_encode(frame, reversible=True, rgb=transformed))
     # The older codecs have no signed samples: DICOM gives them the stored bits.

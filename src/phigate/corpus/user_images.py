@@ -1,5 +1,6 @@
 """The files in a folder of the user's own images."""
 
+import io
 import unicodedata
 from pathlib import Path
 from typing import NamedTuple
@@ -48,6 +49,11 @@ def read_file(path: Path) -> Payload:
     except OSError as error:
         cause = str(error.strerror)
     raise Unusable(f"cannot be read ({cause})")
+
+
+def as_file(payload: Payload) -> io.BytesIO | Path:
+    """What a library can open, without copying a mapped file into memory."""
+    return io.BytesIO(payload) if isinstance(payload, bytes) else payload.path
 
 
 def read_image(payload: Payload) -> Contents:

@@ -145,6 +145,6 @@ def _compare_tile(source: Pyramid, export: Pyramid, tile: Tile, finding: partial
             decoded.append(pyramid.read(tile.level, tile.box))
         except Unreadable as error:
             return finding(code=unreadable, channel=PIXELS, detail=error.problem.detail)
-    if np.array_equal(*decoded):
+    if np.array_equal(decoded[0], decoded[1]):
         return None
     return finding(code="tissue_changed", channel=PIXELS, box=tile.box, detail=f"level {tile.level}")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from phigate.corpus.backgrounds.pictures import main_planes, shown, tissue_patch
 from phigate.corpus.backgrounds.planting import BLACK_AND_WHITE, Placed, lay_out, plant
 from phigate.corpus.canvas import Canvas, Span, fitted
-from phigate.corpus.lettering import SANS, Pen
+from phigate.corpus.lettering import SANS, Pen, Symbology
 from phigate.corpus.people import make_patient
 from phigate.corpus.recipe import CaseRecipe
 from phigate.corpus.suites.containers.secrets import File, Secrets
@@ -74,7 +74,7 @@ class BackgroundCase:
     def _label(self) -> Canvas:
         width, height = _LABEL_SIZE
         canvas = Canvas(np.full((height, width, 3), 246, np.uint8))
-        symbology = self._rng.choice(("QRCode", "DataMatrix"))
+        symbology: Symbology = self._rng.choice(("QRCode", "DataMatrix"))
         canvas.barcode(self._recipe.marker, (40, 40), symbology, module_px=6, dark=_LABEL_PEN.colour)
         for line, span in enumerate(self._spans()[:3]):
             canvas.write(span, (40, 216 + line * _LABEL_PEN.line_px), fitted([span], _LABEL_PEN, width - 80))

@@ -28,6 +28,7 @@ class _Background(NamedTuple):
     digest: str
     format: Format
     path: Path
+    stamp: tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Backgrounds:
         background = recipe.deal(choices, "background")
         try:
             payload = read_file(background.path)
-            if digest_bytes(payload) == background.digest:
+            if _stamp(background.path) == background.stamp:
                 return BackgroundCase(recipe).draw(payload, read_image(payload))
             cause = "changed while in use"
         except Unusable as error:
@@ -89,7 +90,13 @@ def _try_file(path: Path) -> _Background:
         _try_dicom(payload, contents)
     else:
         planes[0].pixels()
-    return _Background(digest_bytes(payload), contents.format, path)
+    return _Background(digest_bytes(payload), contents.format, path, _stamp(path))
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    """Enough to notice an edit, where hashing a slide again for every case would take seconds."""
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def _try_dicom(payload: Payload, contents: Contents) -> None:

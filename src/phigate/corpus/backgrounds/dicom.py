@@ -1,6 +1,5 @@
 """A user's DICOM as a background. Its pixels and their encoding are carried over, into a header that is all ours."""
 
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from random import Random
@@ -11,7 +10,8 @@ import pydicom
 from numpy.typing import NDArray
 from pydicom import uid
 from pydicom.dataset import Dataset
-from pydicom.pixels import apply_color_lut, pixel_array
+from pydicom.pixels.processing import apply_color_lut
+from pydicom.pixels.utils import pixel_array
 
 from phigate.corpus.backgrounds.planting import Inks, Placed, plant
 from phigate.corpus.canvas import Canvas
@@ -19,7 +19,7 @@ from phigate.corpus.dicom_encodings import LOSSY_SYNTAXES, Encoding, set_palette
 from phigate.corpus.dicom_file import encode_dataset, make_dataset
 from phigate.corpus.jpeg_stream import widen_to_blocks
 from phigate.corpus.people import Patient
-from phigate.corpus.user_images import Unusable
+from phigate.corpus.user_images import Unusable, as_file
 from phigate.formats.contents import Plane
 from phigate.formats.quiet import decode_quietly, quietly
 from phigate.model.payloads import Payload
@@ -44,7 +44,7 @@ class DicomGround:
 
     @classmethod
     def read(cls, payload: Payload, planes: Sequence[Plane]) -> "DicomGround":
-        source = io.BytesIO(payload) if isinstance(payload, bytes) else payload.path
+        source = as_file(payload)
         with quietly():
             header = pydicom.dcmread(source, force=True, stop_before_pixels=True)
             if header.get("BurnedInAnnotation") == "YES":
@@ -82,6 +82,8 @@ class DicomGround:
         dataset = make_dataset(pixels, patient, rng, modality=self.modality, bits_stored=self.bits_stored, frames=clip)
         with quietly():
             store_pixels(dataset, frames, self.encoding)
+        if self.encoding.photometric != "MONOCHROME2":
+            dataset.pop("PresentationLUTShape", None)
         if self.palette is not None:
             set_palette(dataset, self.palette)
         if floats:
@@ -112,6 +114,8 @@ def _stored_frames(planes: Sequence[Plane], encoding: Encoding) -> NDArray[Any]:
 
 def _palette(header: Dataset) -> NDArray[Any]:
     colours = apply_color_lut(np.arange(2**header.BitsStored, dtype=f"u{header.BitsAllocated // 8}"), header)[:, :3]
+    if not header.original_encoding[1]:  # pydicom reads the tables as little-endian whatever the file is
+        colours = colours.byteswap()
     return colours.astype(np.uint16) * np.uint16(257 if colours.max() < 256 else 1)
 
 

@@ -4,7 +4,6 @@ Descriptions, protocol names, times of day, age, sex and weight are in that tabl
 many patients and repeat in attributes that every tool keeps. A name inside a description is found as that name.
 """
 
-import io
 import re
 from collections.abc import Iterator
 
@@ -14,6 +13,7 @@ from pydicom.dataset import Dataset
 from pydicom.multival import MultiValue
 
 from phigate.corpus.labelled.other_headers import HeaderValue
+from phigate.corpus.user_images import as_file
 from phigate.formats.quiet import quietly
 from phigate.model.payloads import Payload
 
@@ -38,31 +38,45 @@ _TEXT_VRS = {"AE", "LO", "LT", "SH", "ST", "UC", "UT"}
 # These name a standard, a code list or a piece of software, and are the same in everyone's files.
 _NOT_AN_INSTANCE = re.compile(r"Class|Syntax|CodingScheme|Context|MappingResource|Creator|Template|Palette|Private")
 _STANDARD_UID_ROOT = "1.2.840.10008."
-_EQUIPMENT = ("Manufacturer", "ManufacturerModelName", "SoftwareVersions", "Modality", "BodyPartExamined")
+_EQUIPMENT = re.compile("Manufacturer(ModelName)?|SoftwareVersions|TransducerData|ProcessingFunction")
+_WORD = re.compile(r"[^\W_]+")
+_PIXEL_GROUP = 0x7FE0
 
 
 def dicom_values(payload: Payload) -> Iterator[HeaderValue]:
+    values, technical = [], set()
     with quietly():
-        stream = io.BytesIO(payload) if isinstance(payload, bytes) else payload.path
-        dataset = pydicom.dcmread(stream, force=True, defer_size="1 MB")
+        dataset = pydicom.dcmread(as_file(payload), force=True, defer_size="1 MB")
         # Top-level values come first, so that a value found twice is keyed where users would look for it.
-        values = sorted(_walk(dataset, nested=False), key=lambda value: value.place == "sequence")
-        equipment = " ".join(str(dataset.get(keyword, "")) for keyword in _EQUIPMENT).casefold()
-    # Unconfigured scanners give their make or model as the station or institution, and tools rightly keep those.
-    return (item for item in values if item.kind in {"name", "mrn"} or item.text.casefold() not in equipment)
+        for element, nested in sorted(_walk(dataset, nested=False), key=lambda found: found[1]):
+            if kind := _kind(element):
+                place = "sequence" if nested else kind if kind in {"uid", "free_text"} else "metadata"
+                values += [HeaderValue(kind, text, place) for text in _texts(element)]
+            elif element.keyword and (element.VR == "CS" or _EQUIPMENT.fullmatch(element.keyword)):
+                technical |= {text.casefold() for text in _texts(element)}
+    return _apart_from(technical, values)
 
 
-def _walk(dataset: Dataset, *, nested: bool) -> Iterator[HeaderValue]:
-    for tag in dataset.keys():  # noqa: SIM118 (iterating the dataset itself would load the pixels)
-        if tag.group >= 0x7FE0:
-            continue
-        element = dataset[tag]
+def _apart_from(technical: set[str], values: list[HeaderValue]) -> Iterator[HeaderValue]:
+    """Leave out what every tool rightly keeps elsewhere: the "CT" of a phantom's name, a maker given as the site."""
+    words = {word for text in technical for word in _WORD.findall(text)}
+    squeezed = ["".join(_WORD.findall(text)) for text in technical]
+    for value in values:
+        if value.kind in {"name", "clinician"}:
+            text = _WORD.sub(lambda word: "" if word[0].casefold() in words else word[0], value.text)
+            yield value._replace(text=text.strip("^ "))
+        elif value.kind == "mrn" or not any("".join(_WORD.findall(value.text.casefold())) in kept for kept in squeezed):
+            yield value
+
+
+def _walk(dataset: Dataset, *, nested: bool) -> Iterator[tuple[DataElement, bool]]:
+    # By tag, since iterating the dataset itself would load the pixels.
+    for element in (dataset[tag] for tag in list(dataset.keys()) if tag.group < _PIXEL_GROUP):
         if element.VR == "SQ":
             for item in element.value:
                 yield from _walk(item, nested=True)
-        elif not element.is_empty and (kind := _kind(element)):
-            place = "sequence" if nested else kind if kind in {"uid", "free_text"} else "metadata"
-            yield from (HeaderValue(kind, text, place) for text in _texts(element))
+        elif not element.is_empty:
+            yield element, nested
 
 
 def _kind(element: DataElement) -> str | None:

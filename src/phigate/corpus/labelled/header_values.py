@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from phigate.corpus.labelled.other_headers import HeaderValue, image_values, pdf_values, slide_values
+from phigate.corpus.labelled.other_headers import HeaderValue, image_values, pdf_values, tiff_values
 from phigate.formats.contents import Format
 from phigate.model.answers import Identifier
 from phigate.model.payloads import Payload
@@ -49,7 +49,7 @@ def _values(payload: Payload, file_format: Format) -> Iterator[HeaderValue]:
         from phigate.corpus.labelled.dicom_header import dicom_values
 
         return dicom_values(payload)
-    return {"pdf": pdf_values, "slide": slide_values}.get(file_format, image_values)(payload)
+    return {"pdf": pdf_values, "tiff": tiff_values, "slide": tiff_values}.get(file_format, image_values)(payload)
 
 
 def _identifies(kind: str, text: str) -> bool:

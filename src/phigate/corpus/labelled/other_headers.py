@@ -1,14 +1,13 @@
 """The header fields of PNG, JPEG, TIFF, PDF and slide files that people and scanners write identifiers in."""
 
 import html
-import io
 import re
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from PIL import ExifTags, Image, ImageSequence
+from PIL import ExifTags, Image
 
+from phigate.corpus.user_images import as_file
 from phigate.formats.quiet import quietly
 from phigate.model.payloads import Payload
 
@@ -31,30 +30,41 @@ _FIELD_KINDS = {
     "free_text": r"(xp|image)?(title|subject|description|keywords)|(xp|user)?comments?|pagename",
 }
 # What encoders, cameras and editors write there unasked.
-_STOCK_TEXT = re.compile(r'(?i)created? (with|by)|creator: gd|la[vV][cf]\d|.*digital camera|\{"shape"|imagej=|<\?xml')
+_STOCK_TEXT = re.compile(
+    r'(?i)created? (with|by)|creator: gd|lav[cf]\d|.*digital camera|\{"shape"|imagej=|<\?xml'
+    r"|aperio|(label|macro|thumbnail) \d"
+)
 _XMP_FIELD = re.compile(r"<dc:(creator|title|description|subject)\b[^>]*>(.*?)</dc:\1>", re.DOTALL)
 
 
 def image_values(payload: Payload) -> Iterator[HeaderValue]:
-    with quietly(), Image.open(_source(payload)) as image:
-        values = [value for page in ImageSequence.Iterator(image) for value in _page_values(page)]
-    return iter(values)
+    """Of a PNG or a JPEG."""
+    with quietly(), Image.open(as_file(payload)) as image:
+        # A PNG's text can follow its pixels, and only `text` reads that far.
+        texts, exif, info = getattr(image, "text", {}), image.getexif(), image.info
+        tags = {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}
+    yield from _field_values(texts, "metadata")
+    yield from _field_values({"comment": info.get("comment")}, "jpeg_comment")
+    yield from _field_values({ExifTags.TAGS.get(tag, ""): value for tag, value in tags.items()}, "exif")
+    yield from _xmp_values(info.get("xmp", b""))
 
 
-def slide_values(payload: Payload) -> Iterator[HeaderValue]:
+def tiff_values(payload: Payload) -> Iterator[HeaderValue]:
     import tifffile
 
-    with quietly(), tifffile.TiffFile(_source(payload)) as slide:
-        descriptions = [page.aspage().description for page in slide.pages]
-    for description in descriptions:
-        pairs = (field.partition("=") for field in description.split("|")[1:])
-        yield from _field_values({name: value for name, _, value in pairs}, "description")
+    with quietly(), tifffile.TiffFile(as_file(payload)) as tiff:
+        directories = [{tag.name: tag.value for tag in page.aspage().tags} for page in tiff.pages]
+    for tags in directories:
+        yield from _description_values(_as_text("", tags.pop("ImageDescription", "")))
+        yield from _field_values(tags, "metadata")
+        yield from _field_values(tags.get("ExifTag", {}), "exif")
+        yield from _xmp_values(tags.get("XMP", b""))
 
 
 def pdf_values(payload: Payload) -> Iterator[HeaderValue]:
     import pikepdf
 
-    with quietly(), pikepdf.open(_source(payload)) as document:
+    with quietly(), pikepdf.open(as_file(payload)) as document:
         # A PDF's Creator is a program, and not a person as in XMP.
         fields = {name: str(value) for name, value in document.docinfo.items() if name != "/Creator"}
         packet = document.Root.get("/Metadata")
@@ -63,19 +73,11 @@ def pdf_values(payload: Payload) -> Iterator[HeaderValue]:
     yield from _xmp_values(xmp)
 
 
-def _source(payload: Payload) -> io.BytesIO | Path:
-    return io.BytesIO(payload) if isinstance(payload, bytes) else payload.path
-
-
-def _page_values(page: Image.Image) -> Iterator[HeaderValue]:
-    # A PNG's text can follow its pixels, and only `text` reads that far.
-    yield from _field_values(getattr(page, "text", {}), "metadata")
-    if page.format != "PNG":
-        yield from _field_values({"comment": page.info.get("comment")}, "jpeg_comment")
-    exif = page.getexif()
-    tags = {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}
-    yield from _field_values({ExifTags.TAGS.get(tag, ""): value for tag, value in tags.items()}, "exif")
-    yield from _xmp_values(page.info.get("xmp", b""))
+def _description_values(description: str) -> Iterator[HeaderValue]:
+    """A scanner writes named fields between bars, beside sizes and settings that a redactor must keep."""
+    _, *fields = description.split("|")
+    named = {name: value for name, _, value in (field.partition("=") for field in fields)}
+    return _field_values(named or {"description": description}, "description")
 
 
 def _xmp_values(packet: bytes) -> Iterator[HeaderValue]:

@@ -19,7 +19,7 @@ _NEEDED_COLUMNS = ("file", "text", *_BOX_COLUMNS)
 _COLUMNS = (*_NEEDED_COLUMNS, "kind", "frame", "place")
 _OTHER_HEADINGS = {"filename": "file", "filepath": "file", "x": "left", "y": "top", "w": "width", "h": "height"}
 _SEPARATORS = ",;\t|"
-_NUMBER = re.compile(r"[-+]?\d{1,9}([.,]\d*)?")
+_NUMBER = re.compile(r"[-+]?\d{1,9}([.,]\d*)?(e[-+]?\d\d?)?")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[1-9][.,](?!000)\d{3}")
 _TERM = re.compile(r"[a-z][a-z0-9_]{0,39}")
 

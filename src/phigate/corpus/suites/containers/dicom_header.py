@@ -17,7 +17,8 @@ _PERSON = "{family}^{given}"
 
 def item(**attributes: Any) -> Dataset:
     dataset = Dataset()
-    dataset.update(attributes)
+    for keyword, value in attributes.items():
+        setattr(dataset, keyword, value)
     return dataset
 
 
@@ -44,7 +45,7 @@ def hide_in_header(dataset: Dataset, secrets: Secrets) -> None:
 def add_icon(dataset: Dataset, secrets: Secrets) -> Canvas:
     canvas = preview(secrets.rng, secrets.number_span(), "icon")
     icon = item(SamplesPerPixel=1, PhotometricInterpretation="MONOCHROME2", PixelRepresentation=0)
-    icon.update({"BitsAllocated": 8, "BitsStored": 8, "HighBit": 7})
+    icon.BitsAllocated, icon.BitsStored, icon.HighBit = 8, 8, 7
     icon.Columns, icon.Rows = canvas.size
     icon.add_new("PixelData", "OB", canvas.pixels.tobytes())
     dataset.IconImageSequence = [icon]
