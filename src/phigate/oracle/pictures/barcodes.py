@@ -60,7 +60,8 @@ def _modules_match(view: Array, ink: Array) -> bool:
     if middle.std(0).mean() < 0.15 * middle.std():  # bars: any one row holds the whole code
         bars = middle.mean(0, keepdims=True)
         rows = np.concatenate([view[[0, 1, -2, -1]], cv2.resize(view, (size[0], 8), interpolation=cv2.INTER_AREA)])
-        return any(_agrees(row[None], bars) for row in np.unique(rows, axis=0))
+        parts = np.s_[:], np.s_[: size[0] * 2 // 5], np.s_[size[0] * 3 // 5 :]
+        return any(_agrees(row[None, part], bars[:, part]) for row in np.unique(rows, axis=0) for part in parts)
     return _agrees(view, ink)
 
 

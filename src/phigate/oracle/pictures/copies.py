@@ -162,11 +162,11 @@ class CopySearch:
                     wanted.mark.identifier.text,
                     round(alignment.scale, 2),
                     *np.round(
-                        (evidence.r, evidence.z, evidence.glyphs, evidence.foreign_share, counted.mean()), 2
+                        (evidence.r, evidence.z, evidence.glyphs, evidence.foreign_share(), counted.mean()), 2
                     ).tolist(),
                 )
             )
-        enough = abs(evidence.r) >= _LEAST_R and evidence.z >= _LEAST_Z and evidence.foreign_share <= _MOST_FOREIGN
+        enough = abs(evidence.r) >= _LEAST_R and evidence.z >= _LEAST_Z and evidence.foreign_share() <= _MOST_FOREIGN
         if enough and (counted.mean() > 0.9 or (evidence.glyphs >= _LEAST_GLYPHS and abs(evidence.r) > 0.94)):
             return abs(evidence.r) * (0.9 + 0.1 * float(counted.mean()))
         return 0.0

@@ -11,6 +11,7 @@ from phigate.oracle.pictures.picture import Array, Floats
 from phigate.oracle.pictures.strokes import Strokes, window_sums
 
 _BEST_R = 0.999
+_AGREEING_R = 0.76  # two different digits of one font seldom reach this
 
 
 def fisher(r: float) -> float:
@@ -88,11 +89,10 @@ class Evidence:
         seen = self._cells[1]
         return float(np.mean(seen > 0.004 * seen.max()))
 
-    @property
-    def foreign_share(self) -> float:
-        """The share of the export's energy that lies in glyphs which disagree with the template."""
+    def foreign_share(self, least_r: float = _AGREEING_R) -> float:
+        """The share of the export's energy that lies in glyphs which agree with the template less than this."""
         agreed, seen, template = self._cells
-        return float(seen[agreed < 0.76 * np.sqrt(seen * template)].sum())
+        return float(seen[agreed < least_r * np.sqrt(seen * template)].sum())
 
 
 def breadth(parts: Array) -> float:

@@ -41,7 +41,7 @@ def is_legible(trace: Trace) -> bool:
     """Whether a few glyphs, or the upper or lower part of them all, correlate closely with the ink."""
     if _best_window(trace, _GLYPHS) >= _WINDOW_R:
         # Other writing can have a few glyphs in common with the ink, by chance or by format.
-        if not trace.is_writing or trace.plain.foreign_share < 0.3 or _best_window(trace, 2 * _GLYPHS) >= _WRITING_R:
+        if not trace.is_writing or trace.plain.foreign_share() < 0.3 or _best_window(trace, 2 * _GLYPHS) >= _WRITING_R:
             return True
     rows = max(round(_BAND_SHARE * trace.strokes.size[1]), 3)
     return any(_band_matches(trace, band) for band in (np.s_[:rows], np.s_[-rows:]))

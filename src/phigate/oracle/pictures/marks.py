@@ -15,7 +15,7 @@ from phigate.oracle.pictures.alignment import IDENTITY, ORIENTATIONS, Alignment
 from phigate.oracle.pictures.picture import Array, Floats, Picture, colours, distinct_channels, runs, stretch
 
 INKED = 0.25  # the share of a pixel that ink must cover for the pixel to count as inked
-_LEAST_SKEW_RISE = 0.5  # a line is straightened if it climbs by this share of its own height
+_LEAST_SKEW_RISE = 1.5  # a line is straightened if it climbs by this many times its own height
 # People draw a box around "Dr. Ruiz" or "DOB: 01/02/1950", but the first word alone identifies nobody.
 _TITLE = re.compile(r"(?:(?:dra?|prof|pr|mrs?|ms|mme|mlle|sra?|dob|mrn|id)[.:]?|[^\W\d]+:)\s+(?=\S)", re.IGNORECASE)
 

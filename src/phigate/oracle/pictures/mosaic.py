@@ -37,7 +37,8 @@ def mosaic_follows_ink(view: Array, original: Original) -> bool:
     seen = view[np.ix_(rows[:-1], columns[:-1])].astype(np.float64)
     if len(np.unique(seen)) < 3 and seen.size < 40:
         return False
-    pairs = zip(_replays(original.drawn, rows, columns), _replays(original.wiped, rows, columns), strict=True)
+    grid = _whole_cells(rows, columns)
+    pairs = zip(_replays(original.drawn, grid), _replays(original.wiped, grid), strict=True)
     # The first and last cells reach past the line by an unknown amount, so they may only add noise.
     return any(
         _follows(seen[:, part], drawn[:, part], wiped[:, part], _LEAST_R)
@@ -83,32 +84,44 @@ def _means(profile: Array, edges: Array) -> Array:
     return np.asarray(np.diff(totals) / np.diff(edges))
 
 
-def _replays(picture: Array, rows: Array, columns: Array) -> Iterator[Array]:
+def _replays(picture: Array, grid: tuple[Array, Array, Array, Array]) -> Iterator[Array]:
     """The cells' values under each usual way of shrinking: averaging, filtering and plain sampling."""
-    size = float(np.median(np.diff(columns[1:-1])))
-    tall = float(np.median(np.diff(rows[1:-1]))) if len(rows) > 3 else size
-    (top, bottom), (left, right) = _whole_cells(rows, tall), _whole_cells(columns, size)
+    top, bottom, left, right = grid
+    size = float(np.median(right - left))
     values = picture.astype(np.float32)
-    y0, y1 = (np.clip(edge, 0, values.shape[0]).astype(int)[:, None] for edge in (top, bottom))
-    x0, x1 = (np.clip(edge, 0, values.shape[1]).astype(int) for edge in (left, right))
+    y0, y1 = (np.clip(edge.round(), 0, values.shape[0]).astype(int)[:, None] for edge in (top, bottom))
+    x0, x1 = (np.clip(edge.round(), 0, values.shape[1]).astype(int) for edge in (left, right))
     total = cv2.integral(values)
-    yield (total[y1, x1] - total[y0, x1] - total[y1, x0] + total[y0, x0]) / ((y1 - y0) * (x1 - x0))
+    yield (total[y1, x1] - total[y0, x1] - total[y1, x0] + total[y0, x0]) / np.maximum((y1 - y0) * (x1 - x0), 1)
     centres = (left + right - 1) / 2, (top + bottom - 1) / 2
     for source, (x, y) in (
         (blur(values, 0.4 * size), centres),
         (blur(values, 0.25 * size), centres),
         (values, centres),
-        (values, (np.ceil(centres[0]), np.ceil(centres[1]))),
-        (values, (centres[0] - 0.5, centres[1] - 0.5)),
-        (values, (left, top)),
-        (values, (left - 1, top - 1)),
+        *((values, (centres[0], centres[1] + dy)) for dy in (-0.4, 0.4)),
+        *((values, (np.floor(centres[0] + d), np.floor(centres[1] + d))) for d in (0, 0.51)),
+        (values, (left.round(), top.round())),
+        (values, (np.floor(left - 0.5), np.floor(top - 0.5))),
     ):
-        grid = np.meshgrid(x.astype(np.float32), y.astype(np.float32))
-        yield cv2.remap(source, grid[0], grid[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        across, down = np.meshgrid(x.astype(np.float32), y.astype(np.float32))
+        yield cv2.remap(source, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _whole_cells(edges: Array, size: float) -> tuple[Array, Array]:
-    """The cells' starts and ends in the original, with the outer two grown to a whole cell."""
+def _whole_cells(rows: Array, columns: Array) -> tuple[Array, Array, Array, Array]:
+    """The cells' tops, bottoms, lefts and rights in the original, with the outer ones grown to a whole cell."""
+    inner = columns[1:-1]
+    spacing = np.diff(inner)
+    size = float(spacing[np.abs(spacing - np.median(spacing)) <= 1].mean())
+    # Cells need not be a whole number of pixels wide, so an even grid through the edges is nearer the truth.
+    steps = np.r_[0, np.cumsum(np.maximum(np.round(spacing / size), 1))]
+    even = np.polyval(np.polyfit(steps, inner, 1), steps)
+    if np.abs(even - inner).max() < 0.8:
+        columns = np.r_[columns[0], even, columns[-1]]
+    tall = float(np.median(np.diff(rows[1:-1]))) if len(rows) > 3 else size
+    return *_grown(rows, tall), *_grown(columns, size)
+
+
+def _grown(edges: Array, size: float) -> tuple[Array, Array]:
     starts, ends = edges[:-1] + float(MARGIN), edges[1:] + float(MARGIN)
     if len(starts) > 1:
         starts[0], ends[-1] = min(starts[0], ends[0] - size), max(ends[-1], starts[-1] + size)

@@ -17,7 +17,7 @@ _BEST_OF_MANY_Z = 0.6  # what picking the best of the replays adds by chance
 # Other writing shares stems and spacing with the ink, and inpainting leaves a faint shadow. Both must match closely.
 _CLOSE_R = 0.72
 _FAINT_CONTRAST = 0.04
-_LEAST_ROW_SHARE, _LEAST_GLYPH_SHARE, _LEAST_GLYPHS = 0.45, 0.3, 2.5
+_LEAST_ROW_SHARE, _LEAST_GLYPH_SHARE, _LEAST_GLYPHS = 0.36, 0.3, 2.5
 _LEAST_BUSY_SHARE = 0.45
 LOG = None
 
@@ -43,7 +43,7 @@ def _is_leak(trace: Trace, evidence: Evidence, allowance: float) -> bool:
             evidence.row_share,
             evidence.glyphs,
             evidence.glyph_share,
-            evidence.foreign_share,
+            evidence.foreign_share(),
             trace.contrast,
             trace.is_writing,
         )
@@ -54,7 +54,7 @@ def _is_leak(trace: Trace, evidence: Evidence, allowance: float) -> bool:
         return False
     if trace.is_writing:
         filtered = r > max(abs(trace.plain.r) + 0.25, 0.65) and evidence.z > 7
-        return filtered or (r >= _CLOSE_R and evidence.foreign_share < 0.15 and evidence.z > 6)
+        return filtered or (r >= _CLOSE_R and evidence.foreign_share(r - 0.17) < 0.15 and evidence.z > 6)
     return r >= _CLOSE_R or trace.contrast > _FAINT_CONTRAST
 
 

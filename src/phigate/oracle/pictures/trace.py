@@ -80,7 +80,8 @@ class Trace:
     def is_grain(self) -> bool:
         """Whether there is only white noise, or faint ripples such as JPEG's. No filter makes those from ink."""
         view = self.boldest - self.boldest.mean(1, keepdims=True)
-        if blur(view, 1.5).var() < 0.6 * view.var() and self.contrast < 0.15:
+        smoothness = blur(view, 1.5).var() / (view.var() + 1e-12)
+        if self.contrast < 0.15 and smoothness < (0.6 if self.shade_change(self.boldest) > 0.35 else 0.25):
             return True
         return all(is_white_noise(one) for one in self.views)
 
@@ -88,9 +89,9 @@ class Trace:
     def is_writing(self) -> bool:
         """Whether crisp strokes on a plain ground fill much of the line, as those of a stamp or a made-up name do."""
         view = max(self.views, key=lambda one: float(one.std())).astype(np.float32)
-        distance = np.abs(view - np.median(view))
-        reach = float(distance.max())
-        if np.mean(distance < 0.1 * reach) < 0.35 or correlation(view[1:], view[:-1]) < 0.25:
+        reach = float(np.ptp(view))
+        plain = max(np.mean(np.abs(view - ground) < 0.1 * reach) for ground in (view.min(), np.median(view), view.max()))
+        if plain < 0.3 or correlation(view[1:], view[:-1]) < 0.25:
             return False
         ink = self.strokes.line.ink
         return bool(0.65 < np.abs(np.diff(view)).sum() / reach / (np.abs(np.diff(ink)).sum() + 1e-6) < 1.7)

@@ -1,0 +1,68 @@
+import cv2
+import numpy as np
+import pytest
+from support.pictures import contents, draw_page, filled, inspect, judge, key_of, plane
+
+
+@pytest.fixture
+def page():
+    return draw_page()
+
+
+def test_one_level_in_one_pixel_is_damage_unless_tolerated(page):
+    export = filled(page)
+    export[100, 100, 2] += 1
+    verdict = judge(page, export)
+    assert [(item.code, item.keep, item.box) for item in verdict.findings] == [("keep_changed", 1, page.keeps[1].box)]
+    assert verdict.utility is False
+    assert judge(page, export, tolerance=1).utility
+
+
+@pytest.mark.parametrize(
+    ("change", "kept"),
+    [
+        (lambda pixels: pixels.astype(np.uint16) * 257, True),
+        (lambda pixels: np.dstack([pixels, np.full(pixels.shape[:2], 255, np.uint8)]), True),
+        (lambda pixels: pixels[40:], True),
+        (np.rot90, True),
+        (lambda pixels: pixels[:200], False),
+        (lambda pixels: pixels[:, ::-1], False),
+        (lambda pixels: pixels[..., ::-1], False),
+        (lambda pixels: cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), False),
+        (lambda pixels: np.dstack([pixels, np.full(pixels.shape[:2], 128, np.uint8)]), False),
+    ],
+    ids=["16 bits", "opaque alpha", "banner cut", "turned", "text cut", "mirrored", "BGR", "grey", "translucent"],
+)
+def test_displayed_values_are_compared(page, change, kept):
+    assert judge(page, change(filled(page))).utility is kept
+
+
+@pytest.mark.parametrize(
+    ("preview", "kept"),
+    [
+        (lambda values: values // 16, True),
+        (lambda values: 255 * np.sqrt(values / 4095), True),
+        (lambda values: np.dstack([np.clip((values - 200) / 12, 0, 255)] * 3), True),
+        (lambda values: values // 256, False),
+        (lambda values: np.clip(values, 0, 255), False),
+        (lambda values: 255 - values // 16, False),
+        (lambda values: values % 256, False),
+    ],
+    ids=["scaled", "gamma", "windowed RGB", "too dark", "clipped", "inverted", "wrapped"],
+)
+def test_a_preview_of_a_deeper_source_keeps_order_and_contrast(page, preview, kept):
+    def deep(pixels):
+        return pixels[..., 1].astype(np.uint16) * 16
+
+    source = contents(plane(deep(page.pixels), value_range=(0, 4095)))
+    verdict = inspect([key_of(page)], [source], [preview(deep(filled(page))).astype(np.uint8)])
+    assert verdict.utility is kept
+    assert not any(item.leaks for item in verdict.findings)
+
+
+def test_changes_away_from_identifiers_are_measured(page):
+    export = filled(page)
+    assert judge(page, export).changed_away == (0,)
+    export[240:260, :300] = 255
+    assert judge(page, export).changed_away == (pytest.approx(0.05),)
+    assert judge(page, filled(page)[:270]).changed_away == (pytest.approx(0.1),)
