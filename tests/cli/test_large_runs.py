@@ -12,8 +12,8 @@ import psutil
 import pytest
 from support.control_runs import report_in
 
-from phigate.openphi_vision.pool import ProcessPool
 from phigate.openphi_vision.run_folder import RunFolder
+from phigate.pool import ProcessPool
 
 RUN = ("run", "slow:Slow", "--suite", "controls", "--tracks", "image,cross_document", "--cases-per-track", "8")
 # It waits while the file `gate` exists and some cases are done, so that a test can act in the middle of a run.

@@ -49,7 +49,7 @@ def written(tmp_path):
 @pytest.mark.parametrize("suite", ["controls", "clinical", "hard"])
 def test_cases_come_back_with_the_same_digests(suite, tmp_path):
     corpus, calls = GeneratedCorpus(suite=suite, seed=9, cases_per_track=1), []
-    write_corpus(corpus, tmp_path, progress=lambda: calls.append(1))
+    write_corpus(corpus, tmp_path, progress=lambda *_: calls.append(1))
     folder = FolderCorpus(tmp_path)
     assert [folder.case(index).digest for index in range(7)] == [corpus.case(index).digest for index in range(7)]
     assert (folder.entries, folder.tracks) == (corpus.entries, corpus.tracks)
@@ -65,7 +65,7 @@ def test_the_folder_is_the_same_for_any_number_of_jobs(tmp_path):
 
 
 def test_a_folder_that_was_cut_short_does_not_open(tmp_path):
-    def interrupt():
+    def interrupt(*_):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

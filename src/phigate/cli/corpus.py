@@ -1,6 +1,5 @@
 """`phigate corpus`"""
 
-from itertools import count
 from pathlib import Path
 from typing import Annotated
 
@@ -19,7 +18,7 @@ def corpus(
 ) -> int:
     from phigate.corpus.folder import write_corpus
     from phigate.model.folders import require_free, require_outside
-    from phigate.openphi_vision.pool import default_jobs
+    from phigate.pool import default_jobs
     from phigate.views.console import progress_bar
     from phigate.views.corpus import show_corpus
 
@@ -28,7 +27,6 @@ def corpus(
     require_free(folder, role="the corpus folder")
     opened = options.open_corpus(source)
     with progress_bar("Writing") as progress:
-        done, total = count(1), len(opened.entries)
-        write_corpus(opened, folder, jobs=jobs or default_jobs(), progress=lambda: progress(next(done), total))
+        write_corpus(opened, folder, jobs=jobs or default_jobs(), progress=progress)
     show_corpus(source, opened, folder)
     return status.PASSED

@@ -1,12 +1,9 @@
 """A corpus folder: writing one from any corpus, and reading one as a corpus."""
 
 import json
-import multiprocessing
 import os
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
@@ -22,12 +19,10 @@ from phigate.model.payloads import Payload, read_payload, write_payload
 from phigate.model.record import require
 from phigate.model.tracks import VisionTrack
 from phigate.model.user_files import read_json
+from phigate.pool import Progress, map_in_order
 
 T = TypeVar("T")
 
-# A process takes about as long to start as this many cases take to make.
-_CASES_WORTH_A_PROCESS = 60
-_CASES_PER_TASK = 4
 # What file managers leave in any folder that they show.
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
@@ -122,7 +117,7 @@ class FolderCorpus:
 
 
 def write_corpus(
-    corpus: Corpus, path: str | Path, *, jobs: int = 1, progress: Callable[[], object] | None = None
+    corpus: Corpus, path: str | Path, *, jobs: int = 1, progress: Progress = lambda done, total: None
 ) -> None:
     """Write a new corpus folder, calling `progress` after each case. The key gets its name last of all."""
     folder = Path(path).absolute()
@@ -136,31 +131,16 @@ def write_corpus(
     unfinished = folder / f"{KEY_NAME}.partial"
     with unfinished.open("x", encoding="utf-8", errors="backslashreplace", newline="\n") as stream:
         stream.write(json.dumps(header.to_json()).removesuffix("}") + ', "cases": [')
-        for number, line in enumerate(_write_cases(corpus, folder, jobs)):
+        for number, line in enumerate(map_in_order(_write_case, (corpus, folder), len(ids), jobs)):
             stream.write(("," if number else "") + "\n" + line)
-            if progress:
-                progress()
+            progress(number + 1, len(ids))
         stream.write("\n]}\n")
     unfinished.rename(folder / KEY_NAME)
 
 
-def _write_cases(corpus: Corpus, folder: Path, jobs: int) -> Iterator[str]:
-    indexes = range(len(corpus.entries))
-    write = partial(_write_case, corpus, folder)
-    workers = min(jobs, len(indexes) // _CASES_WORTH_A_PROCESS)
-    if workers < 2:
-        yield from map(write, indexes)
-        return
-    # Not forked: the caller may have threads, such as a progress bar's.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
-    try:
-        yield from pool.map(write, indexes, chunksize=_CASES_PER_TASK)
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _write_case(corpus: Corpus, folder: Path, index: int) -> str:
+def _write_case(destination: tuple[Corpus, Path], index: int) -> str:
     """Write a case's files, and give its line of the key."""
+    corpus, folder = destination
     case = corpus.case(index)
     request = case.request
     for asset, key in zip(request.assets, case.answers, strict=True):

@@ -30,7 +30,9 @@ _UNSEALED = "0" * 64
 
 def harness_digest() -> str:
     """A digest of all the code that a verdict depends on."""
-    return digest_source("model", "stats.py", "formats", "runtimes", "oracle", "corpus", "candidates", "openphi_vision")
+    return digest_source(
+        "model", "stats.py", "pool.py", "formats", "runtimes", "oracle", "corpus", "candidates", "openphi_vision"
+    )
 
 
 def build_report(

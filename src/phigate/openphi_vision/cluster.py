@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Generic, Self
 
 from phigate.model.errors import Unavailable, VisionGateError
-from phigate.openphi_vision.pool import Item, Result, State
+from phigate.pool import Item, Result, State
 
 try:
     import distributed

@@ -1,7 +1,7 @@
 """A run: cases stream through a pool into a run folder, where each is journalled as it finishes."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,12 +17,10 @@ from phigate.openphi_vision.assemble import build_report
 from phigate.openphi_vision.job import Finished, Job, Outcome, Setup
 from phigate.openphi_vision.judge import Judge
 from phigate.openphi_vision.policy import VisionGatePolicy
-from phigate.openphi_vision.pool import Pool, ProcessPool, default_jobs
 from phigate.openphi_vision.report import VisionReport
 from phigate.openphi_vision.run_folder import Manifest, RunFolder
 from phigate.openphi_vision.source import CorpusSource
-
-Progress = Callable[[int, int], None]
+from phigate.pool import Pool, ProcessPool, Progress, default_jobs
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from phigate.model.digests import digest_bytes
 from phigate.model.errors import VisionGateError
 from phigate.openphi_vision.assemble import harness_digest, rebuild_report
 from phigate.openphi_vision.judge import Judge
-from phigate.openphi_vision.pool import ProcessPool, default_jobs
 from phigate.openphi_vision.report import CaseResult, VisionReport, digest_report
 from phigate.openphi_vision.run_folder import MANIFEST, REPORT, RunFolder
 from phigate.openphi_vision.source import CorpusSource
+from phigate.pool import ProcessPool, default_jobs
 
 # What another version of phigate must agree on. Its findings may be worded or placed otherwise.
 _VERDICTS = ("status", "critical_burned_in", "document_any_phi", "utility", "quality", "structural_hold", "track")

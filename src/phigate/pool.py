@@ -17,6 +17,10 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 
 import psutil
 
+from phigate.model.errors import VisionGateError
+
+# Takes how much is done, and of how much.
+Progress = Callable[[int, int], None]
 State = TypeVar("State")
 State_co = TypeVar("State_co", covariant=True)
 Item = TypeVar("Item")
@@ -40,6 +44,23 @@ def default_jobs() -> int:
     """Every core that we may use, as far as the free memory goes."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return max(1, min(cores, int(psutil.virtual_memory().available) // _BYTES_PER_JOB))
+
+
+def map_in_order(work: Callable[[State, int], Result], state: State, count: int, jobs: int) -> Iterator[Result]:
+    """Yield `work(state, index)` for each index up to `count`, for a job that can't go on without any of them."""
+    if min(jobs, count) < 2:
+        yield from (work(state, index) for index in range(count))
+        return
+    early: dict[int, Result] = {}
+    following = 0
+    with ProcessPool(state, min(jobs, count)) as pool:
+        for index, result in pool.map(work, range(count)):
+            if result is None:
+                raise VisionGateError("a worker process died; if memory is short, lower --jobs")
+            early[index] = result
+            while following in early:
+                yield early.pop(following)
+                following += 1
 
 
 class ProcessPool(Generic[State]):
