@@ -63,7 +63,8 @@ def root_with_user_namespaces():
 def test_an_unprivileged_user_is_cut_off_and_stays_that_user(port):
     # Changing user clears the "dumpable" flag, which a process that the user started would have.
     become = f"import fcntl; os.setgid({NOBODY}); os.setuid({NOBODY}); ctypes.CDLL(None).prctl(4, 1, 0, 0, 0)"
-    assert leave_network_after(become, port) == ["enforced", False, NOBODY, None]
+    powers = "int(open('/proc/self/status').read().split('CapEff:')[1].split()[0], 16)"
+    assert leave_network_after(become, port, powers) == ["enforced", False, NOBODY, 0]
 
 
 @pytest.mark.usefixtures("root_with_user_namespaces")

@@ -16,6 +16,7 @@ _CLONE_NEWUSER = 0x10000000
 _CLONE_NEWNET = 0x40000000
 _SIOCSIFFLAGS = 0x8914
 _IFF_UP = 0x1
+_CAPABILITY_VERSION = 0x20080522
 
 
 def leave_network() -> Network:
@@ -66,6 +67,14 @@ def _enter_through_user_namespace() -> None:
     if not mapped:
         raise PermissionError("IDs could not be mapped")
     _raise_loopback()
+    if os.geteuid() != 0:
+        _drop_capabilities()
+
+
+def _drop_capabilities() -> None:
+    """A new user namespace grants them all, which would let a candidate write to the user's read-only files."""
+    header, empty_sets = struct.pack("Ii", _CAPABILITY_VERSION, 0), bytes(24)
+    _call_libc("capset", header, empty_sets)
 
 
 def _map_ids(pid: int) -> None:
@@ -78,8 +87,12 @@ def _map_ids(pid: int) -> None:
 
 
 def _unshare(flags: int) -> None:
-    if ctypes.CDLL(None, use_errno=True).unshare(flags) != 0:  # os.unshare needs Python 3.12
-        raise OSError(ctypes.get_errno(), "unshare was refused")
+    _call_libc("unshare", flags)  # os.unshare needs Python 3.12
+
+
+def _call_libc(function: str, *arguments: object) -> None:
+    if ctypes.CDLL(None, use_errno=True)[function](*arguments) != 0:
+        raise OSError(ctypes.get_errno(), f"{function} was refused")
 
 
 def _raise_loopback() -> None:
