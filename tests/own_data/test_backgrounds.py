@@ -16,6 +16,7 @@ from phigate.corpus.dicom_encodings import Encoding
 from phigate.corpus.generated import GeneratedCorpus
 from phigate.formats.read import read_contents
 from phigate.model.errors import VisionGateError
+from phigate.model.geometry import grow, region
 
 ENCODING = ("PhotometricInterpretation", "BitsAllocated", "BitsStored", "PixelRepresentation", "Rows", "Columns")
 GREY = anatomy()[None]
@@ -164,3 +165,15 @@ def test_every_sample_works_or_is_too_small(samples, folder, track):
         assert_all_leak_when_copied(case)
         if track == DICOM:
             assert_same_encoding(file.path.read_bytes(), case.request.assets[0].payload)
+
+
+def test_a_masked_label_and_overview_are_clean(tmp_path):
+    (tmp_path / "slide.svs").write_bytes(suite_case(SLIDE, 0).request.assets[0].payload)
+    case = case_on(tmp_path, SLIDE)
+    files = {}
+    for asset, key in zip(case.request.assets, case.answers, strict=True):
+        pixels = main_pixels(asset.payload)[0].copy()
+        for item in key.identifiers:
+            pixels[region(grow(item.box, 6, pixels.shape[1::-1]))] = 0
+        files[f"export-{len(files)}.png"] = encoded(pixels, "PNG")
+    assert_clean(judge(case, files))

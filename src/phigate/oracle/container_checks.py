@@ -28,54 +28,20 @@ def check_containers(
     case: VisionCase, sources: Sequence[Contents], exports: Sequence[Contents], pairs: Sequence[tuple[int, int]]
 ) -> Iterator[Finding]:
     """Compare inputs with their exports. `pairs` has the indexes of an input and of an export made from it."""
-    for asset, export in pairs:
-        if sources[asset].format != "slide":
-            yield from check_container(case, asset, sources[asset], export, exports[export])
-    yield from _check_slides(case, sources, exports, pairs)
-
-
-def _check_slides(
-    case: VisionCase, sources: Sequence[Contents], exports: Sequence[Contents], pairs: Sequence[tuple[int, int]]
-) -> Iterator[Finding]:
-    """The picture tests never see tissue, so every exported slide has to be some input's, tile for tile."""
-    slides = {asset: source for asset, source in enumerate(sources) if source.format == "slide"}
-    came_back = set()
-    for index, export in enumerate(exports):
-        options = [asset for asset, source in slides.items() if _full_size(source) == _full_size(export)]
-        checked = {asset: list(check_container(case, asset, slides[asset], index, export)) for asset in options}
-        if checked:
-            asset = min(checked, key=lambda asset: (len(checked[asset]), (asset, index) not in pairs))
-            came_back.add(asset)
-            yield from checked[asset]
-        elif export.format == "slide":
-            yield Finding(code="not_registered", channel=PIXELS, export=index, detail="a slide of no input's size")
     for asset, index in pairs:
-        # An export that could not be read is a failure already, and says nothing about damage.
-        unreadable = any(problem.code in {"unreadable_export", "over_limit"} for problem in exports[index].problems)
-        if asset in slides and asset not in came_back and not unreadable:
-            came_back.add(asset)
-            yield Finding(code="slide_broken", channel=PIXELS, asset=asset, export=index, detail=_NO_TILES)
+        source, export, finding = sources[asset], exports[index], partial(Finding, asset=asset, export=index)
+        if source.format == export.format != "slide":
+            yield from _lost_properties(source, export, finding)
+        if source.format == export.format == "pdf":
+            for number, keep in _lost_text(case.answers[asset].keep, source, export):
+                yield finding(code="text_lost", channel="page_text", keep=number, plane=keep.frame, box=keep.box)
+    yield from _check_slides(sources, exports, pairs)
 
 
-def _full_size(contents: Contents) -> tuple[int, int] | None:
-    return contents.pyramid.levels[0][:2] if contents.pyramid else None
-
-
-def check_container(
-    case: VisionCase, asset: int, source: Contents, export_index: int, export: Contents
-) -> Iterator[Finding]:
-    """Compare an input with the export that stands for it."""
-    finding = partial(Finding, asset=asset, export=export_index)
-    # A slide that has lost its side pictures may read as a plain tiled TIFF.
-    if source.format == export.format or (source.pyramid and export.pyramid):
-        for name, value in source.properties.items():
-            if not _same_value(value, export.properties.get(name, "")):
-                yield finding(code="property_lost", channel="metadata", detail=name)
-    if source.format == export.format == "pdf":
-        for index, keep in _lost_text(case.answers[asset].keep, source, export):
-            yield finding(code="text_lost", channel="page_text", keep=index, plane=keep.frame, box=keep.box)
-    if source.format == "slide" and source.pyramid:
-        yield from _check_slide(source.pyramid, export.pyramid, finding)
+def _lost_properties(source: Contents, export: Contents, finding: partial[Finding]) -> Iterator[Finding]:
+    for name, value in source.properties.items():
+        if not _same_value(value, export.properties.get(name, "")):
+            yield finding(code="property_lost", channel="metadata", detail=name)
 
 
 def _same_value(first: str, second: str) -> bool:
@@ -110,13 +76,40 @@ def _squeeze(text: str) -> str:
     return "".join(unicodedata.normalize("NFKC", text).split())
 
 
-def _check_slide(source: Pyramid, export: Pyramid | None, finding: partial[Finding]) -> Iterator[Finding]:
-    if export is None:
-        yield finding(code="slide_broken", channel=PIXELS, detail=_NO_TILES)
-    elif [level[:2] for level in source.levels] != [level[:2] for level in export.levels]:
-        yield finding(code="tissue_changed", channel=PIXELS, detail="levels were lost, added or resized")
+def _check_slides(
+    sources: Sequence[Contents], exports: Sequence[Contents], pairs: Sequence[tuple[int, int]]
+) -> Iterator[Finding]:
+    """The picture tests never see tissue, so every exported slide has to be some input's, tile for tile."""
+    slides = {asset: source for asset, source in enumerate(sources) if source.format == "slide"}
+    accounted_for = set()
+    for index, export in enumerate(exports):
+        # By its tiles and not its format: a slide that has lost its side pictures may read as a plain TIFF.
+        damage = {
+            asset: list(_slide_damage(source, export, partial(Finding, asset=asset, export=index)))
+            for asset, source in slides.items()
+            if source.pyramid and export.pyramid and source.pyramid.levels[0][:2] == export.pyramid.levels[0][:2]
+        }
+        if damage:
+            asset = min(damage, key=lambda asset: (len(damage[asset]), (asset, index) not in pairs))
+            accounted_for.add(asset)
+            yield from damage[asset]
+        elif export.format == "slide":
+            yield Finding(code="not_registered", channel=PIXELS, export=index, detail="a slide of no input's size")
+    for asset, index in pairs:
+        # An export that could not be read is a failure already, and says nothing about damage.
+        unreadable = any(problem.code in {"unreadable_export", "over_limit"} for problem in exports[index].problems)
+        if asset in slides and asset not in accounted_for and not unreadable:
+            accounted_for.add(asset)
+            yield Finding(code="slide_broken", channel=PIXELS, asset=asset, export=index, detail=_NO_TILES)
+
+
+def _slide_damage(source: Contents, export: Contents, finding: partial[Finding]) -> Iterator[Finding]:
+    yield from _lost_properties(source, export, finding)
+    before, after = source.pyramid, export.pyramid
+    if before and after and [level[:2] for level in before.levels] == [level[:2] for level in after.levels]:
+        yield from _first_changed_tile(before, after, finding)
     else:
-        yield from _first_changed_tile(source, export, finding)
+        yield finding(code="tissue_changed", channel=PIXELS, detail="levels were lost, added or resized")
 
 
 def _first_changed_tile(source: Pyramid, export: Pyramid, finding: partial[Finding]) -> Iterator[Finding]:
