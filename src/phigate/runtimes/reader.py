@@ -47,9 +47,17 @@ class LineReader:
         """The bundled reader on one CPU thread, loaded once."""
         return cls(open_runtime(DeviceTier.CPU, threads=1), find_weights())
 
-    def read(self, crops: Sequence[NDArray[np.uint8]], *, height_px: int = 48) -> list[Line]:
-        """Read upright crops, grey or RGB, of one line each. At a height of 32 it takes under half the time."""
-        scaled = [_scale(crop, self._fixed_height_px or height_px) for crop in crops]
+    def read(
+        self, crops: Sequence[NDArray[np.uint8]], *, height_px: int = 48, stretches: Sequence[float] | None = None
+    ) -> list[Line]:
+        """Read upright crops, grey or RGB, of one line each.
+
+        Time goes with area: a height of 32 takes under half as long, and a crop's stretch scales its width.
+        """
+        height_px = self._fixed_height_px or height_px
+        scaled = [
+            _scale(crop, height_px, stretch) for crop, stretch in zip(crops, stretches or [1] * len(crops), strict=True)
+        ]
         inputs = [line_input(line, self._padded_width(line.shape[1])) for line in scaled]
         outputs = run_in_batches(self._model, inputs, self._batch_size)
         return [
@@ -94,8 +102,8 @@ def line_input(picture: NDArray[np.uint8], width: int) -> Tensor:
     return tensor
 
 
-def _scale(crop: NDArray[np.uint8], height: int) -> NDArray[np.uint8]:
+def _scale(crop: NDArray[np.uint8], height: int, stretch: float) -> NDArray[np.uint8]:
     colours = crop if crop.ndim == 2 else crop[..., :3] if crop.shape[2] >= 3 else crop[..., 0]
-    width = min(max(round(crop.shape[1] * height / crop.shape[0]), 1), _WIDEST_PX)
+    width = min(max(round(stretch * crop.shape[1] * height / crop.shape[0]), 1), _WIDEST_PX)
     method = cv2.INTER_AREA if height < crop.shape[0] else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(colours, (width, height), interpolation=method), np.uint8)

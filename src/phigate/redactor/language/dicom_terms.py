@@ -8,21 +8,33 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 
+# The context groups of species and breeds, most of which are named after places and people.
+_ANIMAL_GROUPS = frozenset({7454, 7480, 7481, 7486})
+
+
 class DicomTerms(NamedTuple):
-    # Written in lower case somewhere, so not an eponym, a breed or a brand.
+    # Written in lower case somewhere, so not an eponym or a brand.
     common: frozenset[str]
-    # Only ever at the start of a term, where a name would have a capital too.
+    # At the start of a longer term, where a name would have a capital too.
     leading: frozenset[str]
+    # Terms of one word, and those of stains, whose spelling doesn't show which are named after people.
+    doubtful: frozenset[str]
     acronyms: frozenset[str]
 
 
 def load_dicom_terms() -> DicomTerms:
-    text = "\n".join(_meanings())
+    meanings = [meaning for meaning in _meanings() if not meaning.endswith(("breed", "(organism)"))]
+    stains = " ".join(meaning for meaning in meanings if "stain" in meaning)
+    text = "\n".join(meaning for meaning in meanings if "stain" not in meaning)
     # An attribute's name is in title case, but holds no proper noun to speak of.
     attributes = " ".join(entry[2] for entry in _table("_dicom_dict.py", "DicomDictionary").values())
+    plain = re.findall(r"\b[a-z]{3,}\b", f"{text} {attributes.lower()}")
     return DicomTerms(
-        common=frozenset(re.findall(r"\b[a-z]{3,}\b", f"{text} {attributes.lower()}")),
+        common=frozenset(plain),
         leading=frozenset(map(str.lower, re.findall(r"(?m)^[A-Z][a-z]{2,}\b", text))),
+        doubtful=frozenset(
+            re.findall(r"[a-z]{3,}", stains.lower()) + [term.lower() for term in meanings if term.isalpha()]
+        ),
         acronyms=frozenset(map(str.lower, re.findall(r"\b[A-Z]{2,5}\b", f"{text} {attributes}"))),
     )
 
@@ -30,7 +42,7 @@ def load_dicom_terms() -> DicomTerms:
 def _meanings() -> Iterator[str]:
     for scheme in _table("sr/_concepts_dict.py", "concepts").values():
         for codes in scheme.values():
-            yield from (meaning for meaning, _ in codes.values())
+            yield from (meaning for meaning, groups in codes.values() if _ANIMAL_GROUPS.isdisjoint(groups))
 
 
 def _table(file: str, name: str) -> Any:

@@ -6,12 +6,10 @@ from typing import Literal, NamedTuple
 from phigate.redactor.language import terms
 from phigate.redactor.language.layout import Cell
 from phigate.redactor.language.lexicon import Kind
-from phigate.redactor.language.names import joins_name
 from phigate.redactor.language.tokens import Token
 
 Holds = Literal["name", "address", "number"]
 
-_LABEL_WORDS = terms.NAME_LABELS | terms.ADDRESS_LABELS | terms.NUMBER_LABELS | terms.LABEL_FILLERS
 _NUMBER_SIGNS = frozenset({"no", "nr", "num", "number", "numero", "n"})
 _LONGEST_LABEL = 4
 
@@ -49,7 +47,7 @@ def _label_ending(tokens: Sequence[Token], *, closes_phrase: bool) -> Sequence[T
     while start and len(tokens) - start < _LONGEST_LABEL and _continues_label(tokens[start - 1]):
         start -= 1
     label = tokens[start:]
-    listed = last.key in _LABEL_WORDS or last.text == "#"
+    listed = last.key in terms.LABELS or last.text == "#"
     whole_phrase = closes_phrase and start == 0 and listed and label[0].capitalised
     bare_number_label = listed and last.key in terms.NUMBER_LABELS | _NUMBER_SIGNS | {""} and not last.text.islower()
     return label if last.ends_label or whole_phrase or bare_number_label else ()
@@ -65,7 +63,7 @@ def _what_it_holds(label: Sequence[Token]) -> Holds | None:
         return None
     # The head of a label is its last word in English, and its first in French and Spanish.
     linked = any(token.key in terms.CONNECTORS for token in label)
-    heads = {keys[-1], keys[0]} if linked else {keys[-1]}
+    heads = {keys[-1], keys[0]} if linked or not label[0].english else {keys[-1]}
     if heads & terms.ADDRESS_LABELS:
         return "address"
     numbered = {keys[0], keys[-1]} & _NUMBER_SIGNS or label[-1].text.startswith("#")
@@ -87,7 +85,7 @@ def _before_next_label(tokens: Sequence[Token]) -> Sequence[Token]:
     end = next((index for index, token in enumerate(tokens) if token.ends_label or token.text == "|"), None)
     if end is None:
         return tokens
-    while end and tokens[end - 1].key in _LABEL_WORDS | terms.CONNECTORS and not tokens[end - 1].has_digit:
+    while end and tokens[end - 1].key in terms.LABELS | terms.CONNECTORS and not tokens[end - 1].has_digit:
         end -= 1
     return tokens[:end]
 
@@ -95,7 +93,7 @@ def _before_next_label(tokens: Sequence[Token]) -> Sequence[Token]:
 def _number(tokens: Sequence[Token]) -> Sequence[Token]:
     value: list[Token] = []
     for token in tokens:
-        is_prefix = token.text.isupper() and len(token.key) <= 3 and token.key not in _LABEL_WORDS and not value
+        is_prefix = token.text.isupper() and len(token.key) <= 3 and token.key not in terms.LABELS and not value
         ends_in_unit = bool(value) and token.key in terms.UNITS | terms.ABBREVIATIONS
         if not (token.has_digit or is_prefix) or ends_in_unit:
             break
@@ -108,14 +106,14 @@ def _name(tokens: Sequence[Token]) -> Sequence[Token]:
     for token in (token for token in tokens if not token.is_title):
         typed_in_lower_case = token.kind >= Kind.NAME_OR_WORD and len(tokens) <= 3
         if (
-            not (token.capitalised or joins_name(token) or typed_in_lower_case)
+            not (token.capitalised or token.joins_name or typed_in_lower_case)
             or token.key in terms.NUMBER_LABELS - terms.ALSO_NAMES
         ):
             break
         value.append(token)
         if token.ends_sentence:
             break
-    while value and (joins_name(value[-1]) or value[-1].text in {"M", "F", "H"}):
+    while value and (value[-1].joins_name or value[-1].text in {"M", "F", "H"}):
         value.pop()
     words = [token for token in value if token.kind > Kind.CLINICAL and token.key not in terms.FUNCTION_WORDS]
     # One ordinary word with a capital, followed by more in lower case, starts a sentence.

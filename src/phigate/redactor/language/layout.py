@@ -11,7 +11,7 @@ from phigate.redactor.page import Phrase
 
 # In line heights.
 _FURTHEST_RIGHT = 25
-_FURTHEST_BELOW = 1.8
+_FURTHEST_BELOW = 2.2
 _RAGGED_LEFT = 1.5
 
 
@@ -35,9 +35,9 @@ def lay_out(phrases: Sequence[Phrase], lexicon: Lexicon) -> list[Cell]:
     cells = []
     for phrase, own in zip(phrases, tokens, strict=True):
         _, top, right, bottom = phrase.words[-1].box
-        height = bottom - top
+        height = max(min(word.box[3] - word.box[1], word.box[2] - word.box[0]) for word in phrase.words)
         across, down = lefts - right, tops - bottom
-        in_row = np.minimum(bottoms, bottom) - np.maximum(tops, top) > 0.4 * height
+        in_row = np.minimum(bottoms, bottom) - np.maximum(tops, top) > 0.4 * (bottom - top)
         in_column = np.abs(lefts - phrase.box[0]) < _RAGGED_LEFT * height
         beside = nearest(across, in_row & (across > -2) & (across < _FURTHEST_RIGHT * height))
         cells.append(Cell(own, beside, nearest(down, in_column & (down > -2) & (down < _FURTHEST_BELOW * height))))

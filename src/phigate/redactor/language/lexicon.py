@@ -17,6 +17,9 @@ _RAREST = 1.3
 # A name is used about as often in one language as in another, and a word far more often in its own.
 _NAME_GAP, _WORD_GAP = 1.35, 1.85
 
+_LOCAL_NAME_ALLOWANCE = 0.7
+
+_CHEMICAL = re.compile(r"[a-z]{5}(in[ae]?|ol|on[ae]|id[ae]|at[eo]|ast)$")
 _MEDICAL_ENDING = re.compile(
     r"""(it[ie]s|os[ie]s|[aoi]sis|iase|[aei]emi[ae]|uri[ae]|algi[ae]|peni[ae]|plasi[ae]|tro(ph|f)i?[aey]|megal[iy][ae]?
     |path?[iy][ae]?|(ec|o|os)tom[iy][ae]?|(graph|graf|scop|log|metr|plast|therap|terap)([iy][ae]?|i(c|co|ca|que|st|ste|sta))
@@ -35,6 +38,9 @@ _MEDICAL_ROOT = re.compile(
 _DERIVED = re.compile(
     r"[a-z]{4}([tsc]ion|ment[eo]?|miento|it[ey]|idad|ness|ica?l|ique|ous|euse|eux|ive|iv[oa]|[ai]ble|ized|ised|ated)(e?s)?$"
 )
+_INFLECTED = re.compile(
+    r"[a-z]{6}([ae]nte?|[ai]d[oa]|[ae]ndo|ing|ed|ly|ee|[aei]r|al|[ae]nce|[ae]ncia|ic|aire|ario)(e?s)?$"
+)
 _INFLECTIONS = {"en": ("s", "ed", "d", "ing", "ly"), "fr": ("s", "ment", "ement"), "es": ("s", "es", "mente")}
 _SPELLINGS = [
     ("ph", "f"),
@@ -48,8 +54,7 @@ _SPELLINGS = [
     ("tion", "cion"),
     ("nm", "m"),
 ]
-_COGNATE_ENDING = re.compile(r"(?:aire|ari[oa]?|ar|ous|euse|eux|os[oa]|i[aeo]|um|us|is|[aeio])?s?$")
-_LABELS = terms.NAME_LABELS | terms.ADDRESS_LABELS | terms.NUMBER_LABELS | terms.LABEL_FILLERS
+_COGNATE_ENDING = re.compile(r"(?:aire|ari[oa]?|ar|ale?|e?ous|e[aeo]|euse|eux|os[oa]|i[aeo]|um|us|is|[aeio])?s?$")
 
 
 class Kind(IntEnum):
@@ -73,8 +78,9 @@ class Lexicon:
     def __init__(self) -> None:
         self._zipf = {language: _frequencies(language) for language in LANGUAGES}
         self._dicom = load_dicom_terms()
-        leading = {word for word in self._dicom.leading if self._gap(word) >= _NAME_GAP or self._inflects(word)}
-        self._clinical = (self._dicom.common | leading) - terms.ALSO_NAMES
+        leading = {word for word in self._dicom.leading if self._gap(word) >= _NAME_GAP}
+        too_rare_for_names = {word for word in self._dicom.doubtful if self.frequency(word) < 3.3}
+        self._clinical = (self._dicom.common | leading | too_rare_for_names) - terms.ALSO_NAMES
         self._stems = {stem for word in self._clinical if len(stem := _cognate_stem(word)) >= 5}
         self._beginnings = {word[:length] for word in self._clinical for length in range(3, min(len(word) - 1, 7))}
         self.kind = lru_cache(maxsize=2**14)(self._kind)
@@ -93,16 +99,26 @@ class Lexicon:
             return Kind.CLINICAL
         if not self.frequency(word):
             return Kind.ORDINARY if _DERIVED.search(word) else Kind.UNKNOWN
-        gap = self._gap(word)
-        if gap >= _WORD_GAP or _DERIVED.search(word) or self._inflects(word):
+        # A French or Spanish name may be as local as a word, so there the gap has to be wider.
+        gap = self._gap(word) - (0 if self.is_english(word) else _LOCAL_NAME_ALLOWANCE)
+        if gap >= _WORD_GAP or _DERIVED.search(word) or (self._gap(word) >= 1 and self._inflects(word)):
             return Kind.ORDINARY
         is_verb = all(self._zipf["en"].get(word.removesuffix("e") + ending, 0) >= 2.3 for ending in ("ed", "ing"))
-        return Kind.NAME_OR_WORD if gap >= _NAME_GAP or is_verb else Kind.NAME
+        is_chemical = self.frequency(word) < 3.1 and _CHEMICAL.search(word)
+        may_be_word = self._gap(word) >= _NAME_GAP or is_verb or is_chemical or self._inflects(word)
+        return Kind.NAME_OR_WORD if may_be_word else Kind.NAME
+
+    def is_english(self, word: str) -> bool:
+        return self._zipf["en"].get(word, 0) == self.frequency(word)
+
+    def is_rare(self, word: str) -> bool:
+        """Listed, but so near the lists' end that its frequencies say little, and few people can bear it as a name."""
+        return 0 < self.frequency(word) < 2.9
 
     def is_near_word(self, word: str) -> bool:
         """Two words run together, or one slip away from a word: a compound, a typing error or a misreading."""
         cuts = [(word[:index], word[index:]) for index in range(len(word) + 1)]
-        if any(self._is_word(head) and self._is_word(tail) for head, tail in cuts):
+        if _INFLECTED.search(word) or any(self._is_word(head) and self._is_word(tail) for head, tail in cuts):
             return True
         slips = (
             head + letter + tail[skip:] for head, tail in cuts for letter in ("", *ascii_lowercase) for skip in (0, 1)
@@ -130,11 +146,14 @@ class Lexicon:
         )
 
     def _is_clinical(self, word: str) -> bool:
-        listed = (self._clinical, terms.ABBREVIATIONS, terms.UNITS, terms.EPONYM_HEADS, _LABELS)
+        listed = (self._clinical, terms.ABBREVIATIONS, terms.UNITS, terms.EPONYM_HEADS, terms.LABELS, terms.SIDES)
         if any(word in words for words in listed) or word.removesuffix("s") in self._clinical:
             return True
-        return _cognate_stem(word) in self._stems or (
-            len(word) >= 7 and bool(_MEDICAL_ENDING.search(word) or _MEDICAL_ROOT.match(word))
+        if len(word) >= 7 and (_MEDICAL_ENDING.search(word) or _MEDICAL_ROOT.match(word)):
+            return True
+        # Short names such as Patel and Karina are cognates by chance.
+        return _cognate_stem(word) in self._stems and (
+            len(word) >= 9 or self._gap(word) >= _NAME_GAP or self.frequency(word) < 2.5
         )
 
     def _gap(self, word: str) -> float:

@@ -32,7 +32,7 @@ _WRITTEN_DATE = re.compile(
     rf"{_DAY}{_BETWEEN}{_MONTH}(?:{_BETWEEN}{_YEAR})?|{_MONTH}{_BETWEEN}(?:{_DAY}{_BETWEEN}{_YEAR}|[12]\d{{3}}|{_DAY}(?!\d| ?{_UNIT}))"
 )
 _CONTACT = re.compile(r"[\w.]+@\w\S*|\bwww\.|https?:|\w\.(?:com|org|net|edu|gov|uk|fr|es)\b")
-_POSTCODE = re.compile(r"\b(?:[a-z]{1,2}\d[a-z\d]? [\do][abd-hjlnp-uw-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d)\b")
+_POSTCODE = re.compile(rf"\b(?:[a-z]{{1,2}}\d[a-z\d]? [\do](?!{_UNIT})[abd-hjlnp-uw-z]{{2}}|[a-z]\d[a-z] ?\d[a-z]\d)\b")
 _GREAT_AGE = re.compile(r"\b(?:0?9\d|1[01]\d)[ -]?(?:y|yo|yrs?|years?|ans|anos)\b|(?<=\bage: )(?:9\d|1[01]\d)\b")
 
 _MEASUREMENT = re.compile(
@@ -61,9 +61,9 @@ def starts_with_measurement(tokens: Sequence[Token]) -> bool:
     return bool(_MEASURED.match(text)) and not _AGE.match(text)
 
 
-def has_postcode(tokens: Sequence[Token]) -> bool:
-    text = fold(" ".join(token.text for token in tokens))
-    return bool(_POSTCODE.search(text) or re.search(r"(?<![\w-])\d{5}(?:-\d{4})?(?![\w-])", text))
+def starts_with_postcode(tokens: Sequence[Token]) -> bool:
+    text = fold(" ".join(token.text for token in tokens[:2]))
+    return bool(_POSTCODE.match(text) or re.match(r"\d{5}(?:-\d{4})?(?![\w-])", text))
 
 
 def _mend_look_alikes(text: str) -> str:

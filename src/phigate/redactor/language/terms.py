@@ -17,6 +17,8 @@ GREETINGS = _words("dear cher chere chers estimado estimada estimados querido qu
 CONNECTORS = _words(
     "de del la las los le les du des y e et of the and upon on sur sous en aux van von der den da di el al d l"
 )
+# They follow the subject of a sentence, which may be a person.
+AUXILIARIES = _words("is was has had will would can does did and est a etait avait et es ha fue tiene esta y")
 FUNCTION_WORDS = CONNECTORS | _words("""
     a an as at by for from in into is are was were be no not or to with without this that these it its he she his her
     we our you your yours i if all any has have had please thank thanks per via than but there
@@ -25,21 +27,25 @@ FUNCTION_WORDS = CONNECTORS | _words("""
 """)
 
 # English puts the kind of institution or street last, and French and Spanish put it first.
-INSTITUTION_HEADS = _words("""
-    hospital hospitals infirmary clinic clinics center centre ctr institute university college foundation trust general
-    memorial health healthcare practice associates group partners laboratories labs hospice
+INSTITUTIONS_LAST = _words(
+    "hospital hospitals hosp infirmary center centre ctr institute university college foundation trust memorial hospice"
+)
+INSTITUTIONS_FIRST = _words("""
+    hopital hopitaux clinique polyclinique centre institut fondation ch chi chr chru chu ghu ehpad
+    hospital hosp clinica policlinica centro instituto fundacion sanatorio complejo
 """)
-INSTITUTION_HEADS_FIRST = _words("""
-    hopital hopitaux clinique polyclinique centre institut chu chr fondation cabinet laboratoire maison groupe
-    hospital clinica policlinica centro instituto fundacion sanatorio laboratorio laboratorios complejo
-    saint sainte st ste san santa
+# These name a department as often as an institution, so the words around them decide.
+SERVICES = _words("""
+    clinic clinics laboratories labs healthcare associates partners laboratoire cabinet maison groupe laboratorio laboratorios
+    saint sainte ste san santa
 """)
 INSTITUTIONS = (
-    INSTITUTION_HEADS
-    | INSTITUTION_HEADS_FIRST
+    INSTITUTIONS_LAST
+    | INSTITUTIONS_FIRST
+    | SERVICES
     | _words("""
-    regional community county district medical med laboratory royal nhs hospitalier hospitaliere universitaire sante
-    universitario universitaria hospitalario salud comarcal
+    general regional central community county district medical med laboratory royal nhs health practice group st
+    hospitalier hospitaliere universitaire sante universitario universitaria hospitalario salud comarcal
 """)
 )
 STREETS_FIRST = _words("""
@@ -85,13 +91,17 @@ NUMBER_LABELS = _words("""
     mrn id pid urn chi nhs ssn sin nino accession acc acct account chart record case policy member insurance licence
     license serial dob born birth date tel telephone phone mobile cell fax email postcode zip
     ipp nir nss ins nda dossier sejour secu ddn ne nee naissance
-    nhc dni nie nif cip curp nuss expediente episodio fecha nacimiento nac telefono tfno tlf movil
+    historia nhc dni nie nif cip curp nuss expediente episodio fecha nacimiento nac telefono tfno tlf movil
 """)
 # Words that go with the above to make a longer label, and the labels of values that are kept.
 LABEL_FILLERS = _words("""
     no nr num number numero n full first last given family maiden next home ref reference national social security
     sex age gender sexe sexo edad page pagina pag hoja
 """)
+
+LABELS = NAME_LABELS | ADDRESS_LABELS | NUMBER_LABELS | LABEL_FILLERS
+# DICOM has these in English only.
+SIDES = _words("droit droite droits droites gauche gauches derecha derecho derechos izquierda")
 
 # Abbreviations on the screens of scanners and in reports, which a list of word frequencies can't tell from names.
 ABBREVIATIONS = _words("""

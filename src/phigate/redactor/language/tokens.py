@@ -1,7 +1,8 @@
 """A word with what the rules ask of it, worked out once."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from phigate.redactor.language import terms
 from phigate.redactor.language.lexicon import Kind, Lexicon, fold
@@ -9,6 +10,8 @@ from phigate.redactor.page import Phrase, Word
 
 _LETTERS = re.compile(r"[^\W\d_ºª]+")
 _ELISION = re.compile(r"^\W*(?:[cdjlmnst]|qu|jusqu|lorsqu)['’](?=\w)|['’]s\b", re.IGNORECASE)
+_MISREAD_INITIALS = {"0.": "O.", "l.": "I."}
+_ZERO_FOR_O = re.compile(r"(?<=[A-Z])0(?=[A-Z]+(?!\w))|^0(?=[A-Za-z]{3})|(?<=[A-Z]{3})0(?!\w)")
 _INNER_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 
@@ -19,6 +22,8 @@ class Token:
     parts: tuple[str, ...] = field(repr=False)
     kind: Kind
     capitalised: bool
+    rare: bool
+    english: bool
     masked: bool = False
 
     @property
@@ -35,8 +40,15 @@ class Token:
 
     @property
     def is_title(self) -> bool:
-        # In capitals, MR and DR are a modality and a setting as often as they are titles.
         return self.key in terms.TITLES and not self.has_digit and not self.text.endswith(":")
+
+    @property
+    def is_initial(self) -> bool:
+        return self.capitalised and self.text.endswith(".") and all(len(part) == 1 for part in self.parts)
+
+    @property
+    def joins_name(self) -> bool:
+        return self.text == "&" or (self.key in terms.CONNECTORS and not self.has_digit and not self.ends_label)
 
     @property
     def ends_label(self) -> bool:
@@ -44,12 +56,31 @@ class Token:
 
     @property
     def ends_sentence(self) -> bool:
-        shortened = len(self.key) <= 2 or self.is_title or self.key in terms.STREETS | terms.ADDRESS_PARTS | {"ste"}
+        shortened = (
+            len(self.key) <= 1 + self.capitalised
+            or self.is_title
+            or self.key in terms.STREETS | terms.ADDRESS_PARTS | {"ste"}
+        )
         return self.text.endswith((";", "?", "!")) or (self.text.endswith(".") and (self.has_digit or not shortened))
 
 
 def tokenise(phrase: Phrase, lexicon: Lexicon) -> list[Token]:
-    return [_token(word, lexicon) for word in phrase.words]
+    tokens: list[Token] = []
+    for word in phrase.words:
+        may_be_initial = not tokens or tokens[-1].is_title or tokens[-1].ends_label
+        text = _MISREAD_INITIALS.get(word.text, word.text) if may_be_initial else word.text
+        tokens.append(_token(replace(word, text=_ZERO_FOR_O.sub("O", text)), lexicon))
+    return tokens
+
+
+def opens_field(tokens: Sequence[Token]) -> bool:
+    """The first token is a label's word, and a colon or a number after it shows that it is used as one."""
+    if tokens[0].key not in terms.LABELS or tokens[0].text.endswith(","):
+        return False
+    rest = next(
+        (token for token in tokens if token.ends_label or not (token.key in terms.LABELS or token.joins_name)), None
+    )
+    return bool(rest and (rest.ends_label or rest.has_digit))
 
 
 def letter_runs(text: str) -> list[str]:
@@ -57,11 +88,24 @@ def letter_runs(text: str) -> list[str]:
 
 
 def _token(word: Word, lexicon: Lexicon) -> Token:
-    runs = letter_runs(word.text)
-    coded = any(sign.isdigit() for sign in word.text)
+    text = word.text
+    runs = [_mend_upright_strokes(run, lexicon) for run in letter_runs(text)]
+    coded = any(sign.isdigit() for sign in text)
     kind = max((_run_kind(run, coded, lexicon) for run in runs), default=Kind.CLINICAL)
     capitalised = any(run[0].isupper() for run in runs) and (not coded or kind >= Kind.NAME_OR_WORD)
-    return Token(word, tuple(map(fold, runs)), kind, capitalised)
+    parts = tuple(map(fold, runs))
+    return Token(word, parts, kind, capitalised, any(map(lexicon.is_rare, parts)), all(map(lexicon.is_english, parts)))
+
+
+def _mend_upright_strokes(run: str, lexicon: Lexicon) -> str:
+    """In many typefaces l and I are one glyph. Take the reading that is a word, or else the commoner."""
+    if len(run) > 2 and run.replace("l", "I").isupper():
+        return run.replace("l", "I")
+    if run[0] not in "lI" or not run[1:].islower():
+        return run
+    readings = [run, ("I" if run[0] == "l" else "l") + run[1:]]
+    listed = [reading for reading in readings if fold(reading) in terms.UNITS]
+    return max(listed or readings, key=lambda reading: lexicon.frequency(fold(reading)) + 1.5 * (reading == run))
 
 
 def _run_kind(run: str, coded: bool, lexicon: Lexicon) -> Kind:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from phigate.redactor.language import terms
+from phigate.redactor.language.addresses import mask_addresses
 from phigate.redactor.language.fields import mask_fields
 from phigate.redactor.language.layout import Cell
 from phigate.redactor.language.lexicon import Kind, Lexicon, fold
@@ -11,6 +12,7 @@ from phigate.redactor.language.patterns import mask_patterns
 from phigate.redactor.language.tokens import Token, letter_runs
 
 _LEGIBLE = 0.45
+_NEVER_IN_CODES = terms.LABELS | terms.ABBREVIATIONS | {"m", "f", "h", "l", "r"}
 
 
 def mask_identifiers(cells: Sequence[Cell], hints: Iterable[str]) -> None:
@@ -20,19 +22,25 @@ def mask_identifiers(cells: Sequence[Cell], hints: Iterable[str]) -> None:
     for cell in cells:
         mask_fields(cell)
         mask_names(cell.tokens, cell.right)
+        mask_addresses(cell.tokens)
     _mask_known_values(cells, list(hints))
     for cell in cells:
+        mask_names(cell.tokens, cell.right)  # again, for the words beside the names just learned
         for token in cell.tokens:
             token.masked |= _is_unrecognised(token)
         _close_gaps(cell.tokens)
 
 
 def is_plausible(text: str, lexicon: Lexicon) -> bool:
-    """False for a word that is more likely misread than real."""
-    return all(
-        len(run) < 3 or lexicon.frequency(fold(run)) > 2.5 or lexicon.kind(fold(run)) is Kind.CLINICAL
-        for run in letter_runs(text)
-    )
+    """False for a word that may well be misread: a rare one, one of mixed case, or a name with no capital."""
+    return all(len(run) < 4 or _is_plausible_run(run, lexicon) for run in letter_runs(text))
+
+
+def _is_plausible_run(run: str, lexicon: Lexicon) -> bool:
+    kind = lexicon.kind(fold(run))
+    if not (run.isupper() or run.istitle() or (run.islower() and kind < Kind.NAME)):
+        return False
+    return kind is Kind.CLINICAL or lexicon.frequency(fold(run)) > 2
 
 
 def _is_unrecognised(token: Token) -> bool:
@@ -62,6 +70,8 @@ def _mask_known_values(cells: Sequence[Cell], hints: Sequence[str]) -> None:
                 and not names.isdisjoint(token.parts)
                 and _may_be_name(cell.tokens, index)
             )
+            if named:
+                token.kind = Kind.NAME
             token.masked |= whole or named or (token.has_digit and len(token.text) > 3 and _bare(token.text) in values)
 
 
@@ -80,16 +90,17 @@ def _bare(text: str) -> str:
 
 
 def _close_gaps(tokens: Sequence[Token]) -> None:
-    """A particle, initial or check letter belongs to the identifier around or before it."""
-    for index, token in enumerate(tokens[1:], start=1):
-        previous, after = tokens[index - 1], tokens[index + 1 : index + 2]
-        enclosed = (
-            any(other.masked for other in after)
-            and len(token.text) <= 3
-            and not token.ends_label
-            and (token.kind > Kind.CLINICAL or len(token.key) < 2)
+    """A particle, prefix or check letter belongs to the identifier beside it."""
+    for index, token in enumerate(tokens):
+        if token.masked or token.ends_label or len(token.text) > 3:
+            continue
+        before, after = (
+            [other for other in side if other.masked]
+            for side in (tokens[index - 1 : index], tokens[index + 1 : index + 2])
         )
-        tagged = token.text[:1] == "[" and len(token.key) == 1
-        token.masked |= previous.masked and (enclosed or tagged)
-        # The initials O and I are often read as digits.
-        previous.masked |= token.masked and token.capitalised and previous.text in {"0.", "1.", "l."}
+        enclosed = bool(before and after) and len(token.key) < 2
+        tagged = bool(before) and token.text.startswith("[")
+        code_letters = (
+            token.text.isupper() and token.text.isalpha() and len(token.text) < 3 and token.key not in _NEVER_IN_CODES
+        )
+        token.masked = enclosed or tagged or (code_letters and any(other.text.isdigit() for other in before + after))

@@ -15,7 +15,7 @@ from phigate.redactor.sight.views import View, edge_strength
 _EDGE_LEVELS = 40
 _SHORTEST_BAR_PX = 11
 _SMALLEST_MATRIX_PX = 18
-_LEAST_BAR_EDGES = 20
+_LEAST_BAR_EDGES = 24
 _LEAST_MATRIX_EDGES = 4.5
 # Otsu's share of explained variance: 1 for two clean levels, and about 0.65 for noise or tissue.
 _TWO_LEVELS = 0.72
@@ -98,7 +98,7 @@ def _neighbourhoods(bars: Sequence[MatLike], shape: tuple[int, ...]) -> Iterator
 def _is_striped(patch: View) -> bool:
     profile = patch.mean(axis=0)
     dark = profile < (profile.min() + profile.max()) / 2
-    same_in_every_row = profile.var() > 0.7 * patch.var()
+    same_in_every_row = profile.var() > 0.8 * patch.var()
     return bool(same_in_every_row and 0.25 < dark.mean() < 0.75 and np.count_nonzero(np.diff(dark)) >= _LEAST_BAR_EDGES)
 
 

@@ -1,6 +1,7 @@
 """Read strips of text: quickly at first, then with care wherever the quick reading is in doubt."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from phigate.redactor.sight.strips import Strip, cut_strip
 from phigate.runtimes.reader import Line, LineReader
 
 _QUICK_PX, _CAREFUL_PX = 32, 48
+_PX_PER_STROKE = 9
 _SURE = 0.7
 _LEGIBLE = 0.85
 _STEEP_DEGREES = 45
@@ -53,7 +55,8 @@ class StripReader:
 
     def _read_quickly(self, targets: Sequence[tuple[Pixels, Outline]]) -> list[Reading | None]:
         strips = [cut_strip(*target) for target in targets]
-        lines = iter(self._recall([strip.crop for strip in strips if strip], _QUICK_PX))
+        inked = [strip for strip in strips if strip]
+        lines = iter(self._recall([strip.crop for strip in inked], _QUICK_PX, [_stretch(strip) for strip in inked]))
         return [strip and Reading(strip, next(lines)) for strip in strips]
 
     def _merit(self, reading: Reading) -> float:
@@ -66,7 +69,7 @@ class StripReader:
             for reading, group in zip(readings, doubts, strict=True)
             for doubt in group
         ]
-        second = iter(self._recall(crops, _CAREFUL_PX))
+        second = iter(self._recall(crops, _CAREFUL_PX, [1] * len(crops)))
         checked = []
         for (strip, line), group in zip(readings, doubts, strict=True):
             for doubt, again in reversed([(doubt, next(second)) for doubt in group]):
@@ -79,15 +82,25 @@ class StripReader:
         if not reading.legible:
             yield _Doubt(0, len(line.text), 0, strip.crop.shape[1])
             return
-        for word in re.finditer(r"\S+", line.text):
+        spaces = [-1, *(index for index, sign in enumerate(line.text) if sign == " "), len(line.text)]
+        cuts = {space: _cut_column(reading, space) for space in spaces}
+        glyph_starts = [start - strip.crop_left for start in (strip.extent[0], *(gap[1] for gap in strip.gaps))]
+        for word in re.finditer("[^ ]+", line.text):
             start, end = word.span()
-            if min(line.probabilities[start:end]) < _SURE or not self._plausible(word[0]):
-                yield _Doubt(start, end, _cut_column(reading, start - 1), _cut_column(reading, end))
+            left, right = cuts[start - 1], cuts[end]
+            dropped_a_glyph = bisect_left(glyph_starts, right) - bisect_left(glyph_starts, left) > len(word[0])
+            if dropped_a_glyph or min(line.probabilities[start:end]) < _SURE or not self._plausible(word[0]):
+                yield _Doubt(start, end, left, right)
 
-    def _recall(self, crops: Sequence[NDArray[np.uint8]], height_px: int) -> list[Line]:
+    def _recall(self, crops: Sequence[NDArray[np.uint8]], height_px: int, stretches: Sequence[float]) -> list[Line]:
         keys = [(height_px, len(crop), hash(crop.tobytes())) for crop in crops]
-        new = {key: crop for key, crop in zip(keys, crops, strict=True) if key not in self._memory}
-        self._memory.update(zip(new, self._reader.read(list(new.values()), height_px=height_px), strict=True))
+        new = {key: index for index, key in reversed(list(enumerate(keys))) if key not in self._memory}
+        lines = self._reader.read(
+            [crops[index] for index in new.values()],
+            height_px=height_px,
+            stretches=[stretches[index] for index in new.values()],
+        )
+        self._memory.update(zip(new, lines, strict=True))
         return [self._memory[key] for key in keys]
 
 
@@ -100,6 +113,13 @@ class _Doubt(NamedTuple):
     right: int
 
 
+def _stretch(strip: Strip) -> float:
+    """Wide type reads as well when it is squeezed, and narrow type loses letters unless it is drawn out."""
+    rows, columns = strip.crop.shape
+    wanted = _PX_PER_STROKE * (strip.strokes(strip.extent[0], strip.extent[2]) + 3)
+    return min(max(wanted / (columns * _QUICK_PX / rows), 0.6), 1.2)
+
+
 def _may_be_upside_down(reading: Reading) -> bool:
     return abs(reading.strip.outline.degrees) > _STEEP_DEGREES or reading.line.confidence < _SURE
 
@@ -109,16 +129,13 @@ def _turned(outline: Outline) -> Outline:
 
 
 def _cut_column(reading: Reading, space: int) -> int:
-    """The middle of the blank at a space, or the crop's end."""
-    crop, columns = reading.strip.crop, reading.line.columns
+    """The middle of the widest blank at a space, or the crop's end."""
+    strip, columns = reading.strip, reading.line.columns
     if space <= 0:
         return 0
     if space >= len(columns) - 1:
-        return int(crop.shape[1])
-    left, right = int(columns[space - 1]), int(columns[space + 1]) + 1
-    width = max(min(reading.strip.height // 4, right - left), 1)
-    lightness = np.convolve(crop[:, left:right].sum(axis=0, dtype=int), np.ones(width), "same")
-    return left + int(np.median(np.flatnonzero(lightness == lightness.max())))
+        return int(strip.crop.shape[1])
+    return sum(strip.gap_between(columns[space - 1], columns[space + 1])) // 2 - strip.crop_left
 
 
 def _splice(line: Line, doubt: _Doubt, again: Line) -> Line:

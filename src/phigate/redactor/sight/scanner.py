@@ -13,12 +13,13 @@ from phigate.redactor.sight.barcodes import find_barcodes
 from phigate.redactor.sight.detector import Detector, Search
 from phigate.redactor.sight.outlines import Outline, join_outlines
 from phigate.redactor.sight.reading import Reading, StripReader
-from phigate.redactor.sight.views import View, busy_regions, edge_strength, make_views
+from phigate.redactor.sight.views import View, busy_regions, edge_strength, make_views, quantile, thin_marks
 from phigate.redactor.sight.words import split_phrases
 
 # The coarse look shrinks a picture toward this many pixels, between these scales.
 _COARSE_PIXELS = 200_000
 _LEAST_SCALE, _GREATEST_SCALE = 0.4, 1.5
+_FINE_ENOUGH = 0.8
 _FAINT_EDGE, _CLEAR_EDGE, _SHARP_EDGE = 14, 40, 64
 
 
@@ -74,7 +75,7 @@ def scan_pictures(pictures: Sequence[Pixels], detector: Detector, reader: StripR
                         look.explain(box)
     for scan in scans:
         own = [look for look in looks if look.scan is scan]
-        scan.phrases = _best_phrases([reading for look in own for reading in look.readings.values()], own[0].size)
+        scan.phrases = _best_phrases(own)
     return scans
 
 
@@ -89,15 +90,15 @@ def _start_looks(pixels: Pixels, scan: Scan) -> list[_Look]:
 
 
 def _coarse_search(look: _Look) -> Search:
-    grain = float(np.median(look.edges[::8, ::8]))
+    grain = quantile(look.edges[::8, ::8], 0.5)
     marks = look.edges > int(np.clip(2.5 * grain, _FAINT_EDGE, _CLEAR_EDGE))
     return Search(look.view, busy_regions(marks & ~look.explained), look.coarse_scale)
 
 
 def _close_search(look: _Look) -> Search:
-    if look.coarse_scale >= 1:
+    if look.coarse_scale >= _FINE_ENOUGH:
         return Search(look.view, [], 1)
-    return Search(look.view, busy_regions((look.edges > _SHARP_EDGE) & ~look.explained), 1)
+    return Search(look.view, busy_regions(thin_marks(look.view, _SHARP_EDGE) & ~look.explained), 1)
 
 
 def _new_lines(look: _Look, outlines: Sequence[Outline]) -> list[Outline]:
@@ -117,15 +118,17 @@ def _is_text(reading: Reading) -> bool:
     return reading.legible or (has_glyphs and (strip.outline.score > 0.7 or len(reading.line.text) >= 4))
 
 
-def _best_phrases(readings: Sequence[Reading], size: tuple[int, int]) -> list[Phrase]:
-    """Where two readings cover the same ink, the legible one stands, and then the longer."""
-    covered = np.zeros(size[::-1], bool)
+def _best_phrases(looks: Sequence[_Look]) -> list[Phrase]:
+    """Where two readings of a picture cover the same marks, the legible one stands, and then the longer."""
+    covered = np.zeros_like(looks[0].explained)
+    readings = [(look, reading) for look in looks for reading in look.readings.values()]
     phrases = []
-    for reading in sorted(readings, key=lambda item: (not item.legible, -sum(item.line.probabilities))):
+    for look, reading in sorted(readings, key=lambda pair: (not pair[1].legible, -sum(pair[1].line.probabilities))):
         for phrase in split_phrases(*reading):
-            parts = [covered[region(grow(word.box, 0, size))] for word in phrase.words]
-            if any(part.size and part.mean() < 0.6 for part in parts):
+            places = [region(grow(word.box, 0, look.size)) for word in phrase.words]
+            seen = [covered[place][look.edges[place] > look.edges[place].max(initial=0) // 2] for place in places]
+            if any(marks.size and marks.mean() < 0.6 for marks in seen):
                 phrases.append(phrase)
                 for word in phrase.words:
-                    covered[region(grow(word.box, 2, size))] = True
+                    covered[region(grow(word.box, 2, look.size))] = True
     return phrases

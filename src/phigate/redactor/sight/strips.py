@@ -1,6 +1,9 @@
 """Cut a line of text out of a picture, upright, and find which of its pixels are the line's ink."""
 
+from bisect import bisect
 from dataclasses import dataclass
+from functools import cached_property
+from operator import itemgetter
 from math import ceil
 
 import cv2
@@ -10,9 +13,11 @@ from numpy.typing import NDArray
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, grow, region
 from phigate.redactor.sight.outlines import Outline
+from phigate.redactor.sight.views import quantile
 
 Grey = NDArray[np.float32]
 Ink = NDArray[np.bool_]
+Gap = tuple[int, int]
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 # Of a line's height. A tighter crop reads better when it is scaled to few rows.
@@ -36,6 +41,26 @@ class Strip:
     def height(self) -> int:
         return self.extent[3] - self.extent[1]
 
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        """The runs of blank columns inside the line."""
+        inked = np.flatnonzero(self.ink.any(axis=0))
+        steps = np.flatnonzero(np.diff(inked) > 1)
+        return list(zip((inked[steps] + 1).tolist(), inked[steps + 1].tolist(), strict=True))
+
+    def gap_between(self, first: float, second: float) -> Gap:
+        """The gap between two characters read at these columns of the crop, which are right to about half a glyph."""
+        first, second = first + self.crop_left, second + self.crop_left
+        middle, slack = round((first + second) / 2), 0.4 * self.height
+        near = self.gaps[
+            bisect(self.gaps, first - slack, key=itemgetter(1)) : bisect(self.gaps, second + slack, key=itemgetter(0))
+        ]
+        return max(
+            near,
+            key=lambda gap: gap[1] - gap[0] - 0.5 * max(gap[0] - middle, middle - gap[1], 0),
+            default=(middle, middle),
+        )
+
     def boxes(self) -> list[Box]:
         """Boxes that hold the ink. A slanting line needs several, as one would take in its neighbours."""
         left, _, right, _ = self.extent
@@ -45,7 +70,7 @@ class Strip:
     def strokes(self, left: int, right: int) -> float:
         """How many strokes a typical row crosses between two columns: about two for each glyph."""
         middle = self.ink[self.extent[1] + self.height // 4 : self.extent[3] - self.height // 4, left:right]
-        return float(np.median(np.count_nonzero(np.diff(middle, axis=1, prepend=False, append=False), axis=1))) / 2
+        return quantile((middle[:, 1:] > middle[:, :-1]).sum(axis=1) + middle[:, :1].sum(axis=1), 0.5)
 
     def locate(self, left: int, right: int) -> Box:
         """The picture's box around the ink between two of the strip's columns."""
@@ -65,17 +90,19 @@ def cut_strip(pixels: Pixels, outline: Outline) -> Strip | None:
     reach_x, reach_y = ceil(outline.length / 2), max(round(outline.thickness / 2), 1)
     core = (half_length - reach_x, half_height - reach_y, half_length + reach_x + 1, half_height + reach_y + 1)
     relief = _relief(grey, core)
-    peak = float(np.percentile(relief[region(core)], 97))
+    peak = quantile(relief[region(core)], 0.97)
     if peak <= 0:
         return None
-    noise = 1.5 * float(np.median(np.abs(relief[::2, ::2])))
+    noise = 1.5 * quantile(np.abs(relief[::2, ::3]), 0.5)
     ink = _own_ink(relief > np.clip(4 * noise, 0.22 * peak, 0.55 * peak), core)
     left, top, width, height = cv2.boundingRect(ink.view(np.uint8))
     if min(width, height) < 2:
         return None
     extent = (left, top, left + width, top + height)
     margin = max(round(_CROP_MARGIN * height), 1)
-    shade = np.pad(relief, 2 * margin)[top + margin : top + height + 3 * margin, left : left + width + 4 * margin]
+    shade = cv2.copyMakeBorder(relief, *[2 * margin] * 4, cv2.BORDER_CONSTANT, value=0)[
+        top + margin : top + height + 3 * margin, left : left + width + 4 * margin
+    ]
     crop = (255 - np.clip(shade * (255 / peak), 0, 255)).astype(np.uint8)
     return Strip(outline, to_picture, ink, extent, crop, left - 2 * margin, peak / max(noise, peak / 100))
 
@@ -95,7 +122,7 @@ def _upright(pixels: Pixels, to_picture: NDArray[np.float64], size: tuple[int, i
     source = _strongest_grey(pixels[region(around)])
     shifted = to_picture - [[0, 0, around[0]], [0, 0, around[1]]]
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    ground = float(np.median(source[::2, ::2]))
+    ground = quantile(source[::3, ::3], 0.5)
     return np.asarray(cv2.warpAffine(source, shifted, size, flags=flags, borderValue=ground), np.float32)
 
 
@@ -112,11 +139,11 @@ def _strongest_grey(patch: Pixels) -> Grey:
 def _relief(grey: Grey, core: Box) -> Grey:
     """How far each pixel stands out from its surroundings, in the direction that this line's ink does."""
     side = (core[3] - core[1]) * 3 // 2 + 4 | 1
-    is_light = grey[region(core)].mean() > np.median(grey[:, core[0] : core[2] : 2])
+    is_light = grey[region(core)].mean() > quantile(grey[:, core[0] : core[2] : 3], 0.5)
     relief = cv2.morphologyEx(
         grey, cv2.MORPH_TOPHAT if is_light else cv2.MORPH_BLACKHAT, np.ones((side, side), np.uint8)
     )
-    return np.asarray(relief - np.median(relief[::2, ::2]), np.float32)
+    return np.asarray(relief - quantile(relief[::2, ::3], 0.5), np.float32)
 
 
 def _own_ink(marks: Ink, core: Box) -> Ink:
@@ -126,7 +153,7 @@ def _own_ink(marks: Ink, core: Box) -> Ink:
     left, top, width, height = stats[:, :4].T
     right, bottom = left + width, top + height
     cut_short = (left == 0) | (right == columns) | (top == 0) | (bottom == rows)
-    crossing = (top < core[3]) & (bottom > core[1]) & ~((top == 0) & (bottom == rows) & (4 * width < rows))
+    crossing = (top < core[3]) & (bottom > core[1])
     crossing[0] = False
     own = crossing & (left < core[2]) & (right > core[0])
     if not own.any():
@@ -142,8 +169,12 @@ def _own_ink(marks: Ink, core: Box) -> Ink:
 
 def _without_rules(marks: Ink, core: Box) -> NDArray[np.uint8]:
     """Underlines and the lines of a table would join every word that touches them."""
+    rows, columns = marks.shape
     levels = marks.view(np.uint8)
-    run = np.ones((1, min(2 * marks.shape[0], marks.shape[1] - 2) | 1), np.uint8)
-    rules = cv2.morphologyEx(levels, cv2.MORPH_OPEN, run, borderValue=0)
+    rules = cv2.morphologyEx(
+        levels, cv2.MORPH_OPEN, np.ones((1, min(2 * rows, columns * 2 // 3) | 1), np.uint8), borderValue=0
+    )
     rules[core[1] : core[3]] = 0
-    return np.asarray(levels - rules, np.uint8)
+    reach = rows * 2 // 3
+    rules[:, marks[:reach].all(axis=0) | marks[-reach:].all(axis=0)] = 1
+    return np.asarray(cv2.subtract(levels, rules), np.uint8)

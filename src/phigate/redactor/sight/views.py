@@ -12,6 +12,8 @@ from phigate.model.geometry import Box, grow
 View = NDArray[np.uint8]
 
 _CELL_PX = 8
+# Of 255: more of a cell than one thin line through it would mark.
+_BUSY_CELL = 50
 _TAIL_PERCENT = 2
 _LEAST_TAIL_PIXELS = 40
 
@@ -56,19 +58,36 @@ def edge_strength(view: View) -> View:
     return np.asarray(edges if edges.ndim == 2 else np.maximum.reduce(cv2.split(edges)), np.uint8)
 
 
-def busy_regions(marks: NDArray[np.bool_], *, least_cells: int = 2) -> list[Box]:
-    """Boxes, with a margin, around the groups of marked pixels. None of them overlap by much."""
+def busy_regions(marks: NDArray[np.bool_]) -> list[Box]:
+    """Boxes, with a margin, around the groups of marked pixels that could be a few glyphs."""
     height, width = marks.shape
-    padded = np.pad(marks.view(np.uint8) * np.uint8(255), ((0, -height % _CELL_PX), (0, -width % _CELL_PX)))
-    cells = (cv2.resize(padded, None, fx=1 / _CELL_PX, fy=1 / _CELL_PX, interpolation=cv2.INTER_AREA) > 40).view(
-        np.uint8
+    padded = cv2.copyMakeBorder(
+        marks.view(np.uint8) * np.uint8(255), 0, -height % _CELL_PX, 0, -width % _CELL_PX, cv2.BORDER_CONSTANT
     )
+    cells = (
+        cv2.resize(padded, None, fx=1 / _CELL_PX, fy=1 / _CELL_PX, interpolation=cv2.INTER_AREA) > _BUSY_CELL
+    ).view(np.uint8)
     joined = cv2.dilate(cells, np.ones((3, 5), np.uint8))
     boxes = []
     for contour in cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         left, top, across, down = cv2.boundingRect(contour)
-        if np.count_nonzero(cells[top : top + down, left : left + across]) >= least_cells:
+        if np.count_nonzero(cells[top : top + down, left : left + across]) >= 2:
             box = left * _CELL_PX, top * _CELL_PX, (left + across) * _CELL_PX, (top + down) * _CELL_PX
             boxes.append(grow(box, 0, (width, height)))
     area = sum((right - left) * (bottom - top) for left, top, right, bottom in boxes)
     return boxes if area < 0.85 * width * height else [(0, 0, width, height)]
+
+
+def quantile(values: Pixels, share: float) -> float:
+    """NumPy's own takes several times as long on the small arrays of a line."""
+    rank = min(int(share * values.size), values.size - 1)
+    return float(np.partition(values, rank, axis=None)[rank])
+
+
+def thin_marks(view: View, contrast: int) -> NDArray[np.bool_]:
+    """Pixels of strokes up to 4 px wide, light or dark. The edge of an organ or a panel has none."""
+    grey = view if view.ndim == 2 else cv2.cvtColor(view, cv2.COLOR_RGB2GRAY)
+    kernel = np.ones((5, 5), np.uint8)
+    return np.asarray(
+        cv2.morphologyEx(grey, cv2.MORPH_CLOSE, kernel) - cv2.morphologyEx(grey, cv2.MORPH_OPEN, kernel) > contrast
+    )

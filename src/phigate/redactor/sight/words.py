@@ -7,7 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from phigate.redactor.page import Phrase, Word
-from phigate.redactor.sight.strips import Strip
+from phigate.redactor.sight.strips import Gap, Strip
+from phigate.redactor.sight.views import quantile
 from phigate.runtimes.reader import Line
 
 # In line heights: a gap that parts words even if the reader saw no space, and one that parts phrases.
@@ -18,11 +19,9 @@ _WIDEST_GLYPH = 1.25
 _NARROWEST_SPACE = 0.14
 _READ_SOMEHOW = 0.01
 # A space, unless closing punctuation follows it, or the end of a label that runs into its value.
-_BREAK = re.compile(r"(?<=\S) +(?=[^ :;,.)])|(?<=[^\W\d][:=])(?=\w)|(?<=[^\W\d][. ]:)(?=\w)")
+_BREAK = re.compile(r"(?<=\S) +(?=[^ :;,.)])|(?<=[^\W\d][:=])(?=\w)|(?<=[^\W\d][. ]:)(?=\w)|(?<=[a-z]\.)(?=[A-Z])")
 # A typewriter leaves wide gaps around its narrow signs.
 _CLINGS = re.compile(r". ?[:;,.)']|[(']|[.,:/-]\d")
-
-Gap = tuple[int, int]
 
 
 def split_phrases(strip: Strip, line: Line) -> list[Phrase]:
@@ -38,54 +37,56 @@ def split_phrases(strip: Strip, line: Line) -> list[Phrase]:
             right - left > (len(text) + 0.6) * _WIDEST_GLYPH * strip.height
             and strip.strokes(left, right) > 2 * len(text) + 3
         )
-        groups[-1].append(Word(text, strip.locate(left, right), 0.0 if unread else max(confidence, _READ_SOMEHOW)))
+        groups[-1].append(
+            Word(
+                _restore_capital(text, strip, left, right),
+                strip.locate(left, right),
+                0.0 if unread else max(confidence, _READ_SOMEHOW),
+            )
+        )
         last_right = right
     return [Phrase(tuple(words)) for words in groups]
 
 
 def _spans(strip: Strip, line: Line) -> Iterator[tuple[int, int, str, float]]:
     """Each word's first and last column of ink, its text and its confidence. All of the ink goes to some word."""
-    inked = np.flatnonzero(strip.ink.any(axis=0))
-    steps = np.flatnonzero(np.diff(inked) > 1)
-    gaps = list(zip((inked[steps] + 1).tolist(), inked[steps + 1].tolist(), strict=True))
-    columns = [column + strip.crop_left for column in line.columns]
-    cuts = dict(_read_cuts(line.text, columns, gaps, strip.height))
-    wide = (gap for gap in gaps if gap[1] - gap[0] > _WORD_GAP * strip.height and gap not in cuts)
-    for gap in list(wide):
-        index = bisect(columns, sum(gap) / 2)
+    cuts = dict(_read_cuts(strip, line))
+    for gap in [gap for gap in strip.gaps if gap[1] - gap[0] > _WORD_GAP * strip.height and gap not in cuts]:
+        index = bisect(line.columns, sum(gap) / 2 - strip.crop_left)
         if gap[1] - gap[0] > _PHRASE_GAP * strip.height or not _CLINGS.match(line.text, max(index - 1, 0)):
             cuts[gap] = index
-    left, start = int(inked[0]), 0
+    (left, _, right, _), start = strip.extent, 0
     for gap, index in sorted(cuts.items()):
-        if left < gap[0] and gap[1] <= inked[-1] and line.text[start:index].strip() and line.text[index:].strip():
+        if left < gap[0] and gap[1] < right and line.text[start:index].strip() and line.text[index:].strip():
             yield left, gap[0], *_piece(line, start, index)
             left, start = gap[1], index
-    yield left, int(inked[-1]) + 1, *_piece(line, start, len(line.text))
+    yield left, right, *_piece(line, start, len(line.text))
 
 
-def _read_cuts(text: str, columns: list[float], gaps: list[Gap], height: int) -> Iterator[tuple[Gap, int]]:
-    """For each break in the reading, its gap in the ink. The reader's columns are right only to about half a glyph."""
-    claimed = -1
-    for found in _BREAK.finditer(text):
-        first, second = columns[found.start() - 1], columns[found.end()]
-        middle, slack = round((first + second) / 2), 0.4 * height
-        near = [gap for gap in gaps if claimed < gap[0] < second + slack and gap[1] > first - slack]
-        gap = max(
-            near,
-            key=lambda gap: gap[1] - gap[0] - 0.5 * max(gap[0] - middle, middle - gap[1], 0),
-            default=(middle, middle),
-        )
-        letters = text[found.start() - 1] + text[found.end()]
-        imagined = (
-            gap[1] - gap[0] < _NARROWEST_SPACE * height
-            and letters.isalpha()
-            and (letters.islower() or letters.isupper())
-        )
-        if not imagined:
-            claimed = gap[0]
-            yield gap, found.end()
+def _read_cuts(strip: Strip, line: Line) -> Iterator[tuple[Gap, int]]:
+    """The breaks in the reading that the ink bears out, each with the index of the character after it."""
+    for found in _BREAK.finditer(line.text):
+        before, after = found.start() - 1, found.end()
+        gap = strip.gap_between(line.columns[before], line.columns[after])
+        # Type sets a capital close after a small letter, as in "of July", but leaves any other space open.
+        may_be_tight = not found[0] or (line.text[after].isupper() and not line.text[before].isupper())
+        if may_be_tight or gap[1] - gap[0] >= _NARROWEST_SPACE * strip.height:
+            yield gap, after
 
 
 def _piece(line: Line, start: int, end: int) -> tuple[str, float]:
     scores = [line.probabilities[index] for index in range(start, end) if line.text[index].isalnum()]
     return line.text[start:end].replace(" ", ""), min(scores or line.probabilities[start:end], default=0.0)
+
+
+def _restore_capital(text: str, strip: Strip, left: int, right: int) -> str:
+    """Some capitals differ from their small letters only in height, which the reader often misjudges."""
+    if len(text) < 3 or text[0] not in "cosuvwxz":
+        return text
+    ink = strip.ink[:, left:right]
+    tops = ink.argmax(axis=0)[ink.any(axis=0)]
+    first = max(strip.height // 3, 2)
+    if len(tops) < 2 * first:
+        return text
+    stands_taller = quantile(tops[first:], 0.4) - tops[:first].min() > max(0.13 * strip.height, 1.5)
+    return text[0].upper() + text[1:] if stands_taller else text
