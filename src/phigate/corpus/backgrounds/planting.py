@@ -48,8 +48,8 @@ class Placed(NamedTuple):
 
 def lay_out(view: NDArray[Any], spans: Sequence[Span], rng: Random, *, hard: bool) -> list[Placed]:
     """Place as many spans as fit, the first always, in the calmest spots of an 8-bit view of the picture."""
-    grey = cv2.cvtColor(view, cv2.COLOR_RGB2GRAY) if view.shape[2:] == (3,) else view.reshape(view.shape[:2])
-    width, height = grey.shape[1], len(grey)
+    height, width = view.shape[:2]
+    grey = cv2.cvtColor(view, cv2.COLOR_RGB2GRAY) if view.ndim == 3 else view
     type_px = round(min(width, height) * rng.uniform(0.022, 0.036))
     pen = Pen(rng.choice(SCREEN_FONTS), int(np.clip(type_px, _TYPE_PX[0], _TYPE_PX[-1])), 0)
     # Only to keep track of what is taken: an untouched array of zeros costs no memory.
