@@ -158,3 +158,10 @@ def test_a_shared_first_name_does_not_blame_another_hiding_place():
     ]
     case = replace(CASE, answers=[AssetKey(file="a.png", identifiers=planted)], private_markers=())
     assert {f.identifier for f in search(case).in_texts([Text("sequence", "Dupont^Marie")], 0)} == {0}
+
+
+@pytest.mark.parametrize("before", range(5))
+@pytest.mark.parametrize("after", range(4))
+def test_raw_bytes_are_searched_at_every_alignment(before, after):
+    data = b"\xfe" * before + b"Kx-48291736" + b"\xfe" * after
+    assert {finding.kind for finding in search().in_raw_bytes(data, 0, [])} == {"mrn"}

@@ -19,7 +19,7 @@ from phigate.edge_health.profile import RATE_LIMITS, Parity
 from phigate.edge_health.profile_file import PROFILE_SCHEMA, ProfileFile
 from phigate.edge_health.profile_text import write_profile
 from phigate.edge_health.units import MIB, show
-from phigate.edge_health.worker_workload import Progress, WorkerWorkload
+from phigate.edge_health.worker_workload import WorkerWorkload
 from phigate.model.cases import Corpus
 from phigate.model.digests import digest_json
 from phigate.model.folders import create_folder, require_free, require_outside
@@ -27,6 +27,7 @@ from phigate.model.record import require
 from phigate.openphi_vision.policy import VisionGatePolicy
 from phigate.openphi_vision.report import CaseResult
 from phigate.openphi_vision.source import CorpusSource
+from phigate.pool import Progress
 
 # Other work on the machine can slow a run several times over, and stall a short one for a second.
 _TIME_FACTOR, _TIME_SLACK_MS = 5, 2000

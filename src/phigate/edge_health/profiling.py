@@ -11,8 +11,9 @@ from phigate.edge_health.evidence import Evidence, Setting, Stop
 from phigate.edge_health.harness import CANCELLED, Harness
 from phigate.edge_health.profile_file import ProfileFile
 from phigate.edge_health.report import DeviceReport, build_report
-from phigate.edge_health.worker_workload import Progress, WorkerWorkload
+from phigate.edge_health.worker_workload import WorkerWorkload
 from phigate.model.errors import Unavailable, VisionGateError
+from phigate.pool import Progress
 
 _NOT_OPENED = Stop(cause="fault", sentence="The pinned candidate or corpus could not be loaded.")
 

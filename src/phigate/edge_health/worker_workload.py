@@ -20,8 +20,7 @@ from phigate.model.record import require
 from phigate.openphi_vision.assemble import harness_digest
 from phigate.openphi_vision.policy import VisionGatePolicy
 from phigate.openphi_vision.report import CaseResult
-
-Progress = Callable[[int, int], None]
+from phigate.pool import Progress
 
 
 class WorkerWorkload(SplitWorkload[list[CaseResult]]):

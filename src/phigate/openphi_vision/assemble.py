@@ -42,18 +42,23 @@ def build_report(
     provenance: ReleaseProvenance,
     *,
     expected_cases: int | None = None,
+    fingerprint: str | None = None,
     interrupted: bool = False,
     unclaimed_exports: int = 0,
     network_isolation: Isolation = "declared",
 ) -> VisionReport:
-    """Report on `results`, given in the corpus's order. Unless told otherwise, every case is expected."""
+    """Report on `results`, given in the corpus's order. Unless told otherwise, every case is expected.
+
+    An incomplete run is bound to the corpus's fingerprint. Give it if it is known, since it is slow to find.
+    """
     policy = policy.scoped(corpus.tracks)
     expected = len(corpus.entries) if expected_cases is None else expected_cases
     complete = len(results) == expected
+    case_digests = (row.case_digest for row in results)
     bound = ReportProvenance(
         **provenance.to_json(),
         harness_digest=harness_digest(),
-        dataset_digest=dataset_digest(row.case_digest for row in results) if complete else corpus.fingerprint,
+        dataset_digest=dataset_digest(case_digests) if complete else fingerprint or corpus.fingerprint,
         policy_digest=policy.digest,
     )
     facts = RunFacts(expected, len(results), interrupted or not complete, _duplicates(results), unclaimed_exports)

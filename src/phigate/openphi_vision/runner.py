@@ -85,6 +85,7 @@ class _Run:
         self._plan = plan
         self._folder = folder
         self._judge = Judge(plan.corpus, plan.policy)
+        self._fingerprint = plan.corpus.fingerprint
         self._finished: dict[int, Finished] = {}
         exported = set(os.listdir(plan.origin)) if isinstance(plan.origin, Path) else set()  # noqa: PTH208
         required = plan.policy.required_tracks or ()
@@ -156,7 +157,7 @@ class _Run:
             setup=setup,
             policy_digest=plan.policy.digest,
             corpus=plan.source.with_paths(lambda path: Path(os.path.relpath(path.resolve(), self._folder.path))),
-            corpus_fingerprint=plan.corpus.fingerprint,
+            corpus_fingerprint=self._fingerprint,
             synthetic=plan.corpus.synthetic,
         )
 
@@ -167,6 +168,7 @@ class _Run:
             self._plan.policy,
             setup.provenance,
             expected_cases=len(self._wanted),
+            fingerprint=self._fingerprint,
             interrupted=interrupted,
             unclaimed_exports=self._unclaimed,
             network_isolation=setup.network_isolation,

@@ -16,12 +16,11 @@ from phigate.oracle.text.decoding import encoded_strings, strings_in, unescaped
 from phigate.oracle.text.folding import BARRIER, fold, squeeze, words
 from phigate.oracle.text.needles import LONG, Needle, needles_for
 from phigate.oracle.text.other_cases import OtherCases
+from phigate.oracle.text.raw import literals_in
 
 _OVERLAP_BYTES = 4096
 # What tools write in place of a name. A patient who is called John doesn't leak by it.
 _STAND_INS = ("John Doe", "Jane Doe", "Doe John", "Doe Jane")
-# Grey levels around those of the ASCII digits: smooth tissue in this range spells numbers by chance.
-_TISSUE_LEVELS = bytes(range(32, 74))
 
 
 class Target(NamedTuple):
@@ -87,10 +86,8 @@ class TextSearch:
             if len(literal) >= LONG and known.isdisjoint((target.asset, target.position) for target in targets)
         }
         for chunk in chunks(payload, overlap=_OVERLAP_BYTES) if wanted else ():
-            lowered = chunk.lower()
-            for literal, targets in wanted.items():
-                if _stands_out(literal, lowered, chunk):
-                    yield from (target.finding("raw_bytes", export) for target in targets)
+            for literal in literals_in(chunk, wanted):
+                yield from (target.finding("raw_bytes", export) for target in wanted[literal])
 
     def of_other_cases(self, text: Text, export: int | None) -> Iterator[Finding]:
         folded = fold(text.value)
@@ -146,12 +143,3 @@ class TextSearch:
     @cached_property
     def _own_values(self) -> str:
         return BARRIER.join(value for value, _ in self._needles)
-
-
-def _stands_out(literal: bytes, lowered: bytes, data: bytes) -> bool:
-    start = lowered.find(literal)
-    while start >= 0:
-        if data[max(start - 6, 0) : start + len(literal) + 6].translate(None, _TISSUE_LEVELS):
-            return True
-        start = lowered.find(literal, start + 1)
-    return False

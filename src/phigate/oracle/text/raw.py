@@ -1,0 +1,50 @@
+"""Finding literal values of 8 or more bytes in a file's raw bytes, in one quick pass however many there are."""
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Setting this bit in each byte makes ASCII letters lower case.
+_CASE_BITS = np.uint32(0x20202020)
+_MIXER = np.uint32(2654435761)
+_BUCKET_BITS = 16
+# Grey levels around those of the ASCII digits: smooth tissue in this range spells numbers by chance.
+_TISSUE_LEVELS = bytes(range(32, 74))
+_CONTEXT_BYTES = 6
+
+
+def literals_in(data: bytes, literals: Collection[bytes]) -> Iterator[bytes]:
+    """Those of the lower-case `literals` that the data holds, in either letter case."""
+    if likely := _likely(data, literals):
+        lowered = data.lower()
+        yield from (literal for literal in likely if _stands_out(literal, lowered, data))
+
+
+def _likely(data: bytes, literals: Collection[bytes]) -> list[bytes]:
+    """Wherever a literal lies, one of its first four 4-byte runs is an aligned word of the data."""
+    runs = _words(b"".join(literal[skip : skip + 4] for literal in literals for skip in range(4)))
+    wanted = np.zeros(1 << _BUCKET_BITS, bool)
+    wanted[_buckets(runs)] = True
+    words = _words(data)
+    seen = set(words[wanted.take(_buckets(words))].tolist())
+    return [literal for literal, own in zip(literals, runs.reshape(-1, 4).tolist(), strict=True) if seen & set(own)]
+
+
+def _words(data: bytes) -> NDArray[np.uint32]:
+    return np.frombuffer(data, np.uint32, len(data) // 4) | _CASE_BITS
+
+
+def _buckets(words: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    buckets = words * _MIXER
+    buckets >>= 32 - _BUCKET_BITS
+    return buckets
+
+
+def _stands_out(literal: bytes, lowered: bytes, data: bytes) -> bool:
+    start = lowered.find(literal)
+    while start >= 0:
+        if data[max(start - _CONTEXT_BYTES, 0) : start + len(literal) + _CONTEXT_BYTES].translate(None, _TISSUE_LEVELS):
+            return True
+        start = lowered.find(literal, start + 1)
+    return False
