@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
@@ -21,6 +22,7 @@ from benchmarks.ratio import Ratio, cpu_seconds, wall_seconds
 from phigate.cli import status
 from phigate.model.errors import Unavailable
 from phigate.model.tiers import DeviceTier
+from phigate.runtimes.availability import describe_tier
 from phigate.runtimes.extras import require_extra
 from phigate.runtimes.graph.walker import GraphModel
 from phigate.runtimes.registry import open_runtime
@@ -64,8 +66,9 @@ def _channel_mean() -> bytes:
 def check_tier(tier: DeviceTier, folder: Path, *, cases_per_track: int) -> int:
     """Profile the reference on `tier` and on two CPU threads, on one corpus. Gives an exit status."""
     try:
-        with closing(open_runtime(tier, threads=CPU_THREADS)) as runtime:
-            print(", ".join(f"{key} {value}" for key, value in runtime.manifest.items()))
+        # In a process that ends, since this one must hold no part of the GPU while it is measured.
+        with ProcessPoolExecutor(max_workers=1) as pool:
+            print(pool.submit(describe_tier, tier).result())
     except Unavailable as error:
         print(f"Not run: {error}")
         return status.NOT_RUN

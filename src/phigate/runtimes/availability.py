@@ -25,10 +25,15 @@ def list_tiers() -> list[TierStatus]:
         return [cpu, *(probe.result() for probe in browser), *others]
 
 
+def describe_tier(tier: DeviceTier, *, webgpu: bool = False) -> str:
+    """Its versions and device. Raises `Unavailable` where it can't run."""
+    with closing(open_runtime(tier, threads=1, webgpu=webgpu)) as runtime:
+        return ", ".join(f"{key} {value}" for key, value in runtime.manifest.items())
+
+
 def _status(tier: DeviceTier, *, webgpu: bool) -> TierStatus:
     name = f"{tier} --webgpu" if webgpu else str(tier)
     try:
-        with closing(open_runtime(tier, threads=1, webgpu=webgpu)) as runtime:
-            return TierStatus(name, True, ", ".join(f"{key} {value}" for key, value in runtime.manifest.items()))
+        return TierStatus(name, True, describe_tier(tier, webgpu=webgpu))
     except Unavailable as error:
         return TierStatus(name, False, str(error))
