@@ -1,7 +1,7 @@
 """A run of 3,850 cases: its time and memory against a tenth of it, two jobs against one, and a kill and a resume.
 
-The candidate is the control, on the clinical suite. It is quick and leaks on nearly every page, so phigate's own work
-and the size of its report are at their largest. Wall time is what counts here: use a quiet machine with two cores.
+The candidate is `cp`, on the clinical suite. It is quick and leaks every identifier, so phigate's share of the work and
+the size of its report are at their largest. Wall time is what counts here: use a quiet machine with two cores.
 """
 
 import json
@@ -46,7 +46,8 @@ def measure(seed: int) -> Iterator[Ratio]:
 def _run(folder: Path, seed: int, cases_per_track: int, jobs: int, kill_after: int | None = None) -> Run:
     shutil.rmtree(folder, ignore_errors=True)
     options = f"--seed {seed} --cases-per-track {cases_per_track} --jobs {jobs} --resume"
-    command = [sys.executable, "-m", "phigate", "run", "control", "--out", str(folder), *options.split()]
+    tool = ["--command", "cp {input} {output}"]
+    command = [sys.executable, "-m", "phigate", "run", *tool, "--out", str(folder), *options.split()]
     started, peak = time.perf_counter(), 0
     if kill_after:
         process = psutil.Popen(command, stdout=subprocess.DEVNULL)

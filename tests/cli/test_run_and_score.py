@@ -125,6 +125,7 @@ def test_a_random_seed_is_recorded(phigate):
         ("run --corpus taken --seed 3", "--seed"),
         ("run --policy missing.toml", "the policy"),
         ("run --policy broken.toml", "line 1"),
+        ("run --policy /dev/null", "sets nothing"),
         ("run --policy typo.toml", "minimum_utility_rate"),
         ("run control --suite controls --out taken", "already exists"),
         ("corpus taken", "already exists"),

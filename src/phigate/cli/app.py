@@ -4,14 +4,12 @@ import logging
 import os
 import signal
 import sys
-import traceback
 from collections.abc import Sequence
 from importlib import metadata
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, Parameter
 
 from phigate.cli import status
-from phigate.model.errors import VisionGateError
 
 _COMMANDS = {
     "run": "Run a redactor on planted identifiers, judge its exports and write a run folder.",
@@ -43,16 +41,8 @@ def invoke(arguments: Sequence[str]) -> int:
     """Run one command line and give its exit status."""
     try:
         return int(app(arguments, print_error=False, exit_on_error=False) or status.PASSED)
-    except (CycloptsError, VisionGateError) as error:
-        return _fail(" ".join(str(error).split()), status.USAGE)
-    except OSError as error:  # its text would give the path, which may be private
-        return _fail(f"a file or folder can't be read or written ({error.strerror})", status.for_os_error(error))
-    except KeyboardInterrupt:
-        return _fail("stopped", status.FAILED)
-    except Exception as error:  # Python would exit with 1, which means a leak, and print text that may be private
-        in_worker = [note for note in getattr(error, "__notes__", ()) if note.startswith("  File ")]
-        where = "".join(traceback.format_tb(error.__traceback__) + in_worker)
-        return _fail(f"internal error ({type(error).__name__}); please report it:\n{where}", status.FAILED)
+    except (Exception, KeyboardInterrupt) as error:  # left to Python, it would exit with 1, which means a leak
+        return status.for_error(error)
 
 
 def use_one_thread() -> None:
@@ -66,8 +56,3 @@ def main() -> None:
     logging.basicConfig(level=logging.CRITICAL)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.exit(invoke(sys.argv[1:]))
-
-
-def _fail(message: str, exit_status: int) -> int:
-    print(f"phigate: {message}", file=sys.stderr)
-    return exit_status

@@ -23,6 +23,7 @@ def judge_and_report(plan: Plan, folder: RunFolder, *, resume: bool = False, sho
     write_run_views(view, folder, plan.corpus if plan.corpus.synthetic or show_pictures else None)
     folder.seal(ending.seconds_per_page)
     show_run(view, folder)
-    if ending.stopped_by and not isinstance(ending.stopped_by, KeyboardInterrupt):
-        raise ending.stopped_by
+    if ending.stopped_by:
+        stopped = status.for_error(ending.stopped_by)
+        return status.LEAK if ending.report.leaked else stopped
     return status.for_verdict(passed=ending.report.passed, leaked=ending.report.leaked)

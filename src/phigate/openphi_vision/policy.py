@@ -55,6 +55,7 @@ class VisionGatePolicy(OracleRules):
 def load_policy(path: Path | None) -> VisionGatePolicy:
     """The command line's defaults, with a policy file's keys in their place."""
     written = read_toml(path, role="the policy") if path else {}
+    require(written or not path, "the policy sets nothing; leave out --policy to use the defaults")
     # Whoever asks for a quality rate wants it checked.
     implied = {"quality_gate": "always"} if written.get("minimum_quality_rate") else {}
     return VisionGatePolicy.from_json(COMMAND_LINE_DEFAULTS | implied | written, source="the policy")
