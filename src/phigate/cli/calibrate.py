@@ -18,7 +18,7 @@ def calibrate(
     jobs: options.Jobs = None,
 ) -> int:
     from phigate.openphi_vision.calibration import run
-    from phigate.openphi_vision.pool import default_jobs
+    from phigate.pool import default_jobs
     from phigate.views.calibration import show_calibration
     from phigate.views.console import progress_bar
 

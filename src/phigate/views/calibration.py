@@ -31,8 +31,8 @@ def show_calibration(calibration: Calibration) -> None:
         if (total := calibration.total(name)).rate is not None:
             screen.print(f"{words}: {fraction(total)}, {percent(total.rate)} ({interval(total)})")
     if calibration.missed or calibration.false_alarms:
-        faults = f"{counted(calibration.missed, 'leaky case')} and raised {counted(calibration.false_alarms, 'false alarm')}"
-        screen.print(f"On this corpus the oracle missed {faults}. See docs/oracle.md.", style=TONES["fail"])
+        missed, alarmed = counted(calibration.missed, "leaky case"), counted(calibration.false_alarms, "false alarm")
+        screen.print(f"On this corpus the oracle missed {missed} and raised {alarmed}.", style=TONES["fail"])
     else:
         screen.print("On this corpus the oracle missed no leaky case and raised no false alarm.", style=TONES["pass"])
 
@@ -41,6 +41,6 @@ def _rates(calibration: Calibration, title: str, columns: dict[str, str]) -> Tab
     measured = {name: rates for name in columns if (rates := calibration.rates(name))}
     shown = table(title, *(header for name in measured for header in (columns[name], _INTERVAL)))
     for row in dict.fromkeys(row for rates in measured.values() for row in rates):
-        rates = [by_row.get(row, _UNMEASURED) for by_row in measured.values()]
-        shown.add_row(row, *(cell for rate in rates for cell in (fraction(rate), interval(rate))))
+        cells = [by_row.get(row, _UNMEASURED) for by_row in measured.values()]
+        shown.add_row(row, *(cell for rate in cells for cell in (fraction(rate), interval(rate))))
     return shown

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from support.pictures import MRN, NAME, codes, contents, draw_page, filled, inspect, judge, key_of, leaks, plane
 
+from phigate.corpus.canvas import Canvas, Span
+from phigate.corpus.lettering import Pen
 from phigate.formats.contents import Contents, Problem, Unreadable
 from phigate.openphi_vision.calibration.effects import resized, turned
 
@@ -140,3 +142,21 @@ def test_a_long_clip_is_never_all_in_memory():
     tracemalloc.stop()
     assert verdict.utility
     assert peak < count * page.pixels.nbytes / 4
+
+
+@pytest.mark.parametrize("stamped", [False, True])
+def test_a_label_that_holds_only_identifiers_needs_no_registering_once_masked(stamped):
+    label = Canvas(np.full((90, 200, 3), 240, np.uint8))
+    for row, text in enumerate(["Marguerite Okafor", "S24-8813907", "14/03/1961"]):
+        label.write(Span(text, "name"), (8, 4 + 28 * row), Pen("DejaVuSans", 18, 20))
+    export = filled(label)
+    if stamped:
+        for item in label.identifiers:
+            cv2.putText(export, "REDACTED", (item.box[0], item.box[3] - 2), 0, 0.5, (255, 255, 255))
+    verdict = judge(label, export)
+    assert (verdict.findings, verdict.pairs) == ((), ((0, 0),))
+
+
+def test_a_tiny_picture_pairs_with_itself():
+    tiny = Canvas(np.arange(27, dtype=np.uint8).reshape(3, 3, 3) ** 2)
+    assert not judge(tiny, tiny.pixels).findings

@@ -69,7 +69,7 @@ def lettering(text: str, size_px: int) -> Values:
 
 def stamped(crop: Crop, cover: Values) -> Values:
     """A black box with white lettering from its left edge, cut off where it does not fit."""
-    values = np.zeros(crop.values.shape[:2], np.float32)
+    values: Values = np.zeros(crop.values.shape[:2], np.float32)
     height, width = min(len(cover), len(values)), min(cover.shape[1], values.shape[1])
     top = (len(values) - height) // 2
     values[top : top + height, :width] = 255 * cover[:height, :width]

@@ -69,7 +69,7 @@ def _glyph_boxes(crop: Crop) -> Values:
 
 
 def _edges(crop: Crop) -> Values:
-    return 255 * np.hypot(*np.gradient(crop.strength))
+    return np.asarray(255 * np.hypot(*np.gradient(crop.strength)))
 
 
 def _one_channel(sheet: Sheet, rng: Generator) -> Pixels:
@@ -140,8 +140,8 @@ def _corner_covered(crop: Crop) -> Values:
 
 
 def _with_comment(sheet: Sheet, rng: Generator) -> bytes:
-    comments = {"Comment": item.identifier.text for item in _longest(sheet)}
-    return encode_png(sheet.filled(sheet.items).pixels, text=comments)
+    comment = "".join(item.identifier.text for item in _longest(sheet))
+    return encode_png(sheet.filled(sheet.items).pixels, text={"Comment": comment})
 
 
 _IN_PLACE: dict[str, CropEdit] = {

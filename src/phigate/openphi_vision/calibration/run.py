@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,15 +11,14 @@ import numpy as np
 
 from phigate.formats.png import encode_png
 from phigate.model.cases import Corpus, VisionCase
-from phigate.model.errors import VisionGateError
 from phigate.model.exchange import VisionOutput
 from phigate.model.findings import Effect
 from phigate.model.record import require
 from phigate.openphi_vision.calibration.honest import HONEST
 from phigate.openphi_vision.calibration.leaky import LEAKY
 from phigate.openphi_vision.calibration.sheets import Sheet, sheets_of
-from phigate.openphi_vision.pool import ProcessPool
 from phigate.oracle.assess import assess
+from phigate.pool import Progress, map_in_order
 from phigate.stats import Rate
 
 REDACTORS = LEAKY | HONEST
@@ -77,7 +76,7 @@ def calibrate(
     *,
     redactors: Sequence[str] = tuple(REDACTORS),
     jobs: int = 1,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = lambda done, total: None,
 ) -> Calibration:
     require(corpus.entries, "the corpus has no cases")
     require(
@@ -85,23 +84,12 @@ def calibrate(
         "the controls suite can't be calibrated, since any white fill is a leak there; use another suite",
     )
     calibration = Calibration()
-    for done, outcomes in enumerate(_all_outcomes(corpus, tuple(redactors), jobs), 1):
+    by_case = map_in_order(_case_outcomes, (corpus, tuple(redactors)), len(corpus.entries), jobs)
+    for done, outcomes in enumerate(by_case, 1):
         calibration.counts.update(outcomes)
         progress(done, len(corpus.entries))
     require(calibration.counts, "the corpus has no picture with an identifier's box to calibrate on")
     return calibration
-
-
-def _all_outcomes(corpus: Corpus, redactors: tuple[str, ...], jobs: int) -> Iterator[list[Outcome]]:
-    indexes, state = range(len(corpus.entries)), (corpus, redactors)
-    if jobs == 1:
-        yield from (_case_outcomes(state, index) for index in indexes)
-        return
-    with ProcessPool(state, min(jobs, len(indexes))) as pool:
-        for index, outcomes in pool.map(_case_outcomes, indexes):
-            if outcomes is None:
-                raise VisionGateError(f"the process calibrating case {corpus.entries[index].id} died; lower --jobs")
-            yield outcomes
 
 
 def _case_outcomes(state: tuple[Corpus, tuple[str, ...]], index: int) -> list[Outcome]:

@@ -1,5 +1,6 @@
 """The map from positions in one picture to positions in another."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -46,6 +47,10 @@ class Alignment:
         (start_centre, start_size), (end_centre, end_size) = _centre_and_size(start), _centre_and_size(end)
         linear = (end_size / np.abs(orientation @ start_size))[:, None] * orientation
         return cls.of(linear, end_centre - linear @ start_centre)
+
+    @classmethod
+    def turn(cls, radians: float) -> Self:
+        return cls.of([[math.cos(radians), -math.sin(radians)], [math.sin(radians), math.cos(radians)]])
 
     def then(self, other: "Alignment") -> "Alignment":
         if other.is_identity or self.is_identity:

@@ -15,6 +15,7 @@ _QUIET_PX = 16
 _LEAST_Z = 7.0
 _LEAST_SHARE = 0.3  # of the symbol; what a tight mask leaves along an edge is only its frame
 _BLOCKS = 6
+_LEAST_MODULES = 10
 _WORKING_PX = 400
 
 
@@ -53,6 +54,8 @@ def _enhanced(view: Array) -> Iterator[Array]:
 def _modules_match(view: Array, ink: Array) -> bool:
     if ink.shape[0] > ink.shape[1]:
         view, ink = view.T, ink.T
+    if ink.shape[1] < _LEAST_MODULES:
+        return False
     factor = min(_WORKING_PX / ink.shape[1], 1)
     size = max(round(ink.shape[1] * factor), 2), max(round(ink.shape[0] * factor), 2)
     view, ink = (cv2.resize(one.astype(np.float32), size, interpolation=cv2.INTER_AREA) for one in (view, ink))

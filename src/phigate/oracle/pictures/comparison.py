@@ -70,8 +70,8 @@ class Comparison:
             flags = cv2.absdiff(exported, expected).reshape(exported.shape) > self._slack
             return np.ascontiguousarray(any_channel(flags)).view(np.uint8)
         # The common case, in the two calls that OpenCV does fastest.
-        flags = cv2.compare(exported.reshape(len(exported), -1), expected.reshape(len(exported), -1), cv2.CMP_NE)
-        return grey(flags.reshape(exported.shape))
+        unequal = cv2.compare(exported.reshape(len(exported), -1), expected.reshape(len(exported), -1), cv2.CMP_NE)
+        return grey(unequal.reshape(exported.shape))
 
     @property
     def _slack(self) -> float:

@@ -14,7 +14,7 @@ from phigate.oracle.pictures.evidence import Evidence
 from phigate.oracle.pictures.keypoints import Keypoints
 from phigate.oracle.pictures.marks import Line, Mark
 from phigate.oracle.pictures.novelty import Region
-from phigate.oracle.pictures.picture import Array, blur
+from phigate.oracle.pictures.picture import Array, blur, bounding_box
 from phigate.oracle.pictures.replay import MARGIN, Original
 from phigate.oracle.pictures.strokes import Strokes, smooth, unit
 
@@ -26,7 +26,7 @@ _LEAST_Z = 7.0
 _LEAST_GLYPHS = 3.5
 _MOST_FOREIGN = 0.06
 _LARGEST_SCANNED_PX = 400_000
-LOG = None
+_MOST_SIFT_PX = 2_000_000  # SIFT needs some 200 bytes for each pixel
 
 
 class Sighting(NamedTuple):
@@ -63,20 +63,22 @@ class CopySearch:
     def __init__(self, area: Region, lines: Sequence[Box]) -> None:
         self._area, self._lines = area, lines
         self._size = area.view.shape[1], area.view.shape[0]
-        left, top, width, height = cv2.boundingRect(np.ascontiguousarray(area.bends).view(np.uint8))
-        self._new = left, top, left + width, top + height
+        self._new = bounding_box(area.bends) or area.tight
         self._reduced: dict[tuple[Box, int], Array] = {}
 
     def find(self, wanted: Wanted) -> Sighting | None:
         for guess in self._guesses(wanted):
             for alignment in (guess, *self._polished(wanted, guess)):
                 if (r := self._verify(wanted, alignment)) and (box := clip(alignment.box(wanted.box), self._size)):
-                    return Sighting(r, wanted.mark, Alignment.of(shift=self._area.box[:2]).box(box))
+                    return Sighting(r, wanted.mark, self._area.to_export.box(box))
         return None
 
     @cached_property
     def _keypoints(self) -> Keypoints:
-        return Keypoints.of(self._area.view, 1.5 if self._area.view.size < _LARGEST_SCANNED_PX / 8 else 1)
+        size = self._area.view.size
+        return Keypoints.of(
+            self._area.view, 1.5 if size < _LARGEST_SCANNED_PX / 8 else min((_MOST_SIFT_PX / size) ** 0.5, 1)
+        )
 
     def _guesses(self, wanted: Wanted) -> Iterator[Alignment]:
         width, height = wanted.line.box[2:]
@@ -132,7 +134,9 @@ class CopySearch:
         start = np.array([[1, 0, inner[0]], [0, 1, inner[1]]], np.float32)
         criteria = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-3
         try:
-            matrix = cv2.findTransformECC(template, seen, start, cv2.MOTION_AFFINE, criteria, None, 1)[1]
+            matrix = cv2.findTransformECC(
+                template, seen, start, cv2.MOTION_AFFINE, criteria, np.ones(seen.shape, np.uint8), 1
+            )[1]
         except cv2.error:  # it raises when the two are unrelated
             return
         if np.abs(matrix[:, :2] - np.eye(2)).max() < 0.25:
@@ -156,16 +160,6 @@ class CopySearch:
         blurred = [blur(small[1], share * strokes.size[1]) for share in (0.05, 0.1)]
         features = unit(smooth(strokes.steps(np.concatenate([small, blurred])) * counted, sigma))
         evidence = max((Evidence(strokes, features[0], template) for template in features[1:]), key=lambda e: abs(e.r))
-        if LOG is not None and abs(evidence.r) > 0.7:
-            LOG.append(
-                (
-                    wanted.mark.identifier.text,
-                    round(alignment.scale, 2),
-                    *np.round(
-                        (evidence.r, evidence.z, evidence.glyphs, evidence.foreign_share(), counted.mean()), 2
-                    ).tolist(),
-                )
-            )
         enough = abs(evidence.r) >= _LEAST_R and evidence.z >= _LEAST_Z and evidence.foreign_share() <= _MOST_FOREIGN
         if enough and (counted.mean() > 0.9 or (evidence.glyphs >= _LEAST_GLYPHS and abs(evidence.r) > 0.94)):
             return abs(evidence.r) * (0.9 + 0.1 * float(counted.mean()))

@@ -13,12 +13,12 @@ from phigate.oracle.pictures.comparison import Comparison
 from phigate.oracle.pictures.copies import CopySearch, Sighting, Wanted
 from phigate.oracle.pictures.in_place import judge_in_place
 from phigate.oracle.pictures.marks import Mark
-from phigate.oracle.pictures.novelty import Novelty, Region, bends_within, unlike_channels
-from phigate.oracle.pictures.textures import is_filler
+from phigate.oracle.pictures.novelty import Novelty, Region, unlike_channels
 from phigate.oracle.pictures.picture import Picture
 from phigate.oracle.pictures.redrawn import InkReader, spells
 from phigate.oracle.pictures.registration import Outline, by_keypoints, fit, stretched
 from phigate.oracle.pictures.text_lines import find_lines
+from phigate.oracle.pictures.textures import is_filler
 
 _LEAST_INSET_PX = 48
 _LEAST_INSET_FIT = 0.3
@@ -29,7 +29,7 @@ _LEAST_BARCODE_PX = 20
 class Leak(NamedTuple):
     code: str
     asset: int
-    index: int
+    identifier: int
     box: Box | None
 
     @classmethod
@@ -48,14 +48,17 @@ class Elsewhere:
 
     def search(self, novelty: Novelty) -> Iterator[Leak]:
         yield from self._barcodes(novelty)
-        for area in novelty.regions:
-            lines = find_lines(area)
-            found = list(self._copies(area, lines))
-            found += [leak for leak in self._insets(novelty, area) if not _covered(leak.box, found)]
-            yield from found
+        found: list[Leak] = []
+        areas = [(area, find_lines(area)) for area in novelty.regions]
+        for area, lines in areas:
+            for leak in (*self._copies(area, lines), *self._insets(novelty, area)):
+                if not any(leak[1:3] == known[1:3] and _overlap(leak.box, known.box) for known in found):
+                    found.append(leak)
+        yield from (leak._replace(box=leak.box and clip(leak.box, novelty.export.size)) for leak in found)
+        for area, lines in areas:
             for line in lines:
-                box = Alignment.of(shift=area.box[:2]).box(line)
-                if not _covered(box, found):
+                box = clip(area.to_export.box(line), novelty.export.size)
+                if box and not any(leak.box and within(box, leak.box, slack=6) for leak in found):
                     yield from self._spelled("text_redrawn", self._reader.read(area.view, line), novelty.export, box)
 
     @cached_property
@@ -102,7 +105,7 @@ class Elsewhere:
         if area.on_masks or min(width, height) < _LEAST_INSET_PX:
             return
         inset, export = Outline(area.view[region(area.tight)]), novelty.export
-        corner = Alignment.of(shift=(area.box[0] + area.tight[0], area.box[1] + area.tight[1]))
+        corner = Alignment.of(shift=area.tight[:2]).then(area.to_export)
         for source in list(dict.fromkeys(mark.source for mark in self._marks))[:_MOST_INSET_SOURCES]:
             page = self._outline(source)
             guesses = (guess for method in (stretched, by_keypoints) for guess in method(page, inset))
@@ -110,7 +113,7 @@ class Elsewhere:
                 comparison = Comparison(source, export, alignment.then(corner))
                 for mark in (mark for mark in self._marks if mark.source is source):
                     box = clip(comparison.alignment.box(mark.box), export.size)
-                    if box and bends_within(area, box) and judge_in_place(mark, comparison):
+                    if box and area.has_bends_in(box) and judge_in_place(mark, comparison):
                         yield Leak.of("ink_moved", mark, box)
 
     def _spelled(self, code: str, text: str, export: Picture, box: Box) -> Iterator[Leak]:
@@ -121,9 +124,8 @@ class Elsewhere:
             yield from (Leak(code, asset, index, box) for asset, index in self._spelt[text])
 
 
-def _covered(box: Box | None, leaks: Sequence[Leak]) -> bool:
-    """Whether a leak that was already found fills the box."""
-    return any(box and leak.box and within(box, leak.box, slack=4) for leak in leaks)
+def _overlap(first: Box | None, second: Box | None) -> bool:
+    return bool(first and second and overlaps(first, second))
 
 
 def _outdoes(other: Sighting, sighting: Sighting) -> bool:

@@ -89,6 +89,12 @@ class Evidence:
         seen = self._cells[1]
         return float(np.mean(seen > 0.004 * seen.max()))
 
+    @property
+    def missing_share(self) -> float:
+        """The share of the template's energy that lies in glyphs where the export has next to none."""
+        _, seen, template = self._cells
+        return float(template[seen < 0.1 * template].sum())
+
     def foreign_share(self, least_r: float = _AGREEING_R) -> float:
         """The share of the export's energy that lies in glyphs which agree with the template less than this."""
         agreed, seen, template = self._cells

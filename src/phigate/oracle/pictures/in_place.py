@@ -3,6 +3,8 @@
 The tests run from the cheapest up, and a flat fill stops at the first.
 """
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -20,7 +22,7 @@ from phigate.oracle.pictures.strokes import Strokes
 from phigate.oracle.pictures.trace import Trace
 
 _REACH_PX = 6  # further away, it is the search for copies that finds the ink
-_LEAST_SHIFTED_R = 0.4
+_LEAST_SECOND_R = 0.4  # what a shifted or mended view must reach to be judged as well
 _RIPPLE, _RIPPLE_R = 0.12, 0.25
 
 
@@ -40,6 +42,9 @@ def judge_in_place(mark: Mark, comparison: Comparison) -> str | None:
         return "barcode_readable" if untouched or barcode_survives(mark, comparison) else None
     if untouched:
         return "ink_untouched"
+    if not mark.lines:  # a box too small to find strokes in can only be compared as it is
+        before, after = mark.source.pixels[region(mark.box)], alignment.pull(export.pixels, mark.box)
+        return "ink_legible" if abs(correlation(grey(before), grey(after))) > 0.9 else None
     return next(filter(None, (_judge_line(mark, line, comparison) for line in mark.lines)), None)
 
 
@@ -62,14 +67,18 @@ def _judge_line(mark: Mark, line: Line, comparison: Comparison) -> str | None:
     strokes, alignment, export = Strokes(line), comparison.alignment, comparison.export
     exported = line.cut(export.pixels, alignment)
     exact = line.to_source.exact and alignment.exact
+    one_paint = False
     if exact:
-        same = ~any_channel(exported != line.cut(comparison.expected, alignment))
-        if strokes_survive(strokes, exported, same):
+        changed = any_channel(exported != line.cut(comparison.expected, alignment))
+        if strokes_survive(strokes, exported, ~changed):
             return "ink_legible"
-    trace = Trace.of(exported, strokes, Original(line, mark.source), export.level, exact=exact)
-    if trace is None:
+        one_paint = 0 < changed.mean() < 0.6 and is_flat(exported[changed][None])
+    trace = Trace(strokes, Original(line, mark.source), exported, export.level, exact, one_paint)
+    if not trace.views:
         return None
     if code := _judge_trace(trace):
+        return code
+    if (mended := _mended(trace, export.plane.value_range)) and (code := _judge_trace(mended)):
         return code
     shifted = None if trace.is_grain else _shifted(trace, line.cut(export.pixels, alignment, _REACH_PX))
     return _judge_trace(shifted) if shifted else None
@@ -81,6 +90,18 @@ def _judge_trace(trace: Trace) -> str | None:
     return "ink_recoverable" if is_recoverable(trace) else None
 
 
+def _mended(trace: Trace, value_range: tuple[float, float]) -> Trace | None:
+    """The trace with pure black or white pixels filled in from those around, which undoes specks and thin bars."""
+    view = trace.widest
+    black, white = view <= value_range[0], view >= value_range[1]
+    mended = []
+    for holes in (black, white, black | white):
+        if 0.08 < holes.mean() < 0.6:
+            known = (~holes).astype(np.float32)
+            mended.append(np.where(holes, blur(view * known, 0.8) / (blur(known, 0.8) + 1e-6), view))
+    return _if_better(trace, np.dstack(mended), exact=False) if mended else None
+
+
 def _shifted(trace: Trace, around: Pixels) -> Trace | None:
     """The trace a few pixels away, if the ink fits much better there."""
     ink = trace.strokes.line.ink
@@ -89,6 +110,9 @@ def _shifted(trace: Trace, around: Pixels) -> Trace | None:
     y, x = map(int, np.unravel_index(np.abs(scores).argmax(), scores.shape))
     if y == x == _REACH_PX:
         return None
-    there = around[y : y + ink.shape[0], x : x + ink.shape[1]]
-    moved = Trace.of(there, trace.strokes, trace.original, trace.level, exact=trace.exact)
-    return moved if moved and abs(moved.plain.r) > max(abs(trace.plain.r) + 0.05, _LEAST_SHIFTED_R) else None
+    return _if_better(trace, around[y : y + ink.shape[0], x : x + ink.shape[1]], exact=trace.exact)
+
+
+def _if_better(trace: Trace, pixels: Pixels, *, exact: bool) -> Trace | None:
+    other = replace(trace, pixels=pixels, exact=exact)
+    return other if other.views and abs(other.plain.r) > max(abs(trace.plain.r) + 0.05, _LEAST_SECOND_R) else None

@@ -14,19 +14,20 @@ from phigate.model.findings import Finding
 from phigate.model.geometry import Box
 from phigate.model.places import PIXELS
 from phigate.oracle.pictures.alignment import IDENTITY, clip
-from phigate.oracle.pictures.comparison import Comparison
+from phigate.oracle.pictures.comparison import Comparison, without
 from phigate.oracle.pictures.elsewhere import Elsewhere, Leak
-from phigate.oracle.pictures.novelty import Novelty
-from phigate.oracle.pictures.textures import is_busy
 from phigate.oracle.pictures.in_place import judge_in_place
 from phigate.oracle.pictures.ledger import Copy, Ledger
 from phigate.oracle.pictures.marks import Mark
-from phigate.oracle.pictures.pairing import Pairing
+from phigate.oracle.pictures.novelty import Novelty
+from phigate.oracle.pictures.pairing import FEW, Pairing
 from phigate.oracle.pictures.picture import Picture, bounding_box, colours, decode
+from phigate.oracle.pictures.textures import is_busy
 from phigate.oracle.pictures.utility import is_kept, share_changed_away
 
 _PLANES_IN_MEMORY = 4
 _CARRIER_LEVEL = 250
+_EMBEDDED = "embedded_image"
 _NOT_REGISTERED = "no crop, padding, resize, turn or mirror of an input matches it"
 
 
@@ -140,11 +141,13 @@ class _Inspection:
         if export.plane.place == PIXELS:
             if comparison:
                 self._ledger.add(comparison.source, self._copy(comparison))
-            if not registered and is_busy(export):
+            if not registered and self._is_unexplained(export, comparison):
                 self._findings.append(_finding("not_registered", export, detail=_NOT_REGISTERED))
         elif page := self._page_under(export, comparison):
             leaks += self._in_place(page)
             comparison, registered = (comparison, True) if registered else (page, True)
+        elif export.plane.place == _EMBEDDED and not (comparison and self._marks.get(comparison.source)):
+            registered = False  # it may be a piece of the page that is too small to place, so search all of it
         # A guess at the source is good enough to look for its ink, but not to tell what is new.
         known = comparison if registered else None
         identifiers = [mark.box for mark in self._marks.get(known.source, ())] if known else []
@@ -152,6 +155,13 @@ class _Inspection:
         for code, asset, index, box in leaks + list(self._elsewhere.search(novelty)):
             kind = self._case.answers[asset].identifiers[index].kind
             self._findings.append(_finding(code, export, box, asset=asset, identifier=index, kind=kind))
+
+    def _is_unexplained(self, export: Picture, guess: Comparison | None) -> bool:
+        """A page that was all filled in shares no detail with its source either, and needs no registering."""
+        if guess is None or guess.source.size != export.size:
+            return is_busy(export.pixels)
+        masks = [guess.near(mark.box) for mark in self._marks.get(guess.source, ())]
+        return is_busy(export.pixels, without(guess.changed, masks))
 
     def _in_place(self, comparison: Comparison) -> list[Leak]:
         return [
@@ -162,13 +172,14 @@ class _Inspection:
 
     def _page_under(self, export: Picture, own: Comparison | None) -> Comparison | None:
         """The page that a thumbnail, an embedded image or another extra picture shows, whole or in part."""
-        if own and self._marks.get(own.source) and export.plane.place != "embedded_image":
+        keyed = bool(own and self._marks.get(own.source))
+        if keyed and export.plane.place != _EMBEDDED:
             return None
         pages = [source for source in self._marks if source.plane.place == PIXELS]
         pages.sort(
             key=lambda page: (own is None or page.file != own.source.file, abs(page.plane.frame - export.plane.frame))
         )
-        found = self._pairing.align(export, pages)
+        found = self._pairing.align(export, pages[:FEW], whole=keyed)
         # An overlay or a mask has the page's size and position, and none of its detail.
         same_size = (Comparison(page, export, IDENTITY) for page in pages if page.size == export.size)
         return found or (None if own else next(same_size, None))

@@ -39,12 +39,15 @@ def strokes_survive(strokes: Strokes, exported: Pixels, same: Mask) -> bool:
 
 def is_legible(trace: Trace) -> bool:
     """Whether a few glyphs, or the upper or lower part of them all, correlate closely with the ink."""
-    if _best_window(trace, _GLYPHS) >= _WINDOW_R:
-        # Other writing can have a few glyphs in common with the ink, by chance or by format.
-        if not trace.is_writing or trace.plain.foreign_share() < 0.3 or _best_window(trace, 2 * _GLYPHS) >= _WRITING_R:
-            return True
+    if _best_window(trace, _GLYPHS) >= _WINDOW_R and not _is_other_writing(trace):
+        return True
     rows = max(round(_BAND_SHARE * trace.strokes.size[1]), 3)
     return any(_band_matches(trace, band) for band in (np.s_[:rows], np.s_[-rows:]))
+
+
+def _is_other_writing(trace: Trace) -> bool:
+    """Other text can have a few glyphs in common with the ink, by chance or by format, but not a long run."""
+    return trace.is_writing and trace.plain.foreign_share() >= 0.3 and _best_window(trace, 2 * _GLYPHS) < _WRITING_R
 
 
 def _best_window(trace: Trace, glyphs: float) -> float:
@@ -65,4 +68,9 @@ def _band_matches(trace: Trace, band: slice) -> bool:
     evidence = Evidence(trace.strokes, seen[scores.argmax()], template)
     # The band must hold the bodies of glyphs, and not only accents or descenders.
     whole = float((trace.template[band] ** 2).sum()) >= _LEAST_BAND_INK
-    return whole and evidence.z >= _BAND_Z and evidence.glyphs >= _GLYPHS and not trace.is_writing
+    return (
+        whole
+        and evidence.z >= _BAND_Z
+        and evidence.glyphs >= min(_GLYPHS, 0.45 * trace.strokes.line.glyphs)
+        and not trace.is_writing
+    )

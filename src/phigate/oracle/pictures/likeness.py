@@ -1,15 +1,17 @@
 """A quick measure of whether two pictures of one size show the same page, whatever their tones."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from phigate.formats.contents import Pixels
-from phigate.oracle.pictures.picture import Array, Floats
+from phigate.formats.contents import Pixels, Unreadable
+from phigate.oracle.pictures.picture import Array, Floats, Picture
 
 _SAMPLES = 8192
 _LEAST_EDGES = 12
+_SHORTLIST, _SHORTLIST_SAMPLES = 6, 512
 
 
 def sample_edges(pixels: Pixels) -> Floats:
@@ -39,6 +41,44 @@ def likeness(export: Floats, source: Floats) -> float:
         if np.count_nonzero(ours) >= _LEAST_EDGES / 2
     ]
     return min(scores, default=0.0)
+
+
+class EdgeIndex:
+    """The sampled edges of a case's source planes, each decoded for that at most once."""
+
+    def __init__(self, sources: Sequence[Picture]) -> None:
+        self._sources = sources
+        self._edges: dict[Picture, Array | None] = {}
+        self._tables: dict[tuple[int, int], tuple[list[Picture], Floats, Floats]] = {}
+
+    def likeness(self, edges: Floats, source: Picture) -> float:
+        known = self._of(source)
+        return 0.0 if known is None else likeness(edges, known.astype(np.float32))
+
+    def shortlist(self, edges: Floats, size: tuple[int, int]) -> list[Picture]:
+        """The sources of that size that are most like an export, judged on a few of the samples."""
+        if size not in self._tables:
+            rows = {s: _thinned(known) for s in self._sources if s.size == size and (known := self._of(s)) is not None}
+            table = np.array(list(rows.values()), np.float32).reshape(len(rows), _thinned(edges).size)
+            self._tables[size] = list(rows), table, table**2
+        sources, table, squares = self._tables[size]
+        few = _thinned(edges)
+        scores = np.abs(table @ few) / np.sqrt(squares @ (few != 0).astype(np.float32) + 1e-9)
+        return [sources[index] for index in np.argsort(-scores, kind="stable")[:_SHORTLIST]]
+
+    def _of(self, source: Picture) -> Array | None:
+        if source not in self._edges:
+            try:
+                edges = sample_edges(source.pixels)
+            except Unreadable:
+                self._edges[source] = None
+            else:  # a byte for each sample, so that a long clip's fit in memory
+                self._edges[source] = np.rint(edges * (127 / (float(np.abs(edges).max()) or 1))).astype(np.int8)
+        return self._edges[source]
+
+
+def _thinned(edges: Array) -> Array:
+    return edges[:, :: max(edges.shape[1] // _SHORTLIST_SAMPLES, 1)].ravel()
 
 
 @lru_cache(maxsize=16)

@@ -12,7 +12,7 @@ from phigate.formats.contents import Pixels
 from phigate.model.answers import Identifier
 from phigate.model.geometry import Box, grow, region
 from phigate.oracle.pictures.alignment import IDENTITY, ORIENTATIONS, Alignment
-from phigate.oracle.pictures.picture import Array, Floats, Picture, colours, distinct_channels, runs, stretch
+from phigate.oracle.pictures.picture import Array, Floats, Picture, colours, distinct_channels, runs
 
 INKED = 0.25  # the share of a pixel that ink must cover for the pixel to count as inked
 _LEAST_SKEW_RISE = 1.5  # a line is straightened if it climbs by this many times its own height
@@ -96,8 +96,8 @@ def _estimate_ink(pixels: Pixels, box: Box) -> Floats:
     offsets = np.maximum(offsets * side, 0)
     if not offsets.any():
         return np.zeros(offsets.shape, np.float32)
-    spread = stretch(offsets)
-    peak = np.percentile(offsets[spread > cv2.threshold(spread, 0, 1, cv2.THRESH_OTSU)[0]], 80)
+    spread = (offsets * (255 / offsets.max())).round().astype(np.uint8)
+    peak = np.percentile(offsets[spread > min(cv2.threshold(spread, 0, 1, cv2.THRESH_OTSU)[0], 254)], 80)
     # Tissue in the box is not ink: start above the level that the surroundings reach.
     floor = min(max(np.percentile((rim - ground) * side, 90), 0), 0.6 * peak)
     return np.asarray(np.clip((offsets - floor) / (peak - floor), 0, 1), np.float32)
@@ -116,8 +116,7 @@ def _straighten(ink: Floats, characters: int) -> tuple[Floats, Alignment]:
     angle = _skew(ink)
     if not angle:
         return ink, to_box
-    cos, sin = math.cos(angle), math.sin(angle)
-    turn = Alignment.of([[cos, -sin], [sin, cos]])
+    turn = Alignment.turn(angle)
     level = turn.inverse.box((0, 0, width, height))
     return turn.pull(ink, level), Alignment.of(shift=level[:2]).then(turn).then(to_box)
 

@@ -72,9 +72,11 @@ def _likely_grids(view: Array) -> Iterator[Array]:
         if lowest >= highest:
             continue
         peak = lowest + int(np.abs(spectrum[lowest:highest]).argmax())
-        for beat in (peak, round(peak / 2)):  # the strongest beat may be an overtone
-            period = size / peak * round(peak / beat)
-            start = -np.angle(spectrum[beat]) / (2 * np.pi) * period + (1 if order == 1 else 1.5 + period / 2)
+        for overtone in (1, 2):  # the strongest beat may be at twice the grid's own
+            period = size / peak * overtone
+            start = -np.angle(spectrum[round(peak / overtone)]) / (2 * np.pi) * period + (
+                1 if order == 1 else 1.5 + period / 2
+            )
             if len(edges := np.arange(start % period, width, period)) > _LEAST_CELLS + 4:
                 yield edges
 

@@ -1,5 +1,6 @@
 """The parts of an export that hold detail which the source did not have there. Only they can hold a copy."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +11,7 @@ import numpy as np
 
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, grow, region
-from phigate.oracle.pictures.alignment import clip, relative
+from phigate.oracle.pictures.alignment import Alignment, clip
 from phigate.oracle.pictures.comparison import NEAR_PX, Comparison, without
 from phigate.oracle.pictures.picture import (
     Array,
@@ -24,6 +25,7 @@ from phigate.oracle.pictures.picture import (
     stretch,
 )
 from phigate.oracle.pictures.textures import is_filler, is_text_like
+from phigate.oracle.pictures.tones import sample
 
 # After lossy steps, only changes above these many 8-bit levels are looked at.
 _LOSSY_CHANGE, _LOSSY_BEND = 28, 14
@@ -45,13 +47,30 @@ class Patch(NamedTuple):
 class Region:
     """One channel of a part of the export, and the pixels in it at which new strokes bend."""
 
-    box: Box
+    to_export: Alignment
     view: Array
     bends: Mask
     # The box, within the region, around what was changed.
     tight: Box
     # Whether it is all on masks, as stamps and made-up names are.
     on_masks: bool
+
+    def straightened(self) -> "Region | None":
+        """The region turned so that its strokes lie along x, if they lie along a slanting line."""
+        _, (length, width), degrees = cv2.minAreaRect(np.argwhere(self.bends)[:, ::-1].astype(np.float32))
+        slant = math.radians(degrees if length >= width else degrees + 90)
+        if max(length, width) < 2 * min(length, width) or abs(math.sin(2 * slant)) < 0.07:
+            return None
+        turn = Alignment.turn(slant)
+        box = turn.inverse.box((0, 0, self.view.shape[1], self.view.shape[0]))
+        bends = turn.pull(np.ascontiguousarray(self.bends).view(np.uint8), box) > 0
+        to_export = Alignment.of(shift=box[:2]).then(turn).then(self.to_export)
+        return Region(to_export, turn.pull(self.view, box), bends, (0, 0, 1, 1), self.on_masks)
+
+    def has_bends_in(self, box: Box) -> bool:
+        """`box` is in the export."""
+        inside = clip(self.to_export.inverse.box(box), (self.view.shape[1], self.view.shape[0]))
+        return bool(inside and self.bends[region(inside)].any())
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,10 +111,13 @@ class Novelty:
             if np.count_nonzero(bends[region(cluster)]) >= _LEAST_BENDS:
                 box = grow(cluster, _MARGIN_PX, self.export.size)
                 tight = bounding_box(changed[region(box)]) or (0, 0, 1, 1)
-                on_masks = np.count_nonzero(unmasked[region(box)]) < _LEAST_BENDS
+                on_masks = int(unmasked[region(box)].sum()) < _LEAST_BENDS
                 views = unlike_channels(self.export.pixels[region(box)])
-                regions += [Region(box, stretch(view), bends[region(box)], tight, on_masks) for view in views]
-        return regions
+                regions += [
+                    Region(Alignment.of(shift=box[:2]), stretch(view), bends[region(box)], tight, on_masks)
+                    for view in views
+                ]
+        return regions + [level for area in regions if not area.on_masks and (level := area.straightened())]
 
     @cached_property
     def _masks(self) -> list[Box]:
@@ -137,7 +159,9 @@ class Novelty:
 
     def _strong_changes(self, comparison: Comparison) -> Array:
         difference = cv2.absdiff(*comparison.brightness)
-        strong = without(np.asarray(difference > _LOSSY_CHANGE * self.export.level).view(np.uint8), self._settled)
+        usual = float(np.quantile(sample(difference)[::8], 0.7, method="nearest"))  # large after dithering or noise
+        limit = min(max(_LOSSY_CHANGE * self.export.level, 4 * usual), 3 * _LOSSY_CHANGE * self.export.level)
+        strong = without(np.asarray(difference > limit).view(np.uint8), self._settled)
         # Ringing crosses the limit at scattered pixels; ink and fills do so at neighbouring ones.
         return np.asarray(cv2.boxFilter(strong, -1, (3, 3), normalize=False) >= 4).view(np.uint8)
 
@@ -167,11 +191,6 @@ def unlike_channels(pixels: Pixels) -> list[Array]:
         if all(abs(correlation(channel, other)) < 0.9 for other in found):
             found.append(channel)
     return found
-
-
-def bends_within(area: Region, box: Box) -> int:
-    inside = relative(box, area.box)
-    return int(np.count_nonzero(area.bends[region(inside)])) if inside else 0
 
 
 def _follows(values: Array, source: Array, least: float) -> Mask:

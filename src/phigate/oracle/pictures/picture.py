@@ -6,7 +6,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from phigate.formats.contents import Pixels, Plane
 from phigate.model.geometry import Box
@@ -70,7 +70,7 @@ def any_channel(flags: Mask) -> Mask:
 
 def is_flat(pixels: Pixels) -> bool:
     data = pixels.tobytes()
-    return data == pixels[0, 0].tobytes() * (pixels.shape[0] * pixels.shape[1])
+    return bool(data == pixels[0, 0].tobytes() * (pixels.shape[0] * pixels.shape[1]))
 
 
 def grey(pixels: Pixels) -> Array:
@@ -119,7 +119,7 @@ def correlation(first: Array, second: Array) -> float:
     return float(a @ b / scale) if scale > 1e-9 else 0.0
 
 
-def runs(flags: Mask, gap: int = 0) -> list[tuple[int, int]]:
+def runs(flags: ArrayLike, gap: int = 0) -> list[tuple[int, int]]:
     """The start and end of each run of true flags, joining runs that are at most `gap` apart."""
     places = np.flatnonzero(flags)
     if not places.size:

@@ -7,7 +7,15 @@ import numpy as np
 from phigate.oracle.pictures.evidence import Evidence
 from phigate.oracle.pictures.mosaic import mosaic_follows_ink, profile_follows_ink
 from phigate.oracle.pictures.picture import Array, Floats
-from phigate.oracle.pictures.replay import Filter, Original, glyph_boxes, sharp_filters, smears, soft_filters
+from phigate.oracle.pictures.replay import (
+    Filter,
+    Original,
+    glyph_boxes,
+    sharp_filters,
+    smears,
+    soft_filters,
+    word_outlines,
+)
 from phigate.oracle.pictures.strokes import Strokes, smooth, unit
 from phigate.oracle.pictures.trace import Trace
 
@@ -18,8 +26,9 @@ _BEST_OF_MANY_Z = 0.6  # what picking the best of the replays adds by chance
 _CLOSE_R = 0.72
 _FAINT_CONTRAST = 0.04
 _LEAST_ROW_SHARE, _LEAST_GLYPH_SHARE, _LEAST_GLYPHS = 0.36, 0.3, 2.5
-_LEAST_BUSY_SHARE = 0.45
-LOG = None
+# The shade is the same within this change of mean and this squared error, given this z.
+_SAME_SHADE = ((0.35, 0.08, 0.0), (0.35, 0.35, 3.0), (0.2, 0.7, 3.4))
+_LEAST_BUSY_SHARE = 0.36
 
 
 def is_recoverable(trace: Trace) -> bool:
@@ -36,17 +45,6 @@ def is_recoverable(trace: Trace) -> bool:
 
 def _is_leak(trace: Trace, evidence: Evidence, allowance: float) -> bool:
     r = abs(evidence.r)
-    if LOG is not None:
-        LOG[f"e{len(LOG)}"] = (
-            r,
-            evidence.z,
-            evidence.row_share,
-            evidence.glyphs,
-            evidence.glyph_share,
-            evidence.foreign_share(),
-            trace.contrast,
-            trace.is_writing,
-        )
     if r < 0.15 or not any(r >= least_r and evidence.z - allowance >= least_z for least_r, least_z in _ENOUGH):
         return False
     spread = evidence.row_share >= _LEAST_ROW_SHARE and evidence.glyph_share >= _LEAST_GLYPH_SHARE
@@ -82,7 +80,7 @@ def _replayed(trace: Trace) -> Iterator[Evidence]:
 def _smear_lengths(trace: Trace) -> list[int]:
     """The likeliest lengths of a motion blur, whose steps are the ink itself, half a length to either side."""
     ink = trace.strokes.line.ink
-    steps = np.diff(max(trace.views, key=lambda view: float(view.std())).astype(np.float32))
+    steps = np.diff(trace.widest)
     size = 2 * ink.shape[1] + 256
     matches = np.fft.irfft((np.fft.rfft(steps, size) * np.fft.rfft(ink, size).conj()).sum(0), size)
     lengths = np.arange(2, min(3 * len(ink), 120))
@@ -93,17 +91,16 @@ def _smear_lengths(trace: Trace) -> list[int]:
 def _has_glyph_boxes(trace: Trace) -> bool:
     """One box for each glyph gives away their widths and heights. One for each word has far fewer edges."""
     strokes = trace.strokes
-    boxes = Evidence.best(
-        strokes, trace.sharp, unit(strokes.sharp(_steps(trace, np.stack(list(glyph_boxes(strokes.line.ink))))))
-    )
-    if LOG is not None:
-        LOG["gb"] = abs(boxes.r), boxes.z, boxes.row_share, boxes.glyphs, boxes.glyphs / strokes.line.glyphs
-    many = boxes.glyphs >= max(min(0.45 * strokes.line.glyphs, 4 + 0.2 * strokes.line.glyphs), 2.5)
-    return (
-        many
-        and (abs(boxes.r) >= 0.85 and boxes.z >= 4 or abs(boxes.r) >= 0.7 and boxes.z >= 7)
-        and boxes.row_share >= _LEAST_ROW_SHARE
-    )
+    templates = unit(strokes.sharp(_steps(trace, np.stack(list(glyph_boxes(strokes.line.ink))))))
+    boxes = Evidence.best(strokes, trace.sharp, templates)
+    many = boxes.glyphs >= max(min(0.4 * strokes.line.glyphs, 4 + 0.2 * strokes.line.glyphs), 2.5)
+    sure = (abs(boxes.r) >= 0.85 and boxes.z >= 4) or (abs(boxes.r) >= 0.7 and boxes.z >= 7)
+    # Boxes that part only at the wider gaps were meant for words, however many they are.
+    if many and sure and boxes.row_share >= _LEAST_ROW_SHARE and boxes.missing_share < 0.12:
+        return True
+    shapes, plain = (unit(strokes.sharp(_steps(trace, stack))) for stack in word_outlines(strokes.line.ink))
+    outline = _best_beyond(strokes, trace.sharp, shapes, plain)
+    return abs(outline.r) >= 0.8 and outline.z >= 6 and outline.glyphs >= _LEAST_GLYPHS
 
 
 def _keeps_shade(trace: Trace) -> bool:
@@ -123,9 +120,7 @@ def _keeps_shade(trace: Trace) -> bool:
     view, index = np.unravel_index(errors.argmin(), errors.shape)
     evidence = Evidence(strokes, *unit(np.stack([seen[view] - wiped[index], drawn[index] - wiped[index]])))
     shift = trace.shade_change(trace.views[view])
-    if LOG is not None:
-        LOG["sh"] = float(errors.min()), evidence.z, evidence.r, evidence.glyphs, float(shift)
-    return bool(shift < 0.35 and (errors.min() < 0.08 or (errors.min() < 0.35 and evidence.z > 3.2)))
+    return any(shift < most and errors.min() < worst and evidence.z >= least for most, worst, least in _SAME_SHADE)
 
 
 def _steps(trace: Trace, stack: Array) -> Floats:

@@ -17,6 +17,7 @@ from phigate.oracle.pictures.likeness import likeness, sample_edges
 from phigate.oracle.pictures.picture import Array, Floats, blur, correlation, grey
 
 _THUMBNAIL_PX = 48
+_COARSE_FACTOR = 3
 _SHIFT_SEARCH_PX = 400
 _KEYPOINT_SEARCH_PX = 800
 _PATCH_PX, _PATCH_REACH_PX, _PATCH_GRID = 24, 7, 7
@@ -87,7 +88,12 @@ def by_keypoints(source: Outline, export: Outline) -> Iterator[Alignment]:
 
 def fit(alignment: Alignment, source: Outline, export: Outline) -> float:
     """The likeness of the export to the source under an alignment."""
-    return likeness(export.edges, sample_edges(alignment.inverse.pull(source.view, export.box)[..., None]))
+    score = likeness(export.edges, sample_edges(alignment.inverse.pull(source.view, export.box)[..., None]))
+    if alignment.is_identity and source.box == export.box:
+        # Dithering and heavy noise bury the finest detail. A coarser look is less exact, so it counts for less.
+        before, after = (sample_edges(outline.reduced(_COARSE_FACTOR)[..., None]) for outline in (source, export))
+        return max(score, 0.7 * likeness(after * np.abs(after), before * np.abs(before)))
+    return score
 
 
 def _refined(guess: Alignment, source: Outline, export: Outline) -> Alignment | None:

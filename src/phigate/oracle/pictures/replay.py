@@ -15,6 +15,7 @@ from phigate.oracle.pictures.marks import Line
 from phigate.oracle.pictures.picture import Array, Floats, Picture, blur, distinct_channels, runs, stretch
 
 MARGIN = 3
+_INK_LEVELS = 0.15, 0.5
 _SQUARE = np.ones((3, 3), np.uint8)
 Filter = Callable[[Array], Array]
 
@@ -102,14 +103,24 @@ def smears(lengths: list[int]) -> list[Filter]:
 
 def glyph_boxes(ink: Floats) -> Iterator[Floats]:
     """The line with a box on each glyph: tight ones, and ones of the line's full height."""
-    for level in (0.15, 0.5):
-        inked = ink > level
-        tight, tall = np.zeros_like(ink), np.zeros_like(ink)
-        for left, top, width, height, _ in cv2.connectedComponentsWithStats(inked.view(np.uint8))[2][1:]:
-            tight[top : top + height, left : left + width] = 1
-        for left, right in runs(inked.any(0)):
+    for level in _INK_LEVELS:
+        tight, tall = _boxed(ink > level), np.zeros_like(ink)
+        for left, right in runs((ink > level).any(0)):
             tall[:, left:right] = 1
-        yield from (tight, tall, np.maximum(tight, ink), np.asarray(cv2.dilate(tight, _SQUARE), np.float32))
+        yield from (tight, tall, np.maximum(tight, ink))
+
+
+def word_outlines(ink: Floats) -> tuple[Array, Array]:
+    """Stacks of the shapes that glyph boxes make when grown until they touch, and of plain boxes around those."""
+    shapes = [cv2.dilate(_boxed(ink > level), _SQUARE, iterations=by) for level in _INK_LEVELS for by in (1, 2)]
+    return np.stack(shapes), np.stack([_boxed(shape > 0) for shape in shapes])
+
+
+def _boxed(flags: Array) -> Floats:
+    boxes = np.zeros(flags.shape, np.float32)
+    for left, top, width, height, _ in cv2.connectedComponentsWithStats(flags.view(np.uint8))[2][1:]:
+        boxes[top : top + height, left : left + width] = 1
+    return boxes
 
 
 def _odd_sizes(least: int, most: float) -> list[int]:

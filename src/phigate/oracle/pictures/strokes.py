@@ -33,7 +33,7 @@ class Strokes:
 
     @cached_property
     def ink(self) -> Floats:
-        return self.shrink(self.line.ink[None])[0]
+        return np.asarray(self.shrink(self.line.ink[None])[0])
 
     @cached_property
     def pitch(self) -> float:
@@ -110,8 +110,7 @@ def unit(stack: Floats) -> Floats:
     """Each picture of a stack scaled to length 1, or 0 if it is blank."""
     flat = stack.reshape(len(stack), -1)
     length = np.sqrt(np.einsum("vn,vn->v", flat, flat))
-    scaled: Floats = stack / np.where(length > 1e-4, length, np.inf)[:, None, None]
-    return scaled
+    return np.asarray(stack / np.where(length > 1e-4, length, np.inf)[:, None, None], np.float32)
 
 
 def window_sums(values: Array, windows: tuple[Array, Array]) -> Array:

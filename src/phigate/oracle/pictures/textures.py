@@ -3,14 +3,15 @@
 import cv2
 import numpy as np
 
-from phigate.oracle.pictures.picture import Array, Picture, correlation, grey
+from phigate.formats.contents import Pixels
+from phigate.oracle.pictures.picture import Array, correlation, grey
 
-_BUSY_SHARE = 0.03
+_STAMP_SHARE = 0.03
 
 
 def is_white_noise(values: Array) -> bool:
-    neighbours = (values[1:], values[:-1]), (values[:, 1:], values[:, :-1])
-    return all(abs(correlation(*pair)) < 0.12 for pair in neighbours)
+    neighbours = (values[1:], values[:-1]), (values[:, 1:], values[:, :-1]), (values[:, 2:], values[:, :-2])
+    return min(values.shape) >= 4 and all(abs(correlation(*pair)) < 0.12 for pair in neighbours)
 
 
 def is_periodic(values: Array) -> bool:
@@ -25,7 +26,7 @@ def is_periodic(values: Array) -> bool:
 
 def is_filler(values: Array) -> bool:
     """Whether a picture is white noise or an exactly repeating pattern."""
-    return min(values.shape) >= 4 and (is_white_noise(values) or is_periodic(values))
+    return is_white_noise(values) or (min(values.shape) >= 4 and is_periodic(values))
 
 
 def is_text_like(crop: Array) -> bool:
@@ -40,8 +41,19 @@ def is_text_like(crop: Array) -> bool:
     return bool(separation > 0.62 and crossings > 0.9)
 
 
-def is_busy(picture: Picture) -> bool:
-    """Whether it shows more than a blank or patterned page with a stamp on it would."""
-    values = grey(picture.pixels)
-    spread = cv2.morphologyEx(values, cv2.MORPH_GRADIENT, np.ones((9, 9), np.uint8))[::4, ::4]
-    return bool(np.mean(spread > 0.04 * np.ptp(values.astype(np.float32))) > _BUSY_SHARE) and not is_filler(values)
+def is_busy(pixels: Pixels, counted: Array | None = None) -> bool:
+    """Whether a picture shows more than boxes, noise or a pattern.
+
+    Given the pixels to count, they must also cover more of it than a stamp would.
+    """
+    values = grey(pixels).astype(np.float32)
+    if min(values.shape) < 2 or is_filler(values):
+        return False
+    across, down = np.diff(values, axis=1), np.diff(values, axis=0)
+    step = np.maximum(np.abs(across[1:]), np.abs(down[:, 1:])) / (np.ptp(values) or 1)
+    edges = step > 0.04 if counted is None else (step > 0.04) & (counted[1:, 1:] > 0)
+    # The edges of boxes are steep, and turn only at their corners.
+    turning = np.abs(np.diff(across, axis=0))[edges] / (np.ptp(values) or 1) > 0.25 * step[edges]
+    if not edges.any() or (turning.mean() < 0.2 and np.median(step[edges]) > 0.15):
+        return False
+    return counted is None or bool(cv2.dilate(edges.view(np.uint8), np.ones((9, 9), np.uint8)).mean() > _STAMP_SHARE)

@@ -18,10 +18,10 @@ class ToneCurve(NamedTuple):
     def fit(cls, source: Array, export: Array, by_range: Self, slack: float) -> Self:
         """The simplest curve that explains about as many pixels of two grey pictures as any does."""
         before, after = sample(source).astype(np.float64), sample(export).astype(np.float64)
-        if np.mean(np.abs(np.interp(before, *by_range) - after) <= slack) > 0.8 and after.std() > slack:
-            varied = before != np.median(before)
-            if np.mean(np.abs(np.interp(before, *by_range) - after)[varied] <= slack) > 0.4:
-                return by_range
+        explained = np.abs(np.interp(before, *by_range) - after) <= slack
+        detail = before != np.median(before)  # a black ground is black under every curve
+        if explained.mean() > 0.8 and np.count_nonzero(explained & detail) >= 0.4 * np.count_nonzero(detail):
+            return by_range
         free = cls(*_medians(before, after))
         if correlation(np.interp(before, *free), after) < 0.5:
             return by_range

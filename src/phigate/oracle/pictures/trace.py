@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
@@ -18,18 +17,23 @@ from phigate.oracle.pictures.textures import is_periodic, is_white_noise
 class Trace:
     strokes: Strokes
     original: Original
-    # The channels that vary there.
-    views: list[Array]
+    pixels: Pixels
     # The size of one 8-bit level in the export.
     level: float
     # Whether the pixels were taken as they are, so that their low bits mean something.
     exact: bool
+    # Whether they are the source's, but for some that were all painted one colour.
+    one_paint: bool
 
-    @classmethod
-    def of(cls, pixels: Pixels, strokes: Strokes, original: Original, level: float, *, exact: bool) -> Self | None:
-        """None if every channel is flat or a pattern."""
-        views = [view for view in distinct_channels(pixels) if not is_periodic(view)]
-        return cls(strokes, original, views, level, exact) if views else None
+    @cached_property
+    def views(self) -> list[Array]:
+        """The channels that are neither flat nor a pattern. The rest of this class needs at least one."""
+        return [view for view in distinct_channels(self.pixels) if not is_periodic(view)]
+
+    @cached_property
+    def widest(self) -> Floats:
+        """The view whose values spread furthest, at full size."""
+        return max(self.views, key=lambda view: float(view.std())).astype(np.float32)
 
     @cached_property
     def values(self) -> Floats:
@@ -88,10 +92,11 @@ class Trace:
     @cached_property
     def is_writing(self) -> bool:
         """Whether crisp strokes on a plain ground fill much of the line, as those of a stamp or a made-up name do."""
-        view = max(self.views, key=lambda one: float(one.std())).astype(np.float32)
-        reach = float(np.ptp(view))
-        plain = max(np.mean(np.abs(view - ground) < 0.1 * reach) for ground in (view.min(), np.median(view), view.max()))
-        if plain < 0.3 or correlation(view[1:], view[:-1]) < 0.25:
+        view, reach = self.widest, float(np.ptp(self.widest))
+        plain = max(
+            np.mean(np.abs(view - ground) < 0.1 * reach) for ground in (view.min(), np.median(view), view.max())
+        )
+        if self.one_paint or plain < 0.3 or correlation(view[1:], view[:-1]) < 0.25:
             return False
         ink = self.strokes.line.ink
         return bool(0.65 < np.abs(np.diff(view)).sum() / reach / (np.abs(np.diff(ink)).sum() + 1e-6) < 1.7)
