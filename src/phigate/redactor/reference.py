@@ -16,7 +16,7 @@ from phigate.model.places import PIXELS
 from phigate.model.provenance import ReleaseProvenance
 from phigate.model.tiers import DeviceTier
 from phigate.model.tracks import VisionTrack
-from phigate.redactor.coverage import Inspection, apply_coverage, discard_extras
+from phigate.redactor.coverage import Coverage, Inspection, apply_coverage, discard_extras
 from phigate.redactor.hints import header_hints
 from phigate.redactor.holds import decide, observed_hold_reasons
 from phigate.redactor.language.counters import read_counter, read_record_number
@@ -34,7 +34,8 @@ from phigate.runtimes.reader import LineReader
 from phigate.runtimes.registry import open_runtime
 from phigate.runtimes.weights import find_weights
 
-_FORMATS = {"png", "jpeg", "tiff", "dicom"}
+# They hold no picture to export, and may hold anything else.
+_LEFT_OUT = {"dicomdir", "unknown"}
 _PICTURES_AT_ONCE = 4
 _PACKAGES = ("numpy", "opencv-python-headless", "zxing-cpp", "wordfreq", "pydicom")
 
@@ -82,8 +83,8 @@ class ReferenceRedactor:
 
     def process(self, request: VisionInput) -> VisionOutput:
         files = [read_contents(asset.payload) for asset in request.assets]
-        if any(file.format not in _FORMATS for file in files):
-            return VisionOutput(abstained=True, decides_holds=True, reasons=("unsupported_format",))
+        if any(file.format == "slide" for file in files) or all(file.format in _LEFT_OUT for file in files):
+            return decide([Coverage(reasons=("unsupported_format",))], ())
         # A packet that came with no facts about its pages has to be read for them.
         is_packet = request.track is VisionTrack.CROSS_DOCUMENT and not any(
             item.kind == "page" for item in request.observations
@@ -91,7 +92,7 @@ class ReferenceRedactor:
         try:
             pages = list(self._read_pages(files, is_packet))
         except Unreadable:
-            return VisionOutput(abstained=True, decides_holds=True, reasons=("unreadable_input",))
+            return decide([Coverage(reasons=("unreadable_input",))], ())
         holds = observed_hold_reasons(request) + (_packet_reasons(request, pages) if is_packet else ())
         dicoms = (asset for asset, file in zip(request.assets, files, strict=True) if file.format == "dicom")
         hints = [hint for asset in dicoms for hint in header_hints(asset.payload)]
@@ -99,6 +100,7 @@ class ReferenceRedactor:
         coverages = [
             apply_coverage(file, _inspections(pages, asset) + discard_extras(file), rescan=_barcode_survives)
             for asset, file in enumerate(files)
+            if file.format not in _LEFT_OUT
         ]
         return decide(coverages, holds)
 

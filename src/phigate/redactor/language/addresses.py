@@ -58,7 +58,9 @@ def _closes_street(before: Sequence[Token], token: Token) -> bool:
     """As in 12 Station Road."""
     for distance, other in enumerate(reversed(before)):
         if _is_house_number(other):
-            return token.capitalised and distance > 0
+            return (
+                token.capitalised and distance > 0 and (len(token.key) > 2 or token.text.istitle() or before[-1].masked)
+            )
         if not other.capitalised or (other.key in terms.UNITS and len(other.key) > 1):
             break
     return False

@@ -23,10 +23,10 @@ _CHEMICAL = re.compile(r"[a-z]{5}(in[ae]?|ol|on[ae]|id[ae]|at[eo]|ast)$")
 _MEDICAL_ENDING = re.compile(
     r"""(it[ie]s|os[ie]s|[aoi]sis|iase|[aei]emi[ae]|uri[ae]|algi[ae]|peni[ae]|plasi[ae]|tro(ph|f)i?[aey]|megal[iy][ae]?
     |path?[iy][ae]?|(ec|o|os)tom[iy][ae]?|(graph|graf|scop|log|metr|plast|therap|terap)([iy][ae]?|i(c|co|ca|que|st|ste|sta))
-    |gram(me|a)?|o[cs][yi]t(e|o|ic|aire)|(ph|f)il[eo]?|blast[eo]?|(cin|en|ph|f|at|rc|li|br|an|gi)om[ae]|globin[ae]?
+    |gram(me|a)?|o[cs][yi]t(e|o|ic|aire)|[^e]o(ph|f)il[eo]?|blast[eo]?|(cin|en|ph|f|at|rc|li|br|an|gi)om[ae]|globin[ae]?
     |(ph|f|in|id|er|at)as[ae]|pn[oe]e?[ae]|cardi[ae]|genic[oa]?|genique|ectasi[ae]|oid(e|al|ea|eo)?
     |(cill?|m[yi]c|c[yi]cl|xac|stat|form|par|far|dip|z[ae]p|tid|ox[ei]t|rox|cod|morph|morf|pent|tript|lipt|sul|spir|ferr?it|ub)in[ae]?
-    |pril|olol|sartan|azol[e]?|[sz]epam|olam|semid[ae]|[sz]id[ae]|[sz]olon[ae]|[ai]son[ae]|mab|nib|vir|xaban|pro[fx]en[eo]?
+    |pril|olol|sartan|azol[e]?|[sz]epam|olam|semid[ae]|(z|os)id[ae]|[sz]olon[ae]|[ai]son[ae]|mab|nib|vir|xaban|pro[fx]en[eo]?
     |amol|adol|erol|ogrel|setron|pram|caine?|amin[ae])s?$""",
     re.VERBOSE,
 )
@@ -117,13 +117,17 @@ class Lexicon:
 
     def is_near_word(self, word: str) -> bool:
         """Two words run together, or one slip away from a word: a compound, a typing error or a misreading."""
-        cuts = [(word[:index], word[index:]) for index in range(len(word) + 1)]
-        if _INFLECTED.search(word) or any(self._is_word(head) and self._is_word(tail) for head, tail in cuts):
+        if _INFLECTED.search(word) or self.is_compound(word):
             return True
+        cuts = [(word[:index], word[index:]) for index in range(len(word) + 1)]
         slips = (
             head + letter + tail[skip:] for head, tail in cuts for letter in ("", *ascii_lowercase) for skip in (0, 1)
         )
         return any(self._is_word(slip) for slip in (*slips, word.replace("rn", "m"), word.replace("m", "rn")))
+
+    def is_compound(self, word: str, *, shortest: int = 1) -> bool:
+        cuts = range(shortest, len(word) - shortest + 1)
+        return any(self._is_word(word[:index]) and self._is_word(word[index:]) for index in cuts)
 
     def _is_word(self, word: str) -> bool:
         common = self.frequency(word) >= (4.5 if len(word) < 4 else _RAREST)
@@ -152,9 +156,8 @@ class Lexicon:
         if len(word) >= 7 and (_MEDICAL_ENDING.search(word) or _MEDICAL_ROOT.match(word)):
             return True
         # Short names such as Patel and Karina are cognates by chance.
-        return _cognate_stem(word) in self._stems and (
-            len(word) >= 9 or self._gap(word) >= _NAME_GAP or self.frequency(word) < 2.5
-        )
+        is_cognate = _cognate_stem(word) in self._stems or (len(word) > 6 and word[:-1] in self._clinical)
+        return is_cognate and (len(word) >= 9 or self._gap(word) >= _NAME_GAP or self.frequency(word) < 2.5)
 
     def _gap(self, word: str) -> float:
         frequencies = [table.get(word, _RAREST - 0.3) for table in self._zipf.values()]

@@ -72,7 +72,7 @@ def _may_be_in_name(tokens: Sequence[Token], inside: bool) -> bool:
     if token.ends_label:  # as a Spanish salutation does
         return token.kind >= Kind.NAME_OR_WORD and (inside or len(token.key) > 4)
     only_a_label = token.key in terms.LABELS and not (token.key in terms.INSTITUTIONS or token.key in terms.ALSO_NAMES)
-    return token.is_initial or not only_a_label or (inside and not opens_field(tokens))
+    return token.is_initial or not only_a_label or token.text.endswith(",") or (inside and not opens_field(tokens))
 
 
 def _is_announced(run: _Run) -> bool:
@@ -110,16 +110,17 @@ def _reads_as_name(run: _Run) -> bool:
 
 def _is_full_name(run: _Run) -> bool:
     kinds, words = run.kinds, run.words
-    has_clinical = Kind.CLINICAL in kinds
+    if max(kinds) >= Kind.NAME:
+        return True
     surname_first = len(words) <= 4 and any(token.text.endswith(",") for token in words[:-1])
-    if max(kinds) is Kind.NAME_OR_WORD:
-        in_prose = run.mid_sentence and run.before[-1].text.islower()
-        with_initial = any(token.is_initial for token in run.tokens[:-1])
-        two_together = any(min(pair) is Kind.NAME_OR_WORD for pair in pairwise(kinds))
-        return not has_clinical or surname_first or in_prose or with_initial or two_together
     # French and Spanish headings capitalise their first word only.
     title_case = all(token.text.istitle() for token in run.tokens) and not all(token.english for token in words)
-    return max(kinds) >= Kind.NAME or (not has_clinical and (surname_first or title_case))
+    if max(kinds) < Kind.NAME_OR_WORD:
+        return Kind.CLINICAL not in kinds and (surname_first or title_case)
+    in_prose = run.mid_sentence and run.before[-1].text.islower()
+    with_initial = any(token.is_initial for token in run.tokens[:-1])
+    two_together = any(min(pair) is Kind.NAME_OR_WORD for pair in pairwise(kinds))
+    return any((Kind.CLINICAL not in kinds, surname_first, title_case, in_prose, with_initial, two_together))
 
 
 def _is_lone_name(run: _Run, token: Token, kind: Kind) -> bool:

@@ -70,25 +70,31 @@ def _mend_look_alikes(text: str) -> str:
     """O and 0, and l and 1, are alike in many typefaces: take each as its neighbours suggest."""
     text = re.sub(r"0(?=ct|v\b|vem|viem)|(?<=[a-z]{2})0(?=[a-z]{2})", "o", text)
     return re.sub(
-        r"(?:(?<=\d)|(?<=\d[/.-]))[ol]+(?=[/.-]?\d)", lambda run: run[0].replace("o", "0").replace("l", "1"), text
+        r"(?:(?<=\d)|(?<=\d[/.-]))[ol]+(?=[/. -]?\d)", lambda run: run[0].replace("o", "0").replace("l", "1"), text
     )
 
 
 def _identifying_spans(text: str) -> Iterator[tuple[int, int]]:
     for pattern in (_DATE, _WRITTEN_DATE, _CONTACT, _POSTCODE, _GREAT_AGE):
         yield from (match.span() for match in pattern.finditer(text))
-    rest = _MEASUREMENT.sub(lambda match: "~" * len(match[0]), text)
+    rest = _MEASUREMENT.sub(lambda match: match[0] if _runs_backward(match[0]) else "~" * len(match[0]), text)
     yield from (match.span() for match in _DIGIT_GROUPS.finditer(rest) if _is_long_number(match[0]))
     yield from (match.span() for match in _CODE.finditer(rest) if _is_code(match[0]))
-    # Ten digits are a telephone or national number, even if a part of them looks like a range.
+    # Nine digits are a telephone or national number, even if a part of them looks like a range.
     groups = (
         match for match in _DIGIT_GROUPS.finditer(text) if not re.search(r"(?<![\d.])\d+\.\d+(?![\d.])", match[0])
     )
     yield from (
         match.span()
         for match in groups
-        if len(re.findall(r"\d", match[0])) >= 10 and re.match(r"[+0]|\(\d+\)", match[0])
+        if len(re.findall(r"\d", match[0])) >= 9 and re.match(r"[+0]|\(\d+\)", match[0])
     )
+
+
+def _runs_backward(text: str) -> bool:
+    """A range goes from low to high."""
+    ends = re.fullmatch(r"(\d+)-(\d+)", text)
+    return bool(ends and int(ends[1]) > int(ends[2]))
 
 
 def _is_long_number(text: str) -> bool:

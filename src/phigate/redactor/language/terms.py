@@ -53,7 +53,7 @@ STREETS_FIRST = _words("""
     calle avenida avda paseo plaza camino carretera ronda rambla pasaje callejon glorieta urbanizacion travesia via
 """)
 STREETS = STREETS_FIRST | _words("""
-    street st road rd ave lane ln drive blvd court square sq terrace crescent close way parkway highway hwy gardens
+    street st dr ct pl road rd ave lane ln drive blvd court square sq terrace crescent close way parkway highway hwy gardens
     grove mews row circle trail alley
 """)
 ADDRESS_PARTS = _words("""

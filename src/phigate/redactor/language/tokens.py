@@ -11,7 +11,8 @@ from phigate.redactor.page import Phrase, Word
 _LETTERS = re.compile(r"[^\W\d_ºª]+")
 _ELISION = re.compile(r"^\W*(?:[cdjlmnst]|qu|jusqu|lorsqu)['’](?=\w)|['’]s\b", re.IGNORECASE)
 _MISREAD_INITIALS = {"0.": "O.", "l.": "I."}
-_ZERO_FOR_O = re.compile(r"(?<=[A-Z])0(?=[A-Z]+(?!\w))|^0(?=[A-Za-z]{3})|(?<=[A-Z]{3})0(?!\w)")
+_ZERO_FOR_O = re.compile(r"(?<=[A-Z])0(?=[A-Z]+(?!\w))|^0(?=[A-Za-z]{3})|(?<=[A-Z]{4})0(?![\w.]|,\d)")
+_O_FOR_ZERO = re.compile(r"O(?=[.,]\d)")
 _INNER_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 
@@ -69,7 +70,7 @@ def tokenise(phrase: Phrase, lexicon: Lexicon) -> list[Token]:
     for word in phrase.words:
         may_be_initial = not tokens or tokens[-1].is_title or tokens[-1].ends_label
         text = _MISREAD_INITIALS.get(word.text, word.text) if may_be_initial else word.text
-        tokens.append(_token(replace(word, text=_ZERO_FOR_O.sub("O", text)), lexicon))
+        tokens.append(_token(replace(word, text=_O_FOR_ZERO.sub("0", _ZERO_FOR_O.sub("O", text))), lexicon))
     return tokens
 
 
@@ -119,6 +120,8 @@ def _run_kind(run: str, coded: bool, lexicon: Lexicon) -> Kind:
         return Kind.CLINICAL
     if run.islower() and kind is Kind.UNKNOWN and lexicon.is_near_word(folded):
         return Kind.ORDINARY
+    if kind is Kind.UNKNOWN and lexicon.is_compound(folded, shortest=5):
+        return Kind.NAME_OR_WORD
     pieces = _INNER_CAPITAL.split(run)
     if len(pieces) > 1 and kind is Kind.UNKNOWN:
         return max(_run_kind(piece, True, lexicon) for piece in pieces)

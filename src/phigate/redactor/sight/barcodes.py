@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import zxingcpp
 from cv2.typing import MatLike
+from numpy.typing import NDArray
 
 
 from phigate.model.geometry import Box, grow, overlaps
@@ -22,29 +23,22 @@ _TWO_LEVELS = 0.72
 _ON_A_GRID = 0.28
 
 
-def find_barcodes(view: View) -> list[Box]:
-    grey = view if view.ndim == 2 else np.asarray(cv2.cvtColor(view, cv2.COLOR_RGB2GRAY), np.uint8)
-    found = decode_barcodes(grey)
-    size = grey.shape[1], grey.shape[0]
+def find_barcode_shapes(grey: View, text: NDArray[np.bool_]) -> list[Box]:
+    """`text` marks the pixels already read as words, which saves looking at each of their glyphs."""
+    found = []
     # Only where its modules are a few pixels wide do a code's edges run together into one shape.
     for step in (1, 2, 4):
-        found += [
-            grow((left * step, top * step, right * step, bottom * step), 0, size)
-            for left, top, right, bottom in _shaped_codes(grey)
-        ]
+        for box in _shaped_codes(grey, text[::step, ::step][: len(grey), : grey.shape[1]]):
+            found.append((box[0] * step, box[1] * step, box[2] * step, box[3] * step))
         if min(grey.shape) < 2 * _SMALLEST_MATRIX_PX:
             break
-        grey = np.asarray(
-            cv2.resize(
-                grey[: len(grey) & -2, : grey.shape[1] & -2], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA
-            ),
-            np.uint8,
-        )
-    return _merge(found)
+        even = grey[: len(grey) & -2, : grey.shape[1] & -2]
+        grey = np.asarray(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
+    return found
 
 
-def _shaped_codes(grey: View) -> list[Box]:
-    edges = edge_strength(grey) > _EDGE_LEVELS
+def _shaped_codes(grey: View, text: NDArray[np.bool_]) -> list[Box]:
+    edges = (edge_strength(grey) > _EDGE_LEVELS) & ~text
     contours = cv2.findContours(edges.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
     shapes = [(contour, box) for contour in contours if _longer_side(box := _bounds(contour)) >= _SHORTEST_BAR_PX]
     return [*_linear_codes(grey, [contour for contour, _ in shapes]), *_matrix_codes(grey, shapes)]
@@ -154,14 +148,6 @@ def _squared(grey: View, points: MatLike) -> View:
     turn = cv2.getRotationMatrix2D((x, y), degrees, 1)
     turn[:, 2] += (size[0] - 1) / 2 - x, (size[1] - 1) / 2 - y
     return np.asarray(cv2.warpAffine(grey, turn, size, flags=cv2.INTER_NEAREST), np.uint8)
-
-
-def _merge(boxes: Sequence[Box]) -> list[Box]:
-    merged: list[Box] = []
-    for box in boxes:
-        touching = [other for other in merged if overlaps(box, other)]
-        merged = [other for other in merged if other not in touching] + [enclose(box, *touching)]
-    return merged
 
 
 def _bounds(points: MatLike) -> Box:

@@ -18,7 +18,7 @@ _QUICK_PX, _CAREFUL_PX = 32, 48
 _PX_PER_STROKE = 9
 _SURE = 0.7
 _LEGIBLE = 0.85
-_STEEP_DEGREES = 45
+_UPRIGHT = 0.9
 
 # Says whether a word's text is plausible enough to need no second reading.
 Plausible = Callable[[str], bool]
@@ -30,7 +30,8 @@ class Reading(NamedTuple):
 
     @property
     def legible(self) -> bool:
-        return self.line.confidence >= _LEGIBLE
+        left, _, right, _ = self.strip.extent
+        return self.line.confidence >= _LEGIBLE and not self.strip.outruns(self.line.text, left, right)
 
 
 class StripReader:
@@ -44,23 +45,35 @@ class StripReader:
     def read(self, targets: Sequence[tuple[Pixels, Outline]]) -> list[Reading | None]:
         """One reading for each outline, or None where it has no ink."""
         readings = self._read_quickly(targets)
-        doubted = [index for index, item in enumerate(readings) if item and _may_be_upside_down(item)]
-        turned = [(targets[index][0], _turned(targets[index][1])) for index in doubted]
-        for index, other in zip(doubted, self._read_quickly(turned), strict=True):
-            first = readings[index]
-            if first and other and self._merit(other) > self._merit(first) and other.line.confidence > _SURE:
-                readings[index] = other
-        checked = iter(self._check([item for item in readings if item]))
-        return [item and next(checked) for item in readings]
+        inked = {index: reading for index, reading in enumerate(readings) if reading}
+        doubted = {index for index, reading in inked.items() if _may_be_upside_down(reading)}
+        turned = self._turn_over(targets, {index: inked[index] for index in doubted})
+        # The reader can make out some lines upside down, but then has their words in the wrong places.
+        upturned = {
+            id(targets[index][0])
+            for index, reading in turned.items()
+            if _is_level(reading) and len(reading.line.text) > 5
+        }
+        turned |= self._turn_over(
+            targets, {index: inked[index] for index in inked.keys() - doubted if id(targets[index][0]) in upturned}
+        )
+        checked = dict(zip(inked, self._check(list((inked | turned).values())), strict=True))
+        return [checked.get(index) for index in range(len(targets))]
+
+    def _turn_over(self, targets: Sequence[tuple[Pixels, Outline]], readings: dict[int, Reading]) -> dict[int, Reading]:
+        """Those that read better the other way up."""
+        others = self._read_quickly([(targets[index][0], _turned(targets[index][1])) for index in readings])
+        return {
+            index: other
+            for (index, first), other in zip(readings.items(), others, strict=True)
+            if other and other.legible and _merit(other) > _merit(first)
+        }
 
     def _read_quickly(self, targets: Sequence[tuple[Pixels, Outline]]) -> list[Reading | None]:
         strips = [cut_strip(*target) for target in targets]
         inked = [strip for strip in strips if strip]
         lines = iter(self._recall([strip.crop for strip in inked], _QUICK_PX, [_stretch(strip) for strip in inked]))
         return [strip and Reading(strip, next(lines)) for strip in strips]
-
-    def _merit(self, reading: Reading) -> float:
-        return sum(score**3 for score in reading.line.probabilities)
 
     def _check(self, readings: Sequence[Reading]) -> list[Reading]:
         doubts = [list(self._doubts(reading)) for reading in readings]
@@ -120,8 +133,22 @@ def _stretch(strip: Strip) -> float:
     return min(max(wanted / (columns * _QUICK_PX / rows), 0.6), 1.2)
 
 
+def _merit(reading: Reading) -> float:
+    return sum(
+        score**3 for sign, score in zip(reading.line.text, reading.line.probabilities, strict=True) if sign != " "
+    )
+
+
+def _is_level(reading: Reading) -> bool:
+    return abs(reading.strip.outline.direction[0]) > abs(reading.strip.outline.direction[1])
+
+
 def _may_be_upside_down(reading: Reading) -> bool:
-    return abs(reading.strip.outline.degrees) > _STEEP_DEGREES or reading.line.confidence < _SURE
+    strip, line = reading
+    has_glyphs = strip.extent[2] - strip.extent[0] > 1.5 * strip.height
+    return has_glyphs and (
+        not _is_level(reading) or line.confidence < _UPRIGHT or len(line.text) < 0.8 * len(strip.gaps)
+    )
 
 
 def _turned(outline: Outline) -> Outline:

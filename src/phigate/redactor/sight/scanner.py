@@ -1,7 +1,8 @@
-"""Scan pictures for text and barcodes: a coarse look at everything, then a close one at what that left unexplained."""
+"""Scan pictures for text and barcodes: a coarse look at everything, then closer ones at what is left unexplained."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,18 +10,21 @@ from numpy.typing import NDArray
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, grow, region
 from phigate.redactor.page import Phrase
-from phigate.redactor.sight.barcodes import find_barcodes
+from phigate.redactor.sight.barcodes import decode_barcodes, find_barcode_shapes
 from phigate.redactor.sight.detector import Detector, Search
 from phigate.redactor.sight.outlines import Outline, join_outlines
 from phigate.redactor.sight.reading import Reading, StripReader
-from phigate.redactor.sight.views import View, busy_regions, edge_strength, make_views, quantile, thin_marks
+from phigate.redactor.sight.regions import edged_regions, faint_regions, stroked_regions
+from phigate.redactor.sight.strips import CLEAR
+from phigate.redactor.sight.views import View, at_full_contrast, edge_strength, make_views, to_grey
 from phigate.redactor.sight.words import split_phrases
 
 # The coarse look shrinks a picture toward this many pixels, between these scales.
 _COARSE_PIXELS = 200_000
 _LEAST_SCALE, _GREATEST_SCALE = 0.4, 1.5
 _FINE_ENOUGH = 0.8
-_FAINT_EDGE, _CLEAR_EDGE, _SHARP_EDGE = 14, 40, 64
+_FAINT_SCALE = 0.7
+_TALLEST_UNREAD_PX = 64
 
 
 @dataclass
@@ -39,7 +43,13 @@ class _Look:
     scan: Scan
     # Shared by the picture's views: True where a barcode or a legible line accounts for the pixels.
     explained: NDArray[np.bool_]
+    # The part of that which is text. The decoder may have outlined less than the whole of a barcode.
+    text: NDArray[np.bool_]
     readings: dict[Outline, Reading] = field(default_factory=dict)
+
+    @cached_property
+    def grey(self) -> View:
+        return to_grey(self.view)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -52,6 +62,20 @@ class _Look:
     def explain(self, box: Box) -> None:
         self.explained[region(grow(box, 3, self.size))] = True
 
+    def note_barcodes(self, boxes: Sequence[Box], left: int = 0, top: int = 0) -> None:
+        for found in boxes:
+            box = (found[0] + left, found[1] + top, found[2] + left, found[3] + top)
+            self.scan.barcodes.append(box)
+            self.explain(box)
+
+    def note_reading(self, outline: Outline, reading: Reading) -> None:
+        self.readings[outline] = reading
+        # The bars and corner marks of a barcode can be read as these.
+        is_text = reading.legible and not set(reading.line.text) <= set("Il1i|O0oD ")
+        for box in reading.strip.boxes() if is_text else ():
+            self.explain(box)
+            self.text[region(grow(box, 2, self.size))] = True
+
     def explains(self, box: Box) -> bool:
         part = self.explained[region(grow(box, 0, self.size))]
         return not part.size or bool(part.mean() > 0.8)
@@ -61,7 +85,7 @@ def scan_pictures(pictures: Sequence[Pixels], detector: Detector, reader: StripR
     """The pictures go through each step together, which fills a GPU's batches."""
     scans = [Scan() for _ in pictures]
     looks = [look for pixels, scan in zip(pictures, scans, strict=True) for look in _start_looks(pixels, scan)]
-    for plan in (_coarse_search, _close_search):
+    for plan in (_coarse_search, _close_search, _faint_search):
         found = detector.find([plan(look) for look in looks])
         targets = [
             (look, line) for look, outlines in zip(looks, found, strict=True) for line in _new_lines(look, outlines)
@@ -69,10 +93,7 @@ def scan_pictures(pictures: Sequence[Pixels], detector: Detector, reader: StripR
         readings = reader.read([(look.pixels, outline) for look, outline in targets])
         for (look, outline), reading in zip(targets, readings, strict=True):
             if reading and _is_text(reading):
-                look.readings[outline] = reading
-                if reading.legible:
-                    for box in reading.strip.boxes():
-                        look.explain(box)
+                look.note_reading(outline, reading)
     for scan in scans:
         own = [look for look in looks if look.scan is scan]
         scan.phrases = _best_phrases(own)
@@ -80,25 +101,31 @@ def scan_pictures(pictures: Sequence[Pixels], detector: Detector, reader: StripR
 
 
 def _start_looks(pixels: Pixels, scan: Scan) -> list[_Look]:
-    explained = np.zeros(pixels.shape[:2], bool)
-    looks = [_Look(pixels, view, edge_strength(view), scan, explained) for view in make_views(pixels)]
+    explained, text = np.zeros((2, *pixels.shape[:2]), bool)
+    looks = [_Look(pixels, view, edge_strength(view), scan, explained, text) for view in make_views(pixels)]
     for look in looks:
-        for box in find_barcodes(look.view):
-            scan.barcodes.append(box)
-            look.explain(box)
+        look.note_barcodes(decode_barcodes(look.grey))
     return looks
 
 
 def _coarse_search(look: _Look) -> Search:
-    grain = quantile(look.edges[::8, ::8], 0.5)
-    marks = look.edges > int(np.clip(2.5 * grain, _FAINT_EDGE, _CLEAR_EDGE))
-    return Search(look.view, busy_regions(marks & ~look.explained), look.coarse_scale)
+    return Search(look.view, edged_regions(look.edges, look.explained), look.coarse_scale)
 
 
 def _close_search(look: _Look) -> Search:
-    if look.coarse_scale >= _FINE_ENOUGH:
-        return Search(look.view, [], 1)
-    return Search(look.view, busy_regions(thin_marks(look.view, _SHARP_EDGE) & ~look.explained), 1)
+    look.note_barcodes(find_barcode_shapes(look.grey, look.text))
+    needed = look.coarse_scale < _FINE_ENOUGH
+    return Search(look.view, stroked_regions(look.grey, look.explained) if needed else [], 1)
+
+
+def _faint_search(look: _Look) -> Search:
+    boxes = faint_regions(look.edges, look.explained)
+    boosted = look.grey.copy()
+    for box in boxes:
+        boosted[region(box)] = patch = at_full_contrast(look.grey[region(box)])
+        if min(patch.shape) >= 40:
+            look.note_barcodes(decode_barcodes(patch) or find_barcode_shapes(patch, look.text[region(box)]), *box[:2])
+    return Search(boosted, boxes, min(1.5 * look.coarse_scale, max(look.coarse_scale, _FAINT_SCALE)))
 
 
 def _new_lines(look: _Look, outlines: Sequence[Outline]) -> list[Outline]:
@@ -112,15 +139,17 @@ def _is_text(reading: Reading) -> bool:
     """An unread line is masked, but a mask on tissue does harm, and one or two glyphs identify nobody."""
     strip = reading.strip
     left, _, right, _ = strip.extent
-    has_glyphs = right - left > 1.8 * strip.height and strip.strokes(left, right) >= max(
-        4, (right - left) / strip.height
-    )
-    return reading.legible or (has_glyphs and (strip.outline.score > 0.7 or len(reading.line.text) >= 4))
+    squares = (right - left) / strip.height
+    has_glyphs = squares > 1.8 and strip.strokes(left, right) >= max(4, squares)
+    is_crisp = strip.outline.score > 0.7 and strip.clarity > CLEAR and strip.height <= _TALLEST_UNREAD_PX
+    return reading.legible or (has_glyphs and (is_crisp or len(reading.line.text) >= 4))
 
 
 def _best_phrases(looks: Sequence[_Look]) -> list[Phrase]:
     """Where two readings of a picture cover the same marks, the legible one stands, and then the longer."""
     covered = np.zeros_like(looks[0].explained)
+    for box in looks[0].scan.barcodes:
+        covered[region(box)] = True
     readings = [(look, reading) for look in looks for reading in look.readings.values()]
     phrases = []
     for look, reading in sorted(readings, key=lambda pair: (not pair[1].legible, -sum(pair[1].line.probabilities))):

@@ -20,8 +20,12 @@ Ink = NDArray[np.bool_]
 Gap = tuple[int, int]
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
-# Of a line's height. A tighter crop reads better when it is scaled to few rows.
+# In line heights. A tighter crop reads better when it is scaled to few rows.
 _CROP_MARGIN = 0.1
+_NARROWEST_LINE = 1.1
+_WIDEST_GLYPH = 1.25
+# A clarity at which ink is not to be confused with speckle.
+CLEAR = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +65,11 @@ class Strip:
             default=(middle, middle),
         )
 
+    def outruns(self, text: str, left: int, right: int) -> bool:
+        """Is there far more ink between two columns than was read there? The reader passes over other scripts."""
+        too_wide = right - left > (len(text) + 0.6) * _WIDEST_GLYPH * self.height
+        return (too_wide or self.clarity > CLEAR) and self.strokes(left, right) > 2.2 * len(text) + 4
+
     def boxes(self) -> list[Box]:
         """Boxes that hold the ink. A slanting line needs several, as one would take in its neighbours."""
         left, _, right, _ = self.extent
@@ -68,7 +77,7 @@ class Strip:
         return [self.locate(start, min(start + step, right)) for start in range(left, right, step)]
 
     def strokes(self, left: int, right: int) -> float:
-        """How many strokes a typical row crosses between two columns: about two for each glyph."""
+        """How many strokes a typical row crosses between two columns: one or two for each glyph."""
         middle = self.ink[self.extent[1] + self.height // 4 : self.extent[3] - self.height // 4, left:right]
         return quantile((middle[:, 1:] > middle[:, :-1]).sum(axis=1) + middle[:, :1].sum(axis=1), 0.5)
 
@@ -82,7 +91,7 @@ class Strip:
 
 
 def cut_strip(pixels: Pixels, outline: Outline) -> Strip | None:
-    """None if there is no ink under the outline."""
+    """None if the outline holds no ink, or one glyph, which identifies nobody."""
     half_height = ceil(1.9 * outline.thickness) + 3
     half_length = ceil(outline.length / 2 + 2.2 * outline.thickness) + 3
     to_picture = _placement(outline, half_length, half_height)
@@ -96,7 +105,7 @@ def cut_strip(pixels: Pixels, outline: Outline) -> Strip | None:
     noise = 1.5 * quantile(np.abs(relief[::2, ::3]), 0.5)
     ink = _own_ink(relief > np.clip(4 * noise, 0.22 * peak, 0.55 * peak), core)
     left, top, width, height = cv2.boundingRect(ink.view(np.uint8))
-    if min(width, height) < 2:
+    if height < 3 or width < _NARROWEST_LINE * height:
         return None
     extent = (left, top, left + width, top + height)
     margin = max(round(_CROP_MARGIN * height), 1)
@@ -153,9 +162,10 @@ def _own_ink(marks: Ink, core: Box) -> Ink:
     left, top, width, height = stats[:, :4].T
     right, bottom = left + width, top + height
     cut_short = (left == 0) | (right == columns) | (top == 0) | (bottom == rows)
-    crossing = (top < core[3]) & (bottom > core[1])
-    crossing[0] = False
-    own = crossing & (left < core[2]) & (right > core[0])
+    own = np.bincount(labels[region(core)].ravel(), minlength=len(stats)) > 0
+    # The frame of a table's cell, where it slants too much to be taken out as a rule.
+    own &= ~(cut_short & (height > 0.7 * rows) & (stats[:, cv2.CC_STAT_AREA] < 0.15 * width * height))
+    own[0], cut_short[0] = False, True
     if not own.any():
         return np.zeros_like(marks)
     line_top, line_bottom = top[own].min(), bottom[own].max()

@@ -14,8 +14,6 @@ from phigate.runtimes.reader import Line
 # In line heights: a gap that parts words even if the reader saw no space, and one that parts phrases.
 _WORD_GAP = 0.7
 _PHRASE_GAP = 1.35
-# In line heights. Wider ink than this for each character holds glyphs that were not read.
-_WIDEST_GLYPH = 1.25
 _NARROWEST_SPACE = 0.14
 _READ_SOMEHOW = 0.01
 # A space, unless closing punctuation follows it, or the end of a label that runs into its value.
@@ -33,10 +31,7 @@ def split_phrases(strip: Strip, line: Line) -> list[Phrase]:
     for left, right, text, confidence in _spans(strip, line):
         if last_right is None or left - last_right > widest_space:
             groups.append([])
-        unread = (
-            right - left > (len(text) + 0.6) * _WIDEST_GLYPH * strip.height
-            and strip.strokes(left, right) > 2 * len(text) + 3
-        )
+        unread = strip.outruns(text, left, right)
         groups[-1].append(
             Word(
                 _restore_capital(text, strip, left, right),
@@ -88,5 +83,5 @@ def _restore_capital(text: str, strip: Strip, left: int, right: int) -> str:
     first = max(strip.height // 3, 2)
     if len(tops) < 2 * first:
         return text
-    stands_taller = quantile(tops[first:], 0.4) - tops[:first].min() > max(0.13 * strip.height, 1.5)
+    stands_taller = quantile(tops[first:], 0.4) - quantile(tops[:first], 0.3) > max(0.13 * strip.height, 1.5)
     return text[0].upper() + text[1:] if stands_taller else text

@@ -1,0 +1,75 @@
+"""The regions of a view that are worth the detector's time, found on a grid of cells."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from phigate.model.geometry import Box, grow
+from phigate.redactor.sight.views import View, quantile
+
+Marks = NDArray[np.bool_]
+
+_CELL_PX = 8
+# Of 255: more of a cell than one thin line through it would mark.
+_BUSY_CELL = 50
+# In levels of an 8-bit view.
+_FAINT_EDGE, _CLEAR_EDGE, _SHARP_STROKE = 14, 40, 64
+# In cells: how far above and below a faint mark its smooth ground may lie.
+_GROUND_REACH = 12
+
+
+def edged_regions(edges: View, explained: Marks) -> list[Box]:
+    """Wherever there is any structure above the grain."""
+    grain = quantile(edges[::_CELL_PX, ::_CELL_PX], 0.5)
+    marks = edges > int(np.clip(2.5 * grain, _FAINT_EDGE, _CLEAR_EDGE))
+    return _regions(_busy_cells(marks & ~explained), explained)
+
+
+def stroked_regions(grey: View, explained: Marks) -> list[Box]:
+    """Where there are sharp strokes up to 4 px wide, as small type has and the edge of an organ has not."""
+    kernel = np.ones((5, 5), np.uint8)
+    strokes = cv2.subtract(
+        cv2.morphologyEx(grey, cv2.MORPH_CLOSE, kernel), cv2.morphologyEx(grey, cv2.MORPH_OPEN, kernel)
+    )
+    return _regions(_busy_cells((strokes > _SHARP_STROKE) & ~explained), explained)
+
+
+def faint_regions(edges: View, explained: Marks) -> list[Box]:
+    """Where slight edges stand out from a smooth ground, with no strong edge near to outshine them."""
+    strength = _cell_means(edges)
+    column = np.ones((_GROUND_REACH, 1), np.uint8)
+    above, below = (cv2.erode(strength, column, anchor=(0, row)) for row in (_GROUND_REACH - 1, 0))
+    stands_out = strength > 1.7 * np.maximum(above, below) + 3
+    strong = _cell_means(((edges > _SHARP_STROKE) | explained).view(np.uint8) * np.uint8(255))
+    cells = (stands_out & (cv2.dilate(strong, np.ones((1, 3), np.uint8)) == 0)).view(np.uint8)
+    # The soft edge of a shadow makes a thread of cells, and three glyphs make a clump.
+    clumps = cv2.morphologyEx(cells, cv2.MORPH_OPEN, np.ones((1, 3), np.uint8)) | cv2.morphologyEx(
+        cells, cv2.MORPH_OPEN, np.ones((3, 2), np.uint8)
+    )
+    return _regions(clumps > 0, explained)
+
+
+def _cell_means(values: View) -> View:
+    height, width = values.shape
+    padded = cv2.copyMakeBorder(values, 0, -height % _CELL_PX, 0, -width % _CELL_PX, cv2.BORDER_REPLICATE)
+    return np.asarray(
+        cv2.resize(padded, None, fx=1 / _CELL_PX, fy=1 / _CELL_PX, interpolation=cv2.INTER_AREA), np.uint8
+    )
+
+
+def _busy_cells(marks: Marks) -> Marks:
+    return _cell_means(marks.view(np.uint8) * np.uint8(255)) > _BUSY_CELL
+
+
+def _regions(cells: Marks, picture: Marks) -> list[Box]:
+    """Boxes, with a margin, around the groups of cells that could be a few glyphs."""
+    height, width = picture.shape
+    joined = cv2.dilate(cells.view(np.uint8), np.ones((3, 5), np.uint8))
+    boxes = []
+    for contour in cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, across, down = cv2.boundingRect(contour)
+        if np.count_nonzero(cells[top : top + down, left : left + across]) >= 2:
+            box = left * _CELL_PX, top * _CELL_PX, (left + across) * _CELL_PX, (top + down) * _CELL_PX
+            boxes.append(grow(box, 0, (width, height)))
+    area = sum((right - left) * (bottom - top) for left, top, right, bottom in boxes)
+    return boxes if area < 0.85 * width * height else [(0, 0, width, height)]
