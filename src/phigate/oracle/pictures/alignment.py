@@ -105,8 +105,11 @@ class Alignment:
         low, high = np.floor(corners.min(0) + 1e-4), np.ceil(corners.max(0) - 1e-4)
         return int(low[0]), int(low[1]), int(high[0]), int(high[1])
 
-    def pull(self, pixels: Pixels, box: Box) -> Pixels:
-        """What `pixels`, in the second picture, show at each place of a box in the first. Outside them is 0."""
+    def pull(self, pixels: Pixels, box: Box, *, reflect: bool = False) -> Pixels:
+        """What `pixels`, in the second picture, show at each place of a box in the first.
+
+        Outside them is 0, or with `reflect` their mirror image, as a blur sees it.
+        """
         size = pixels.shape[1], pixels.shape[0]
         there = self.box(box)
         if self.offset and clip(there, size) == there:
@@ -122,7 +125,10 @@ class Alignment:
             part = cv2.resize(part, target[2:], interpolation=cv2.INTER_AREA)
         whole = Alignment.of(shift=box[:2]).then(self).then(Alignment.between(needed, target))
         flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_NEAREST if self.exact else cv2.INTER_LINEAR)
-        return cv2.warpAffine(part, whole.matrix[:2], (shape[1], shape[0]), flags=flags).reshape(shape)
+        border = cv2.BORDER_REFLECT_101 if reflect else cv2.BORDER_CONSTANT
+        return cv2.warpAffine(part, whole.matrix[:2], (shape[1], shape[0]), flags=flags, borderMode=border).reshape(
+            shape
+        )
 
 
 IDENTITY = Alignment.of()

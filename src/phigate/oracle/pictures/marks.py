@@ -35,7 +35,8 @@ class Line:
     def cut(self, pixels: Pixels, alignment: Alignment = IDENTITY, margin: int = 0) -> Pixels:
         """The same place in a picture that is aligned with the source."""
         _, _, width, height = self.box
-        return self.to_source.then(alignment).pull(pixels, (-margin, -margin, width + margin, height + margin))
+        box = -margin, -margin, width + margin, height + margin
+        return self.to_source.then(alignment).pull(pixels, box, reflect=margin > 0)
 
 
 @dataclass(frozen=True, eq=False)

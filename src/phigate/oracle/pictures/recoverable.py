@@ -1,6 +1,6 @@
 """Whether a line that can't be read at a glance still depends on its ink, so that it could be recovered."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from phigate.oracle.pictures.mosaic import mosaic_follows_ink, profile_follows_i
 from phigate.oracle.pictures.picture import Array, Floats
 from phigate.oracle.pictures.replay import (
     Filter,
-    Original,
+    at_other_edges,
     glyph_boxes,
     sharp_filters,
     smears,
@@ -32,15 +32,13 @@ _LEAST_BUSY_SHARE = 0.36
 
 
 def is_recoverable(trace: Trace) -> bool:
-    if _is_leak(trace, trace.plain, 0) or _is_mosaic(trace, mosaic_follows_ink):
+    if _is_leak(trace, trace.plain, 0) or _is_mosaic(trace):
         return True
     if trace.is_grain and abs(trace.plain.r) < 0.4:
         return False
     if any(_is_leak(trace, evidence, _BEST_OF_MANY_Z) for evidence in _replayed(trace)):
         return True
-    return _has_glyph_boxes(trace) or (
-        not trace.is_writing and (_keeps_shade(trace) or _is_mosaic(trace, profile_follows_ink))
-    )
+    return _has_glyph_boxes(trace) or (not trace.is_writing and (_keeps_shade(trace) or _is_blurred_mosaic(trace)))
 
 
 def _is_leak(trace: Trace, evidence: Evidence, allowance: float) -> bool:
@@ -56,25 +54,36 @@ def _is_leak(trace: Trace, evidence: Evidence, allowance: float) -> bool:
     return r >= _CLOSE_R or trace.contrast > _FAINT_CONTRAST
 
 
-def _is_mosaic(trace: Trace, follows_ink: Callable[[Array, Original], bool]) -> bool:
-    """Boxes on short words look like cells too, but they have no detail inside a word, and are darker than it was."""
+def _is_mosaic(trace: Trace) -> bool:
+    """Boxes on short words look like cells too, but they have no detail inside a word, and only a shade or two."""
     return any(
-        follows_ink(view, trace.original)
+        mosaic_follows_ink(view, trace.original)
         and trace.plain.busy_share >= _LEAST_BUSY_SHARE
-        and trace.shade_change(view) < 0.7
+        and (trace.shade_change(view) < 0.7 or len(np.unique(view)) > 6)
         for view in trace.views
     )
 
 
+def _is_blurred_mosaic(trace: Trace) -> bool:
+    return trace.plain.busy_share >= _LEAST_BUSY_SHARE and any(
+        trace.shade_change(view) < 0.7 and profile_follows_ink(view, trace.original) for view in trace.views
+    )
+
+
 def _replayed(trace: Trace) -> Iterator[Evidence]:
-    strokes, height = trace.strokes, trace.strokes.line.box[3]
-    rounds = [(trace.sharp, sharp_filters(height), strokes.sharp)]
+    height = trace.strokes.line.box[3]
+    yield _best_replay(trace, sharp_filters(height), soft=False)
     if not trace.is_writing:
-        rounds.insert(0, (trace.soft, soft_filters(height), strokes.soft))
-        rounds.append((trace.sharp, smears(_smear_lengths(trace)), strokes.sharp))
-    for seen, filters, level in rounds:
-        drawn, wiped = (unit(level(_steps(trace, stack))) for stack in trace.original.under(filters))
-        yield _best_beyond(strokes, seen, drawn, wiped)
+        yield (blurred := _best_replay(trace, soft_filters(height), soft=True))
+        yield _best_replay(trace, smears(_smear_lengths(trace)), soft=False)
+        if abs(blurred.r) > 0.5:
+            yield _best_replay(trace, at_other_edges(soft_filters(height)), soft=True)
+
+
+def _best_replay(trace: Trace, filters: list[Filter], *, soft: bool) -> Evidence:
+    seen, level = (trace.soft, trace.strokes.soft) if soft else (trace.sharp, trace.strokes.sharp)
+    drawn, wiped = (unit(level(_steps(trace, stack))) for stack in trace.original.under(filters))
+    return _best_beyond(trace.strokes, seen, drawn, wiped)
 
 
 def _smear_lengths(trace: Trace) -> list[int]:
@@ -111,7 +120,10 @@ def _keeps_shade(trace: Trace) -> bool:
     strokes, original = trace.strokes, trace.original
     if not 0.02 < trace.contrast < 1 or trace.plain.busy_share < _LEAST_BUSY_SHARE:
         return False
-    filters: list[Filter] = [np.asarray, *soft_filters(strokes.line.box[3])]
+    if min(map(trace.shade_change, trace.views)) >= _SAME_SHADE[0][0]:
+        return False
+    blurs = soft_filters(strokes.line.box[3])
+    filters: list[Filter] = [np.asarray, *blurs, *at_other_edges(blurs)]
     sigma = strokes.size[1] / 5
     seen = smooth(trace.steps[: len(trace.views)], sigma) / np.float32(trace.level)
     drawn, wiped = (smooth(_steps(trace, stack), sigma) for stack in original.under(filters))

@@ -92,8 +92,22 @@ def soft_filters(height: int) -> list[Filter]:
     """Those that leave only blots."""
     return [
         *(partial(_gaussian, sigma=height * share) for share in (0.1, 0.14, 0.18, 0.22, 0.27, 0.33, 0.42, 0.55, 0.7)),
-        *(partial(_box, size=(size, size)) for size in _odd_sizes(3, max(1.3 * height, 15))),
+        *(partial(_box, size=(size, size)) for size in _odd_sizes(3, max(1.3 * height, 25))),
     ]
+
+
+def at_other_edges(filters: list[Filter]) -> list[Filter]:
+    """The same blurs as a tool applies them that cuts closer to the ink, or that repeats the edge of what it cut."""
+
+    def cut_closer(picture: Array, apply: Filter, by: int) -> Array:
+        return np.pad(apply(np.ascontiguousarray(picture[by:-by, by:-by])), by)
+
+    def repeating(picture: Array, apply: Filter) -> Array:
+        by = len(picture)
+        return apply(np.pad(picture, by, "edge"))[by:-by, by:-by]
+
+    closer = [partial(cut_closer, apply=apply, by=by) for apply in filters for by in (MARGIN, MARGIN - 1)]
+    return [*closer, *(partial(repeating, apply=apply) for apply in filters)]
 
 
 def smears(lengths: list[int]) -> list[Filter]:

@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 
 from phigate.formats.contents import Pixels
-from phigate.oracle.pictures.picture import Array, correlation, grey
+from phigate.oracle.pictures.picture import Array, correlation, grey, stretch
 
 _STAMP_SHARE = 0.03
+_LEAST_STEP = 10  # of 255
 
 
 def is_white_noise(values: Array) -> bool:
@@ -46,14 +47,22 @@ def is_busy(pixels: Pixels, counted: Array | None = None) -> bool:
 
     Given the pixels to count, they must also cover more of it than a stamp would.
     """
-    values = grey(pixels).astype(np.float32)
-    if min(values.shape) < 2 or is_filler(values):
+    values = stretch(grey(pixels))
+    if min(values.shape) < 2 or is_filler(values) or _is_a_few_shapes(values):
         return False
-    across, down = np.diff(values, axis=1), np.diff(values, axis=0)
-    step = np.maximum(np.abs(across[1:]), np.abs(down[:, 1:])) / (np.ptp(values) or 1)
-    edges = step > 0.04 if counted is None else (step > 0.04) & (counted[1:, 1:] > 0)
-    # The edges of boxes are steep, and turn only at their corners.
-    turning = np.abs(np.diff(across, axis=0))[edges] / (np.ptp(values) or 1) > 0.25 * step[edges]
-    if not edges.any() or (turning.mean() < 0.2 and np.median(step[edges]) > 0.15):
+    across, down = (np.diff(values.astype(np.int16), axis=axis) for axis in (1, 0))
+    step = np.maximum(np.abs(across[1:]), np.abs(down[:, 1:]))
+    edges = step > _LEAST_STEP if counted is None else (step > _LEAST_STEP) & (counted[1:, 1:] > 0)
+    # The edges of upright boxes are steep, and turn only at their corners.
+    turning = np.abs(np.diff(across, axis=0))[edges] > 0.25 * step[edges]
+    if not edges.any() or (turning.mean() < 0.2 and np.median(step[edges]) > 4 * _LEAST_STEP):
         return False
     return counted is None or bool(cv2.dilate(edges.view(np.uint8), np.ones((9, 9), np.uint8)).mean() > _STAMP_SHARE)
+
+
+def _is_a_few_shapes(values: Array) -> bool:
+    """Flat areas at any angle, with nothing as thin as a stroke."""
+    rounded = cv2.medianBlur(values, 5)
+    spread = cv2.morphologyEx(rounded, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    edges, slopes = np.mean(spread > 8 * _LEAST_STEP), np.mean(spread > _LEAST_STEP / 2)
+    return bool(slopes < 2.5 * edges and np.mean(cv2.absdiff(values, rounded) > 6 * _LEAST_STEP) < 0.03 * edges)
