@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
+import imagecodecs
 import numpy as np
 import tifffile
 
@@ -101,10 +102,17 @@ class StoredPicture:
                 target = result[max(y, 0) : y + tile_height, max(x, 0) : x + tile_width]
                 for layer, index in enumerate(self._indexes(column, row)):
                     if segment := self._trimmed.get(index) or self.segment(index):
-                        tile = self._page.decode(segment, index, jpegtables=self._page.jpegtables)[0][0]
+                        tile = self._decode(segment, index)
                         part = tile[max(-y, 0) :, max(-x, 0) :][: target.shape[0], : target.shape[1]]
                         target[: part.shape[0], : part.shape[1], layer : layer + part.shape[2]] = part
         return result
+
+    def _decode(self, segment: bytes, index: int) -> Pixels:
+        page = self._page
+        if page.is_tiled and (page.compression, page.photometric, page.samplesperpixel, self._layers) == (7, _RGB, 3, 1):
+            # OpenSlide goes by the tag, where tifffile would go by the stream's own header.
+            return imagecodecs.jpeg8_decode(segment, tables=page.jpegtables, colorspace="rgb", outcolorspace="rgb")
+        return page.decode(segment, index, jpegtables=page.jpegtables)[0][0]
 
     def displayed(self, samples: Pixels) -> Pixels:
         """The colours of freshly decoded samples, which may be overwritten."""
