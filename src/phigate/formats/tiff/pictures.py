@@ -109,10 +109,12 @@ class StoredPicture:
 
     def _decode(self, segment: bytes, index: int) -> Pixels:
         page = self._page
-        if page.is_tiled and (page.compression, page.photometric, page.samplesperpixel, self._layers) == (7, _RGB, 3, 1):
+        is_jpeg = page.compression == tifffile.COMPRESSION.JPEG
+        if page.is_tiled and is_jpeg and (page.photometric, page.samplesperpixel, self._layers) == (_RGB, 3, 1):
             # OpenSlide goes by the tag, where tifffile would go by the stream's own header.
             return imagecodecs.jpeg8_decode(segment, tables=page.jpegtables, colorspace="rgb", outcolorspace="rgb")
-        return page.decode(segment, index, jpegtables=page.jpegtables)[0][0]
+        tile: Pixels = page.decode(segment, index, jpegtables=page.jpegtables)[0][0]
+        return tile
 
     def displayed(self, samples: Pixels) -> Pixels:
         """The colours of freshly decoded samples, which may be overwritten."""
