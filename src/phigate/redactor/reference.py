@@ -19,7 +19,7 @@ from phigate.model.tracks import VisionTrack
 from phigate.redactor.coverage import Coverage, Inspection, apply_coverage, discard_extras
 from phigate.redactor.hints import header_hints
 from phigate.redactor.holds import decide, observed_hold_reasons
-from phigate.redactor.language.counters import read_counter, read_record_number
+from phigate.redactor.language.counters import read_counter, read_record_numbers
 from phigate.redactor.language.layout import Cell, lay_out
 from phigate.redactor.language.lexicon import load_lexicon
 from phigate.redactor.language.verdicts import is_plausible, mask_identifiers
@@ -125,8 +125,7 @@ def _inspections(pages: Sequence[_Page], asset: int) -> list[Inspection]:
 def _packet_reasons(request: VisionInput, pages: Sequence[_Page]) -> tuple[str, ...]:
     key = secrets.token_bytes(32)
     packet = []
-    for page in pages:
-        record_number = read_record_number(page.cells)
+    for page, record_number in zip(pages, read_record_numbers([page.cells for page in pages]), strict=True):
         number, total = read_counter(page.cells) or (None, None)
         identity = record_number and identity_token(record_number, key=key)
         digest = f"{request.assets[page.asset].digest}:{page.plane.frame}"

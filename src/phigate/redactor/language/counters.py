@@ -25,12 +25,25 @@ def read_counter(cells: Sequence[Cell]) -> tuple[int, int] | None:
     return None
 
 
-def read_record_number(cells: Sequence[Cell]) -> str | None:
-    """Without its spacing and punctuation, and with letters that look like digits made digits."""
+def read_record_numbers(pages: Sequence[Sequence[Cell]]) -> list[str | None]:
+    """Each page's. A page with no such label that we know may still show the number that another has under one."""
+    labelled = [_labelled_record_number(cells) for cells in pages]
+    known = set(labelled) - {None}
+    return [
+        number
+        or next((text for cell in cells for token in cell.tokens if (text := _comparable(token.text)) in known), None)
+        for number, cells in zip(labelled, pages, strict=True)
+    ]
+
+
+def _labelled_record_number(cells: Sequence[Cell]) -> str | None:
     fields = [field for cell in cells for field in find_fields(cell) if field.holds == "number" and field.value]
     for labels in (_RECORD_LABELS, _PATIENT_LABELS):
         for field in fields:
             if any(token.key in labels for token in field.label):
-                text = fold("".join(token.text for token in field.value))
-                return "".join(filter(str.isalnum, text)).translate(_LOOK_ALIKES)
+                return _comparable("".join(token.text for token in field.value))
     return None
+
+
+def _comparable(number: str) -> str:
+    return "".join(filter(str.isalnum, fold(number))).translate(_LOOK_ALIKES)

@@ -7,7 +7,6 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-
 # The context groups of species and breeds, most of which are named after places and people.
 _ANIMAL_GROUPS = frozenset({7454, 7480, 7481, 7486})
 

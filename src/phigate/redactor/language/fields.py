@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from phigate.redactor.language import terms
 from phigate.redactor.language.layout import Cell
 from phigate.redactor.language.lexicon import Kind
-from phigate.redactor.language.tokens import Token
+from phigate.redactor.language.tokens import Token, opens_field
 
 Holds = Literal["name", "address", "number"]
 
@@ -48,7 +48,9 @@ def _label_ending(tokens: Sequence[Token], *, closes_phrase: bool) -> Sequence[T
         start -= 1
     label = tokens[start:]
     listed = last.key in terms.LABELS or last.text == "#"
-    whole_phrase = closes_phrase and start == 0 and listed and label[0].capitalised
+    whole_phrase = (
+        closes_phrase and start == 0 and (listed or label[0].key in terms.NUMBER_LABELS) and label[0].capitalised
+    )
     bare_number_label = listed and last.key in terms.NUMBER_LABELS | _NUMBER_SIGNS | {""} and not last.text.islower()
     return label if last.ends_label or whole_phrase or bare_number_label else ()
 
@@ -103,12 +105,10 @@ def _number(tokens: Sequence[Token]) -> Sequence[Token]:
 
 def _name(tokens: Sequence[Token]) -> Sequence[Token]:
     value: list[Token] = []
-    for token in (token for token in tokens if not token.is_title):
+    tokens = [token for token in tokens if not token.is_title]
+    for index, token in enumerate(tokens):
         typed_in_lower_case = token.kind >= Kind.NAME_OR_WORD and len(tokens) <= 3
-        if (
-            not (token.capitalised or token.joins_name or typed_in_lower_case)
-            or token.key in terms.NUMBER_LABELS - terms.ALSO_NAMES
-        ):
+        if not (token.capitalised or token.joins_name or typed_in_lower_case) or opens_field(tokens[index:]):
             break
         value.append(token)
         if token.ends_sentence:

@@ -39,7 +39,7 @@ _DERIVED = re.compile(
     r"[a-z]{4}([tsc]ion|ment[eo]?|miento|it[ey]|idad|ness|ica?l|ique|ous|euse|eux|ive|iv[oa]|[ai]ble|ized|ised|ated)(e?s)?$"
 )
 _INFLECTED = re.compile(
-    r"[a-z]{6}([ae]nte?|[ai]d[oa]|[ae]ndo|ing|ed|ly|ee|[aei]r|al|[ae]nce|[ae]ncia|ic|aire|ario)(e?s)?$"
+    r"[a-z]{6}([ae]nte?|[ai]d[oa]|[ae]ndo|ing|ed|ly|ee|[aei]r|al|[ae]nce|[ae]ncia|ic[oa]?|aire|ario)(e?s)?$"
 )
 _INFLECTIONS = {"en": ("s", "ed", "d", "ing", "ly"), "fr": ("s", "ment", "ement"), "es": ("s", "es", "mente")}
 _SPELLINGS = [

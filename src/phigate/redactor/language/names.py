@@ -52,7 +52,7 @@ def _runs(tokens: Sequence[Token]) -> Iterator[tuple[int, int]]:
     start = end = 0
     for index, token in enumerate(tokens):
         inside = end > start
-        if _may_be_in_name(tokens[index:], inside):
+        if _may_be_in_name(tokens[index:], inside, after_title=index > 0 and tokens[index - 1].is_title):
             start, end = (start if inside else index), index + 1
             if not (token.ends_sentence or token.ends_label):
                 continue
@@ -65,14 +65,19 @@ def _runs(tokens: Sequence[Token]) -> Iterator[tuple[int, int]]:
         yield start, end
 
 
-def _may_be_in_name(tokens: Sequence[Token], inside: bool) -> bool:
+def _may_be_in_name(tokens: Sequence[Token], inside: bool, *, after_title: bool) -> bool:
     token = tokens[0]
     if not token.capitalised or token.key in terms.GREETINGS or (token.is_title and not inside):
         return False
     if token.ends_label:  # as a Spanish salutation does
-        return token.kind >= Kind.NAME_OR_WORD and (inside or len(token.key) > 4)
+        return token.kind >= Kind.NAME_OR_WORD and (inside or after_title or len(token.key) > 4)
     only_a_label = token.key in terms.LABELS and not (token.key in terms.INSTITUTIONS or token.key in terms.ALSO_NAMES)
-    return token.is_initial or not only_a_label or token.text.endswith(",") or (inside and not opens_field(tokens))
+    return (
+        token.is_initial
+        or not only_a_label
+        or token.text.endswith(",")
+        or ((inside or after_title) and not opens_field(tokens))
+    )
 
 
 def _is_announced(run: _Run) -> bool:

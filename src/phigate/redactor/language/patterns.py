@@ -14,8 +14,8 @@ def _any_of(words: frozenset[str]) -> str:
 
 
 _MONTH = rf"(?<![a-z]){_any_of(terms.MONTHS)}(?![a-z])\.?"
-_DAY = r"(?<![\d.])[0-3o]?[\dl](?:st|nd|rd|th|er|o|°)?"
-_YEAR = r"(?:[12]\d{3}|'?\d\d(?![\d:]))"
+_DAY = r"(?<!\d)(?<!\d\.)(?:[0-3] ?|\b[ol])?[\dl](?:st|nd|rd|th|er|o|°)?"
+_YEAR = r"(?:[12](?: ?\d){3}|'?\d\d(?![\d:]))"
 _BETWEEN = r"(?:[ ,./-]{0,3}|,? (?:de|del|of) )"
 _UNIT = rf"(?:%|°|/\s?[a-z]|{_any_of(terms.UNITS)}(?![a-z]))"
 # A single letter after a long number is a check letter more often than a unit.
@@ -23,23 +23,33 @@ _LONG_UNIT = rf"(?:%|/\s?[a-z]|{_any_of(frozenset(unit for unit in terms.UNITS i
 _START, _END = r"(?<![\w./-])(?<!\d,)", r"(?![\w/-]|[.,]\d)"
 _AMOUNT = r"(?:0|[1-9]\d{0,2})(?:[.,]\d{1,3})?"
 
+# A narrow digit such as 1 is sometimes read with a space beside it.
+_TWO_DIGITS, _FULL_YEAR = r"\d(?:\s?\d)?", r"[12](?:\s?\d){3}"
 _DATE = re.compile(
-    rf"""(?<![\d.])(?:\d{{1,2}}\ ?([-/.])\ ?\d{{1,2}}\ ?\1\ ?(?:\d{{4}}|\d\d)|[12]\d{{3}}\ ?([-/.])\ ?\d{{1,2}}\ ?\2\ ?\d{{1,2}})(?!\ ?{_LONG_UNIT})
+    rf"""(?<![\d.])(?:{_TWO_DIGITS}\s?([-/.])\s?{_TWO_DIGITS}\s?\1\s?(?:{_FULL_YEAR}|\d\d)
+        |{_FULL_YEAR}\s?([-/.])\s?{_TWO_DIGITS}\s?\2\s?{_TWO_DIGITS})(?!\s?{_LONG_UNIT})
     |{_START}[01]?\d[/-](?:19|20)\d\d{_END}""",
     re.VERBOSE,
 )
 _WRITTEN_DATE = re.compile(
-    rf"{_DAY}{_BETWEEN}{_MONTH}(?:{_BETWEEN}{_YEAR})?|{_MONTH}{_BETWEEN}(?:{_DAY}{_BETWEEN}{_YEAR}|[12]\d{{3}}|{_DAY}(?!\d| ?{_UNIT}))"
+    rf"{_DAY}{_BETWEEN}{_MONTH}(?:{_BETWEEN}{_YEAR})?"
+    rf"|{_MONTH}{_BETWEEN}(?:{_DAY}{_BETWEEN}{_YEAR}|{_FULL_YEAR}|{_DAY}(?!\d| ?{_UNIT}))"
 )
 _CONTACT = re.compile(r"[\w.]+@\w\S*|\bwww\.|https?:|\w\.(?:com|org|net|edu|gov|uk|fr|es)\b")
 _POSTCODE = re.compile(rf"\b(?:[a-z]{{1,2}}\d[a-z\d]? [\do](?!{_UNIT})[abd-hjlnp-uw-z]{{2}}|[a-z]\d[a-z] ?\d[a-z]\d)\b")
 _GREAT_AGE = re.compile(r"\b(?:0?9\d|1[01]\d)[ -]?(?:y|yo|yrs?|years?|ans|anos)\b|(?<=\bage: )(?:9\d|1[01]\d)\b")
 
 _MEASUREMENT = re.compile(
-    rf"""{_START}(?:{_AMOUNT}\ ?[-–]\ ?{_AMOUNT}|[1-9]\d*00\ ?[-–]\ ?[1-9]\d*00|-?(?:0|[1-9]\d{{0,3}})[.,]\d{{1,3}}
-        |[1-9]\d{{0,3}}/-?[1-9]\d{{0,3}}|\d{{1,4}}(?:\ ?[x×]\ ?\d{{1,4}})+|\d\d?(?::\d\d){{1,2}}){_END}
-    |{_START}(?:[\d.,]+[x×/-])*(?:\d{{1,4}}(?:[.,]\d+)?\ ?{_LONG_UNIT}|(?:\d{{1,3}}[ ,.]?000|[1-9]\d{{4,5}})\ ?{_LONG_UNIT})
-    |{_START}\d{{1,3}}(?:[.,]\d+)?{_UNIT}{_END}""",
+    rf"""{_START}(?:
+        (?:{_AMOUNT}\s?[-–]\s?{_AMOUNT} | [1-9]\d*00\s?[-–]\s?[1-9]\d*00  # a range
+        | -?(?:0|[1-9]\d{{0,3}})[.,]\d{{1,3}}                             # a decimal
+        | [1-9]\d{{0,3}}/-?[1-9]\d{{0,3}}                                 # a ratio
+        | \d{{1,4}}(?:\s?[x×]\s?\d{{1,4}})+                               # a matrix
+        | \d\d?(?::\d\d){{1,2}}                                           # a time
+        | \d{{1,3}}(?:[.,]\d+)?{_UNIT}
+        ){_END}
+        | (?:[\d.,]+[x×/-])*(?:\d{{1,4}}(?:[.,]\d+)? | \d{{1,3}}[ ,.]?000 | [1-9]\d{{4,5}})\s?{_LONG_UNIT}
+    )""",
     re.VERBOSE,
 )
 _DIGIT_GROUPS = re.compile(r"\+?\(?\d+(?:(?:[ ./-]|\) ?| ?\(| - )\d+)*")
@@ -106,18 +116,10 @@ def _is_long_number(text: str) -> bool:
 def _is_code(text: str) -> bool:
     """Letters and digits in a mixture that is too long for a probe, a preset or a setting."""
     numbers, letters = re.findall(r"\d+", text), re.findall(r"[a-z]+", text)
-    if (
-        not numbers
-        or not letters
-        or all(run in terms.UNITS or run in terms.ABBREVIATIONS for run in letters)
-        and len(numbers) == 1
-    ):
+    technical = all(run in terms.UNITS or run in terms.ABBREVIATIONS for run in letters)
+    if not numbers or not letters or (technical and len(numbers) == 1):
         return False
     digits = sum(map(len, numbers))
-    scrambled = (
-        len(text) >= 8
-        and digits >= 3
-        and len(numbers) + len(letters) >= 4
-        and not set(letters) <= terms.UNITS | terms.ABBREVIATIONS
-    )
-    return digits >= 7 or (max(map(len, numbers)) >= 4 and len(text) >= 6) or (digits >= 5 and "-" in text) or scrambled
+    scrambled = len(text) >= 8 and digits >= 3 and len(numbers) + len(letters) >= 4 and not technical
+    serial = max(map(len, numbers)) >= 4 and len(text) >= 6
+    return scrambled or serial or digits >= (5 if "-" in text else 7)

@@ -14,9 +14,9 @@ CREDENTIALS = _words("md do rn np pa phd mbbs mbchb frcr frcp frcs mrcp frcpath 
 GREETINGS = _words("dear cher chere chers estimado estimada estimados querido querida attn re cc")
 
 # They may stand inside a name, in lower case: Hôpital de la Croix, Ortega y Gasset.
-CONNECTORS = _words(
-    "de del la las los le les du des y e et of the and upon on sur sous en aux van von der den da di el al d l"
-)
+CONNECTORS = _words("""
+    de del la las los le les du des y e et of the and upon on sur sous en aux van von der den da di el al d l
+""")
 # They follow the subject of a sentence, which may be a person.
 AUXILIARIES = _words("is was has had will would can does did and est a etait avait et es ha fue tiene esta y")
 FUNCTION_WORDS = CONNECTORS | _words("""
@@ -27,17 +27,17 @@ FUNCTION_WORDS = CONNECTORS | _words("""
 """)
 
 # English puts the kind of institution or street last, and French and Spanish put it first.
-INSTITUTIONS_LAST = _words(
-    "hospital hospitals hosp infirmary center centre ctr institute university college foundation trust memorial hospice"
-)
+INSTITUTIONS_LAST = _words("""
+    hospital hospitals hosp infirmary center centre ctr institute university college foundation trust memorial hospice
+""")
 INSTITUTIONS_FIRST = _words("""
     hopital hopitaux clinique polyclinique centre institut fondation ch chi chr chru chu ghu ehpad
     hospital hosp clinica policlinica centro instituto fundacion sanatorio complejo
 """)
 # These name a department as often as an institution, so the words around them decide.
 SERVICES = _words("""
-    clinic clinics laboratories labs healthcare associates partners laboratoire cabinet maison groupe laboratorio laboratorios
-    saint sainte ste san santa
+    clinic clinics laboratories labs healthcare associates partners laboratoire cabinet maison groupe laboratorio
+    laboratorios saint sainte ste san santa
 """)
 INSTITUTIONS = (
     INSTITUTIONS_LAST
@@ -53,11 +53,12 @@ STREETS_FIRST = _words("""
     calle avenida avda paseo plaza camino carretera ronda rambla pasaje callejon glorieta urbanizacion travesia via
 """)
 STREETS = STREETS_FIRST | _words("""
-    street st dr ct pl road rd ave lane ln drive blvd court square sq terrace crescent close way parkway highway hwy gardens
-    grove mews row circle trail alley
+    street st dr ct pl road rd ave lane ln drive blvd court square sq terrace crescent close way parkway highway hwy
+    gardens grove mews row circle trail alley
 """)
 ADDRESS_PARTS = _words("""
-    apt apartment suite unit flat studio floor box po bis ter cedex bp appt batiment etage piso puerta apto izq dcha bajo
+    apt apartment suite unit flat studio floor box po bis ter cedex bp appt batiment etage piso puerta apto izq dcha
+    bajo
 """)
 
 MONTHS = _words("""
@@ -68,9 +69,10 @@ MONTHS = _words("""
 """)
 
 UNITS = _words("""
-    mm cm m um nm km in g mg mcg ug μg ng pg kg lb lbs l dl ml ul μl fl cc mol mmol umol μmol nmol pmol meq iu ui u miu mui mu ku
-    hz khz mhz db fps bpm lpm rpm kv kvp kev ma mas gy mgy cgy msv mbq mci hu uh t ms s sec min h hr hrs mmhg kpa
-    units unites unidades cells copies x y yr yrs years ans anos w wk weeks d days jours dias months mois meses semaines semanas
+    mm cm m um nm km in g mg mcg ug μg ng pg kg lb lbs l dl ml ul μl fl cc mol mmol umol μmol nmol pmol meq iu ui u miu
+    mui mu ku hz khz mhz db fps bpm lpm rpm kv kvp kev ma mas gy mgy cgy msv mbq mci hu uh t ms s sec min h hr hrs mmhg
+    kpa units unites unidades cells copies x y yr yrs years ans anos w wk weeks d days jours dias months mois meses
+    semaines semanas
 """)
 
 # What a field's label says that its value is.
@@ -88,7 +90,7 @@ ADDRESS_LABELS = _words("""
     address addr city town residence birthplace adresse domicile ville direccion domicilio ciudad localidad poblacion
 """)
 NUMBER_LABELS = _words("""
-    mrn id pid urn chi nhs ssn sin nino accession acc acct account chart record case policy member insurance licence
+    mrn id pid urn chi nhs ssn sin accession acc acct account chart record case policy member insurance licence
     license serial dob born birth date tel telephone phone mobile cell fax email postcode zip
     ipp nir nss ins nda dossier sejour secu ddn ne nee naissance
     historia nhc dni nie nif cip curp nuss expediente episodio fecha nacimiento nac telefono tfno tlf movil
@@ -130,28 +132,27 @@ EPONYM_HEADS = _words("""
 # Everyday words that are also given names, surnames or the names of places and hospitals.
 ALSO_NAMES = _words("""
     amber angel april archer art august autumn baker ball banks barber bass bell berry best bill bird bishop black blue
-    bond booth bridge bridges bright brook brooks brown burns bush butler buck cannon carpenter carter case castle chance
-    chambers chase cherry christian church clay cliff cook cooper crane cross crystal daisy dale dawn day dean drew duke
-    earl early faith farmer field fields fisher flowers ford forest foster fox frank freeman frost gardener gates glass
-    glen gold golden good grace grant graves gray green grey guy hall harper hart hazel heath heather hill hills holly
-    hood hope horn house hunt hunter iris ivy jack jade joy june key king knight lake lamb lane law lily little long love
-    major mann mark marks marsh mason may meadows mercy miles miller mills moody moon moss noble north park parks patience
-    pearl penny pierce pool pope porter potter power powers price prince ray reed rice rich river rivers robin rock rose
-    ruby rush sage sharp shaw shepherd short silver small snow sparks spring steel stone strong summer summers swift
-    valley violet wade walker wall walls ward warren waters watts weeks wells west white will willow winter winters wise
-    wolf wood woods young
-    lee kim roy amy ann ana eva ian jim joe jon tim tom sam ben dan bob sue kay liu cox fry lin gil leo luc zoe ada ali
-    aime aimee ange aurore avril baron beau berger blanc blanche bois bon bonnet boucher boulanger bourgeois brun
-    carre celeste charpentier chevalier claire clement colin comte constance constant cousin croix desire fleur fontaine
-    fort france francois gros jardin jean juste lac leger loup maillot maire marchand marin marine masse merle meunier
-    mont moulin noel noir olivier paris pasteur perle petit pierre poirier pont prudence reine renard riviere roche roi
-    roux royer sauvage vallee victoire violette
-    abad abril alba alegre alegria alma amor amparo angeles aurora bello blanca blanco bosque bravo bueno caballero cabello
-    cabeza calvo campo campos cano casado casas castillo clara concepcion conde consuelo cordero coronado correa corral
-    cortes cruz cuevas delgado diez dolores domingo dulce duran escudero esperanza estrella feliz flor flores franco
-    fuentes gloria gracia guerra guerrero herrero hidalgo huerta iglesias izquierdo jurado leal leon lozano luna luz
-    macho manzano mar marco marcos mata mayo mercado mercedes mesa milagros molina montes mora moral morales moreno nieto
-    nieves olmo oliva palacios paloma pardo paredes parra pastor paz pena pilar pino pinto plaza pozo prado prieto puente
-    ramos real redondo reina remedios rey reyes rico rio rios rivera robles roca rocio rojas rojo romero rosa rosario
-    rubio salas santos sastre segura serrano sierra sol soledad solis soto toro torre torres valle vega vera vidal villa
+    bond booth bridge bridges bright brook brooks brown burns bush butler buck cannon carpenter carter case castle
+    chance chambers chase cherry christian church clay cliff cook cooper crane cross crystal daisy dale dawn day dean
+    drew duke earl early faith farmer field fields fisher flowers ford forest foster fox frank freeman frost gardener
+    gates glass glen gold golden good grace grant graves gray green grey guy hall harper hart hazel heath heather hill
+    hills holly hood hope horn house hunt hunter iris ivy jack jade joy june key king knight lake lamb lane law lily
+    little long love major mann mark marks marsh mason may meadows mercy miles miller mills moody moon moss noble north
+    park parks patience pearl penny pierce pool pope porter potter power powers price prince ray reed rice rich river
+    rivers robin rock rose ruby rush sage sharp shaw shepherd short silver small snow sparks spring steel stone strong
+    summer summers swift valley violet wade walker wall walls ward warren waters watts weeks wells west white will
+    willow winter winters wise wolf wood woods young lee kim roy amy ann ana eva ian jim joe jon tim tom sam ben dan bob
+    sue kay liu cox fry lin gil leo luc zoe ada ali aime aimee ange aurore avril baron beau berger blanc blanche bois
+    bon bonnet boucher boulanger bourgeois brun carre celeste charpentier chevalier claire clement colin comte constance
+    constant cousin croix desire fleur fontaine fort france francois gros jardin jean juste lac leger loup maillot maire
+    marchand marin marine masse merle meunier mont moulin noel noir olivier paris pasteur perle petit pierre poirier
+    pont prudence reine renard riviere roche roi roux royer sauvage vallee victoire violette abad abril alba alegre
+    alegria alma amor amparo angeles aurora bello blanca blanco bosque bravo bueno caballero cabello cabeza calvo campo
+    campos cano casado casas castillo clara concepcion conde consuelo cordero coronado correa corral cortes cruz cuevas
+    delgado diez dolores domingo dulce duran escudero esperanza estrella feliz flor flores franco fuentes gloria gracia
+    guerra guerrero herrero hidalgo huerta iglesias izquierdo jurado leal leon lozano luna luz macho manzano mar marco
+    marcos mata mayo mercado mercedes mesa milagros molina montes mora moral morales moreno nieto nieves olmo oliva
+    palacios paloma pardo paredes parra pastor paz pena pilar pino pinto plaza pozo prado prieto puente ramos real
+    redondo reina remedios rey reyes rico rio rios rivera robles roca rocio rojas rojo romero rosa rosario rubio salas
+    santos sastre segura serrano sierra sol soledad solis soto toro torre torres valle vega vera vidal villa
 """)

@@ -23,6 +23,8 @@ class Token:
     parts: tuple[str, ...] = field(repr=False)
     kind: Kind
     capitalised: bool
+    # Every part is a word as it stands, without being taken for an abbreviation or a slip.
+    known: bool
     rare: bool
     english: bool
     masked: bool = False
@@ -95,7 +97,15 @@ def _token(word: Word, lexicon: Lexicon) -> Token:
     kind = max((_run_kind(run, coded, lexicon) for run in runs), default=Kind.CLINICAL)
     capitalised = any(run[0].isupper() for run in runs) and (not coded or kind >= Kind.NAME_OR_WORD)
     parts = tuple(map(fold, runs))
-    return Token(word, parts, kind, capitalised, any(map(lexicon.is_rare, parts)), all(map(lexicon.is_english, parts)))
+    return Token(
+        word,
+        parts,
+        kind,
+        capitalised,
+        known=all(lexicon.kind(part) <= Kind.NAME_OR_WORD for part in parts),
+        rare=any(map(lexicon.is_rare, parts)),
+        english=all(map(lexicon.is_english, parts)),
+    )
 
 
 def _mend_upright_strokes(run: str, lexicon: Lexicon) -> str:

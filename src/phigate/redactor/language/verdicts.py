@@ -44,15 +44,11 @@ def _is_plausible_run(run: str, lexicon: Lexicon) -> bool:
 
 
 def _is_unrecognised(token: Token) -> bool:
-    if not token.word.confidence:
-        return True
-    if (
-        token.word.confidence < _LEGIBLE
-        and len(token.text) >= 3
-        and (token.kind > Kind.ORDINARY or (token.has_digit and len(token.text) > 4))
-    ):
-        return True
-    return token.kind is Kind.UNKNOWN and not token.capitalised
+    confidence, length = token.word.confidence, len(token.text)
+    garbled = (length > 4 and token.has_digit) or (length > 3 and not token.known)
+    return (
+        not confidence or (confidence < _LEGIBLE and garbled) or (token.kind is Kind.UNKNOWN and not token.capitalised)
+    )
 
 
 def _mask_known_values(cells: Sequence[Cell], hints: Sequence[str]) -> None:

@@ -8,7 +8,6 @@ import zxingcpp
 from cv2.typing import MatLike
 from numpy.typing import NDArray
 
-
 from phigate.model.geometry import Box, grow, overlaps
 from phigate.redactor.page import enclose
 from phigate.redactor.sight.views import View, edge_strength
@@ -20,16 +19,16 @@ _LEAST_BAR_EDGES = 24
 _LEAST_MATRIX_EDGES = 4.5
 # Otsu's share of explained variance: 1 for two clean levels, and about 0.65 for noise or tissue.
 _TWO_LEVELS = 0.72
-_ON_A_GRID = 0.28
+_ON_A_GRID = 0.25
 
 
 def find_barcode_shapes(grey: View, text: NDArray[np.bool_]) -> list[Box]:
     """`text` marks the pixels already read as words, which saves looking at each of their glyphs."""
-    found = []
+    found: list[Box] = []
     # Only where its modules are a few pixels wide do a code's edges run together into one shape.
     for step in (1, 2, 4):
-        for box in _shaped_codes(grey, text[::step, ::step][: len(grey), : grey.shape[1]]):
-            found.append((box[0] * step, box[1] * step, box[2] * step, box[3] * step))
+        boxes = _shaped_codes(grey, text[::step, ::step][: len(grey), : grey.shape[1]])
+        found += [(left * step, top * step, right * step, bottom * step) for left, top, right, bottom in boxes]
         if min(grey.shape) < 2 * _SMALLEST_MATRIX_PX:
             break
         even = grey[: len(grey) & -2, : grey.shape[1] & -2]
@@ -137,15 +136,17 @@ def _grid_strength(patch: View) -> float:
         edges = np.square(np.diff(lines.astype(np.float32), axis=1)).sum(axis=0)
         spectra.append(np.abs(np.fft.rfft(edges - edges.mean(), 4096)) / max(edges.sum(), 1))
     # No symbology has fewer than 8 modules a side.
-    slowest = 4096 * 7 // min(patch.shape)
-    return float(np.minimum(*spectra)[slowest:].max(initial=0))
+    slowest = min(4096 * 7 // min(patch.shape), 2000)
+    shared = np.minimum(*spectra)[slowest:]
+    # A few strong lines, such as a frame, raise every frequency alike.
+    return float(shared.max() - np.median(shared))
 
 
 def _squared(grey: View, points: MatLike) -> View:
     """What lies inside the smallest rectangle around the points, turned level, less the rim."""
     (x, y), (width, height), degrees = cv2.minAreaRect(points)
     size = max(round(width) - 1, 1), max(round(height) - 1, 1)
-    turn = cv2.getRotationMatrix2D((x, y), degrees, 1)
+    turn = np.asarray(cv2.getRotationMatrix2D((x, y), degrees, 1), np.float64)
     turn[:, 2] += (size[0] - 1) / 2 - x, (size[1] - 1) / 2 - y
     return np.asarray(cv2.warpAffine(grey, turn, size, flags=cv2.INTER_NEAREST), np.uint8)
 

@@ -73,7 +73,7 @@ class StripReader:
         strips = [cut_strip(*target) for target in targets]
         inked = [strip for strip in strips if strip]
         lines = iter(self._recall([strip.crop for strip in inked], _QUICK_PX, [_stretch(strip) for strip in inked]))
-        return [strip and Reading(strip, next(lines)) for strip in strips]
+        return [Reading(strip, next(lines)) if strip else None for strip in strips]
 
     def _check(self, readings: Sequence[Reading]) -> list[Reading]:
         doubts = [list(self._doubts(reading)) for reading in readings]

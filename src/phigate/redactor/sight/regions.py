@@ -39,14 +39,13 @@ def faint_regions(edges: View, explained: Marks) -> list[Box]:
     strength = _cell_means(edges)
     column = np.ones((_GROUND_REACH, 1), np.uint8)
     above, below = (cv2.erode(strength, column, anchor=(0, row)) for row in (_GROUND_REACH - 1, 0))
-    stands_out = strength > 1.7 * np.maximum(above, below) + 3
+    ground = np.maximum(above, below)
+    stands_out = strength > 1.7 * ground + 3 * (ground > 0)
     strong = _cell_means(((edges > _SHARP_STROKE) | explained).view(np.uint8) * np.uint8(255))
     cells = (stands_out & (cv2.dilate(strong, np.ones((1, 3), np.uint8)) == 0)).view(np.uint8)
     # The soft edge of a shadow makes a thread of cells, and three glyphs make a clump.
-    clumps = cv2.morphologyEx(cells, cv2.MORPH_OPEN, np.ones((1, 3), np.uint8)) | cv2.morphologyEx(
-        cells, cv2.MORPH_OPEN, np.ones((3, 2), np.uint8)
-    )
-    return _regions(clumps > 0, explained)
+    level, upright = (cv2.morphologyEx(cells, cv2.MORPH_OPEN, np.ones(shape, np.uint8)) for shape in ((1, 3), (3, 2)))
+    return _regions(level + upright > 0, explained)
 
 
 def _cell_means(values: View) -> View:

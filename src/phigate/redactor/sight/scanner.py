@@ -24,7 +24,7 @@ _COARSE_PIXELS = 200_000
 _LEAST_SCALE, _GREATEST_SCALE = 0.4, 1.5
 _FINE_ENOUGH = 0.8
 _FAINT_SCALE = 0.7
-_TALLEST_UNREAD_PX = 64
+_ORGAN_SIZED_PX = 64
 
 
 @dataclass
@@ -141,8 +141,10 @@ def _is_text(reading: Reading) -> bool:
     left, _, right, _ = strip.extent
     squares = (right - left) / strip.height
     has_glyphs = squares > 1.8 and strip.strokes(left, right) >= max(4, squares)
-    is_crisp = strip.outline.score > 0.7 and strip.clarity > CLEAR and strip.height <= _TALLEST_UNREAD_PX
-    return reading.legible or (has_glyphs and (is_crisp or len(reading.line.text) >= 4))
+    if strip.height > _ORGAN_SIZED_PX and squares < 4 and reading.line.confidence < 0.93:
+        return False
+    is_crisp = strip.outline.score > 0.7 and strip.clarity > CLEAR
+    return reading.legible or (has_glyphs and (is_crisp or sum(reading.line.probabilities) >= 4))
 
 
 def _best_phrases(looks: Sequence[_Look]) -> list[Phrase]:

@@ -3,7 +3,6 @@
 from bisect import bisect
 from dataclasses import dataclass
 from functools import cached_property
-from operator import itemgetter
 from math import ceil
 
 import cv2
@@ -56,11 +55,9 @@ class Strip:
         """The gap between two characters read at these columns of the crop, which are right to about half a glyph."""
         first, second = first + self.crop_left, second + self.crop_left
         middle, slack = round((first + second) / 2), 0.4 * self.height
-        near = self.gaps[
-            bisect(self.gaps, first - slack, key=itemgetter(1)) : bisect(self.gaps, second + slack, key=itemgetter(0))
-        ]
+        start, end = (bisect(self.gaps, 2 * column, key=sum) for column in (first - slack, second + slack))
         return max(
-            near,
+            self.gaps[start:end],
             key=lambda gap: gap[1] - gap[0] - 0.5 * max(gap[0] - middle, middle - gap[1], 0),
             default=(middle, middle),
         )
@@ -109,11 +106,11 @@ def cut_strip(pixels: Pixels, outline: Outline) -> Strip | None:
         return None
     extent = (left, top, left + width, top + height)
     margin = max(round(_CROP_MARGIN * height), 1)
-    shade = cv2.copyMakeBorder(relief, *[2 * margin] * 4, cv2.BORDER_CONSTANT, value=0)[
-        top + margin : top + height + 3 * margin, left : left + width + 4 * margin
-    ]
+    pad = 2 * margin
+    padded = cv2.copyMakeBorder(relief, pad, pad, pad, pad, cv2.BORDER_CONSTANT, value=0)
+    shade = padded[top + margin : top + height + 3 * margin, left : left + width + 2 * pad]
     crop = (255 - np.clip(shade * (255 / peak), 0, 255)).astype(np.uint8)
-    return Strip(outline, to_picture, ink, extent, crop, left - 2 * margin, peak / max(noise, peak / 100))
+    return Strip(outline, to_picture, ink, extent, crop, left - pad, peak / max(noise, peak / 100))
 
 
 def _placement(outline: Outline, half_length: int, half_height: int) -> NDArray[np.float64]:
@@ -173,7 +170,7 @@ def _own_ink(marks: Ink, core: Box) -> Ink:
     near = ~cut_short & (top >= line_top - 0.45 * size) & (bottom > line_top - 0.25 * size) & (top < line_bottom)
     for _ in range(2):  # the core may stop a glyph or two short
         own |= near & (left < right[own].max() + 0.4 * size) & (right > left[own].min() - 0.4 * size)
-    ink: Ink = own[labels]
+    ink: Ink = own.take(np.asarray(labels, np.int32))
     return ink
 
 

@@ -3,8 +3,8 @@
 import re
 from bisect import bisect
 from collections.abc import Iterator
-
-import numpy as np
+from itertools import pairwise
+from statistics import median
 
 from phigate.redactor.page import Phrase, Word
 from phigate.redactor.sight.strips import Gap, Strip
@@ -24,7 +24,7 @@ _CLINGS = re.compile(r". ?[:;,.)']|[(']|[.,:/-]\d")
 
 def split_phrases(strip: Strip, line: Line) -> list[Phrase]:
     # One space of a typewriter is as wide as two or three of any other type.
-    pitch = float(np.median(np.diff(line.columns))) if len(line.columns) > 3 else 0
+    pitch = median(second - first for first, second in pairwise(line.columns)) if len(line.columns) > 3 else 0
     widest_space = max(_PHRASE_GAP * strip.height, 2 * pitch)
     groups: list[list[Word]] = []
     last_right = None
@@ -60,13 +60,16 @@ def _spans(strip: Strip, line: Line) -> Iterator[tuple[int, int, str, float]]:
 
 def _read_cuts(strip: Strip, line: Line) -> Iterator[tuple[Gap, int]]:
     """The breaks in the reading that the ink bears out, each with the index of the character after it."""
-    for found in _BREAK.finditer(line.text):
-        before, after = found.start() - 1, found.end()
-        gap = strip.gap_between(line.columns[before], line.columns[after])
-        # Type sets a capital close after a small letter, as in "of July", but leaves any other space open.
-        may_be_tight = not found[0] or (line.text[after].isupper() and not line.text[before].isupper())
-        if may_be_tight or gap[1] - gap[0] >= _NARROWEST_SPACE * strip.height:
-            yield gap, after
+    breaks = list(_BREAK.finditer(line.text))
+    gaps = [strip.gap_between(line.columns[found.start() - 1], line.columns[found.end()]) for found in breaks]
+    narrowest = _NARROWEST_SPACE * strip.height
+    if len(gaps) >= 3:  # italics lean over their spaces
+        narrowest = min(narrowest, median(right - left for left, right in gaps) / 2)
+    for found, gap in zip(breaks, gaps, strict=True):
+        before, after = line.text[found.start() - 1], line.text[found.end()]
+        overhangs = before == "f" or after in "jJ" or (after.isupper() and not before.isupper())
+        if not found[0] or overhangs or gap[1] - gap[0] >= narrowest:
+            yield gap, found.end()
 
 
 def _piece(line: Line, start: int, end: int) -> tuple[str, float]:

@@ -1,0 +1,134 @@
+"""Each line is written with the words that must be masked, and no others, in «guillemets»."""
+
+import re
+
+import pytest
+
+from phigate.redactor.language.counters import read_counter, read_record_numbers
+from phigate.redactor.language.layout import lay_out
+from phigate.redactor.language.lexicon import load_lexicon
+from phigate.redactor.language.verdicts import mask_identifiers
+from phigate.redactor.page import Phrase, Word
+
+
+def cells_of(page):
+    """Rows are parted by newlines, and the phrases of a row by bars."""
+    phrases = []
+    for row, line in enumerate(re.sub("[«»]", "", page).split("\n")):
+        for column, text in enumerate(line.split(" | ")):
+            lefts = range(250 * column, 10_000, 30)
+            boxes = [(left, 24 * row, left + 26, 24 * row + 14) for left in lefts]
+            phrases.append(Phrase(tuple(map(Word, text.split(), boxes))))
+    return lay_out(phrases, load_lexicon())
+
+
+def check(page, hints=()):
+    cells = cells_of(page)
+    mask_identifiers(cells, hints)
+    masked = [token.text for cell in cells for token in cell.tokens if token.masked]
+    assert masked == " ".join(re.findall("«(.*?)»", page)).split()
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "«OKAFOR^CHIDI»",
+        "«Rose Hill»",
+        "«YOUNG, GRACE» F",
+        "«Petit, Pierre»",
+        "«Luz Blanco Iglesias»",
+        "«john kowalski»",
+        "Seen by Dr. «Hand» in clinic today.",
+        "Dr «Pat Long»",
+        "Estimado Dr. «Bueno:»",
+        "Merci de revoir «M. Parent» rapidement.",
+        "Patient: «Summer Day» Sex: F",
+        "Name | «Sunny Field»",
+        "«Mercy General»",
+        "«Summit Medical Center»",
+        "«Hôpital de la Source»",
+        "«BAPTIST MED CTR»",
+        "«12 Station Road, Reading RG1 1AA»",
+        "«4 bis rue des Fleurs, 69003 Lyon»",
+        "«C/ Mayor 12, 28013 Madrid»",
+        "She lives at «80 Main Street, Normal, IL 61761» with her son.",
+    ],
+)
+def test_names_and_places(page):
+    check(page)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "DOB «07/22/1961» M",
+        "«2024-03-14» 14:32:07",
+        "«23-0CT-2025»",
+        "née le «1er août 1978»",
+        "el «5 de marzo de 2022» a las 10",
+        "on «May 3, 2019» she had 5 mg",
+        "«18/1 1/2013»",
+        "call «(611) 555-0114» or «01.23.45.67.89»",
+        "NIR «1 85 05 78 006 084 36»",
+        "«12.345.678-Z»",
+        "«QQ 12 34 56 C»",
+        "MRN: «4711»",
+        "Record no.\n«4711»",
+        "«S24-1234» A1",
+        "«j.doe@example.org»",
+        "Age «94 years»",
+    ],
+)
+def test_dates_and_numbers(page):
+    check(page)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "RT KIDNEY LONG | C5-1 3.5MHz | TIS0.4 MI 1.4",
+        "W 1500 L -600 | 512 x 512 | Im: 34/120 | TR 2000 TE 80",
+        "Sodium 140 135-145 mmol/L",
+        "Platelets 250000 /uL",
+        "BP 130/84 mmHg, age 45 years",
+        "White Blood Cells | 7.2 | 4.0 - 11.0",
+        "Hospital Course\nHistory of Present Illness\nOutpatient Clinic",
+        "Small left effusion. Known Crohn's disease. Continue Xarelto 20 mg.",
+        "Maladie de Crohn connue. Cholécystectomie par cœlioscopie.",
+        "Cirugía General\nRIÑÓN DERECHO\nSin adenopatías mediastínicas.",
+        "Patient position: supine\nPage 1 of 2",
+        "MR BRAIN",
+        "the patient wil folow up",
+    ],
+)
+def test_clinical_text_is_kept(page):
+    check(page)
+
+
+def test_a_name_read_with_zeros_is_still_a_name():
+    cells = cells_of("J0SETTE PREV0ST")
+    mask_identifiers(cells, [])
+    assert all(token.masked for token in cells[0].tokens)
+
+
+def test_an_unknown_word_is_masked_in_any_case():
+    check("reviewed by «zxqwvbnmkl» today")
+
+
+def test_a_name_is_remembered_but_not_where_it_is_a_word():
+    check("Patient: «Mark White»\n«Mark» was well.\nWhite cell count is normal.")
+
+
+def test_the_header_gives_names_and_numbers_away():
+    check("Hope to follow\n4711")
+    check("«Hope» to follow\n«4711»", hints=["HOPE^ANN", "4711"])
+
+
+@pytest.mark.parametrize("text", ["Page 2 of 3", "page 2 sur 3", "Página 2 de 3", "Page | 2/3"])
+def test_counters(text):
+    assert read_counter(cells_of(text)) == (2, 3)
+
+
+def test_record_numbers_are_told_from_other_numbers():
+    pages = ["Tel: 555 0100\nMRN: AB-1005", "N.º de historia\nAB1OO5", "Ref AB-1005", "IPP : AB1006", "Acc: 99887766"]
+    assert read_record_numbers([cells_of(page) for page in pages]) == ["ab1005", "ab1005", "ab1005", "ab1006", None]
