@@ -11,6 +11,7 @@ from phigate.oracle.pictures.picture import Array, Floats, Picture
 
 _SAMPLES = 8192
 _LEAST_EDGES = 12
+_BY_SIGN_BELOW = 0.7
 _SHORTLIST, _SHORTLIST_SAMPLES = 6, 512
 
 
@@ -36,11 +37,21 @@ def likeness(export: Floats, source: Floats) -> float:
         return 0.0
     # Each direction apart: a page slid along its own ruled lines keeps all the edges that cross them.
     scores = [
-        abs(float(ours @ theirs)) / math.sqrt(float(ours @ ours) * float(theirs @ theirs) or 1)
+        _agreement(ours, theirs)
         for ours, theirs in zip(export, shared, strict=True)
         if np.count_nonzero(ours) >= _LEAST_EDGES / 2
     ]
     return min(scores, default=0.0)
+
+
+def _agreement(ours: Floats, theirs: Floats) -> float:
+    r = abs(float(ours @ theirs)) / math.sqrt(float(ours @ ours) * float(theirs @ theirs) or 1)
+    if r > _BY_SIGN_BELOW:
+        return r
+    # Bold hatching on a soft picture outweighs its edges, so count only their directions, less what chance gives.
+    votes = np.sign(ours * theirs)
+    count = max(np.count_nonzero(votes), 1)
+    return max(r, _BY_SIGN_BELOW * (abs(float(votes.sum())) - 4 * math.sqrt(count)) / count)
 
 
 class EdgeIndex:
