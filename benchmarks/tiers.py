@@ -69,6 +69,7 @@ def check_tier(tier: DeviceTier, folder: Path, *, cases_per_track: int) -> int:
         # In a process that ends, since this one must hold no part of the GPU while it is measured.
         with ProcessPoolExecutor(max_workers=1) as pool:
             print(pool.submit(describe_tier, tier).result())
+            detector_speedup = pool.submit(_detector_speedup, tier).result()
     except Unavailable as error:
         print(f"Not run: {error}")
         return status.NOT_RUN
@@ -84,11 +85,23 @@ def check_tier(tier: DeviceTier, folder: Path, *, cases_per_track: int) -> int:
     print(f"\n{tier}: {pages_per_s:.2f} pages a second; the profile {report['status']}")
     print(f"{CPU_THREADS} CPU threads: {cpu_pages_per_s:.2f} pages a second")
     print(f"Ratio: {speedup:.2f} (the goal on CUDA is {CUDA_GOAL})")
+    print(f"Ratio for the detector alone, in full batches: {detector_speedup:.2f}")
     print("Allocator peak:", f"{peak_bytes / 2**20:.0f} MiB" if peak_bytes else "not measured")
     print("GPU energy:", f"{energy['joules']:.0f} J in {energy['window_s']:.1f} s" if energy else "not measured")
     print(f"Profiles and reports: {folder}")
     complete = tier is not DeviceTier.ACCELERATOR or (speedup >= CUDA_GOAL and peak_bytes and energy)
     return status.PASSED if report["passed"] and complete else status.FAILED
+
+
+def _detector_speedup(tier: DeviceTier) -> float:
+    """What the device itself gains, apart from the redactor's work on the CPU."""
+    seconds_per_frame = []
+    for each in (DeviceTier.CPU, tier):
+        with closing(open_runtime(each, threads=CPU_THREADS)) as runtime:
+            frames = np.zeros((runtime.batch_size, *FRAME[1:]), np.float32)
+            model = runtime.load(detector_model(find_weights()))
+            seconds_per_frame.append(wall_seconds(partial(model, frames), repeats=5) / len(frames))
+    return seconds_per_frame[0] / seconds_per_frame[1]
 
 
 def _profile(folder: Path, tier: DeviceTier, options: str) -> Any:
