@@ -173,7 +173,8 @@ def test_the_labelled_scout_is_cleared(redactor, samples):
 )
 def test_real_ultrasounds_change_only_in_their_banner(redactor, samples, name, banner_rows):
     payload = (samples / "dicom" / name).read_bytes()
-    for plane, page in zip(read_contents(payload).planes, redactor.process(request(payload)).pages, strict=True):
+    frames = [plane for plane in read_contents(payload).planes if plane.place == "pixels"]
+    for plane, page in zip(frames, redactor.process(request(payload)).pages, strict=True):
         changed = plane.pixels()[..., 0] != pixels_of(page)
         assert not changed[banner_rows:].any()
         assert changed.any() == bool(banner_rows)

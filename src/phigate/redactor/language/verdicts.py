@@ -11,7 +11,7 @@ from phigate.redactor.language.names import mask_names
 from phigate.redactor.language.patterns import mask_patterns
 from phigate.redactor.language.tokens import Token, letter_runs
 
-_LEGIBLE = 0.45
+_LEGIBLE_NUMBER, _LEGIBLE_ABBREVIATION = 0.45, 0.6
 _NEVER_IN_CODES = terms.LABELS | terms.ABBREVIATIONS | {"m", "f", "h", "l", "r"}
 
 
@@ -45,10 +45,10 @@ def _is_plausible_run(run: str, lexicon: Lexicon) -> bool:
 
 def _is_unrecognised(token: Token) -> bool:
     confidence, length = token.word.confidence, len(token.text)
-    garbled = (length > 4 and token.has_digit) or (length > 3 and not token.known)
-    return (
-        not confidence or (confidence < _LEGIBLE and garbled) or (token.kind is Kind.UNKNOWN and not token.capitalised)
+    garbled = (length > 4 and token.has_digit and confidence < _LEGIBLE_NUMBER) or (
+        length > 3 and not token.known and confidence < _LEGIBLE_ABBREVIATION
     )
+    return not confidence or garbled or (token.kind is Kind.UNKNOWN and not token.capitalised)
 
 
 def _mask_known_values(cells: Sequence[Cell], hints: Sequence[str]) -> None:

@@ -124,7 +124,7 @@ def _faint_search(look: _Look) -> Search:
     for box in boxes:
         boosted[region(box)] = patch = at_full_contrast(look.grey[region(box)])
         if min(patch.shape) >= 40:
-            look.note_barcodes(decode_barcodes(patch) or find_barcode_shapes(patch, look.text[region(box)]), *box[:2])
+            look.note_barcodes(decode_barcodes(patch), *box[:2])
     return Search(boosted, boxes, min(1.5 * look.coarse_scale, max(look.coarse_scale, _FAINT_SCALE)))
 
 

@@ -10,6 +10,7 @@ from phigate.formats.contents import Pixels
 
 View = NDArray[np.uint8]
 
+_SURROUNDINGS_PX = 21
 _TAIL_PERCENT = 2
 _LEAST_TAIL_PIXELS = 40
 
@@ -65,6 +66,7 @@ def to_grey(view: View) -> View:
 
 
 def at_full_contrast(grey: View) -> View:
-    """A faint patch with its own range of levels spread over all 256."""
-    inner = grey[len(grey) // 4 : len(grey) - len(grey) // 4]
-    return _window(grey, quantile(inner, 0.01), quantile(inner, 0.99))
+    """Each mark brought up to full contrast with its own surroundings, around middle grey."""
+    spread = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((_SURROUNDINGS_PX, _SURROUNDINGS_PX), np.uint8))
+    ground = cv2.boxFilter(grey, cv2.CV_32F, (_SURROUNDINGS_PX, _SURROUNDINGS_PX))
+    return np.asarray(np.clip(128 + (grey - ground) * 200 / np.maximum(spread, 3), 0, 255), np.uint8)
