@@ -113,8 +113,12 @@ def test_other_new_text_is_returned_and_is_no_leak():
         ("mrn", "48291730", "MRN 4829l73O", True),
         ("mrn", "48291736", "48291786", True),
         ("mrn", "48291736", "48200036", False),
+        ("mrn", "48291736", "****1736", True),
+        ("mrn", "48291736", "****0000", False),
         ("date", "14/03/1961", "14-03-1961", True),
         ("date", "14/03/1961", "19/03/1961", False),
+        ("date", "14/03/1961", "DOB 1961-03-14", True),
+        ("institution", "Mercy General Hospital", "General Hospital", False),
         ("name", "Li", "clinic", False),
     ],
 )

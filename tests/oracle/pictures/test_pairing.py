@@ -4,6 +4,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 from support.pictures import MRN, NAME, codes, contents, draw_page, filled, inspect, judge, key_of, leaks, plane
 
 from phigate.corpus.canvas import Canvas, Span
@@ -160,3 +161,21 @@ def test_a_label_that_holds_only_identifiers_needs_no_registering_once_masked(st
 def test_a_tiny_picture_pairs_with_itself():
     tiny = Canvas(np.arange(27, dtype=np.uint8).reshape(3, 3, 3) ** 2)
     assert not judge(tiny, tiny.pixels).findings
+
+
+@pytest.mark.parametrize("fields", [{"box": (500, 10, 600, 30)}, {"place": "label"}, {"frame": 1}])
+def test_a_box_that_is_nowhere_in_its_input_fails(fields):
+    page = draw_page()
+    key = key_of(page)
+    key = replace(key, identifiers=[replace(key.identifiers[NAME], **fields)])
+    assert codes(inspect([key], [contents(page.pixels)], [filled(page)])) == {"unreadable_input"}
+
+
+def test_a_dithered_page_is_judged_in_place():
+    page = draw_page()
+
+    def dithered(pixels):
+        return np.asarray(Image.fromarray(pixels).convert("1").convert("L"))
+
+    assert codes(judge(page, dithered(filled(page)))) == {"keep_changed"}
+    assert leaks(judge(page, dithered(filled(page, but=[NAME])))) == {(0, NAME)}

@@ -82,7 +82,8 @@ class CopySearch:
 
     def _guesses(self, wanted: Wanted) -> Iterator[Alignment]:
         width, height = wanted.line.box[2:]
-        if self._area.view.size <= _LARGEST_SCANNED_PX:
+        small = self._area.view.size <= _LARGEST_SCANNED_PX
+        if small:
             yield from self._scan(wanted, (0, 0, *self._size), 1.0)
         if self._area.on_masks:  # only what was turned or swapped where it stood is worth looking for there
             return
@@ -91,7 +92,9 @@ class CopySearch:
             # What was found is the ink alone, or the ink with a margin of its own background.
             for margin in (0, MARGIN):
                 scale = (long - 1) / (width + 2 * margin)
-                if 0.65 < (short - 1) / (scale * (height + 2 * margin) + 1e-9) < 1.5 and abs(scale - 1) * width > 1:
+                if 0.65 < (short - 1) / (scale * (height + 2 * margin) + 1e-9) < 1.5 and not (
+                    small and abs(scale - 1) * width < 1
+                ):
                     yield from self._scan(wanted, grow(box, 3 + short // 4, self._size), scale)
         yield from wanted.keypoints.alignments(self._keypoints)
 

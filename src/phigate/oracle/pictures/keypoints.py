@@ -55,13 +55,13 @@ class Keypoints:
         nearest = similarity.argmax(1)
         best = similarity[np.arange(len(nearest)), nearest]
         # Glyphs repeat, so the usual ratio test would drop true matches. Mutual ones are kept instead.
-        ours = np.flatnonzero((best > 0.9) & (best >= similarity.max(0)[nearest] - 0.01))
+        ours = np.flatnonzero((best > 0.86) & (best >= similarity.max(0)[nearest] - 0.01))
         if len(ours) < _LEAST_AGREEING:
             return None
         start = _MIRROR.points(self.points[ours]) if mirrored else self.points[ours]
         end = other.points[nearest[ours]]
         slack = 2 * max(other.grain, 1)
-        matrix, inliers = cv2.estimateAffinePartial2D(start, end, ransacReprojThreshold=slack, maxIters=600)
+        matrix, inliers = cv2.estimateAffinePartial2D(start, end, ransacReprojThreshold=slack, maxIters=1000)
         if matrix is None:
             return None
         agreeing = len(np.unique(end[inliers.ravel() > 0].round(), axis=0))

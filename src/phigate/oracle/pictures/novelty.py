@@ -141,7 +141,9 @@ class Novelty:
         if not self._has_detail(box):
             return False
         views = unlike_channels(self.export.pixels[region(box)])
-        return any(is_text_like(stretch(view)) and not is_filler(view) for view in views)
+        # Whatever lies across a mask may cover only a part of it.
+        parts = [view[region(part)] for view in views if (part := bounding_box(view != view[0, 0]))]
+        return any(is_text_like(stretch(part)) and not is_filler(part) for part in parts)
 
     def _has_detail(self, box: Box) -> bool:
         if is_flat(self.export.pixels[region(box)]):

@@ -12,7 +12,7 @@ from phigate.oracle.pictures.alignment import IDENTITY, Alignment
 from phigate.oracle.pictures.comparison import Comparison
 from phigate.oracle.pictures.likeness import EdgeIndex, sample_edges
 from phigate.oracle.pictures.picture import Floats, Picture
-from phigate.oracle.pictures.registration import Outline, by_keypoints, fit, shifted, stretched
+from phigate.oracle.pictures.registration import Outline, by_keypoints, fit, shifted, slanted, stretched
 
 _SURE = 0.97  # a likeness that leaves no need to look further
 _IN_PLACE = 0.4  # from here up, the export lies exactly over the source
@@ -22,7 +22,7 @@ _TIE = 0.002
 FEW = 16  # up to this many sources are all compared; of more, only a shortlist is
 _MOST_REGISTERED = 8
 _Method = Callable[[Outline, Outline], Iterator[Alignment]]
-_METHODS = stretched, shifted, by_keypoints
+_METHODS = stretched, slanted, shifted, by_keypoints
 
 
 class Pairing:

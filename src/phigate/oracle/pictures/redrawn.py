@@ -1,5 +1,6 @@
 """Reading new text-like ink, and telling whether it spells an identifier."""
 
+import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
@@ -9,15 +10,22 @@ from phigate.model.answers import Identifier
 from phigate.model.geometry import Box, grow, region
 from phigate.oracle.pictures.picture import Array, stretch
 from phigate.oracle.pictures.textures import is_text_like
+from phigate.oracle.text.dates import date_spellings
 from phigate.oracle.text.folding import words
 
 _LEAST_HEIGHT_PX = 6
 _LEAST_CONFIDENCE = 0.5
 _SURE_CONFIDENCE = 0.9
 _LEAST_LENGTH = 4
+_STARRED = re.compile(r"[*xX#•]{2}[- ]?([0-9]+)")  # a number with all but its last digits starred out
 _LOOK_ALIKES = str.maketrans("oilsbz", "011582")
-# Parts of a name that are as likely to be in a placeholder or a caption.
-_COMMON_WORDS = frozenset({"name", "patient", "anonymous", "unknown", "redacted", "test", "john", "jane", "smith"})
+# Words that are as likely to be in a placeholder or a caption.
+_COMMON_WORDS = frozenset(
+    words(
+        "name patient anonymous unknown redacted test john jane smith example "
+        "general hospital hôpital medical health center centre clinic clinique clínica main street avenue calle"
+    )
+)
 
 
 class InkReader:
@@ -38,20 +46,26 @@ class InkReader:
 
 
 def spells(reading: str, identifier: Identifier) -> bool:
-    """Whether the reading holds the identifier, give or take a misread character, or a whole part of a name."""
+    """Whether the reading holds the identifier, give or take a misread character, or a telling part of it."""
     read, wanted = _plain(words(reading)), _plain(words(identifier.text))
     if len(wanted) < _LEAST_LENGTH:
-        return bool(wanted) and len(wanted) > 1 and words(reading) == words(identifier.text)
+        return len(wanted) > 1 and words(reading) == words(identifier.text)
     if wanted in read:
         return True
-    if identifier.kind in {"name", "clinician"}:
-        parts = {word for word in words(identifier.text) if len(word) >= _LEAST_LENGTH} - _COMMON_WORDS
-        if parts.intersection(words(reading)):
-            return True
-    # A date that was shifted to hide it differs from the true one by as little as a misreading does.
-    if identifier.kind == "date" or not any(wanted[at : at + 3] in read for at in range(len(wanted) - 2)):
+    if identifier.kind == "date":
+        # A date that was shifted to hide it differs from the true one by as little as a misreading does.
+        squeezed = "".join(words(reading))
+        return any(spelling in squeezed for spelling in date_spellings(identifier.text))
+    if any(len(digits) >= _LEAST_LENGTH and wanted.endswith(digits) for digits in _STARRED.findall(reading)):
+        return True
+    telling = {word for word in words(identifier.text) if len(word) >= _LEAST_LENGTH} - _COMMON_WORDS
+    shares_a_word = not telling.isdisjoint(words(reading))
+    if shares_a_word and identifier.kind in {"name", "clinician"}:
+        return True
+    if not any(wanted[at : at + 3] in read for at in range(len(wanted) - 2)):
         return False
-    return any(misread <= len(wanted) // 7 for misread in _differences(read, wanted))
+    allowed = len(wanted) // (3 if shares_a_word and len(wanted) > 12 else 7)
+    return any(misread <= allowed for misread in _differences(read, wanted))
 
 
 def _plain(parts: Sequence[str]) -> str:

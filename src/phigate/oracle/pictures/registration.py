@@ -66,6 +66,21 @@ def stretched(source: Outline, export: Outline) -> Iterator[Alignment]:
         yield Alignment.between(source.box, export.box, ORIENTATIONS[int(np.argmax(scores))])
 
 
+def slanted(source: Outline, export: Outline) -> Iterator[Alignment]:
+    """The source turned about its centre by the angle at which it just fills the export."""
+    (width, height), size = source.box[2:], np.array(export.box[2:])
+    angles = np.radians(np.arange(0.3, 89.8, 0.02))
+    spans = np.stack([np.cos(angles), np.sin(angles)], 1) @ np.array([[width, height], [height, width]])
+    misfits = np.abs(spans - size).max(1)
+    if misfits.min() > 2.5:
+        return
+    angle = float(angles[misfits.argmin()])
+    to_centre = Alignment.of(shift=((1 - width) / 2, (1 - height) / 2))
+    for turn in (angle, -angle, np.pi + angle, np.pi - angle):
+        guess = to_centre.then(Alignment.turn(turn)).then(Alignment.of(shift=(size - 1) / 2))
+        yield _refined(guess, source, export) or guess
+
+
 def shifted(source: Outline, export: Outline) -> Iterator[Alignment]:
     """The source at its own scale, slid to where phase correlation puts it."""
     factor = -(-max(*source.view.shape, *export.view.shape) // _SHIFT_SEARCH_PX)

@@ -5,7 +5,7 @@ import numpy as np
 
 from phigate.model.geometry import Box
 from phigate.oracle.pictures.novelty import Region
-from phigate.oracle.pictures.picture import Array
+from phigate.oracle.pictures.picture import Array, bounding_box
 
 _LEAST_HEIGHT_PX = 4
 _LEAST_ASPECT = 1.4
@@ -17,7 +17,12 @@ def find_lines(area: Region) -> list[Box]:
     across = _lines_along_x(bends)
     down = [(top, left, bottom, right) for left, top, right, bottom in _lines_along_x(np.ascontiguousarray(bends.T))]
     # Lines stacked one above another also look like short columns.
-    return across + [box for box in down if box[3] - box[1] > 2.5 * (box[2] - box[0])]
+    lines = across + [box for box in down if box[3] - box[1] > 2.5 * (box[2] - box[0])]
+    # The straight stems of large type have no bends, so one such line can come apart into upper and lower pieces.
+    whole = bounding_box(bends)
+    if whole and len(lines) > 1 and whole[2] - whole[0] > 4 * (whole[3] - whole[1]) and not area.on_masks:
+        lines.append(whole)
+    return list(dict.fromkeys(lines))
 
 
 def _lines_along_x(bends: Array) -> list[Box]:
