@@ -156,4 +156,4 @@ def test_a_wrong_chromium_is_unavailable(program, cause, monkeypatch):
     need_browser()
     monkeypatch.setenv("PHIGATE_CHROMIUM", program)
     with pytest.raises(Unavailable, match=cause):
-        open_browser()
+        open_runtime(DeviceTier.BROWSER, threads=1)
