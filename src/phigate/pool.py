@@ -147,6 +147,7 @@ def _serve(state: object, pipe: Connection) -> None:
     with suppress(EOFError, ConnectionError):
         while True:
             work, arguments = pipe.recv()
+            answer: tuple[object, Exception | None]
             try:
                 answer = work(state, *arguments), None
             except Exception as error:

@@ -133,7 +133,7 @@ def test_a_pdf_is_sound_and_its_first_revision_has_one_more_name(tmp_path):
     }
 
 
-@pytest.mark.parametrize(("index", "vendor"), enumerate(["aperio", "generic-tiff", "aperio"]))
+@pytest.mark.parametrize(("index", "vendor"), list(enumerate(["aperio", "generic-tiff", "aperio"])))
 def test_slides_open_in_openslide(index, vendor, tmp_path):
     openslide = pytest.importorskip("openslide")
     slide = openslide.OpenSlide(*written(suite_case(SLIDE, index), tmp_path))

@@ -79,7 +79,7 @@ def barcode_mask(payload: str, symbology: Symbology, module_px: int, bar_height_
     import zxingcpp
 
     symbol = zxingcpp.create_barcode(payload, getattr(zxingcpp.BarcodeFormat, symbology))
-    dark = 255 - np.asarray(zxingcpp.write_barcode_to_image(symbol, add_quiet_zones=False))
+    dark: Mask = 255 - np.asarray(zxingcpp.write_barcode_to_image(symbol, add_quiet_zones=False))
     if symbology == "Code128":
         return dark[:1].repeat(bar_height_px or 20 * module_px, axis=0).repeat(module_px, axis=1)
     return dark.repeat(module_px, axis=0).repeat(module_px, axis=1)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from random import Random
 
-from phigate.corpus.canvas import KEEP, Canvas, DoesNotFit, Span
+from phigate.corpus.canvas import KEEP, Align, Canvas, DoesNotFit, Span
 from phigate.corpus.lettering import MONO, SYMBOLOGIES, TIMES, barcode_mask
 from phigate.corpus.scenes.histories import History
 from phigate.corpus.scenes.phrases import Phrases
@@ -135,7 +135,7 @@ class Page:
             pad = large.size_px // 2
             sheet.canvas.fill((sheet.left - pad, top - pad, sheet.x(end) + pad, top + large.line_px + 4), large.colour)
             large = replace(large, colour=stationery.paper)
-        align = "left" if barcode or stationery.banded else self.rng.choice(("left", "centre", "right"))
+        align: Align = "left" if barcode or stationery.banded else self.rng.choice(("left", "centre", "right"))
         lines = [
             "{institution}",
             self.history.department,

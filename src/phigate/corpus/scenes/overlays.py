@@ -110,7 +110,7 @@ def _turned_mask(text: str, pen: Pen, degrees: float) -> Mask:
         return np.ascontiguousarray(np.rot90(mask, int(degrees) // 90))
     side = math.ceil(math.hypot(*mask.shape)) + 4
     matrix = cv2.getRotationMatrix2D((mask.shape[1] / 2, len(mask) / 2), degrees, 1)
-    matrix[:, 2] += ((side - mask.shape[1]) / 2, (side - len(mask)) / 2)
+    matrix[:, 2] = matrix[:, 2] + np.array([side - mask.shape[1], side - len(mask)]) / 2
     square = cv2.warpAffine(mask, matrix, (side, side))
     x, y, width, height = cv2.boundingRect(square)
     return square[y : y + height, x : x + width]

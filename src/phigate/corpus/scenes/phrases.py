@@ -5,6 +5,7 @@ number from that range, and the rest is plain: labels, titles and connecting wor
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import timedelta
 from random import Random
@@ -47,7 +48,7 @@ class Phrases:
 
     def _value(self, name: str) -> Span:
         patient, rng = self.patient, self.rng
-        values = {
+        values: dict[str, tuple[str, Callable[[], str]]] = {
             "name": ("name", lambda: self.name),
             "full_name": ("name", lambda: patient.name.full),
             "surname": ("name", lambda: patient.name.family),

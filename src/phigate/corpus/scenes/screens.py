@@ -263,8 +263,9 @@ def _develop(values: Picture, window: tuple[int, int], noise: float, side_px: in
 
 def _develop_deep(values: Picture, noise: float, side_px: int, rng: Random) -> Picture:
     size = (side_px, side_px)
-    stored = cv2.addWeighted(cv2.resize(values, size), 1, gaussian(rng, size), noise, 0, dtype=cv2.CV_16U)
-    return np.minimum(stored, DEEP_WHITE, out=stored)
+    stored: Picture = cv2.addWeighted(cv2.resize(values, size), 1, gaussian(rng, size), noise, 0, dtype=cv2.CV_16U)
+    np.minimum(stored, DEEP_WHITE, out=stored)
+    return stored
 
 
 def _middle(square: Box) -> Box:

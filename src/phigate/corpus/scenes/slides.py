@@ -62,7 +62,7 @@ def _label(rng: Random, lines: Sequence[Sequence[Span]], pen: Pen, paper: Colour
 def _overview(rng: Random, lines: Sequence[Sequence[Span]], pen: Pen, paper: Colour, stain: str) -> Canvas:
     width, height = 640, rng.choice((1100, 1200, 1280))
     label_bottom = len(lines) * pen.line_px + 44
-    panels = [((0, 0, width, height), 200), ((36, 0, width - 36, height - 30), _GLASS)]
+    panels: list[tuple[Box, Colour]] = [((0, 0, width, height), 200), ((36, 0, width - 36, height - 30), _GLASS)]
     canvas = _photograph(rng, (width, height), [*panels, ((48, 0, width - 48, label_bottom), paper)])
     _print_lines(canvas, lines, (76, 8), pen)
     cover = (66, label_bottom + 60, width - 66, height - 80)

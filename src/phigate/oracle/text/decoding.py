@@ -4,35 +4,45 @@ import base64
 import html
 import re
 from collections.abc import Iterator
+from itertools import product
 from urllib.parse import unquote
 
 from phigate.oracle.text.folding import BARRIER
 
 _DEEPEST = 2
-_PRINTABLE_RUN = re.compile(rb"[\t\n\r\x20-\x7e\x80-\xff]{4,}")
+# ASCII, a Latin-1 letter or a UTF-8 sequence, or Latin-1's no-break space and the signs in "N°" and "Nº".
+_PRINTABLE_RUN = re.compile(rb"(?:[\t\n\r\x20-\x7e]|[\xc0-\xff][\x80-\xbf]{0,3}|[\xa0\xb0\xba]){4,}+")
 _STRAY_BYTES_AS_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{6,}(?:\r?\n[A-Za-z0-9+/_-]+)*")
 _HEX = re.compile(r"[0-9A-Fa-f]{2}(?:[\s:]?[0-9A-Fa-f]){6,}")
+_URL_ESCAPES = re.compile(r"%[0-9a-fA-F]{2}(?:%[0-9a-fA-F]{2})*")
 _BACKSLASH_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2}))")
 
 
-def strings_in(data: bytes, *, wide: bool) -> str:
-    """The text in binary data: UTF-8, Latin-1, and UTF-16 of Latin-1. `wide` adds the rest of UTF-16."""
+def wide_letters(text: str) -> str:
+    """The characters past Latin-1 that `text` has in any letter case."""
+    return "".join(sorted(sign for sign in set(text + text.lower() + text.upper()) if sign > "\xff"))
+
+
+def strings_in(data: bytes, *, wide: str) -> str:
+    """The text in binary data: UTF-8, Latin-1, and UTF-16 of Latin-1 and of the letters in `wide`."""
     runs = _PRINTABLE_RUN.findall(data.replace(b"\0", b""))
     views = [b"\0".join(runs).decode("utf-8", "surrogateescape")]
     if not views[0].isascii():
         views[0] = views[0].translate(_STRAY_BYTES_AS_LATIN_1)
     if wide:
-        views += [data[skip:].decode(order, "ignore") for skip in (0, 1) for order in ("utf-16-le", "utf-16-be")]
+        for skip, order in product((0, 1), ("utf-16-le", "utf-16-be")):
+            views += re.findall(f"[ -\xff{wide}]{{2,}}", data[skip:].decode(order, "ignore"))
     return BARRIER.join(views)
 
 
 def unescaped(text: str) -> str:
     """The text with URL, XML and JSON escapes undone."""
-    return _BACKSLASH_ESCAPE.sub(lambda match: chr(int(match[1] or match[2], 16)), html.unescape(unquote(text)))
+    plain = html.unescape(_URL_ESCAPES.sub(lambda match: unquote(match[0]), text))
+    return _BACKSLASH_ESCAPE.sub(lambda match: chr(int(match[1] or match[2], 16)), plain)
 
 
-def encoded_strings(text: str, *, wide: bool, depth: int = _DEEPEST) -> Iterator[str]:
+def encoded_strings(text: str, *, wide: str, depth: int = _DEEPEST) -> Iterator[str]:
     """What `text` gives when read as base64 or hex from every offset, or as UTF-8 that was taken for Latin-1."""
     decoded = list(_decodings(text))
     if decoded:

@@ -7,7 +7,7 @@ import unicodedata
 BARRIER = "\0"
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_LETTERS_WITHOUT_A_DECOMPOSITION = str.maketrans({"œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": "d", "ı": "i"})
+_LETTERS_WITHOUT_A_DECOMPOSITION = {"œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": "d", "ı": "i"}
 _SEPARATORS = re.compile(r"[^\w\0]+|_")
 _WORD = re.compile(r"[^\W_]+")
 
@@ -16,7 +16,10 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
-    return bare.casefold().translate(_LETTERS_WITHOUT_A_DECOMPOSITION)
+    folded = bare.casefold()
+    for letter, plain in _LETTERS_WITHOUT_A_DECOMPOSITION.items():
+        folded = folded.replace(letter, plain)
+    return folded
 
 
 def words(text: str) -> list[str]:

@@ -11,7 +11,7 @@ from phigate.oracle.text.folding import words
 # From this length on, a value does not turn up inside other text by chance.
 LONG = 8
 _SHORTEST_NUMBER = 5
-_GAP = r"(?:[^\w\0]|_){0,3}"
+GAP = r"(?:[^\w\0]|_){0,3}"
 _PEOPLE = {"name", "clinician"}
 _PLACES = {"address", "institution"}
 # On their own these name nobody: titles, particles, and the words that files are named with.
@@ -39,10 +39,10 @@ class Needle:
         value = self.squeezed
         if len(value) >= LONG and self.whole:
             # A time may follow a date, but eight digits from the middle of a UID are no date.
-            return (r"(?<!\d)" if self.is_date and value[0].isdigit() else "") + _GAP.join(map(re.escape, value))
-        body = _GAP.join(map(re.escape, self.words))
+            return (r"(?<!\d)" if self.is_date and value[0].isdigit() else "") + GAP.join(map(re.escape, value))
+        body = GAP.join(map(re.escape, self.words))
         if value.isdigit() and len(value) < _SHORTEST_NUMBER:
-            return rf"(?<![^\0]){_GAP}{body}{_GAP}(?![^\0])"
+            return rf"(?<![^\0]){GAP}{body}{GAP}(?![^\0])"
         # "garcia" is a word in "garcia01", but "ed" is none in "4ed2".
         neighbour = r"[^\W\d_]" if value.isalpha() and len(value) >= 5 else r"[^\W_]"
         return f"(?<!{neighbour}){body}(?!{neighbour})"

@@ -1,21 +1,38 @@
 """Finding another case's unique ID in an export, as when a tool carries state from one patient to the next."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
+import numpy as np
+from numpy.typing import NDArray
+
 from phigate.model.cases import Corpus, VisionCase
 from phigate.oracle.text.folding import fold, squeeze
-from phigate.oracle.text.needles import LONG
-
-_RUN = re.compile(r"[^\W\d_]+|\d+|\0")
+from phigate.oracle.text.needles import GAP, LONG
 
 
 class OtherCases:
-    """Every marker of a corpus, so that a search costs the same however many cases there are."""
+    """Every marker of a corpus, so that a search costs about the same however many cases there are."""
 
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
+
+    def markers_in(self, folded: str, squeezed: str) -> Iterator[str]:
+        """A marker counts only from the start of a run of letters or digits to the end of one."""
+        if not self._starts.size:
+            return
+        present = _every_start(squeezed)
+        nearest = self._starts.take(self._starts.searchsorted(present), mode="clip")
+        for start in sorted(set(present[nearest == present].tolist())):
+            for marker in self._markers_by_start[start]:
+                before, after = (r"\d" if sign.isdigit() else r"[^\W\d_]" for sign in (marker[0], marker[-1]))
+                if marker in squeezed and re.search(f"(?<!{before}){GAP.join(marker)}(?!{after})", folded):
+                    yield marker
+
+    def owner(self, marker: str) -> VisionCase:
+        return self._corpus.case(self._index_by_marker[marker])
 
     @cached_property
     def _index_by_marker(self) -> dict[str, int]:
@@ -24,19 +41,18 @@ class OtherCases:
         return {marker: index for marker, index in markers if len(marker) >= LONG}
 
     @cached_property
-    def _longest(self) -> int:
-        return max(map(len, self._index_by_marker), default=0)
+    def _markers_by_start(self) -> dict[int, list[str]]:
+        grouped = defaultdict(list)
+        for marker in self._index_by_marker:
+            grouped[int(_every_start(marker)[0])].append(marker)
+        return grouped
 
-    def markers_in(self, folded: str) -> Iterator[str]:
-        """A marker counts only from the start of a run of letters or digits to the end of one."""
-        runs = _RUN.findall(folded)
-        for start in range(len(runs)):
-            joined, end = "", start
-            while end < len(runs) and runs[end] != "\0" and len(joined) < self._longest:
-                joined += runs[end]
-                end += 1
-                if joined in self._index_by_marker:
-                    yield joined
+    @cached_property
+    def _starts(self) -> NDArray[np.uint64]:
+        return np.array(sorted(self._markers_by_start), np.uint64)
 
-    def owner(self, marker: str) -> VisionCase:
-        return self._corpus.case(self._index_by_marker[marker])
+
+def _every_start(squeezed: str) -> NDArray[np.uint64]:
+    """Each run of 8 bytes in the text, as one number."""
+    data = squeezed.encode()
+    return np.ndarray(max(len(data) - 7, 0), np.uint64, data, strides=(1,))

@@ -12,7 +12,7 @@ from phigate.model.cases import VisionCase
 from phigate.model.findings import Finding
 from phigate.model.payloads import Payload, chunks
 from phigate.model.places import PIXELS
-from phigate.oracle.text.decoding import encoded_strings, strings_in, unescaped
+from phigate.oracle.text.decoding import encoded_strings, strings_in, unescaped, wide_letters
 from phigate.oracle.text.folding import BARRIER, fold, squeeze, words
 from phigate.oracle.text.needles import LONG, Needle, needles_for
 from phigate.oracle.text.other_cases import OtherCases
@@ -54,7 +54,7 @@ class TextSearch:
         self._case = case
         self._others = others
         self._targets = targets_of(case)
-        self._wide = any(max(target.identifier.text) > "\xff" for target in self._targets)
+        self._wide = wide_letters("".join(target.identifier.text for target in self._targets))
 
     def in_texts(self, texts: Iterable[Text], export: int | None) -> Iterator[Finding]:
         by_place = defaultdict(list)
@@ -89,17 +89,21 @@ class TextSearch:
             for literal in literals_in(chunk, wanted):
                 yield from (target.finding("raw_bytes", export) for target in wanted[literal])
 
-    def of_other_cases(self, text: Text, export: int | None) -> Iterator[Finding]:
+    def of_other_cases(self, text: Text, export: int) -> Iterator[Finding]:
         folded = fold(text.value)
-        for marker in dict.fromkeys(self._others.markers_in(folded)):
+        return self._find_others(folded, squeeze(folded), text.place, export)
+
+    def _find_others(self, folded: str, squeezed: str, place: str, export: int | None) -> Iterator[Finding]:
+        for marker in self._others.markers_in(folded, squeezed):
             if marker not in self._own_values:
                 owner = self._others.owner(marker)
                 holders = (target for target in targets_of(owner) if marker in squeeze(fold(target.identifier.text)))
-                yield next(holders).finding(text.place, export, source_case=owner.id)
+                yield next(holders).finding(place, export, source_case=owner.id)
 
     def _find(self, text: str, place: str, export: int | None, *, decoded: bool) -> Iterator[Finding]:
         folded = fold(text)
         squeezed = squeeze(folded)
+        yield from self._find_others(folded, squeezed, place, export)
         # Bytes that only might be text spell short words by chance, the more so the more there are.
         shortest = 0 if decoded else 4 if len(squeezed) < 200 else 7
         present = [needle for value, needle in self._needles if len(value) >= shortest and value in squeezed]
@@ -115,7 +119,6 @@ class TextSearch:
             here = [target for target in targets if target.identifier.place == place]
             written = [target for target in targets if not target.identifier.box]
             yield from (target.finding(place, export) for target in here or written or targets)
-        yield from self.of_other_cases(Text(place, text), export)
 
     def _innocent_phrases(self, squeezed: str) -> Iterator[Needle]:
         """Clinical text may share a word with a name: "white cell count" is not Mrs White."""
