@@ -203,5 +203,5 @@ def test_every_sensor_that_does_not_work_has_a_remedy(monkeypatch):
         monkeypatch.setitem(sys.modules, name, None)
     statuses = {status.name: status for status in list_sensors()}
     assert statuses["process memory"].works
-    assert "phigate[cuda]" in statuses["PyTorch allocator"].remedy
+    assert ".[cuda]" in statuses["PyTorch allocator"].remedy
     assert all(status.works != bool(status.remedy) for status in statuses.values())

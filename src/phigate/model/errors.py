@@ -7,3 +7,8 @@ class VisionGateError(ValueError):
 
 class Unavailable(VisionGateError):
     """A tier, sensor or tool that cannot run here. The text says why, and what to install."""
+
+
+def install_hint(extra: str) -> str:
+    """By path and not by name: phigate is not in a package index, where its name could be a stranger's."""
+    return f"in phigate's folder, run pip install '.[{extra}]'"

@@ -5,13 +5,13 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Generic, Self
 
-from phigate.model.errors import Unavailable, VisionGateError
+from phigate.model.errors import Unavailable, VisionGateError, install_hint
 from phigate.pool import Item, Result, State
 
 try:
     import distributed
 except ImportError:
-    raise Unavailable("--scheduler needs Dask: in phigate's checkout, run pip install '.[dask]'") from None
+    raise Unavailable(f"--scheduler needs Dask; {install_hint('dask')}") from None
 
 _PATIENCE_S = 30
 # Enough queued work to keep every thread busy, and little enough to keep memory flat.

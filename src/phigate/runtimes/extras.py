@@ -2,7 +2,7 @@
 
 import importlib
 
-from phigate.model.errors import Unavailable
+from phigate.model.errors import Unavailable, install_hint
 
 _MODULES = {"browser": ("playwright.sync_api", "websockets", "platformdirs"), "cuda": ("torch",), "mlx": ("mlx.core",)}
 
@@ -12,5 +12,6 @@ def require_extra(extra: str) -> None:
         try:
             importlib.import_module(module)
         except (ImportError, OSError):  # the second when one of its shared libraries is missing
-            remedy = f"install phigate's {extra} extra (in its folder: pip install '.[{extra}]')"
-            raise Unavailable(f"{module.partition('.')[0]} is missing or does not load; {remedy}") from None
+            raise Unavailable(
+                f"{module.partition('.')[0]} is missing or does not load; {install_hint(extra)}"
+            ) from None

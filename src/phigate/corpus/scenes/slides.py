@@ -12,6 +12,7 @@ from phigate.corpus.lettering import MONO, SANS, SYMBOLOGIES, Colour, Pen, barco
 from phigate.corpus.scenes.phrases import Phrases
 from phigate.corpus.scenes.shapes import Layer, individual
 from phigate.corpus.scenes.textures import Picture, Size, clouds, grain, to_bytes
+from phigate.model.geometry import Box
 
 _LABEL_COLOURS = ((244, 244, 240), (250, 248, 236), (246, 236, 170), (206, 228, 244), (246, 214, 220))
 # Each stain with the colours of its paler and its denser tissue.
@@ -78,7 +79,7 @@ def _overview(rng: Random, lines: Sequence[Sequence[Span]], pen: Pen, paper: Col
     return canvas
 
 
-def _photograph(rng: Random, size: Size, panels: Sequence[tuple[tuple[int, int, int, int], Colour]]) -> Canvas:
+def _photograph(rng: Random, size: Size, panels: Sequence[tuple[Box, Colour]]) -> Canvas:
     canvas = Canvas(np.empty((size[1], size[0], 3), np.uint8))
     for box, colour in panels:
         canvas.fill(box, colour)

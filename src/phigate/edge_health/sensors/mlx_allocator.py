@@ -2,7 +2,7 @@
 
 import sys
 
-from phigate.model.errors import Unavailable
+from phigate.model.errors import Unavailable, install_hint
 
 NAME = "MLX allocator"
 
@@ -11,7 +11,7 @@ def check() -> None:
     try:
         import mlx.core as mx
     except ImportError:
-        raise Unavailable("MLX is not installed; install phigate[mlx]") from None
+        raise Unavailable(f"MLX is not installed; {install_hint('mlx')}") from None
     if not mx.is_available(mx.gpu):
         raise Unavailable("MLX finds no GPU; it needs Apple silicon")
 

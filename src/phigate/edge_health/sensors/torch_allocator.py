@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from phigate.model.errors import Unavailable
+from phigate.model.errors import Unavailable, install_hint
 
 NAME = "PyTorch allocator"
 
@@ -12,7 +12,7 @@ def check() -> None:
     try:
         import torch
     except ImportError:
-        raise Unavailable("PyTorch is not installed; install phigate[cuda]") from None
+        raise Unavailable(f"PyTorch is not installed; {install_hint('cuda')}") from None
     if not torch.cuda.is_available():
         raise Unavailable("PyTorch finds no CUDA device; it needs an NVIDIA GPU and a CUDA build")
 
