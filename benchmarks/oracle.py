@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
+import pydicom
 from PIL import Image
 
 from benchmarks.ratio import Ratio, cpu_seconds
@@ -25,7 +26,8 @@ def measure(seed: int) -> Iterable[Ratio]:
         for redactor, what, target in (("black_box", "flat fills", 1.5), ("filled_then_jpeg", "whole page changed", 5)):
             exported = _export("clinical", track, seed, count, redactor)
             judging = cpu_seconds(partial(_judge, exported))
-            yield Ratio(f"judge {track}, {what}", judging, "decoding", cpu_seconds(partial(_decode, exported)), target)
+            for floor, decode in (("decoding with Pillow and pydicom", _decode_usually), ("our decoding", _decode)):
+                yield Ratio(f"judge {track}, {what}", judging, floor, cpu_seconds(partial(decode, exported)), target)
     for suite, track, count in (("controls", "image", 30), ("clinical", "image", 3)):
         exported = _export(suite, track, seed, count, "black_box")
         scanning = cpu_seconds(partial(_scan, exported), repeats=1)
@@ -46,11 +48,20 @@ def _judge(exported: Exported) -> None:
 
 
 def _decode(exported: Exported) -> None:
-    """With phigate's own readers."""
+    """With phigate's own readers, which are faster on its own PNGs."""
     for case, output in exported:
         for payload in (*(asset.payload for asset in case.request.assets), *output.pages):
             for plane in read_contents(payload).planes:
                 plane.pixels()
+
+
+def _decode_usually(exported: Exported) -> None:
+    for case, output in exported:
+        for page in output.pages:
+            np.asarray(Image.open(io.BytesIO(page)))
+        for asset in case.request.assets:
+            stream = io.BytesIO(asset.payload)
+            np.asarray(pydicom.dcmread(stream).pixel_array if asset.kind == "dicom" else Image.open(stream))
 
 
 def _scan(exported: Exported) -> int:

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-import cv2
-
 from phigate.formats.contents import Contents, Text, Unreadable
 from phigate.model.cases import VisionCase
 from phigate.model.findings import Finding
@@ -21,7 +19,7 @@ from phigate.oracle.pictures.ledger import Copy, Ledger
 from phigate.oracle.pictures.marks import Mark
 from phigate.oracle.pictures.novelty import Novelty
 from phigate.oracle.pictures.pairing import FEW, Pairing
-from phigate.oracle.pictures.picture import Picture, bounding_box, colours, decode
+from phigate.oracle.pictures.picture import Picture, any_channel, bounding_box, colours, decode
 from phigate.oracle.pictures.textures import is_busy
 from phigate.oracle.pictures.utility import is_kept, share_changed_away
 
@@ -210,7 +208,8 @@ def _finding(code: str, export: Picture, box: Box | None = None, **fields: Any) 
 
 def _white_box(export: Picture) -> Box | None:
     """The box around all pixels that are near white in every colour."""
+    limit = export.plane.value_range[0] + _CARRIER_LEVEL * export.level
     shown = colours(export.pixels)
-    darkest = shown[..., 0] if shown.shape[2] == 1 else cv2.min(cv2.min(shown[..., 0], shown[..., 1]), shown[..., 2])
-    white = darkest > export.plane.value_range[0] + _CARRIER_LEVEL * export.level
-    return bounding_box(white)
+    if shown.max() <= limit:
+        return None
+    return bounding_box(~any_channel(shown <= limit))

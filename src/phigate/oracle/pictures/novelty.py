@@ -30,9 +30,11 @@ from phigate.oracle.pictures.tones import sample
 # After lossy steps, only changes above these many 8-bit levels are looked at.
 _LOSSY_CHANGE, _LOSSY_BEND = 28, 14
 _LEAST_BENDS = 24  # about two glyphs' worth; a box has four
+_SEAM_PX = 5
 _CELL_PX = 4
 _PATCH_JOIN_CELLS, _JOIN_CELLS = 3, 9
 _MARGIN_PX = 8
+_SQUARE = np.ones((3, 3), np.uint8)
 _TWIST = np.array([[1, -1], [-1, 1]], np.float32)
 
 
@@ -160,17 +162,24 @@ class Novelty:
         )
 
     def _strong_changes(self, comparison: Comparison) -> Array:
-        difference = cv2.absdiff(*comparison.brightness)
+        exported, expected = comparison.brightness
+        if not comparison.alignment.exact:  # it may be out by a part of a pixel
+            expected = np.clip(exported, cv2.erode(expected, _SQUARE), cv2.dilate(expected, _SQUARE))
+        difference = cv2.absdiff(exported, expected)
         usual = float(np.quantile(sample(difference)[::8], 0.7, method="nearest"))  # large after dithering or noise
         limit = min(max(_LOSSY_CHANGE * self.export.level, 4 * usual), 3 * _LOSSY_CHANGE * self.export.level)
         strong = without(np.asarray(difference > limit).view(np.uint8), self._settled)
+        if not comparison.alignment.exact:  # resampling leaves a seam along the page's own edge
+            _, _, width, height = comparison.source.box
+            corners = comparison.alignment.points(np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5)
+            cv2.polylines(strong, [corners.round().astype(np.int32)], True, (0,), _SEAM_PX)
         # Ringing crosses the limit at scattered pixels; ink and fills do so at neighbouring ones.
         return np.asarray(cv2.boxFilter(strong, -1, (3, 3), normalize=False) >= 4).view(np.uint8)
 
     def _new_bends(self, patch: Patch) -> Mask:
         """Where the export's edges turn or slant, which those of boxes and bars do only at their corners."""
         found = np.zeros(patch.changed.shape, bool)
-        touched = cv2.dilate(np.ascontiguousarray(patch.changed).view(np.uint8), np.ones((3, 3), np.uint8)) > 0
+        touched = cv2.dilate(np.ascontiguousarray(patch.changed).view(np.uint8), _SQUARE) > 0
         pixels = self.export.pixels[region(patch.box)]
         for view in [grey(pixels)] if self._lossy else unlike_channels(pixels):
             values = view.astype(np.float32)

@@ -18,6 +18,7 @@ from phigate.oracle.pictures.picture import Array, Floats, blur, correlation, gr
 
 _THUMBNAIL_PX = 48
 _COARSE_FACTOR = 3
+_PEAK_CELLS = 9
 _SHIFT_SEARCH_PX = 400
 _KEYPOINT_SEARCH_PX = 800
 _PATCH_PX, _PATCH_REACH_PX, _PATCH_GRID = 24, 7, 7
@@ -76,9 +77,19 @@ def slanted(source: Outline, export: Outline) -> Iterator[Alignment]:
         return
     angle = float(angles[misfits.argmin()])
     to_centre = Alignment.of(shift=((1 - width) / 2, (1 - height) / 2))
-    for turn in (angle, -angle, np.pi + angle, np.pi - angle):
-        guess = to_centre.then(Alignment.turn(turn)).then(Alignment.of(shift=(size - 1) / 2))
-        yield _refined(guess, source, export) or guess
+    to_export = Alignment.of(shift=(size - 1) / 2)
+    guesses = [
+        to_centre.then(Alignment.turn(turn)).then(to_export) for turn in (angle, -angle, np.pi + angle, np.pi - angle)
+    ]
+    yield _refined(best := max(guesses, key=lambda guess: _rough_fit(guess, source, export)), source, export) or best
+
+
+def _rough_fit(guess: Alignment, source: Outline, export: Outline) -> float:
+    factor = max(min(source.view.shape) // (3 * _THUMBNAIL_PX), 1)
+    before, after = source.reduced(factor), export.reduced(factor)
+    enlarge = Alignment.of(np.eye(2) * factor, ((factor - 1) / 2,) * 2)
+    turned = enlarge.then(guess).then(enlarge.inverse).pull(after, (0, 0, before.shape[1], before.shape[0]))
+    return abs(correlation(*(_compressed(one - blur(one.astype(np.float32), 2)) for one in (before, turned))))
 
 
 def shifted(source: Outline, export: Outline) -> Iterator[Alignment]:
@@ -157,6 +168,8 @@ def _locate(corner: tuple[int, int], expected: Array, view: Array) -> tuple[Arra
     scores = np.abs(cv2.matchTemplate(around, view[y : y + size, x : x + size], cv2.TM_CCOEFF_NORMED))
     row, column = map(int, np.unravel_index(scores.argmax(), scores.shape))
     if scores.max() < 0.7 or not (0 < row < 2 * reach and 0 < column < 2 * reach):
+        return None
+    if np.count_nonzero(scores > scores.max() - 0.05) > _PEAK_CELLS:  # a ruled line fits anywhere along itself
         return None
     at = np.array([column, row], float)
     if scores.max() < 0.9995:

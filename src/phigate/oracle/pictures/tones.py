@@ -8,6 +8,7 @@ from phigate.oracle.pictures.picture import Array, correlation
 
 _SAMPLES = 12_000
 _GROUP = 5
+_EDGE_PX = 3
 
 
 class ToneCurve(NamedTuple):
@@ -17,7 +18,7 @@ class ToneCurve(NamedTuple):
     @classmethod
     def fit(cls, source: Array, export: Array, by_range: Self, slack: float) -> Self:
         """The simplest curve that explains about as many pixels of two grey pictures as any does."""
-        before, after = sample(source).astype(np.float64), sample(export).astype(np.float64)
+        before, after = _unmasked_samples(source, export, slack)
         explained = np.abs(np.interp(before, *by_range) - after) <= slack
         detail = before != np.median(before)  # a black ground is black under every curve
         if explained.mean() > 0.8 and np.count_nonzero(explained & detail) >= 0.4 * np.count_nonzero(detail):
@@ -56,6 +57,16 @@ class ToneCurve(NamedTuple):
 def sample(values: Array) -> Array:
     stride = max(round((values.size / _SAMPLES) ** 0.5), 1)
     return values[::stride, ::stride].ravel()
+
+
+def _unmasked_samples(source: Array, export: Array, slack: float) -> tuple[Array, Array]:
+    """Leaves out where a strong edge has become flat. The ink's own level may be found almost only under masks."""
+    if min(source.shape) <= _EDGE_PX:
+        return sample(source).astype(np.float64), sample(export).astype(np.float64)
+    parts = np.s_[:-_EDGE_PX, :-_EDGE_PX], np.s_[:-_EDGE_PX, _EDGE_PX:], np.s_[_EDGE_PX:, :-_EDGE_PX]
+    before, after = (np.stack([sample(one[part]) for part in parts], dtype=np.float64) for one in (source, export))
+    kept = (np.ptp(before, axis=0) <= 0.15 * np.ptp(before)) | (np.ptp(after, axis=0) > 8 * slack)
+    return (before[0, kept], after[0, kept]) if kept.mean() > 0.5 else (before[0], after[0])
 
 
 def _medians(before: Array, after: Array) -> tuple[Array, Array]:

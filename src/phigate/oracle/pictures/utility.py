@@ -61,8 +61,11 @@ def _opacity(pixels: Pixels, picture: Picture) -> Array:
 
 def _keeps_order(before: Array, after: Array, slack: float) -> bool:
     """No pixel is darker than one that was darker or equal in the source."""
-    ranked = after.ravel()[np.lexsort((-after.ravel(), before.ravel()))]
-    return bool((np.maximum.accumulate(ranked) - ranked).max() <= 2 * slack)
+    order = np.argsort(before, axis=None)
+    levels, shown = before.ravel()[order], after.ravel()[order]
+    starts = np.flatnonzero(np.r_[True, levels[1:] != levels[:-1]])
+    brightest = np.maximum.accumulate(np.maximum.reduceat(shown, starts))
+    return bool((brightest - np.minimum.reduceat(shown, starts)).max() <= 2 * slack)
 
 
 def _keeps_contrast(before: Array, after: Array, useful: tuple[float, float]) -> bool:
