@@ -20,6 +20,7 @@ def test_a_miss_fails_the_command(phigate, monkeypatch):
     result = phigate("calibrate", *SMALL, "--redactors", "dimmed")
     assert result.status == 3
     assert "missed 2 leaky cases" in result.text
+    assert "image-0002, dimmed: missed" in result.text
 
 
 def test_a_false_alarm_fails_the_command(phigate, monkeypatch):

@@ -4,10 +4,11 @@ from rich.table import Table
 
 from phigate.openphi_vision.calibration.run import Calibration
 from phigate.stats import Rate
-from phigate.views.console import TONES, console, table
+from phigate.views.console import TONES, console, printable, table
 from phigate.views.numbers import counted, fraction, interval, percent
 
 _INTERVAL = "95% interval"
+_MOST_FAULTS_SHOWN = 20
 _UNMEASURED = Rate.of(0, 0)
 
 
@@ -30,6 +31,8 @@ def show_calibration(calibration: Calibration) -> None:
     ):
         if (total := calibration.total(name)).rate is not None:
             screen.print(f"{words}: {fraction(total)}, {percent(total.rate)} ({interval(total)})")
+    for fault in list(calibration.rates("faults"))[:_MOST_FAULTS_SHOWN]:
+        screen.print(printable(fault))
     if calibration.missed or calibration.false_alarms:
         missed, alarmed = counted(calibration.missed, "leaky case"), counted(calibration.false_alarms, "false alarm")
         screen.print(f"On this corpus the oracle missed {missed} and raised {alarmed}.", style=TONES["fail"])

@@ -30,7 +30,7 @@ def test_each_leaking_identifier_is_found_and_no_other(name, masks):
     sheet = sheet_of(page)
     export = LEAKY[name].edit(sheet, np.random.default_rng(1))
     expected = {(0, item.position) for item in LEAKY[name].leaks(sheet)}
-    # These two leave too little of a date over speckle; docs/oracle.md gives their rates.
+    # These two leave too little of a date over speckle.
     optional = {(0, DATE)} if name in {"glyph_boxes", "sampled_mosaic"} else set()
     assert expected - optional <= leaks(judge(page, export, masks=masks)) <= expected
 

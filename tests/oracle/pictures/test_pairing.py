@@ -22,6 +22,7 @@ MOVES = {
     "transposed": lambda page: page.swapaxes(0, 1),
     "squashed": lambda page: cv2.resize(page, (320, 320), interpolation=cv2.INTER_AREA),
     "cropped, enlarged and turned": lambda page: np.rot90(resized(page[:250, 50:], 1.4)),
+    "cropped and stretched back": lambda page: cv2.resize(page[:255], (400, 300)),
     "askew": lambda page: turned(page, 17),
 }
 

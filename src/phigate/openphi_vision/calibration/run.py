@@ -38,6 +38,7 @@ class Calibration:
 
     `leaky` and `honest` count cases by redactor, and `identifiers` counts leaking identifiers by redactor.
     `kind` and `condition` count leaking identifiers; `honest_kind` and `honest_condition` count masked ones.
+    `faults` has a row for each case that the oracle got wrong.
     """
 
     counts: Counter[Outcome] = field(default_factory=Counter)
@@ -115,7 +116,11 @@ def _trial(case: VisionCase, sheets: Sequence[Sheet], name: str) -> Iterator[Out
         for finding in findings
     )
     found = {(finding.asset, finding.identifier) for finding in findings if finding.leaks}
-    yield Outcome("honest" if honest else "leaky", name, bool(found) or (honest and refused))
+    alarmed = bool(found) or (honest and refused)
+    yield Outcome("honest" if honest else "leaky", name, alarmed)
+    if alarmed == honest:
+        fault = "missed" if not honest else "false leak" if found else "not assessed"
+        yield Outcome("faults", f"{case.id}, {name}: {fault}", alarmed)
     prefix = "honest_" if honest else ""
     for item in items:
         flagged = (item.asset, item.position) in found

@@ -12,6 +12,7 @@ from phigate.oracle.pictures.picture import Array
 
 _MOST_POINTS = 2500
 _LEAST_AGREEING = 6
+_MANY = 20
 _MIRROR = Alignment.of(ORIENTATIONS[2])
 # A descriptor is 4×4 cells of 8 directions. Mirroring or inverting a picture only reorders it.
 _PLAIN = np.arange(128).reshape(4, 4, 8)
@@ -64,6 +65,14 @@ class Keypoints:
         matrix, inliers = cv2.estimateAffinePartial2D(start, end, ransacReprojThreshold=slack, maxIters=1000)
         if matrix is None:
             return None
+        if len(ours) >= _MANY:  # a page that was cropped and then stretched back has two scales
+            free, more = cv2.estimateAffine2D(start, end, ransacReprojThreshold=slack, maxIters=3000)
+            if (
+                free is not None
+                and more.sum() > max(1.3 * inliers.sum(), 2 * _LEAST_AGREEING)
+                and np.linalg.cond(free[:, :2]) < 2
+            ):
+                matrix, inliers = free, more
         agreeing = len(np.unique(end[inliers.ravel() > 0].round(), axis=0))
         alignment = Alignment.of(matrix[:, :2], matrix[:, 2])
         if agreeing < _LEAST_AGREEING or not 0.05 < alignment.scale < 20:
