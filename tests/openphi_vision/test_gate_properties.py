@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from functools import cache
 
@@ -9,7 +10,7 @@ from phigate.model.cases import CaseList
 from phigate.openphi_vision import SyntheticVisionControl, VisionTrack
 from phigate.openphi_vision.assemble import build_report, rebuild_report
 from phigate.openphi_vision.judge import Judge
-from phigate.openphi_vision.report import VisionReport
+from phigate.openphi_vision.report import VisionReport, digest_report
 
 CONTROL = SyntheticVisionControl()
 UNKNOWN = {"critical_burned_in": None, "document_any_phi": None, "utility": None, "quality": None}
@@ -67,5 +68,7 @@ def test_no_policy_passes_a_leak_or_a_failure_in_scope(chosen, policy):
 @given(setbacks, policies)
 def test_a_report_survives_json_and_follows_from_its_rows(chosen, policy):
     report = report_with(chosen, policy)
-    assert rebuild_report(VisionReport.from_json(report.to_json())) == report
+    written = json.loads("".join(report.json_pieces()))
+    assert rebuild_report(VisionReport.from_json(written)) == report
+    assert digest_report(written) == report.report_digest
     assert report.report_digest != report_with({}, policy).report_digest

@@ -21,7 +21,6 @@ from phigate.openphi_vision.report import (
     Tally,
     TrackReport,
     VisionReport,
-    digest_report,
 )
 from phigate.stats import Rate
 
@@ -114,7 +113,7 @@ def _derive(
         output_digest=digest_json([[row.id, row.output_digest] for row in rows]),
         report_digest=_UNSEALED,
     )
-    return replace(report, report_digest=digest_report(report.to_json()))
+    return replace(report, report_digest=report.computed_digest())
 
 
 def _rates(rows: Sequence[CaseResult]) -> dict[str, Any]:

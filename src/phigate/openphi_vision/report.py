@@ -1,8 +1,11 @@
 """The report. It holds counts, codes, indexes and digests, and has nowhere to put a private value."""
 
-from collections.abc import Mapping
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
+import rfc8785
 from pydantic import Field, PlainSerializer
 
 from phigate.model.digests import digest_json
@@ -123,6 +126,27 @@ class VisionReport(Record):
     @property
     def leaked(self) -> bool:
         return self.overall.document_any_phi.events > 0
+
+    def json_pieces(self) -> Iterator[str]:
+        """The report's text, with a line for each case. A large run's is never in memory all at once."""
+        before, after = json.dumps(self._without_cases(), indent=1).split('"cases": []')
+        yield f'{before}"cases": ['
+        yield from (("," if number else "") + "\n" + json.dumps(row.to_json()) for number, row in enumerate(self.cases))
+        yield f"\n ]{after}\n"
+
+    def computed_digest(self) -> str:
+        """What `digest_report` gives for the report's JSON, found a case at a time."""
+        outline = self._without_cases()
+        del outline["report_digest"]
+        before, after = rfc8785.dumps(outline).split(b'"cases":[]')
+        state = hashlib.sha256(before + b'"cases":[')
+        for number, row in enumerate(self.cases):
+            state.update((b"," if number else b"") + rfc8785.dumps(row.to_json()))
+        state.update(b"]" + after)
+        return state.hexdigest()
+
+    def _without_cases(self) -> dict[str, Any]:
+        return self.to_json(exclude={"cases": {"__all__"}})
 
 
 def digest_report(report: Mapping[str, Any]) -> str:

@@ -49,7 +49,7 @@ class RunFolder:
 
     def create(self, manifest: Manifest) -> None:
         create_folder(self.path, private=not manifest.synthetic, role="the run folder")
-        self._write_json(MANIFEST, manifest.to_json())
+        self._write_manifest(manifest)
         self.exports.mkdir()
 
     def manifest(self) -> Manifest:
@@ -66,7 +66,7 @@ class RunFolder:
         return VisionReport.from_json(self.report_json(), source=REPORT)
 
     def write_report(self, report: VisionReport) -> None:
-        self._write_json(REPORT, report.to_json())
+        replace_file(self.path / REPORT, report.json_pieces())
 
     def append(self, finished: Finished) -> None:
         with (self.path / _JOURNAL).open("a", encoding="utf-8") as journal:
@@ -98,7 +98,7 @@ class RunFolder:
             file_digests=self.file_digests(),
             export_names_digest=self.export_names_digest(),
         )
-        self._write_json(MANIFEST, sealed.to_json())
+        self._write_manifest(sealed)
 
     def file_digests(self) -> dict[str, str]:
         files = (path for path in sorted(self.path.iterdir()) if path.is_file() and path.name != MANIFEST)
@@ -108,5 +108,5 @@ class RunFolder:
         names = sorted(path.relative_to(self.exports).as_posix() for path in self.exports.rglob("*"))
         return digest_bytes(b"\0".join(map(os.fsencode, names)))
 
-    def _write_json(self, name: str, value: object) -> None:
-        replace_file(self.path / name, json.JSONEncoder(indent=1).iterencode(value))
+    def _write_manifest(self, manifest: Manifest) -> None:
+        replace_file(self.path / MANIFEST, [json.dumps(manifest.to_json(), indent=1), "\n"])
