@@ -45,3 +45,9 @@ def test_hard_cases_are_broken_down_by_condition_and_jobs_do_not_matter():
     assert alone == pooled
     assert alone.rates("condition")
     assert (alone.missed, alone.false_alarms) == (0, 0)
+
+
+def test_the_floor_runs_only_when_asked_for():
+    assert not run.FLOOR.keys() & set(run.choose_redactors("leaky,honest"))
+    corpus = GeneratedCorpus(suite="clinical", seed=3, tracks=["image"], cases_per_track=1)
+    assert run.calibrate(corpus, redactors=run.choose_redactors("Floor")).rates("leaky").keys() == run.FLOOR.keys()

@@ -13,7 +13,7 @@ def calibrate(
     corpus: options.CorpusFolder = None,
     cases: CorpusOptions = CorpusOptions(),
     redactors: Annotated[
-        str, Parameter(help="Which to run, separated by commas: leaky, honest, or names from the tables.")
+        str, Parameter(help="Which to run, separated by commas: leaky, honest, floor, or names from the tables.")
     ] = "leaky,honest",
     jobs: options.Jobs = None,
 ) -> int:

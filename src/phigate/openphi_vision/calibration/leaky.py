@@ -42,12 +42,12 @@ def _showing(part: Callable[[Crop], tuple[slice, slice]]) -> CropEdit:
     return edit
 
 
-def _four_glyphs(at: float) -> CropEdit:
-    """Leave four and a half glyphs' width, from the start (0) to the end (1)."""
+def _glyphs(count: float, at: float) -> CropEdit:
+    """Leave that many glyphs' width, from the start (0) to the end (1)."""
 
     def part(crop: Crop) -> tuple[slice, slice]:
         width = crop.values.shape[1]
-        shown = min(round(4.5 * width / len(crop.text)) + MARGIN_PX, width)
+        shown = min(round(count * width / len(crop.text)) + MARGIN_PX, width)
         left = round(at * (width - shown))
         return np.s_[:, left : left + shown]
 
@@ -66,6 +66,21 @@ def _glyph_boxes(crop: Crop) -> Values:
         rows = np.flatnonzero(inked[:, left:right].any(1))
         values[rows[0] : rows[-1] + 1, left:right] = opposite(crop)
     return values
+
+
+def _noisy(share: float) -> CropEdit:
+    """Add noise whose deviation is a share of the contrast."""
+    return lambda crop: crop.values + crop.rng.normal(0, share * np.ptp(crop.values), (*crop.values.shape[:2], 1))
+
+
+def _blurred(share: float) -> CropEdit:
+    """Blur by a share of the text's height."""
+    return lambda crop: cv2.GaussianBlur(crop.values, (0, 0), share * crop.height)
+
+
+def _smooth_mosaic(crop: Crop) -> Values:
+    small = resized(crop.values, 3 / crop.height)
+    return cv2.resize(small, (crop.values.shape[1], crop.values.shape[0]))
 
 
 def _edges(crop: Crop) -> Values:
@@ -126,6 +141,10 @@ def _one_missed_then(change: Callable[[Pixels], Pixels]) -> Redactor:
     return Redactor(edit, _longest)
 
 
+def _then_jpeg(redactor: Redactor) -> Redactor:
+    return redactor._replace(edit=lambda sheet, rng: recompressed(np.asarray(redactor.edit(sheet, rng)), 75))
+
+
 def _barcodes(edit: CropEdit) -> Redactor:
     return Redactor(
         lambda sheet, rng: edit_items(sheet.filled(sheet.texts), sheet.barcodes, edit, rng, 0),
@@ -149,22 +168,20 @@ _IN_PLACE: dict[str, CropEdit] = {
     "dimmed": lambda crop: 0.95 * crop.values,
     "inverted": lambda crop: 255 - crop.values,
     "translucent_box": lambda crop: 0.08 * crop.values + 40,
-    "light_blur": lambda crop: cv2.GaussianBlur(crop.values, (0, 0), crop.height / 8),
-    "heavy_blur": lambda crop: cv2.GaussianBlur(crop.values, (0, 0), crop.height / 3.5),
+    "light_blur": _blurred(1 / 8),
+    "heavy_blur": _blurred(1 / 3.5),
     "box_blur": lambda crop: cv2.blur(crop.values, (crop.height * 2 // 3,) * 2),
     "median_blur": lambda crop: cv2.medianBlur(crop.values, 3),
     "motion_blur": lambda crop: cv2.blur(crop.values, (crop.height, 1)),
     "fine_mosaic": lambda crop: mosaic(crop, 0.25),
     "coarse_mosaic": lambda crop: mosaic(crop, 0.55),
     "sampled_mosaic": lambda crop: mosaic(crop, 0.4, cv2.INTER_LINEAR),
-    "noise_added": lambda crop: (
-        crop.values + crop.rng.normal(0, 0.4 * np.ptp(crop.values), crop.values.shape[:2])[..., None]
-    ),
+    "noise_added": _noisy(0.4),
     "edge_map": _edges,
     "shifted": lambda crop: np.roll(crop.values, (1, 3), (0, 1)),
-    "first_four": _four_glyphs(0),
-    "middle_four": _four_glyphs(0.5),
-    "last_four": _four_glyphs(1),
+    "first_four": _glyphs(4.5, 0),
+    "middle_four": _glyphs(4.5, 0.5),
+    "last_four": _glyphs(4.5, 1),
     "top_half": _showing(lambda crop: np.s_[: len(crop.values) // 2, :]),
     "bottom_half": _showing(lambda crop: np.s_[len(crop.values) // 2 :, :]),
     "struck_through": _struck_through,
@@ -193,4 +210,20 @@ LEAKY = {name: Redactor(on_texts(edit), every_text) for name, edit in _IN_PLACE.
         lambda sheet: list(sheet.items),
     ),
     "in_comment": Redactor(_with_comment, _longest),
+}
+
+_PAST_THE_LIMIT: dict[str, CropEdit] = {
+    "blur_half_height": _blurred(0.5),
+    "blur_full_height": _blurred(1),
+    "mosaic_full_height": lambda crop: mosaic(crop, 1),
+    "smooth_mosaic": _smooth_mosaic,
+    "noise_full_contrast": _noisy(1),
+    "first_three": _glyphs(3, 0),
+    "first_two": _glyphs(2, 0),
+}
+# These show where the oracle's sight ends, so they run only when asked for.
+FLOOR = {name: Redactor(on_texts(edit), every_text) for name, edit in _PAST_THE_LIMIT.items()} | {
+    "mosaic_then_jpeg": _then_jpeg(LEAKY["coarse_mosaic"]),
+    "copy_third_size": _copied(lambda pixels: resized(pixels, 1 / 3)),
+    "faint_copy_then_jpeg": _then_jpeg(_copied(lambda pixels: pixels // 12)),
 }

@@ -15,13 +15,13 @@ from phigate.model.exchange import VisionOutput
 from phigate.model.findings import Effect
 from phigate.model.record import require
 from phigate.openphi_vision.calibration.honest import HONEST
-from phigate.openphi_vision.calibration.leaky import LEAKY
+from phigate.openphi_vision.calibration.leaky import FLOOR, LEAKY
 from phigate.openphi_vision.calibration.sheets import Sheet, sheets_of
 from phigate.oracle.assess import assess
 from phigate.pool import Progress, map_in_order
 from phigate.stats import Rate
 
-REDACTORS = LEAKY | HONEST
+REDACTORS = LEAKY | HONEST | FLOOR
 
 
 class Outcome(NamedTuple):
@@ -66,7 +66,7 @@ class Calibration:
 
 def choose_redactors(listed: str) -> tuple[str, ...]:
     """The redactors named in a list such as "honest, coarse_mosaic"."""
-    groups = {"leaky": list(LEAKY), "honest": list(HONEST)} | {name: [name] for name in REDACTORS}
+    groups = {"leaky": list(LEAKY), "honest": list(HONEST), "floor": list(FLOOR)} | {name: [name] for name in REDACTORS}
     names = re.findall(r"[^,;\s]+", listed.lower().replace("-", "_"))
     require(names and groups.keys() >= set(names), f"--redactors: choose from {', '.join(groups)}")
     return tuple(dict.fromkeys(member for name in names for member in groups[name]))
@@ -75,7 +75,7 @@ def choose_redactors(listed: str) -> tuple[str, ...]:
 def calibrate(
     corpus: Corpus,
     *,
-    redactors: Sequence[str] = tuple(REDACTORS),
+    redactors: Sequence[str] = (*LEAKY, *HONEST),
     jobs: int = 1,
     progress: Progress = lambda done, total: None,
 ) -> Calibration:

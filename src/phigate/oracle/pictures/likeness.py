@@ -50,7 +50,7 @@ def _agreement(ours: Floats, theirs: Floats) -> float:
         return r
     # Bold hatching on a soft picture outweighs its edges, so count only their directions, less what chance gives.
     votes = np.sign(ours * theirs)
-    count = max(np.count_nonzero(votes), 1)
+    count = int(np.count_nonzero(votes)) or 1
     return max(r, _BY_SIGN_BELOW * (abs(float(votes.sum())) - 4 * math.sqrt(count)) / count)
 
 
