@@ -14,6 +14,7 @@ def _any_of(words: frozenset[str]) -> str:
 
 
 _MONTH = rf"(?<![a-z]){_any_of(terms.MONTHS)}(?![a-z])\.?"
+_MISREAD_MONTH = rf"{_any_of(frozenset(month[:2] for month in terms.MONTHS) - {'de', 'di', 'en'})}[a-z]{{0,7}}\.?"
 _DAY = r"(?<!\d)(?<!\d\.)(?:[0-3] ?|\b[ol])?[\dl](?:st|nd|rd|th|er|o|°)?"
 _YEAR = r"(?:[12](?: ?\d){3}|'?\d\d(?![\d:]))"
 _BETWEEN = r"(?:[ ,./-]{0,3}|,? (?:de|del|of) )"
@@ -32,7 +33,7 @@ _DATE = re.compile(
     re.VERBOSE,
 )
 _WRITTEN_DATE = re.compile(
-    rf"{_DAY}{_BETWEEN}{_MONTH}(?:{_BETWEEN}{_YEAR})?"
+    rf"{_DAY}{_BETWEEN}(?:{_MONTH}(?:{_BETWEEN}{_YEAR})?|{_MISREAD_MONTH}{_BETWEEN}(?:19|20)\d\d)"
     rf"|{_MONTH}{_BETWEEN}(?:{_DAY}{_BETWEEN}{_YEAR}|{_FULL_YEAR}|{_DAY}(?!\d| ?{_UNIT}))"
 )
 _CONTACT = re.compile(r"[\w.]+@\w\S*|\bwww\.|https?:|\w\.(?:com|org|net|edu|gov|uk|fr|es)\b")

@@ -10,6 +10,7 @@ from phigate.redactor.page import Phrase, Word
 
 _LETTERS = re.compile(r"[^\W\d_ºª]+")
 _ELISION = re.compile(r"^\W*(?:[cdjlmnst]|qu|jusqu|lorsqu)['’](?=\w)|['’]s\b", re.IGNORECASE)
+_LIGATURE = re.compile("[œæ]e?")
 _MISREAD_INITIALS = {"0.": "O.", "l.": "I."}
 _ZERO_FOR_O = re.compile(r"(?<=[A-Z])0(?=[A-Z]+(?!\w))|^0(?=[A-Za-z]{3})|(?<=[A-Z]{4})0(?![\w.]|,\d)")
 _O_FOR_ZERO = re.compile(r"O(?=[.,]\d)")
@@ -72,6 +73,8 @@ def tokenise(phrase: Phrase, lexicon: Lexicon) -> list[Token]:
     for word in phrase.words:
         may_be_initial = not tokens or tokens[-1].is_title or tokens[-1].ends_label
         text = _MISREAD_INITIALS.get(word.text, word.text) if may_be_initial else word.text
+        if tokens and tokens[-1].is_title and tokens[-1].capitalised and fold(text) not in terms.FUNCTION_WORDS:
+            text = re.sub("^l(?!['’])", "I", text)
         tokens.append(_token(replace(word, text=_O_FOR_ZERO.sub("0", _ZERO_FOR_O.sub("O", text))), lexicon))
     return tokens
 
@@ -87,7 +90,7 @@ def opens_field(tokens: Sequence[Token]) -> bool:
 
 
 def letter_runs(text: str) -> list[str]:
-    return _LETTERS.findall(_ELISION.sub("", text).replace("œ", "oe").replace("Œ", "Oe"))
+    return _LETTERS.findall(_LIGATURE.sub("oe", _ELISION.sub("", text)).replace("Œ", "Oe"))
 
 
 def _token(word: Word, lexicon: Lexicon) -> Token:
@@ -102,7 +105,7 @@ def _token(word: Word, lexicon: Lexicon) -> Token:
         parts,
         kind,
         capitalised,
-        known=all(lexicon.kind(part) <= Kind.NAME_OR_WORD for part in parts),
+        known=all(lexicon.kind(part) <= Kind.NAME_OR_WORD or lexicon.frequency(part) > 2 for part in parts),
         rare=any(map(lexicon.is_rare, parts)),
         english=all(map(lexicon.is_english, parts)),
     )

@@ -15,7 +15,7 @@ from phigate.redactor.sight.strips import Strip, cut_strip
 from phigate.runtimes.reader import Line, LineReader
 
 _QUICK_PX, _CAREFUL_PX = 32, 48
-_PX_PER_STROKE = 9
+_PX_PER_STROKE = 9.3
 _SURE = 0.7
 _LEGIBLE = 0.85
 _UPRIGHT = 0.9
@@ -93,7 +93,8 @@ class StripReader:
     def _doubts(self, reading: Reading) -> Iterator["_Doubt"]:
         strip, line = reading
         if not reading.legible:
-            yield _Doubt(0, len(line.text), 0, strip.crop.shape[1])
+            if strip.has_glyphs:
+                yield _Doubt(0, len(line.text), 0, strip.crop.shape[1])
             return
         spaces = [-1, *(index for index, sign in enumerate(line.text) if sign == " "), len(line.text)]
         cuts = {space: _cut_column(reading, space) for space in spaces}
@@ -102,7 +103,8 @@ class StripReader:
             start, end = word.span()
             left, right = cuts[start - 1], cuts[end]
             dropped_a_glyph = bisect_left(glyph_starts, right) - bisect_left(glyph_starts, left) > len(word[0])
-            if dropped_a_glyph or min(line.probabilities[start:end]) < _SURE or not self._plausible(word[0]):
+            doubtful = dropped_a_glyph or min(line.probabilities[start:end]) < _SURE or not self._plausible(word[0])
+            if doubtful and left < right:
                 yield _Doubt(start, end, left, right)
 
     def _recall(self, crops: Sequence[NDArray[np.uint8]], height_px: int, stretches: Sequence[float]) -> list[Line]:
@@ -145,8 +147,7 @@ def _is_level(reading: Reading) -> bool:
 
 def _may_be_upside_down(reading: Reading) -> bool:
     strip, line = reading
-    has_glyphs = strip.extent[2] - strip.extent[0] > 1.5 * strip.height
-    return has_glyphs and (
+    return strip.has_glyphs and (
         not _is_level(reading) or line.confidence < _UPRIGHT or len(line.text) < 0.8 * len(strip.gaps)
     )
 

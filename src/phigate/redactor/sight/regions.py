@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phigate.model.geometry import Box, grow
+from phigate.redactor.sight.outlines import Outline
 from phigate.redactor.sight.views import View, quantile
 
 Marks = NDArray[np.bool_]
@@ -13,9 +14,10 @@ _CELL_PX = 8
 # Of 255: more of a cell than one thin line through it would mark.
 _BUSY_CELL = 50
 # In levels of an 8-bit view.
-_FAINT_EDGE, _CLEAR_EDGE, _SHARP_STROKE = 14, 40, 64
+_FAINT_EDGE, _CLEAR_EDGE, _SHARP = 14, 40, 60
 # In cells: how far above and below a faint mark its smooth ground may lie.
 _GROUND_REACH = 12
+_UNDETECTED_SCORE = 0.5
 
 
 def edged_regions(edges: View, explained: Marks) -> list[Box]:
@@ -25,13 +27,31 @@ def edged_regions(edges: View, explained: Marks) -> list[Box]:
     return _regions(_busy_cells(marks & ~explained), explained)
 
 
-def stroked_regions(grey: View, explained: Marks) -> list[Box]:
-    """Where there are sharp strokes up to 4 px wide, as small type has and the edge of an organ has not."""
-    kernel = np.ones((5, 5), np.uint8)
-    strokes = cv2.subtract(
-        cv2.morphologyEx(grey, cv2.MORPH_CLOSE, kernel), cv2.morphologyEx(grey, cv2.MORPH_OPEN, kernel)
+def stroke_strength(grey: View) -> View:
+    """The contrast of strokes up to 4 px wide, which type has and the edge of an organ or a shadow has not."""
+    closed, opened = (
+        cv2.morphologyEx(grey, step, np.ones((5, 5), np.uint8)) for step in (cv2.MORPH_CLOSE, cv2.MORPH_OPEN)
     )
-    return _regions(_busy_cells((strokes > _SHARP_STROKE) & ~explained), explained)
+    return np.asarray(cv2.subtract(closed, opened), np.uint8)
+
+
+def sharp_regions(strokes: View, explained: Marks) -> list[Box]:
+    """Where strokes are both strong and many."""
+    return _regions(_busy_cells((strokes > _SHARP) & ~explained), explained)
+
+
+def stray_outlines(strokes: View, explained: Marks) -> list[Outline]:
+    """Level rows of sharp strokes that stand clear of all others."""
+    marks = ((strokes > _SHARP) & ~explained).view(np.uint8)
+    rows = cv2.morphologyEx(marks, cv2.MORPH_CLOSE, np.ones((1, 15), np.uint8))
+    outlines = []
+    for contour in cv2.findContours(rows, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, width, height = cv2.boundingRect(contour)
+        if 7 <= height <= 64 and width >= 2 * height and cv2.contourArea(contour) > 0.4 * width * height:
+            around = marks[max(top - 4, 0) : top + height + 4, left : left + width]
+            if around.sum() < 1.05 * marks[top : top + height, left : left + width].sum():
+                outlines.append(Outline(left + width / 2, top + height / 2, width, 0.45 * height, 0, _UNDETECTED_SCORE))
+    return outlines
 
 
 def faint_regions(edges: View, explained: Marks) -> list[Box]:
@@ -41,7 +61,7 @@ def faint_regions(edges: View, explained: Marks) -> list[Box]:
     above, below = (cv2.erode(strength, column, anchor=(0, row)) for row in (_GROUND_REACH - 1, 0))
     ground = np.maximum(above, below)
     stands_out = strength > 1.7 * ground + 3 * (ground > 0)
-    strong = _cell_means(((edges > _SHARP_STROKE) | explained).view(np.uint8) * np.uint8(255))
+    strong = _cell_means(((edges > _SHARP) | explained).view(np.uint8) * np.uint8(255))
     cells = (stands_out & (cv2.dilate(strong, np.ones((1, 3), np.uint8)) == 0)).view(np.uint8)
     # The soft edge of a shadow makes a thread of cells, and three glyphs make a clump.
     level, upright = (cv2.morphologyEx(cells, cv2.MORPH_OPEN, np.ones(shape, np.uint8)) for shape in ((1, 3), (3, 2)))

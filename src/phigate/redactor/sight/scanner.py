@@ -14,7 +14,7 @@ from phigate.redactor.sight.barcodes import decode_barcodes, find_barcode_shapes
 from phigate.redactor.sight.detector import Detector, Search
 from phigate.redactor.sight.outlines import Outline, join_outlines
 from phigate.redactor.sight.reading import Reading, StripReader
-from phigate.redactor.sight.regions import edged_regions, faint_regions, stroked_regions
+from phigate.redactor.sight.regions import edged_regions, faint_regions, sharp_regions, stray_outlines, stroke_strength
 from phigate.redactor.sight.strips import CLEAR
 from phigate.redactor.sight.views import View, at_full_contrast, edge_strength, make_views, to_grey
 from phigate.redactor.sight.words import split_phrases
@@ -51,6 +51,10 @@ class _Look:
     def grey(self) -> View:
         return to_grey(self.view)
 
+    @cached_property
+    def strokes(self) -> View:
+        return stroke_strength(self.grey)
+
     @property
     def size(self) -> tuple[int, int]:
         return self.view.shape[1], self.view.shape[0]
@@ -86,18 +90,21 @@ def scan_pictures(pictures: Sequence[Pixels], detector: Detector, reader: StripR
     scans = [Scan() for _ in pictures]
     looks = [look for pixels, scan in zip(pictures, scans, strict=True) for look in _start_looks(pixels, scan)]
     for plan in (_coarse_search, _close_search, _faint_search):
-        found = detector.find([plan(look) for look in looks])
-        targets = [
-            (look, line) for look, outlines in zip(looks, found, strict=True) for line in _new_lines(look, outlines)
-        ]
-        readings = reader.read([(look.pixels, outline) for look, outline in targets])
-        for (look, outline), reading in zip(targets, readings, strict=True):
-            if reading and _is_text(reading):
-                look.note_reading(outline, reading)
+        _read_lines(looks, detector.find([plan(look) for look in looks]), reader)
+    # The detector now and then passes over a plain line, so whatever has the shape of one is read too.
+    _read_lines(looks, [stray_outlines(look.strokes, look.explained) for look in looks], reader)
     for scan in scans:
         own = [look for look in looks if look.scan is scan]
         scan.phrases = _best_phrases(own)
     return scans
+
+
+def _read_lines(looks: Sequence[_Look], found: Sequence[Sequence[Outline]], reader: StripReader) -> None:
+    targets = [(look, line) for look, outlines in zip(looks, found, strict=True) for line in _new_lines(look, outlines)]
+    readings = reader.read([(look.pixels, outline) for look, outline in targets])
+    for (look, outline), reading in zip(targets, readings, strict=True):
+        if reading and _is_text(reading):
+            look.note_reading(outline, reading)
 
 
 def _start_looks(pixels: Pixels, scan: Scan) -> list[_Look]:
@@ -115,7 +122,7 @@ def _coarse_search(look: _Look) -> Search:
 def _close_search(look: _Look) -> Search:
     look.note_barcodes(find_barcode_shapes(look.grey, look.text))
     needed = look.coarse_scale < _FINE_ENOUGH
-    return Search(look.view, stroked_regions(look.grey, look.explained) if needed else [], 1)
+    return Search(look.view, sharp_regions(look.strokes, look.explained) if needed else [], 1)
 
 
 def _faint_search(look: _Look) -> Search:
@@ -124,7 +131,7 @@ def _faint_search(look: _Look) -> Search:
     for box in boxes:
         boosted[region(box)] = patch = at_full_contrast(look.grey[region(box)])
         if min(patch.shape) >= 40:
-            look.note_barcodes(decode_barcodes(patch), *box[:2])
+            look.note_barcodes(decode_barcodes(patch) or find_barcode_shapes(patch, look.text[region(box)]), *box[:2])
     return Search(boosted, boxes, min(1.5 * look.coarse_scale, max(look.coarse_scale, _FAINT_SCALE)))
 
 
@@ -140,11 +147,11 @@ def _is_text(reading: Reading) -> bool:
     strip = reading.strip
     left, _, right, _ = strip.extent
     squares = (right - left) / strip.height
-    has_glyphs = squares > 1.8 and strip.strokes(left, right) >= max(4, squares)
+
     if strip.height > _ORGAN_SIZED_PX and squares < 4 and reading.line.confidence < 0.93:
         return False
     is_crisp = strip.outline.score > 0.7 and strip.clarity > CLEAR
-    return reading.legible or (has_glyphs and (is_crisp or sum(reading.line.probabilities) >= 4))
+    return reading.legible or (strip.has_glyphs and (is_crisp or sum(reading.line.probabilities) >= 4))
 
 
 def _best_phrases(looks: Sequence[_Look]) -> list[Phrase]:

@@ -62,6 +62,13 @@ class Strip:
             default=(middle, middle),
         )
 
+    @cached_property
+    def has_glyphs(self) -> bool:
+        """It is as long as three characters, and has the strokes for them."""
+        left, _, right, _ = self.extent
+        squares = (right - left) / self.height
+        return squares > 1.8 and self.strokes(left, right) >= max(4, squares)
+
     def outruns(self, text: str, left: int, right: int) -> bool:
         """Is there far more ink between two columns than was read there? The reader passes over other scripts."""
         too_wide = right - left > (len(text) + 0.6) * _WIDEST_GLYPH * self.height

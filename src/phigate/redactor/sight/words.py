@@ -17,9 +17,11 @@ _PHRASE_GAP = 1.35
 _NARROWEST_SPACE = 0.14
 _READ_SOMEHOW = 0.01
 # A space, unless closing punctuation follows it, or the end of a label that runs into its value.
-_BREAK = re.compile(r"(?<=\S) +(?=[^ :;,.)])|(?<=[^\W\d][:=])(?=\w)|(?<=[^\W\d][. ]:)(?=\w)|(?<=[a-z]\.)(?=[A-Z])")
+_BREAK = re.compile(
+    r"(?<=\S) +(?=[^ :;,.)])|(?<=[^\W\d][:=])(?=\w)|(?<=[^\W\d][. ]:)(?=\w)|(?<=[a-z]\.)(?=[A-Z])|(?<=[^\W\d],)(?=\w)"
+)
 # A typewriter leaves wide gaps around its narrow signs.
-_CLINGS = re.compile(r". ?[:;,.)']|[(']|[.,:/-]\d")
+_CLINGS = re.compile(r". ?[:;,.)']|[(']")
 
 
 def split_phrases(strip: Strip, line: Line) -> list[Phrase]:
