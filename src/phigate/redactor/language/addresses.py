@@ -50,7 +50,7 @@ def _opens_street(before: Sequence[Token], token: Token, after: Sequence[Token])
         numbered
         and token.key not in terms.ABBREVIATIONS
         and not name.has_digit
-        and (name.kind > Kind.CLINICAL or any(other.masked for other in after))
+        and (name.kind > Kind.CLINICAL or name is not after[0] or any(other.masked for other in after))
     )
 
 

@@ -67,7 +67,11 @@ def _runs(tokens: Sequence[Token]) -> Iterator[tuple[int, int]]:
 
 def _may_be_in_name(tokens: Sequence[Token], inside: bool, *, after_title: bool) -> bool:
     token = tokens[0]
-    if not token.capitalised or token.key in terms.GREETINGS or (token.is_title and not inside):
+    if (
+        not token.capitalised
+        or token.key in terms.GREETINGS
+        or (token.is_title and not inside and (token.text.endswith(".") or not after_title))
+    ):
         return False
     if token.ends_label:  # as a Spanish salutation does
         return token.kind >= Kind.NAME_OR_WORD and (inside or after_title or len(token.key) > 4)

@@ -12,7 +12,7 @@ _LETTERS = re.compile(r"[^\W\d_ºª]+")
 _ELISION = re.compile(r"^\W*(?:[cdjlmnst]|qu|jusqu|lorsqu)['’](?=\w)|['’]s\b", re.IGNORECASE)
 _LIGATURE = re.compile("[œæ]e?")
 _MISREAD_INITIALS = {"0.": "O.", "l.": "I."}
-_ZERO_FOR_O = re.compile(r"(?<=[A-Z])0(?=[A-Z]+(?!\w))|^0(?=[A-Za-z]{3})|(?<=[A-Z]{4})0(?![\w.]|,\d)")
+_WITH_ZEROS = re.compile(r"(?<!\w)(?=\w*0)(?:[^\W\d]|0)+(?!\w|[.,]\d)")
 _O_FOR_ZERO = re.compile(r"O(?=[.,]\d)")
 _INNER_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
@@ -75,7 +75,7 @@ def tokenise(phrase: Phrase, lexicon: Lexicon) -> list[Token]:
         text = _MISREAD_INITIALS.get(word.text, word.text) if may_be_initial else word.text
         if tokens and tokens[-1].is_title and tokens[-1].capitalised and fold(text) not in terms.FUNCTION_WORDS:
             text = re.sub("^l(?!['’])", "I", text)
-        tokens.append(_token(replace(word, text=_O_FOR_ZERO.sub("0", _ZERO_FOR_O.sub("O", text))), lexicon))
+        tokens.append(_token(replace(word, text=_mend_zeros(text, lexicon)), lexicon))
     return tokens
 
 
@@ -109,6 +109,18 @@ def _token(word: Word, lexicon: Lexicon) -> Token:
         rare=any(map(lexicon.is_rare, parts)),
         english=all(map(lexicon.is_english, parts)),
     )
+
+
+def _mend_zeros(text: str, lexicon: Lexicon) -> str:
+    """A 0 in a word is an O, and an O before a decimal point is a 0."""
+
+    def as_word(found: re.Match[str]) -> str:
+        letters = sum(map(str.isalpha, found[0]))
+        word = found[0].replace("0", "O")
+        is_word = letters >= 4 or (letters >= 2 and lexicon.frequency(fold(word)) > 2.8)
+        return word if is_word else found[0]
+
+    return _O_FOR_ZERO.sub("0", _WITH_ZEROS.sub(as_word, text))
 
 
 def _mend_upright_strokes(run: str, lexicon: Lexicon) -> str:

@@ -1,9 +1,10 @@
 """Read strips of text: quickly at first, then with care wherever the quick reading is in doubt."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from phigate.redactor.sight.strips import Strip, cut_strip
 from phigate.runtimes.reader import Line, LineReader
 
 _QUICK_PX, _CAREFUL_PX = 32, 48
-_PX_PER_STROKE = 9.3
+_PX_PER_STROKE = 8.8
 _SURE = 0.7
 _LEGIBLE = 0.85
 _UPRIGHT = 0.9
@@ -96,16 +97,26 @@ class StripReader:
             if strip.has_glyphs:
                 yield _Doubt(0, len(line.text), 0, strip.crop.shape[1])
             return
-        spaces = [-1, *(index for index, sign in enumerate(line.text) if sign == " "), len(line.text)]
-        cuts = {space: _cut_column(reading, space) for space in spaces}
-        glyph_starts = [start - strip.crop_left for start in (strip.extent[0], *(gap[1] for gap in strip.gaps))]
-        for word in re.finditer("[^ ]+", line.text):
-            start, end = word.span()
-            left, right = cuts[start - 1], cuts[end]
-            dropped_a_glyph = bisect_left(glyph_starts, right) - bisect_left(glyph_starts, left) > len(word[0])
-            doubtful = dropped_a_glyph or min(line.probabilities[start:end]) < _SURE or not self._plausible(word[0])
-            if doubtful and left < right:
-                yield _Doubt(start, end, left, right)
+        words = list(re.finditer("[^ ]+", line.text))
+        spaces = [
+            strip.gap_between(line.columns[first.end() - 1], line.columns[second.start()])
+            for first, second in pairwise(words)
+        ]
+        cuts = [0, *(sum(space) // 2 - strip.crop_left for space in spaces), strip.crop.shape[1]]
+        usual_space = median([right - left for left, right in spaces] or [0.5 * strip.height])
+        for word, (left, right) in zip(words, pairwise(cuts), strict=True):
+            inner = [
+                gap[1] - gap[0]
+                for gap in strip.gaps
+                if left < gap[0] - strip.crop_left and gap[1] - strip.crop_left < right
+            ]
+            # More glyphs than characters, or a space that was not read.
+            incomplete = len(inner) >= len(word[0]) or max(inner, default=0) >= max(
+                0.9 * usual_space, 0.2 * strip.height
+            )
+            unsure = min(line.probabilities[word.start() : word.end()]) < _SURE
+            if left < right and (incomplete or unsure or not self._plausible(word[0])):
+                yield _Doubt(word.start(), word.end(), left, right)
 
     def _recall(self, crops: Sequence[NDArray[np.uint8]], height_px: int, stretches: Sequence[float]) -> list[Line]:
         keys = [(height_px, len(crop), hash(crop.tobytes())) for crop in crops]
@@ -154,16 +165,6 @@ def _may_be_upside_down(reading: Reading) -> bool:
 
 def _turned(outline: Outline) -> Outline:
     return replace(outline, degrees=outline.degrees + 180)
-
-
-def _cut_column(reading: Reading, space: int) -> int:
-    """The middle of the widest blank at a space, or the crop's end."""
-    strip, columns = reading.strip, reading.line.columns
-    if space <= 0:
-        return 0
-    if space >= len(columns) - 1:
-        return int(strip.crop.shape[1])
-    return sum(strip.gap_between(columns[space - 1], columns[space + 1])) // 2 - strip.crop_left
 
 
 def _splice(line: Line, doubt: _Doubt, again: Line) -> Line:

@@ -49,7 +49,8 @@ def stray_outlines(strokes: View, explained: Marks) -> list[Outline]:
         left, top, width, height = cv2.boundingRect(contour)
         if 7 <= height <= 64 and width >= 2 * height and cv2.contourArea(contour) > 0.4 * width * height:
             around = marks[max(top - 4, 0) : top + height + 4, left : left + width]
-            if around.sum() < 1.05 * marks[top : top + height, left : left + width].sum():
+            inside = marks[top : top + height, left : left + width]
+            if inside.mean() > 0.25 and around.sum() < 1.05 * inside.sum():
                 outlines.append(Outline(left + width / 2, top + height / 2, width, 0.45 * height, 0, _UNDETECTED_SCORE))
     return outlines
 

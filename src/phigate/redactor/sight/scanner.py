@@ -16,7 +16,7 @@ from phigate.redactor.sight.outlines import Outline, join_outlines
 from phigate.redactor.sight.reading import Reading, StripReader
 from phigate.redactor.sight.regions import edged_regions, faint_regions, sharp_regions, stray_outlines, stroke_strength
 from phigate.redactor.sight.strips import CLEAR
-from phigate.redactor.sight.views import View, at_full_contrast, edge_strength, make_views, to_grey
+from phigate.redactor.sight.views import View, edge_strength, make_views, raise_marks, spread_levels, to_grey
 from phigate.redactor.sight.words import split_phrases
 
 # The coarse look shrinks a picture toward this many pixels, between these scales.
@@ -24,6 +24,7 @@ _COARSE_PIXELS = 200_000
 _LEAST_SCALE, _GREATEST_SCALE = 0.4, 1.5
 _FINE_ENOUGH = 0.8
 _FAINT_SCALE = 0.7
+_SMALLEST_FAINT_CODE_PX = 40
 _ORGAN_SIZED_PX = 64
 
 
@@ -129,8 +130,10 @@ def _faint_search(look: _Look) -> Search:
     boxes = faint_regions(look.edges, look.explained)
     boosted = look.grey.copy()
     for box in boxes:
-        boosted[region(box)] = patch = at_full_contrast(look.grey[region(box)])
-        if min(patch.shape) >= 40:
+        patch = look.grey[region(box)]
+        boosted[region(box)] = raise_marks(patch)
+        if min(patch.shape) >= _SMALLEST_FAINT_CODE_PX:
+            patch = spread_levels(patch)
             look.note_barcodes(decode_barcodes(patch) or find_barcode_shapes(patch, look.text[region(box)]), *box[:2])
     return Search(boosted, boxes, min(1.5 * look.coarse_scale, max(look.coarse_scale, _FAINT_SCALE)))
 

@@ -81,9 +81,9 @@ class Strip:
         return [self.locate(start, min(start + step, right)) for start in range(left, right, step)]
 
     def strokes(self, left: int, right: int) -> float:
-        """How many strokes a typical row crosses between two columns: one or two for each glyph."""
-        middle = self.ink[self.extent[1] + self.height // 4 : self.extent[3] - self.height // 4, left:right]
-        return quantile((middle[:, 1:] > middle[:, :-1]).sum(axis=1) + middle[:, :1].sum(axis=1), 0.5)
+        """How many strokes a row through the small letters crosses between two columns: one or two for each glyph."""
+        rows = self.ink[self.extent[1] : self.extent[3], left:right]
+        return quantile((rows[:, 1:] > rows[:, :-1]).sum(axis=1) + rows[:, :1].sum(axis=1), 0.75)
 
     def locate(self, left: int, right: int) -> Box:
         """The picture's box around the ink between two of the strip's columns."""

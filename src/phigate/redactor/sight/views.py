@@ -65,7 +65,11 @@ def to_grey(view: View) -> View:
     return view if view.ndim == 2 else np.asarray(cv2.cvtColor(view, cv2.COLOR_RGB2GRAY), np.uint8)
 
 
-def at_full_contrast(grey: View) -> View:
+def spread_levels(grey: View) -> View:
+    return _window(grey, quantile(grey, 0.05), quantile(grey, 0.95))
+
+
+def raise_marks(grey: View) -> View:
     """Each mark brought up to full contrast with its own surroundings, around middle grey."""
     spread = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((_SURROUNDINGS_PX, _SURROUNDINGS_PX), np.uint8))
     ground = cv2.boxFilter(grey, cv2.CV_32F, (_SURROUNDINGS_PX, _SURROUNDINGS_PX))

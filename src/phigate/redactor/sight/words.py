@@ -16,9 +16,12 @@ _WORD_GAP = 0.7
 _PHRASE_GAP = 1.35
 _NARROWEST_SPACE = 0.14
 _READ_SOMEHOW = 0.01
-# A space, unless closing punctuation follows it, or the end of a label that runs into its value.
 _BREAK = re.compile(
-    r"(?<=\S) +(?=[^ :;,.)])|(?<=[^\W\d][:=])(?=\w)|(?<=[^\W\d][. ]:)(?=\w)|(?<=[a-z]\.)(?=[A-Z])|(?<=[^\W\d],)(?=\w)"
+    r"""(?<=\S)\ +(?=[^ :;,.)])                             # a space, unless closing punctuation follows
+    | (?:(?<=[^\W\d][:=,])|(?<=[^\W\d][. ][:,]))(?=\w)      # a label or a comma that runs into the next word
+    | (?<=[a-z]\.)(?=[A-Z])                                 # a title or a sentence that does
+    """,
+    re.VERBOSE,
 )
 # A typewriter leaves wide gaps around its narrow signs.
 _CLINGS = re.compile(r". ?[:;,.)']|[(']")
