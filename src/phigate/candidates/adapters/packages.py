@@ -6,11 +6,12 @@ from importlib import metadata
 from pathlib import Path
 
 from phigate.model.digests import digest_source
+from phigate.model.errors import install_hint
 from phigate.model.provenance import ReleaseProvenance
 
 
 def missing_extra(module: str, extra: str) -> str | None:
-    return None if importlib.util.find_spec(module) else f"pip install 'phigate[{extra}]'"
+    return None if importlib.util.find_spec(module) else install_hint(extra)
 
 
 def package_provenance(modules: Iterable[str], distributions: Sequence[str], **programs: str) -> ReleaseProvenance:
