@@ -29,7 +29,7 @@ def test_the_gallery_shows_and_filters_failures_and_fits_a_phone(phigate, page):
     phigate("corpus", "c", "--tracks", "image,dicom_preview", "--cases-per-track", 2)
     assert phigate("score", "c", "c/inputs", "--out", "r").status == 1
     visit(page, "r/report.html")
-    assert page.inner_text("h1").startswith("FAILED on 2 of 7 tracks")
+    assert page.inner_text("h1").startswith("FAILED (scope: 2 of 7 tracks)")
     assert page.evaluate("document.images.length > 6 && [...document.images].every(image => image.naturalWidth > 0)")
     page.select_option("#track", "image")
     shown = page.locator("figure:visible")

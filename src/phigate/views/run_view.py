@@ -55,12 +55,12 @@ class RunView:
     def headline(self) -> str:
         report = self.report
         narrow = len(report.required_tracks) < len(VisionTrack)
-        scope = f" on {len(report.required_tracks)} of {len(VisionTrack)} tracks" if narrow else ""
+        scope = f" (scope: {len(report.required_tracks)} of {len(VisionTrack)} tracks)" if narrow else ""
         if report.leaked:
             leaks = report.overall.document_any_phi
             return f"FAILED{scope}: identifiers leaked in {leaks.events:,} of {counted(leaks.n, 'assessed case')}"
         if report.passed:
-            holds = "" if report.quality_gated else " (hold decisions not gated)"
+            holds = "" if report.quality_gated else "; hold decisions not gated"
             return f"PASSED{scope}: no leak found in {counted(report.overall.assessed, 'case')}{holds}"
         if report.interrupted:
             return f"INCOMPLETE{scope}: {report.executed_cases:,} of {counted(report.expected_cases, 'case')} ran"
