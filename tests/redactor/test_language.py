@@ -25,8 +25,8 @@ def cells_of(page):
 def check(page, hints=()):
     cells = cells_of(page)
     mask_identifiers(cells, hints)
-    masked = [token.text for cell in cells for token in cell.tokens if token.masked]
-    assert masked == " ".join(re.findall("«(.*?)»", page)).split()
+    masked = [token.text.replace("0", "O") for cell in cells for token in cell.tokens if token.masked]
+    assert masked == " ".join(re.findall("«(.*?)»", page)).replace("0", "O").split()
 
 
 @pytest.mark.parametrize(
@@ -38,6 +38,7 @@ def check(page, hints=()):
         "«Petit, Pierre»",
         "«Luz Blanco Iglesias»",
         "«john kowalski»",
+        "«J0SETTE P0Z0»",
         "Seen by Dr. «Hand» in clinic today.",
         "Dr «Pat Long»",
         "Estimado Dr. «Bueno:»",
@@ -103,12 +104,6 @@ def test_dates_and_numbers(page):
 )
 def test_clinical_text_is_kept(page):
     check(page)
-
-
-def test_a_name_read_with_zeros_is_still_a_name():
-    cells = cells_of("J0SETTE PREV0ST")
-    mask_identifiers(cells, [])
-    assert all(token.masked for token in cells[0].tokens)
 
 
 def test_an_unknown_word_is_masked_in_any_case():

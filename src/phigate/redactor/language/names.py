@@ -136,7 +136,8 @@ def _is_lone_name(run: _Run, token: Token, kind: Kind) -> bool:
     """Is there any other reason for its capital?"""
     if kind >= Kind.NAME:
         goes_on = bool(run.after) and run.after[0].text.islower() and run.after[0].key not in terms.AUXILIARIES
-        return not (token.rare and token.text.isalpha() and goes_on and not run.mid_sentence)
+        wraps = bool(run.before) and not run.after and run.before[-1].ends_sentence and run.before[-1].text.islower()
+        return not (token.rare and token.text.isalpha() and (goes_on or wraps) and not run.mid_sentence)
     if kind < Kind.NAME_OR_WORD or token.key in terms.ABBREVIATIONS or token.ends_label:
         return False
     if run.mid_sentence:

@@ -74,7 +74,7 @@ def starts_with_measurement(tokens: Sequence[Token]) -> bool:
 
 def starts_with_postcode(tokens: Sequence[Token]) -> bool:
     text = fold(" ".join(token.text for token in tokens[:2]))
-    return bool(_POSTCODE.match(text) or re.match(r"\d{5}(?:-\d{4})?(?![\w-])", text))
+    return bool(_POSTCODE.match(text) or re.match(r"(?:\S*,)?\d{5}(?:-\d{4})?(?![\w-])", text))
 
 
 def _mend_look_alikes(text: str) -> str:

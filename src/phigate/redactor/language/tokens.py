@@ -130,7 +130,7 @@ def _mend_upright_strokes(run: str, lexicon: Lexicon) -> str:
     if run[0] not in "lI" or not run[1:].islower():
         return run
     readings = [run, ("I" if run[0] == "l" else "l") + run[1:]]
-    listed = [reading for reading in readings if fold(reading) in terms.UNITS]
+    listed = [reading for reading in readings if fold(reading) in terms.UNITS or fold(reading) in terms.ALSO_NAMES]
     return max(listed or readings, key=lambda reading: lexicon.frequency(fold(reading)) + 1.5 * (reading == run))
 
 

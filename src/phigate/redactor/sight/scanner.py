@@ -140,21 +140,24 @@ def _faint_search(look: _Look) -> Search:
 
 def _new_lines(look: _Look, outlines: Sequence[Outline]) -> list[Outline]:
     """The lines to read. One that continues a line already read is read again with it."""
-    fresh = [outline for outline in outlines if not look.explains(outline.spine)]
+    fresh = [outline for outline in outlines if not (look.explains(outline.spine) or _is_organ_shaped(outline))]
     legible = [outline for outline, reading in look.readings.items() if reading.legible]
     return [outline for outline in join_outlines(fresh + legible) if outline not in look.readings] if fresh else []
 
 
 def _is_text(reading: Reading) -> bool:
     """An unread line is masked, but a mask on tissue does harm, and one or two glyphs identify nobody."""
-    strip = reading.strip
-    left, _, right, _ = strip.extent
-    squares = (right - left) / strip.height
+    strip, line = reading
+    is_long = strip.extent[2] - strip.extent[0] >= 4 * strip.height
+    if strip.height > _ORGAN_SIZED_PX and not is_long:
+        return reading.legible and len(line.text) >= 3 and min(line.probabilities) > 0.8
+    is_crisp = strip.outline.score > (0.7 if is_long else 0.8) and strip.clarity > (1 if is_long else 2) * CLEAR
+    return reading.legible or (strip.has_glyphs and (is_crisp or sum(line.probabilities) >= 4))
 
-    if strip.height > _ORGAN_SIZED_PX and squares < 4 and reading.line.confidence < 0.93:
-        return False
-    is_crisp = strip.outline.score > 0.7 and strip.clarity > CLEAR
-    return reading.legible or (strip.has_glyphs and (is_crisp or sum(reading.line.probabilities) >= 4))
+
+def _is_organ_shaped(outline: Outline) -> bool:
+    """The detector takes a whole sector or slice for one giant character."""
+    return outline.thickness > _ORGAN_SIZED_PX and outline.length < 5 * outline.thickness
 
 
 def _best_phrases(looks: Sequence[_Look]) -> list[Phrase]:

@@ -97,7 +97,7 @@ class Strip:
 def cut_strip(pixels: Pixels, outline: Outline) -> Strip | None:
     """None if the outline holds no ink, or one glyph, which identifies nobody."""
     half_height = ceil(1.9 * outline.thickness) + 3
-    half_length = ceil(outline.length / 2 + 2.2 * outline.thickness) + 3
+    half_length = ceil(outline.length / 2 + 3.2 * outline.thickness) + 3
     to_picture = _placement(outline, half_length, half_height)
     grey = _upright(pixels, to_picture, (2 * half_length + 1, 2 * half_height + 1))
     reach_x, reach_y = ceil(outline.length / 2), max(round(outline.thickness / 2), 1)
@@ -175,7 +175,7 @@ def _own_ink(marks: Ink, core: Box) -> Ink:
     line_top, line_bottom = top[own].min(), bottom[own].max()
     size = line_bottom - line_top
     near = ~cut_short & (top >= line_top - 0.45 * size) & (bottom > line_top - 0.25 * size) & (top < line_bottom)
-    for _ in range(2):  # the core may stop a glyph or two short
+    for _ in range(3):  # the core may stop a few glyphs short
         own |= near & (left < right[own].max() + 0.4 * size) & (right > left[own].min() - 0.4 * size)
     ink: Ink = own.take(np.asarray(labels, np.int32))
     return ink
