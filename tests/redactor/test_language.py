@@ -25,8 +25,10 @@ def cells_of(page):
 def check(page, hints=()):
     cells = cells_of(page)
     mask_identifiers(cells, hints)
-    masked = [token.text.replace("0", "O") for cell in cells for token in cell.tokens if token.masked]
-    assert masked == " ".join(re.findall("«(.*?)»", page)).replace("0", "O").split()
+    words = re.sub("[«»]", "", page).replace(" | ", " ").split()
+    tokens = [token for cell in cells for token in cell.tokens]
+    masked = [word for word, token in zip(words, tokens, strict=True) if token.masked]
+    assert masked == " ".join(re.findall("«(.*?)»", page)).split()
 
 
 @pytest.mark.parametrize(
@@ -38,6 +40,8 @@ def check(page, hints=()):
         "«Petit, Pierre»",
         "«Luz Blanco Iglesias»",
         "«john kowalski»",
+        "«FRENCH. MARIA»",
+        "«crosby Hospital»",
         "«J0SETTE P0Z0»",
         "Seen by Dr. «Hand» in clinic today.",
         "Dr «Pat Long»",
@@ -65,6 +69,7 @@ def test_names_and_places(page):
         "DOB «07/22/1961» M",
         "«2024-03-14» 14:32:07",
         "«23-0CT-2025»",
+        "«21-Ju|-84»",
         "née le «1er août 1978»",
         "el «5 de marzo de 2022» a las 10",
         "on «May 3, 2019» she had 5 mg",
@@ -99,6 +104,7 @@ def test_dates_and_numbers(page):
         "Cirugía General\nRIÑÓN DERECHO\nSin adenopatías mediastínicas.",
         "Patient position: supine\nPage 1 of 2",
         "MR BRAIN",
+        "Aplcal 4 Chamber",
         "the patient wil folow up",
     ],
 )

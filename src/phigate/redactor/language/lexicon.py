@@ -82,6 +82,8 @@ class Lexicon:
         too_rare_for_names = {word for word in self._dicom.doubtful if self.frequency(word) < 3.3}
         self._clinical = (self._dicom.common | leading | too_rare_for_names) - terms.ALSO_NAMES
         self._stems = {stem for word in self._clinical if len(stem := _cognate_stem(word)) >= 5}
+        # Small type leaves the dot of an i joined to its stem.
+        self._dotless = {word.replace("l", "i") for word in self._clinical}
         self._beginnings = {word[:length] for word in self._clinical for length in range(3, min(len(word) - 1, 7))}
         self.kind = lru_cache(maxsize=2**14)(self._kind)
 
@@ -98,6 +100,8 @@ class Lexicon:
         if self._is_clinical(word):
             return Kind.CLINICAL
         if not self.frequency(word):
+            if len(word) > 4 and word.replace("l", "i") in self._dotless:
+                return Kind.CLINICAL
             return Kind.ORDINARY if _DERIVED.search(word) else Kind.UNKNOWN
         # A French or Spanish name may be as local as a word, so there the gap has to be wider.
         gap = self._gap(word) - (0 if self.is_english(word) else _LOCAL_NAME_ALLOWANCE)

@@ -90,7 +90,7 @@ ADDRESS_LABELS = _words("""
     address addr city town residence birthplace adresse domicile ville direccion domicilio ciudad localidad poblacion
 """)
 NUMBER_LABELS = _words("""
-    mrn id pid urn chi nhs ssn sin accession acc acct account chart record case policy member insurance licence
+    mrn id pid urn nhs ssn sin accession acc acct account chart record case policy member insurance licence
     license serial dob born birth date tel telephone phone mobile cell fax email postcode zip
     ipp nir nss ins nda dossier sejour secu ddn ne nee naissance
     historia nhc dni nie nif cip curp nuss expediente episodio fecha nacimiento nac telefono tfno tlf movil

@@ -76,7 +76,16 @@ def tokenise(phrase: Phrase, lexicon: Lexicon) -> list[Token]:
         if tokens and tokens[-1].is_title and tokens[-1].capitalised and fold(text) not in terms.FUNCTION_WORDS:
             text = re.sub("^l(?!['’])", "I", text)
         tokens.append(_token(replace(word, text=_mend_zeros(text, lexicon)), lexicon))
+    if 2 <= len(tokens) <= 3 and tokens[1].capitalised:
+        tokens[0] = _mend_start_of_name(tokens[0])
     return tokens
+
+
+def _mend_start_of_name(token: Token) -> Token:
+    """In small type a capital may be read as a small letter, and the comma after a surname as a full stop."""
+    if token.text.isupper() and token.ends_sentence and not token.has_digit:
+        return replace(token, word=replace(token.word, text=token.text[:-1] + ","))
+    return replace(token, capitalised=token.capitalised or token.kind >= Kind.NAME)
 
 
 def opens_field(tokens: Sequence[Token]) -> bool:

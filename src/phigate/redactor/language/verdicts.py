@@ -1,5 +1,6 @@
 """Go through a case's pages and mask every word that is not recognised as clinical or ordinary language."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from phigate.redactor.language import terms
@@ -12,6 +13,7 @@ from phigate.redactor.language.patterns import mask_patterns
 from phigate.redactor.language.tokens import Token, letter_runs
 
 _LEGIBLE_NUMBER, _LEGIBLE_ABBREVIATION = 0.45, 0.6
+_CODE_LETTERS = re.compile("[A-Z]{1,2}")
 _NEVER_IN_CODES = terms.LABELS | terms.ABBREVIATIONS | {"m", "f", "h", "l", "r"}
 
 
@@ -86,17 +88,12 @@ def _bare(text: str) -> str:
 
 
 def _close_gaps(tokens: Sequence[Token]) -> None:
-    """A particle, prefix or check letter belongs to the identifier beside it."""
+    """An initial, prefix or check letter belongs to the identifier beside it."""
     for index, token in enumerate(tokens):
         if token.masked or token.ends_label or len(token.text) > 3:
             continue
-        before, after = (
-            [other for other in side if other.masked]
-            for side in (tokens[index - 1 : index], tokens[index + 1 : index + 2])
-        )
-        enclosed = bool(before and after) and len(token.key) < 2
-        tagged = bool(before) and token.text.startswith("[")
-        code_letters = (
-            token.text.isupper() and token.text.isalpha() and len(token.text) < 3 and token.key not in _NEVER_IN_CODES
-        )
-        token.masked = enclosed or tagged or (code_letters and any(other.text.isdigit() for other in before + after))
+        beside = [other for other in tokens[max(index - 1, 0) : index + 2] if other.masked]
+        enclosed = len(beside) == 2 and len(token.key) < 2
+        tagged = bool(beside) and token.text.startswith("[")
+        in_code = _CODE_LETTERS.fullmatch(token.text) and token.key not in _NEVER_IN_CODES
+        token.masked = enclosed or tagged or bool(in_code and any(other.text.isdigit() for other in beside))
