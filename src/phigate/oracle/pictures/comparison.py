@@ -49,10 +49,18 @@ class Comparison:
     @cached_property
     def is_lossy(self) -> bool:
         """Whether the export differs from the source all over, as after recompression or resampling."""
-        if not (self.alignment.exact and self.same_levels):
+        if not self.alignment.exact:
             return True
         after, before = sample_edges(self.export.pixels), sample_edges(self.expected)
         live = (after != 0) & (before != 0)
+        if self._slack:  # steps that rounding could make or unmake say nothing
+            after, before, reach = (
+                after * np.abs(after),
+                before * np.abs(before),
+                self._slack * min(self.export.pixels.shape[2], 3),
+            )
+            live &= np.abs(before) > 2 * reach
+            return bool(np.count_nonzero(np.abs(after - before)[live] > reach) >= 0.1 * np.count_nonzero(live))
         return bool(np.count_nonzero(after[live] != before[live]) > 0.3 * np.count_nonzero(live))
 
     def is_unchanged(self, box: Box) -> bool:

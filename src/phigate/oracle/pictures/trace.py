@@ -98,5 +98,9 @@ class Trace:
         )
         if self.one_paint or plain < 0.3 or correlation(view[1:], view[:-1]) < 0.25:
             return False
+        # Noise that was clipped at black or white leaves a plain ground too, but no gaps, and it is rough every way.
+        steps, gaps = np.diff(view), np.mean(np.ptp(view, axis=0) < 0.25 * reach)
+        if gaps < 0.03 and np.abs(np.diff(steps, axis=0)).mean() > 1.15 * np.abs(steps).mean():
+            return False
         ink = self.strokes.line.ink
-        return bool(0.65 < np.abs(np.diff(view)).sum() / reach / (np.abs(np.diff(ink)).sum() + 1e-6) < 1.7)
+        return bool(0.65 < np.abs(steps).sum() / reach / (np.abs(np.diff(ink)).sum() + 1e-6) < 1.7)
