@@ -165,3 +165,13 @@ def test_a_shared_first_name_does_not_blame_another_hiding_place():
 def test_raw_bytes_are_searched_at_every_alignment(before, after):
     data = b"\xfe" * before + b"Kx-48291736" + b"\xfe" * after
     assert {finding.kind for finding in search().in_raw_bytes(data, 0, [])} == {"mrn"}
+
+
+def test_the_header_settles_which_date_is_burned_in():
+    def found(*planted):
+        case = replace(CASE, answers=[AssetKey(file="a.dcm", identifiers=planted)])
+        return bool(list(search(case).in_texts([Text("metadata", "20130709")], 0)))
+
+    shown = Identifier(kind="date", text="07/09/2013", box=(0, 0, 1, 1))
+    assert found(shown)
+    assert not found(shown, Identifier(kind="date", text="20130907", place="metadata"))

@@ -1,7 +1,7 @@
 """A date's other spellings: burned in as "14 mars 2024", it sits in a header as 20240314."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
 
@@ -23,10 +23,17 @@ _MONTHS = (
 )
 
 
-def date_spellings(text: str) -> set[str]:
-    """Spellings without separators of every date that `text` can mean; 03/04/2024 means two."""
+def certain_dates(texts: Iterable[str]) -> set[date]:
+    """The dates of those texts that can be read in only one way."""
+    readings = (set(_readings(fold(text))) for text in texts)
+    return {day for days in readings if len(days) == 1 for day in days}
+
+
+def date_spellings(text: str, certain: set[date]) -> set[str]:
+    """Spellings of the date without separators. 03/04/2024 means two dates, unless one of them is `certain`."""
     spellings = set()
-    for day in _readings(fold(text)):
+    days = set(_readings(fold(text)))
+    for day in days & certain or days:
         english, french, spanish = _MONTHS[day.month - 1]
         spellings |= {f"{day:%Y%m%d}", f"{day:%d%m%Y}", f"{day:%m%d%Y}"}
         for number in {str(day.day), f"{day.day:02}"}:

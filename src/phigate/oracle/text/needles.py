@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 
 from phigate.model.answers import Identifier
 from phigate.oracle.text.dates import date_spellings
@@ -48,11 +49,12 @@ class Needle:
         return f"(?<!{neighbour}){body}(?!{neighbour})"
 
 
-def needles_for(identifier: Identifier) -> set[Needle]:
-    return {needle for needle in _forms(identifier.kind, identifier.text) if len(needle.squeezed) >= 2}
+def needles_for(identifier: Identifier, certain: set[date]) -> set[Needle]:
+    """`certain` has the case's dates whose order of day and month is known."""
+    return {needle for needle in _forms(identifier.kind, identifier.text, certain) if len(needle.squeezed) >= 2}
 
 
-def _forms(kind: str, text: str) -> Iterator[Needle]:
+def _forms(kind: str, text: str, certain: set[date]) -> Iterator[Needle]:
     parts = tuple(words(text))
     yield Needle(parts, is_date=kind == "date")
     if not text.isascii():  # a tool that can't encode an accent drops the letter or writes "?"
@@ -60,7 +62,7 @@ def _forms(kind: str, text: str) -> Iterator[Needle]:
         if len(damaged.squeezed) >= LONG:
             yield damaged
     if kind == "date":
-        yield from (Needle((spelling,), is_date=True) for spelling in date_spellings(text))
+        yield from (Needle((spelling,), is_date=True) for spelling in date_spellings(text, certain))
     elif kind in _PEOPLE:
         names = tuple(part for part in parts if part not in _NOT_A_NAME and len(part) > 1 and not part.isdigit())
         yield from (Needle(names[turn:] + names[:turn]) for turn in range(len(names)) if len(names) > 1)

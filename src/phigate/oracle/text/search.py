@@ -12,6 +12,7 @@ from phigate.model.cases import VisionCase
 from phigate.model.findings import Finding
 from phigate.model.payloads import Payload, chunks
 from phigate.model.places import PIXELS
+from phigate.oracle.text.dates import certain_dates
 from phigate.oracle.text.decoding import encoded_strings, strings_in, unescaped, wide_letters
 from phigate.oracle.text.folding import BARRIER, fold, squeeze, words
 from phigate.oracle.text.needles import LONG, Needle, needles_for
@@ -132,9 +133,10 @@ class TextSearch:
         same_value = defaultdict(list)
         for target in self._targets:
             same_value[target.identifier.kind, target.identifier.text].append(target)
+        certain = certain_dates(text for kind, text in same_value if kind == "date")
         targets_by_needle: dict[Needle, list[Target]] = defaultdict(list)
         for targets in same_value.values():
-            for needle in needles_for(targets[0].identifier):
+            for needle in needles_for(targets[0].identifier, certain):
                 targets_by_needle[needle] += targets
         return targets_by_needle
 
