@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from phigate.model.geometry import Box
 from phigate.redactor.language.lexicon import Lexicon
 from phigate.redactor.language.tokens import Token, tokenise
 from phigate.redactor.page import Phrase
@@ -13,6 +14,7 @@ from phigate.redactor.page import Phrase
 _FURTHEST_RIGHT = 25
 _FURTHEST_BELOW = 2.2
 _RAGGED_LEFT = 1.5
+_SPACE = 0.8
 
 
 class Cell(NamedTuple):
@@ -25,7 +27,7 @@ class Cell(NamedTuple):
 
 def lay_out(phrases: Sequence[Phrase], lexicon: Lexicon) -> list[Cell]:
     """A cell for each phrase, from the top of the page."""
-    phrases = sorted(phrases, key=lambda phrase: (phrase.box[1], phrase.box[0]))
+    phrases = sorted(_rejoined(phrases), key=lambda phrase: (phrase.box[1], phrase.box[0]))
     tokens = [tokenise(phrase, lexicon) for phrase in phrases]
     lefts, tops, _, bottoms = np.array([phrase.box for phrase in phrases]).reshape(-1, 4).T
 
@@ -42,3 +44,27 @@ def lay_out(phrases: Sequence[Phrase], lexicon: Lexicon) -> list[Cell]:
         beside = nearest(across, in_row & (across > -2) & (across < _FURTHEST_RIGHT * height))
         cells.append(Cell(own, beside, nearest(down, in_column & (down > -2) & (down < _FURTHEST_BELOW * height))))
     return cells
+
+
+def _rejoined(phrases: Sequence[Phrase]) -> list[Phrase]:
+    """The detector may break a line in the middle of a name."""
+    joined: list[Phrase] = []
+    for phrase in sorted(phrases, key=lambda phrase: phrase.box):
+        index = next(
+            (index for index, other in enumerate(joined) if _follows(other.words[-1].box, phrase.words[0].box)), None
+        )
+        if index is None:
+            joined.append(phrase)
+        else:
+            joined[index] = Phrase(joined[index].words + phrase.words)
+    return joined
+
+
+def _follows(first: Box, second: Box) -> bool:
+    if first[3] <= second[1] or second[3] <= first[1]:
+        return False
+    low, high = sorted((first[3] - first[1], second[3] - second[1]))
+    level = min(first[3], second[3]) - max(first[1], second[1]) > 0.7 * low and high < 2 * low
+    return (
+        level and first[2] < second[2] and second[0] - first[2] < _SPACE * high and high < 2 * (second[2] - second[0])
+    )

@@ -31,7 +31,7 @@ _MEDICAL_ENDING = re.compile(
     re.VERBOSE,
 )
 _MEDICAL_ROOT = re.compile(
-    r"(h[yi]p(er|o)|intra|extra|retro|peri[^e]|supra|infra|sub|endo|poly|micro|macro|hemi|anti|pseudo|ha?em[ao]t?|cardi|hepat"
+    r"(h[yi]p(er|o)|intra|extra|retro|peri[^e]|supra|infra|sub|endo|poly|micro|macro|hemi|anti|pseudo|ha?em[ao]t?|cardi|hepat|medi(?=c)"
     r"|ne(ph|f)r|neur|gastr|pneum|neum|pulmo|bronc|oste|arth?r|lymph|linf|th?romb|angio|chol|leu[ck]o|er[yi]th?r|radio"
     r"|ech?o[gc]|immuno|inmuno|histo|c[yi]to|fibr|adeno|cerebr|th?orac|vascul|ventric|th?[yi]roi|m[yi]el|spond|espond)[a-z]{4}"
 )
@@ -54,6 +54,7 @@ _SPELLINGS = [
     ("tion", "cion"),
     ("nm", "m"),
 ]
+_PLAIN_ENDING = re.compile(r"[nr][ao]s?$")
 _COGNATE_ENDING = re.compile(r"(?:aire|ari[oa]?|ar|ale?|e?ous|e[aeo]|euse|eux|os[oa]|i[aeo]|um|us|is|[aeio])?s?$")
 
 
@@ -99,13 +100,18 @@ class Lexicon:
             return Kind.ORDINARY
         if self._is_clinical(word):
             return Kind.CLINICAL
+        if self._is_cognate(word):
+            # Marino and Salinas are cognates too, so a short one with so plain an ending vouches for no neighbour.
+            return Kind.ORDINARY if len(word) < 9 and _PLAIN_ENDING.search(word) else Kind.CLINICAL
         if not self.frequency(word):
             if len(word) > 4 and word.replace("l", "i") in self._dotless:
                 return Kind.CLINICAL
             return Kind.ORDINARY if _DERIVED.search(word) else Kind.UNKNOWN
         # A French or Spanish name may be as local as a word, so there the gap has to be wider.
         gap = self._gap(word) - (0 if self.is_english(word) else _LOCAL_NAME_ALLOWANCE)
-        if gap >= _WORD_GAP or _DERIVED.search(word) or (self._gap(word) >= 1 and self._inflects(word)):
+        # Dominique ends as an adjective does, but is as common abroad as a name is.
+        is_derived = _DERIVED.search(word) and (gap >= 1 or self.frequency(word) < 3.3 or self._inflects(word))
+        if gap >= _WORD_GAP or is_derived or (self._gap(word) >= 1 and self._inflects(word)):
             return Kind.ORDINARY
         is_verb = all(self._zipf["en"].get(word.removesuffix("e") + ending, 0) >= 2.3 for ending in ("ed", "ing"))
         is_chemical = self.frequency(word) < 3.1 and _CHEMICAL.search(word)
@@ -157,8 +163,9 @@ class Lexicon:
         listed = (self._clinical, terms.ABBREVIATIONS, terms.UNITS, terms.EPONYM_HEADS, terms.LABELS, terms.SIDES)
         if any(word in words for words in listed) or word.removesuffix("s") in self._clinical:
             return True
-        if len(word) >= 7 and (_MEDICAL_ENDING.search(word) or _MEDICAL_ROOT.match(word)):
-            return True
+        return len(word) >= 7 and bool(_MEDICAL_ENDING.search(word) or _MEDICAL_ROOT.match(word))
+
+    def _is_cognate(self, word: str) -> bool:
         # Short names such as Patel and Karina are cognates by chance.
         is_cognate = _cognate_stem(word) in self._stems or (len(word) > 6 and word[:-1] in self._clinical)
         return is_cognate and (len(word) >= 9 or self._gap(word) >= _NAME_GAP or self.frequency(word) < 2.5)

@@ -43,6 +43,8 @@ def mask_names(tokens: Sequence[Token], beside: Sequence[Token]) -> None:
         run = _Run(tokens[:start], tokens[start:end], tokens[end:], beside)
         if run.words and (_is_announced(run) or _is_institution(run) or _reads_as_name(run)):
             _mask_run(run.tokens)
+            for token in _fragments(run):
+                token.masked = True
     if len(tokens) <= _LONGEST_NAME:
         for pair in filter(_is_name_in_lower_case, pairwise(tokens)):
             _mask_run(pair)
@@ -123,7 +125,11 @@ def _is_full_name(run: _Run) -> bool:
         return True
     surname_first = len(words) <= 4 and any(token.text.endswith(",") for token in words[:-1])
     # French and Spanish headings capitalise their first word only.
-    title_case = all(token.text.istitle() for token in run.tokens) and not all(token.english for token in words)
+    title_case = (
+        len(words) <= 4
+        and all(token.text.istitle() for token in run.tokens)
+        and not all(token.english for token in words)
+    )
     if max(kinds) < Kind.NAME_OR_WORD:
         return Kind.CLINICAL not in kinds and (surname_first or title_case)
     in_prose = run.mid_sentence and run.before[-1].text.islower()
@@ -156,6 +162,20 @@ def _kind_in_context(line: Sequence[Token], index: int) -> Kind:
     return (
         Kind.CLINICAL if after_head or (not closed and (before_head or starts_with_measurement(after))) else token.kind
     )
+
+
+def _fragments(run: _Run) -> Sequence[Token]:
+    """Words beside a name that belong to it, though they were misread or look like something else."""
+    near = run.before[-3:]
+    titles = [index for index, token in enumerate(near) if token.is_title and token.capitalised]
+    if titles:
+        return near[titles[-1] + 1 :]
+    others = [*run.before, *run.after]
+    if len(run.words) > 2 or len(others) != 1 or not others[0].text.isalpha() or len(others[0].key) < 3:
+        return ()
+    # A lone surname is rarer than a given name that is also a label's word.
+    is_given_name = others[0].capitalised and len(run.tokens) == 1 and others[0].key not in terms.GREETINGS
+    return others if is_given_name or not others[0].known else ()
 
 
 def _is_name_in_lower_case(pair: tuple[Token, Token]) -> bool:

@@ -13,7 +13,9 @@ from phigate.model.geometry import Box, region
 _TEXT_PROBABILITY = 0.25
 _LEAST_SCORE = 0.4
 # In thicknesses: the widest gap across which two outlines are one line.
-_JOINED_GAP = 4
+_JOINED_GAP = 7
+# In the map's pixels. A thinner blob is an unsure one, and not a smaller line.
+_THINNEST = 2.5
 
 
 @dataclass(frozen=True)
@@ -77,14 +79,14 @@ def _band(blob: NDArray[np.uint8]) -> tuple[float, float, float, float, float]:
     rows, columns = np.nonzero(blob)
     along = columns * cos(slope) + rows * sin(slope)
     length = float(np.ptp(along)) + 1
-    thickness = area / length
+    thickness = max(area / length, _THINNEST)
     # The blob's ragged edge can tilt a line by this much.
     doubt = min(0.6 * thickness / length, 0.3) if length < 12 * thickness else 1 / length
     height, width = blob.shape
     if length < 1.7 * thickness or abs(slope) < doubt:
-        return (width - 1) / 2, y, width, area / width, 0
+        return (width - 1) / 2, y, width, max(area / width, _THINNEST), 0
     if np.pi / 2 - abs(slope) < doubt:
-        return x, (height - 1) / 2, height, area / height, 90
+        return x, (height - 1) / 2, height, max(area / height, _THINNEST), 90
     shift = float((along.min() + along.max()) / 2 - along.mean())
     return x + shift * cos(slope), y + shift * sin(slope), length, thickness, degrees(slope)
 
@@ -98,7 +100,7 @@ def _continues(first: Outline, second: Outline) -> bool:
     reach = (first.length + second.length) / 2 + _JOINED_GAP * thickness
     if (
         hypot(first.x - second.x, first.y - second.y) > reach
-        or min(first.thickness, second.thickness) < 0.45 * thickness
+        or min(first.thickness, second.thickness) < 0.35 * thickness
     ):
         return False
     long, short = _longer_first(first, second)
