@@ -55,7 +55,7 @@ def spells(reading: str, identifier: Identifier) -> bool:
     if identifier.kind == "date":
         # A date that was shifted to hide it differs from the true one by as little as a misreading does.
         squeezed = "".join(words(reading))
-        return any(spelling in squeezed for spelling in date_spellings(identifier.text))
+        return any(spelling in squeezed for spelling in date_spellings(identifier.text, set()))
     if any(len(digits) >= _LEAST_LENGTH and wanted.endswith(digits) for digits in _STARRED.findall(reading)):
         return True
     telling = {word for word in words(identifier.text) if len(word) >= _LEAST_LENGTH} - _COMMON_WORDS
