@@ -12,7 +12,7 @@ from phigate.oracle.pictures.trace import Trace
 
 _GLYPHS = 2.7  # a little under three, since glyphs differ in width
 # A stretch of this many glyphs is legible if this share of its strokes' edges is untouched.
-_UNTOUCHED_SHARES = ((_GLYPHS, 0.8), (4.0, 0.6), (7.0, 0.36))
+_UNTOUCHED_SHARES = ((2.4, 0.8), (4.0, 0.6), (7.0, 0.36))
 _WINDOW_R, _WRITING_R = 0.88, 0.93
 _BAND_SHARE, _BAND_R, _BAND_Z, _LEAST_BAND_INK = 0.42, 0.85, 4.5, 0.06
 
