@@ -21,13 +21,18 @@ class ToneCurve(NamedTuple):
         before, after = _unmasked_samples(source, export, slack)
         explained = np.abs(np.interp(before, *by_range) - after) <= slack
         detail = before != np.median(before)  # a black ground is black under every curve
-        if explained.mean() > 0.8 and np.count_nonzero(explained & detail) >= 0.4 * np.count_nonzero(detail):
+        of_detail = np.count_nonzero(explained & detail) / np.count_nonzero(detail) if detail.any() else 1.0
+        plausible = explained.mean() > 0.8 and of_detail >= 0.4
+        if plausible and of_detail > 0.98:
             return by_range
         free = cls(*_medians(before, after))
         if correlation(np.interp(before, *free), after) < 0.5:
             return by_range
         line = free.straightened(slack)
         shares = [np.mean(np.abs(np.interp(before, *curve) - after) <= slack) for curve in (line, free)]
+        # A stretch of a few percent leaves the dark levels within the slack of `by_range`, and the bright ones not.
+        if plausible and explained.mean() >= shares[0] - 0.005:
+            return by_range
         return line if shares[0] >= shares[1] - 0.02 else free
 
     def straightened(self, slack: float) -> Self:
