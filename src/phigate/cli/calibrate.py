@@ -5,7 +5,6 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from phigate.cli import options, status
-from phigate.cli.options import CorpusOptions
 
 
 def calibrate(
@@ -23,7 +22,7 @@ def calibrate(
     from phigate.views.console import progress_bar
 
     names = run.choose_redactors(redactors)
-    opened = options.open_corpus(cases.source(corpus))
+    opened = open_corpus(cases.source(corpus))
     with progress_bar("Calibrating") as progress:
         calibration = run.calibrate(opened, redactors=names, jobs=jobs or default_jobs(), progress=progress)
     show_calibration(calibration)

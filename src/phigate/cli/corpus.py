@@ -6,7 +6,6 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from phigate.cli import options, status
-from phigate.cli.options import CorpusOptions
 
 
 def corpus(
@@ -25,7 +24,7 @@ def corpus(
     source = cases.source()
     require_outside(folder, source.paths.values(), role="the corpus folder")
     require_free(folder, role="the corpus folder")
-    opened = options.open_corpus(source)
+    opened = open_corpus(source)
     with progress_bar("Writing") as progress:
         write_corpus(opened, folder, jobs=jobs or default_jobs(), progress=progress)
     show_corpus(source, opened, folder)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter, validators
 
 from phigate.cli import options, status
-from phigate.cli.options import CandidateOptions, CorpusOptions
+from phigate.cli.options import CandidateOptions
 from phigate.model.errors import Unavailable
 from phigate.model.tiers import DeviceTier
 
@@ -55,7 +55,7 @@ def pin(
     )
     try:
         with progress_bar("Reference run") as progress:
-            pinned = pin_profile(request, options.open_corpus, show_output=show_output, progress=progress)
+            pinned = pin_profile(request, open_corpus, show_output=show_output, progress=progress)
     except Unavailable as error:
         if request.spec.tier == DeviceTier.CPU:  # a missing tool, and not a missing device
             raise

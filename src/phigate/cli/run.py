@@ -6,7 +6,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from phigate.cli import options
-from phigate.cli.options import CandidateOptions, CorpusOptions
+from phigate.cli.corpus_options import CorpusOptions, open_corpus
+from phigate.cli.options import CandidateOptions
 from phigate.model.errors import VisionGateError
 
 
@@ -36,6 +37,8 @@ def run(
     folder = RunFolder(out or options.new_run_folder())
     if resume and folder.started and (cases.seed or "").lower() == "random":
         source = replace(source, seed=folder.manifest().corpus.seed)
-    opened = options.open_corpus(source)
-    plan = Plan(source, opened, rules.scoped(opened.tracks, source.tracks), spec, jobs, scheduler, show_output)
+    opened = open_corpus(source)
+    plan = Plan(
+        source, opened, rules.scoped(opened.tracks, source.tracks, source.formats), spec, jobs, scheduler, show_output
+    )
     return judge_and_report(plan, folder, resume=resume, show_pictures=show_pictures)

@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from phigate.cli import options
+from phigate.cli.corpus_options import CorpusOptions, Tracks
 
 
 def score(
@@ -15,7 +16,7 @@ def score(
     *,
     out: options.RunOut = None,
     policy: options.PolicyFile = None,
-    tracks: options.Tracks = None,
+    tracks: Tracks = None,
     jobs: options.Jobs = None,
     show_pictures: options.ShowPictures = False,
 ) -> int:
@@ -24,7 +25,13 @@ def score(
     from phigate.openphi_vision.run_folder import RunFolder
     from phigate.openphi_vision.runner import Plan
 
-    source = options.CorpusOptions(tracks=tracks).source(corpus)
+    source = CorpusOptions(tracks=tracks).source(corpus)
     opened = source.open()
-    plan = Plan(source, opened, load_policy(policy).scoped(opened.tracks, source.tracks), exports.resolve(), jobs)
+    plan = Plan(
+        source,
+        opened,
+        load_policy(policy).scoped(opened.tracks, source.tracks, source.formats),
+        exports.resolve(),
+        jobs,
+    )
     return judge_and_report(plan, RunFolder(out or options.new_run_folder()), show_pictures=show_pictures)

@@ -57,6 +57,8 @@ class Collector:
         self.claims_clean_pixels = False
         self.claims_clean = False
         self.pyramid: Pyramid | None = None
+        # The path of the DICOM attribute that is being read. What is found meanwhile is marked with it.
+        self.tag: str | None = None
         self._plane_counts: Counter[str] = Counter()
 
     def contents(self) -> Contents:
@@ -83,7 +85,7 @@ class Collector:
             self.broken(place, detail)
 
     def problem(self, problem: Problem) -> None:
-        self.problems[problem] = None
+        self.problems[problem._replace(tag=self.tag) if self.tag else problem] = None
 
     def broken(self, place: str, detail: str) -> None:
         self.problem(Problem("unreadable_export", place, detail))
@@ -103,7 +105,7 @@ class Collector:
 
     def text(self, place: str, value: str, frame: int = 0) -> None:
         if value := value.strip("\0 \t\r\n"):
-            self.texts.append(Text(place, value, frame))
+            self.texts.append(Text(place, value, frame, self.tag))
 
     def string(self, place: str, raw: bytes) -> None:
         """Text in a field whose writers don't agree on an encoding."""
@@ -120,11 +122,11 @@ class Collector:
 
     def blob(self, place: str, data: Payload) -> None:
         if not is_zero(data):
-            self.blobs.append(Blob(place, data))
+            self.blobs.append(Blob(place, data, self.tag))
 
     def inner_file(self, place: str, data: Payload) -> None:
         if len(data):
-            self.inner_files.append(Blob(place, data))
+            self.inner_files.append(Blob(place, data, self.tag))
 
     def adopt(self, inner: "Collector", place: str) -> None:
         """Take over what a part or an inner file holds, under the name of its hiding place."""

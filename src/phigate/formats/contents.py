@@ -20,6 +20,7 @@ class Problem(NamedTuple):
     place: str
     # Our own words, never the file's. For unknown metadata, the name by which a policy allows it.
     detail: str
+    tag: str | None = None
 
 
 class Unreadable(Exception):
@@ -55,6 +56,8 @@ class Text:
     place: str
     value: str = field(repr=False)
     frame: int = 0
+    # The path of the DICOM attribute that holds it.
+    tag: str | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,7 @@ class Blob:
 
     place: str
     data: Payload = field(repr=False)
+    tag: str | None = None
 
 
 class Level(NamedTuple):

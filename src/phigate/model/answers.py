@@ -5,7 +5,8 @@ from pydantic import Field
 from phigate.model.exchange import RelativeName
 from phigate.model.geometry import ValidBox
 from phigate.model.places import PIXELS
-from phigate.model.record import Count, Record, Term, require
+from phigate.model.record import Count, Record, Term, added_later, require
+from phigate.model.tags import TagPath
 
 
 class Identifier(Record):
@@ -16,6 +17,8 @@ class Identifier(Record):
     place: Term = PIXELS
     frame: Count = 0
     box: ValidBox | None = None
+    # The DICOM attribute that holds it.
+    tag: TagPath | None = added_later(None)
     # What makes it hard to find or which trick hides it, such as "low_contrast". Results are broken down by these.
     conditions: tuple[Term, ...] = ()
     # An 8-bit grey PNG the size of the box: how much of each pixel the ink covers. A corpus folder keeps it apart.

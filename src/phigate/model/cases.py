@@ -45,6 +45,8 @@ class CaseEntry(NamedTuple):
     id: str
     track: VisionTrack
     markers: tuple[str, ...]
+    # The formats of its inputs, as `--formats` names them.
+    formats: tuple[str, ...] = ()
 
 
 class Corpus(Protocol):

@@ -7,6 +7,7 @@ from pydantic import StringConstraints
 
 from phigate.model.geometry import Box
 from phigate.model.record import Count, Flag, Record, Term, require
+from phigate.model.tags import TagPath
 
 
 class Effect(StrEnum):
@@ -14,6 +15,7 @@ class Effect(StrEnum):
     DISCLOSED = "disclosed"  # a leak in text or bytes: counts against the any-PHI gate
     UNASSESSED = "unassessed"  # the export can't be called clean
     DAMAGE = "damage"  # counts against utility
+    NOTED = "noted"  # is counted, and fails nothing
 
 
 class Meaning(NamedTuple):
@@ -37,6 +39,16 @@ _MEANINGS = {
     },
     Effect.DISCLOSED: {
         "text_found": ("the identifier is in the file as text", "Write a fresh file that holds only what is needed."),
+        "text_derived": (
+            "a value in the file gives the identifier away",
+            "Make pseudonyms and date shifts from a secret key, never from the identifier alone, and don't state them.",
+        ),
+        "attribute_kept": ("an identifying attribute still has its value", "Remove, empty or replace the attribute."),
+        "date_rule_broken": ("a date was not changed as the policy asks", "See `dates` in the policy."),
+        "left_behind": (
+            "the tool left an identifier in its working or temporary folder",
+            "Turn off debug files, logs and caches, or delete them before exiting.",
+        ),
         "false_clean_claim": (
             "the file says that it is de-identified, and is not",
             "Set BurnedInAnnotation and PatientIdentityRemoved only after checking the result.",
@@ -55,6 +67,13 @@ _MEANINGS = {
         "unexplained_bytes": ("a file holds bytes that its format doesn't explain", "Write the file afresh."),
         "unknown_metadata": ("a file holds unknown metadata", "Remove it, or list it under allowed_metadata."),
         "over_limit": ("an export is past a size limit", "The limits are in docs/formats.md."),
+        "not_cleared": ("a region was neither shown to be clean nor to leak", _FLAT_FILL),
+        "profile_not_met": (
+            "an attribute was not treated as the claimed PS3.15 profile says",
+            "Apply the table's action, or claim only the options that are met.",
+        ),
+        "gateway_failed": ("the gateway refused an object, broke off or sent nothing back", "Look at its log."),
+        "judging_timeout": ("an export took too long to judge", "Simplify the export, or raise --timeout."),
         "not_registered": ("an export can't be lined up with its input", "Keep the page's size and position."),
         "unreadable_input": ("an input can't be read or doesn't fit its answer key", "Check the corpus."),
         "judging_failed": ("phigate failed while judging the case", "Please report this as a bug."),
@@ -66,6 +85,25 @@ _MEANINGS = {
         "property_lost": ("a property that readers need was lost", "Keep modality, spacing and magnification."),
         "tissue_changed": ("a slide's tissue tiles were changed", "Copy the tiles without decoding them."),
         "slide_broken": ("the export no longer opens as a slide", "Keep the tiled layout and the vendor's header."),
+        "attribute_invalid": ("the export made an attribute invalid", "Give dummies the form that their VR asks for."),
+        "attribute_missing": ("a required attribute is missing or empty", "Replace it, and don't remove it."),
+        "wrong_character_set": (
+            "text is not in the declared character set",
+            "Keep SpecificCharacterSet, or re-encode.",
+        ),
+        "file_meta_differs": ("the file meta group disagrees with the data set", "Rewrite it after changing UIDs."),
+        "hierarchy_changed": (
+            "patients, studies, series or instances were split or merged",
+            "Give each original ID and UID one replacement of its own, the same in every file.",
+        ),
+        "reference_broken": (
+            "a reference no longer finds its object",
+            "Replace UIDs inside sequences in the same way.",
+        ),
+        "interval_changed": ("the time between a patient's dates changed", "Shift all of a patient's dates alike."),
+    },
+    Effect.NOTED: {
+        "withheld": ("an input was withheld", "Nothing, if the release does not need it."),
     },
 }
 MEANINGS = {code: Meaning(effect, *words) for effect, codes in _MEANINGS.items() for code, words in codes.items()}
@@ -85,9 +123,11 @@ class Finding(Record):
     export: Count | None = None
     plane: Count | None = None
     box: Box | None = None
+    # The DICOM attribute that it concerns.
+    tag: TagPath | None = None
     # A cause in our own words, or a chunk type or tag number. Never text taken from a file.
     detail: Annotated[str, StringConstraints(max_length=200)] | None = None
-    # The policy exempts this kind of identifier: the finding is listed and does not count.
+    # The policy excuses it: the finding is listed and does not count.
     exempt: Flag = False
 
     def __post_init__(self) -> None:
@@ -96,6 +136,9 @@ class Finding(Record):
     @property
     def meaning(self) -> Meaning:
         return MEANINGS[self.code]
+
+    def counts_as(self, effect: Effect) -> bool:
+        return not self.exempt and self.meaning.effect is effect
 
     @property
     def leaks(self) -> bool:

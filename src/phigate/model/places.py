@@ -11,6 +11,11 @@ PLACES = {
     "file_name": "a file or folder name",
     "stray_file": "a file that is not an image",
     "trailing_bytes": "data after the end of the file's content",
+    "archive": "a file inside an archive",
+    "text_file": "a text file, such as a manifest or a sidecar",
+    "working_folder": "the tool's working or temporary folder",
+    "coded_data": "surplus bytes in compressed pixel data",
+    "edge_padding": "pixels past the picture's edge, in its last tiles or blocks",
     "raw_bytes": "the file's raw bytes",
     # PNG, JPEG and TIFF
     "private_chunk": "a private chunk or segment",
@@ -33,11 +38,13 @@ PLACES = {
     "overlay": "an overlay plane",
     "high_bits": "the pixels' unused high bits",
     "icon": "the icon",
+    "report_item": "an item of a structured report",
     "dicomdir": "the DICOMDIR",
     # PDF
     "page_text": "the page's text objects",
     "hidden_text": "the hidden OCR layer",
     "under_box": "the page without the boxes drawn over it",
+    "beyond_crop": "the page beyond its crop box",
     "embedded_image": "an embedded image",
     "document_info": "the Info dictionary",
     "outline": "the outline",
@@ -49,6 +56,7 @@ PLACES = {
     "label": "the slide's label image",
     "macro": "the slide's macro image",
     "description": "a directory's description",
+    "vendor_tag": "a vendor's own text tag",
     "unlinked_bytes": "bytes that nothing in the file points to",
 }
 

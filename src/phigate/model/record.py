@@ -78,6 +78,11 @@ class Record(metaclass=_RaisesOurError):
         return _adapter(cls).json_schema()
 
 
+def added_later(default: Any) -> Any:
+    """A field that a released format lacks. At its default it is left out, so that older digests still hold."""
+    return Field(default=default, exclude_if=lambda value: value == default)
+
+
 def require(holds: object, rule: str) -> None:
     """Refuse input unless `holds`. The rule names the field and never quotes its value."""
     if not holds:

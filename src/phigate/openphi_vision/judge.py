@@ -65,7 +65,7 @@ class Judge:
 def _status(output: VisionOutput, findings: tuple[Finding, ...]) -> Literal["assessed", "abstained", "failed"]:
     if any(finding.leaks for finding in findings):
         return "assessed"
-    if any(finding.meaning.effect is Effect.UNASSESSED for finding in findings):
+    if any(finding.counts_as(Effect.UNASSESSED) for finding in findings):
         return "failed"
     return "abstained" if output.abstained else "assessed"
 

@@ -8,7 +8,8 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field
 
 from phigate.model.digests import digest_json
-from phigate.model.record import PositiveCount, Share, require
+from phigate.model.file_formats import InputFormat
+from phigate.model.record import PositiveCount, Share, added_later, require
 from phigate.model.tracks import VisionTrack
 from phigate.model.user_files import read_toml
 from phigate.oracle.rules import OracleRules
@@ -36,6 +37,8 @@ class VisionGatePolicy(OracleRules):
     maximum_abstention_rate: Share
     # None stands for the tracks that the corpus declares: all seven, unless it was made for fewer.
     required_tracks: Annotated[tuple[VisionTrack, ...], Field(min_length=1), AfterValidator(_in_order)] | None = None
+    # Set by --formats: only cases of these formats are run. None stands for all.
+    required_formats: Annotated[tuple[InputFormat, ...], Field(min_length=1)] | None = added_later(None)
     # A ceiling on the upper end of the any-PHI rate's 95% interval, over all assessed cases.
     maximum_leak_upper_bound: Annotated[float, Field(strict=True, gt=0, lt=1)] | None = None
     quality_gate: Literal["always", "if_decided"] = "always"

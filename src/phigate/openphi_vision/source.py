@@ -8,7 +8,8 @@ from typing import Any, Self
 from pydantic import Field
 
 from phigate.model.cases import Corpus
-from phigate.model.record import Count, PositiveCount, Record, require
+from phigate.model.file_formats import InputFormat
+from phigate.model.record import Count, PositiveCount, Record, added_later, require
 from phigate.model.tracks import VisionTrack
 
 OnSkipped = Callable[[Sequence[tuple[Path, str]]], None]
@@ -25,6 +26,7 @@ class CorpusSource(Record):
     seed: Count = 0
     cases_per_track: PositiveCount = 3
     tracks: tuple[VisionTrack, ...] | None = None
+    formats: tuple[InputFormat, ...] | None = added_later(None)
 
     def __post_init__(self) -> None:
         require((self.images is None) == (self.labels is None), "--images and --labels go together")

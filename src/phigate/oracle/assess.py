@@ -9,7 +9,7 @@ from phigate.formats.read import read_contents
 from phigate.model.cases import CaseList, VisionCase
 from phigate.model.exchange import VisionOutput
 from phigate.model.findings import Effect, Finding
-from phigate.oracle.container_checks import check_containers
+from phigate.oracle.damage.containers import check_containers
 from phigate.oracle.pictures.inspect import inspect_pictures
 from phigate.oracle.pixel_digest import digest_pixels
 from phigate.oracle.rules import OracleRules
@@ -48,7 +48,7 @@ def assess(
         findings += search.of_other_cases(reading, export)
     findings += check_containers(case, sources, exports, pictures.pairs)
     findings += _problem_findings(exports, rules)
-    damaged = any(finding.meaning.effect is Effect.DAMAGE for finding in findings)
+    damaged = any(finding.counts_as(Effect.DAMAGE) for finding in findings)
     return Assessment(
         findings=_settled(findings, exports, rules),
         utility=False if damaged else pictures.utility,
@@ -72,7 +72,9 @@ def _problem_findings(exports: Sequence[Contents], rules: OracleRules) -> Iterat
         for problem in contents.problems:
             listed = any(fnmatchcase(_metadata_key(problem.detail), pattern) for pattern in allowed)
             if not (listed and problem.code == "unknown_metadata"):
-                yield Finding(code=problem.code, channel=problem.place, export=index, detail=problem.detail[:200])
+                yield Finding(
+                    code=problem.code, channel=problem.place, export=index, tag=problem.tag, detail=problem.detail[:200]
+                )
 
 
 def _metadata_key(name: str) -> str:
@@ -100,5 +102,6 @@ def _order(finding: Finding) -> tuple[object, ...]:
     return (
         list(Effect).index(finding.meaning.effect),
         *(-1 if index is None else index for index in indexes),
-        *(finding.code, finding.channel, finding.source_case or "", finding.detail or "", finding.box or ()),
+        *(finding.code, finding.channel, finding.source_case or "", finding.tag or "", finding.detail or ""),
+        finding.box or (),
     )

@@ -119,7 +119,7 @@ class _Inspection:
         try:
             export.pixels  # noqa: B018
         except Unreadable as error:
-            code, place, detail = error.problem
+            code, place, detail, _ = error.problem
             self._findings.append(Finding(code=code, channel=place, export=export.file, detail=detail))
             self._ledger.add_unreadable(export.file)
             return True

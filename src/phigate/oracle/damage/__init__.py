@@ -1,0 +1,1 @@
+"""What an export lost that its readers need."""
