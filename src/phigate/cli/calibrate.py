@@ -5,6 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from phigate.cli import options, status
+from phigate.cli.corpus_options import CorpusOptions, open_corpus
 
 
 def calibrate(
@@ -22,7 +23,7 @@ def calibrate(
     from phigate.views.console import progress_bar
 
     names = run.choose_redactors(redactors)
-    opened = open_corpus(cases.source(corpus))
+    opened = open_corpus(cases.source(corpus, default_suite="clinical"))
     with progress_bar("Calibrating") as progress:
         calibration = run.calibrate(opened, redactors=names, jobs=jobs or default_jobs(), progress=progress)
     show_calibration(calibration)

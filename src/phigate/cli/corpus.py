@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from phigate.cli import options, status
+from phigate.cli.corpus_options import CorpusOptions, open_corpus
 
 
 def corpus(

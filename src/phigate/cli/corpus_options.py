@@ -52,13 +52,14 @@ class CorpusOptions:
             )
         if folder and self.images:
             raise VisionGateError("give --corpus or --images, not both")
+        recipe = {"suite": default_suite} | given
         source = CorpusSource(
             folder=folder,
             images=self.images,
             labels=self.labels,
             tracks=parse_tracks(self.tracks),
             formats=_parse_formats(self.formats),
-            **{"suite": default_suite} | given,
+            **recipe,
         )
         return source.with_paths(Path.resolve)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter, validators
 
 from phigate.cli import options, status
+from phigate.cli.corpus_options import CorpusOptions, open_corpus
 from phigate.cli.options import CandidateOptions
 from phigate.model.errors import Unavailable
 from phigate.model.tiers import DeviceTier
@@ -46,7 +47,7 @@ def pin(
     carried = read_profile(reference) if reference else None
     request = PinRequest(
         spec=_spec(candidate, tool, carried),
-        source=cases.source(corpus or (carried.corpus if carried else None)),
+        source=cases.source(corpus or (carried.corpus if carried else None), default_suite="clinical"),
         policy=carried.vision_policy() if carried and not policy else load_policy(policy),
         threads=threads or (carried.threads if carried else 1),
         parity=parity or (carried.parity if carried else "pixels"),

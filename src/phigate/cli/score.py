@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from phigate.cli import options
-from phigate.cli.corpus_options import CorpusOptions, Tracks
+from phigate.cli.corpus_options import CorpusOptions, Formats, Tracks
 
 
 def score(
@@ -17,6 +17,7 @@ def score(
     out: options.RunOut = None,
     policy: options.PolicyFile = None,
     tracks: Tracks = None,
+    formats: Formats = None,
     jobs: options.Jobs = None,
     show_pictures: options.ShowPictures = False,
 ) -> int:
@@ -25,7 +26,7 @@ def score(
     from phigate.openphi_vision.run_folder import RunFolder
     from phigate.openphi_vision.runner import Plan
 
-    source = CorpusOptions(tracks=tracks).source(corpus)
+    source = CorpusOptions(tracks=tracks, formats=formats).source(corpus)
     opened = source.open()
     plan = Plan(
         source,

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field
 
+from phigate.model.cases import CaseEntry
 from phigate.model.digests import digest_json
 from phigate.model.file_formats import InputFormat
 from phigate.model.record import PositiveCount, Share, added_later, require
@@ -47,12 +48,22 @@ class VisionGatePolicy(OracleRules):
     def digest(self) -> str:
         return digest_json(self.to_json())
 
-    def scoped(self, declared: Sequence[VisionTrack], only: Sequence[VisionTrack] | None = None) -> Self:
-        """The policy with its required tracks spelled out, and narrowed to `only`."""
+    def scoped(
+        self,
+        declared: Sequence[VisionTrack],
+        only: Sequence[VisionTrack] | None = None,
+        formats: tuple[InputFormat, ...] | None = None,
+    ) -> Self:
+        """The policy with its required tracks spelled out, and narrowed to `only` and to `formats`."""
         required = self.required_tracks or tuple(declared)
         if only and self.required_tracks:
             require(set(only) <= set(required), "--tracks: names a track that the policy does not require")
-        return replace(self, required_tracks=tuple(only or required))
+        return replace(self, required_tracks=tuple(only or required), required_formats=formats or self.required_formats)
+
+    def requires(self, entry: CaseEntry) -> bool:
+        """Whether a case is in scope: on a required track, with every input in a required format."""
+        in_formats = self.required_formats is None or set(entry.formats) <= set(self.required_formats)
+        return in_formats and entry.track in (self.required_tracks or VisionTrack)
 
 
 def load_policy(path: Path | None) -> VisionGatePolicy:

@@ -88,10 +88,9 @@ class _Run:
         self._fingerprint = plan.corpus.fingerprint
         self._finished: dict[int, Finished] = {}
         exported = set(os.listdir(plan.origin)) if isinstance(plan.origin, Path) else set()  # noqa: PTH208
-        required = plan.policy.required_tracks or ()
         entries = plan.corpus.entries
         # Exports that lie outside the scope are judged all the same: a leak there is still a leak.
-        self._wanted = [i for i, entry in enumerate(entries) if entry.track in required or entry.id in exported]
+        self._wanted = [i for i, entry in enumerate(entries) if plan.policy.requires(entry) or entry.id in exported]
         self._unclaimed = len(exported - {entry.id for entry in entries})
 
     def open_pool(self) -> AbstractContextManager[Pool[Job]]:

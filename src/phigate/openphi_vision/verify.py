@@ -90,7 +90,7 @@ class _Recheck:
 def _case_problems(report: VisionReport, corpus: Corpus, folder: RunFolder, jobs: int | None) -> Iterator[str]:
     indexes = {entry.id: index for index, entry in enumerate(corpus.entries)}
     reported = {row.id for row in report.cases}
-    required = {entry.id for entry in corpus.entries if entry.track in report.required_tracks}
+    required = {entry.id for entry in corpus.entries if report.policy.requires(entry)}
     if not reported <= indexes.keys() or not (report.interrupted or required <= reported):
         yield "the report's cases are not those of the corpus"
     recheck = _Recheck(
