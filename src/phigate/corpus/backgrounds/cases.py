@@ -93,6 +93,6 @@ class BackgroundCase:
         return [
             Span(patient.mrn, "mrn"),
             Span(patient.name.on_screen(self._rng), "name"),
-            Span(patient.spell(patient.born), "date"),
+            Span(patient.spell(patient.born), "birth_date"),
             Span(patient.institution, "institution"),
         ]

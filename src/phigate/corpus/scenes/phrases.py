@@ -56,7 +56,7 @@ class Phrases:
             "mrn": ("mrn", lambda: patient.mrn),
             "accession": ("accession", lambda: patient.accession),
             "national_id": ("national_id", lambda: patient.national_id),
-            "born": ("date", lambda: patient.spell(patient.born)),
+            "born": ("birth_date", lambda: patient.spell(patient.born)),
             "seen": ("date", lambda: patient.spell(patient.seen)),
             "later": ("date", lambda: patient.spell(patient.seen + timedelta(rng.randrange(14, 120)))),
             "street": ("address", lambda: patient.street),
