@@ -9,13 +9,13 @@ import pydicom
 from PIL import Image
 
 from benchmarks.ratio import Ratio, cpu_seconds
+from phigate.calibration.honest import HONEST
+from phigate.calibration.sheets import sheets_of
 from phigate.corpus.generated import GeneratedCorpus
 from phigate.formats.png import encode_png
 from phigate.formats.read import read_contents
 from phigate.model.cases import VisionCase
 from phigate.model.exchange import VisionOutput
-from phigate.openphi_vision.calibration.honest import HONEST
-from phigate.openphi_vision.calibration.sheets import sheets_of
 from phigate.oracle.assess import assess
 
 Exported = Sequence[tuple[VisionCase, VisionOutput]]

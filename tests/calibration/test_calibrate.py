@@ -1,8 +1,8 @@
 import pytest
 
+from phigate.calibration import run
+from phigate.calibration.sheets import Redactor, every_text
 from phigate.corpus.generated import GeneratedCorpus
-from phigate.openphi_vision.calibration import run
-from phigate.openphi_vision.calibration.sheets import Redactor, every_text
 
 SMALL = "--tracks", "image", "--cases-per-track", "2", "--jobs", "1"
 

@@ -12,7 +12,7 @@ from phigate.model.answers import AssetKey
 from phigate.model.cases import VisionCase
 from phigate.model.exchange import VisionAsset, VisionInput
 from phigate.model.geometry import grow, region
-from phigate.oracle.pictures.inspect import inspect_pictures
+from phigate.oracle.inspection import inspect_pictures
 
 NAME, MRN, DATE = range(3)
 PAYLOAD = "S24-8813907"

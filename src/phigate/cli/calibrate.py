@@ -17,7 +17,7 @@ def calibrate(
     ] = "leaky,honest",
     jobs: options.Jobs = None,
 ) -> int:
-    from phigate.openphi_vision.calibration import run
+    from phigate.calibration import run
     from phigate.pool import default_jobs
     from phigate.views.calibration import show_calibration
     from phigate.views.console import progress_bar

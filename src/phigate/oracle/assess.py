@@ -10,7 +10,7 @@ from phigate.model.cases import CaseList, VisionCase
 from phigate.model.exchange import VisionOutput
 from phigate.model.findings import Effect, Finding
 from phigate.oracle.damage.containers import check_containers
-from phigate.oracle.pictures.inspect import inspect_pictures
+from phigate.oracle.inspection import inspect_pictures
 from phigate.oracle.pixel_digest import digest_pixels
 from phigate.oracle.rules import OracleRules
 from phigate.oracle.text.other_cases import OtherCases

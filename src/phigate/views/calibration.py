@@ -2,7 +2,7 @@
 
 from rich.table import Table
 
-from phigate.openphi_vision.calibration.run import Calibration
+from phigate.calibration.run import Calibration
 from phigate.stats import Rate
 from phigate.views.console import TONES, console, printable, table
 from phigate.views.numbers import counted, fraction, interval, percent

@@ -19,11 +19,11 @@ from support.pictures import (
     plane,
 )
 
+from phigate.calibration.effects import lettering, recompressed, resized
 from phigate.corpus.lettering import SYMBOLOGIES, barcode_mask
 from phigate.model.answers import Identifier
 from phigate.model.geometry import region
-from phigate.openphi_vision.calibration.effects import lettering, recompressed, resized
-from phigate.oracle.pictures.redrawn import spells
+from phigate.oracle.copies.redrawn import spells
 
 BARCODE = 3
 CHANGES = {

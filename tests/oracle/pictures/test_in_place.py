@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from support.pictures import DATE, MRN, NAME, around, codes, contents, draw_page, filled, inspect, judge, key_of, leaks
 
+from phigate.calibration.honest import HONEST
+from phigate.calibration.leaky import LEAKY
+from phigate.calibration.sheets import Item, Sheet
 from phigate.corpus.canvas import Canvas, Span
 from phigate.corpus.lettering import Pen
 from phigate.formats.read import read_contents
 from phigate.model.answers import AssetKey, Identifier
 from phigate.model.findings import Effect
-from phigate.openphi_vision.calibration.honest import HONEST
-from phigate.openphi_vision.calibration.leaky import LEAKY
-from phigate.openphi_vision.calibration.sheets import Item, Sheet
 
 IN_FILES = {"original_appended", "in_comment"}
 ALL_THREE = {(0, NAME), (0, MRN), (0, DATE)}

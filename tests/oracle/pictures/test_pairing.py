@@ -7,10 +7,10 @@ import pytest
 from PIL import Image
 from support.pictures import MRN, NAME, codes, contents, draw_page, filled, inspect, judge, key_of, leaks, plane
 
+from phigate.calibration.effects import resized, turned
 from phigate.corpus.canvas import Canvas, Span
 from phigate.corpus.lettering import Pen
 from phigate.formats.contents import Contents, Problem, Unreadable
-from phigate.openphi_vision.calibration.effects import resized, turned
 
 BROKEN = Problem("unreadable_export", "pixels", "the image data is cut short")
 MOVES = {

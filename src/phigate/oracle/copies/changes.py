@@ -1,0 +1,226 @@
+"""The parts of an export that hold detail which the source did not have there. Only they can hold a copy."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from phigate.formats.contents import Pixels
+from phigate.model.geometry import Box, grow, region
+from phigate.oracle.matching.alignment import Alignment, clip
+from phigate.oracle.matching.comparison import NEAR_PX, Comparison, without
+from phigate.oracle.matching.tones import sample
+from phigate.oracle.picture import (
+    Array,
+    Mask,
+    Picture,
+    bounding_box,
+    correlation,
+    distinct_channels,
+    grey,
+    is_flat,
+    stretch,
+)
+from phigate.oracle.textures import is_filler, is_text_like
+
+# After lossy steps, only changes above these many 8-bit levels are looked at.
+_LOSSY_CHANGE, _LOSSY_BEND = 28, 14
+_LEAST_BENDS = 24  # about two glyphs' worth; a box has four
+_SEAM_PX = 5
+_CELL_PX = 4
+_PATCH_JOIN_CELLS, _JOIN_CELLS = 3, 9
+_MARGIN_PX = 8
+_SQUARE = np.ones((3, 3), np.uint8)
+_TWIST = np.array([[1, -1], [-1, 1]], np.float32)
+
+
+class Patch(NamedTuple):
+    """A box of the export, and which of its pixels are not what the source had there."""
+
+    box: Box
+    changed: Mask
+
+
+@dataclass(frozen=True, eq=False)
+class NewDetail:
+    """One channel of a part of the export, and the pixels in it at which new strokes bend."""
+
+    to_export: Alignment
+    view: Array
+    bends: Mask
+    # The box, within the region, around what was changed.
+    tight: Box
+    # Whether it is all on masks, as stamps and made-up names are.
+    on_masks: bool
+
+    def straightened(self) -> "NewDetail | None":
+        """The region turned so that its strokes lie along x, if they lie along a slanting line."""
+        _, (length, width), degrees = cv2.minAreaRect(np.argwhere(self.bends)[:, ::-1].astype(np.float32))
+        slant = math.radians(degrees if length >= width else degrees + 90)
+        if max(length, width) < 2 * min(length, width) or abs(math.sin(2 * slant)) < 0.07:
+            return None
+        turn = Alignment.turn(slant)
+        box = turn.inverse.box((0, 0, self.view.shape[1], self.view.shape[0]))
+        bends = turn.pull(np.ascontiguousarray(self.bends).view(np.uint8), box) > 0
+        to_export = Alignment.of(shift=box[:2]).then(turn).then(self.to_export)
+        return NewDetail(to_export, turn.pull(self.view, box), bends, (0, 0, 1, 1), self.on_masks)
+
+    def has_bends_in(self, box: Box) -> bool:
+        """`box` is in the export."""
+        inside = clip(self.to_export.inverse.box(box), (self.view.shape[1], self.view.shape[0]))
+        return bool(inside and self.bends[region(inside)].any())
+
+
+@dataclass(frozen=True, eq=False)
+class Changes:
+    """With no comparison, all of the export is new."""
+
+    export: Picture
+    comparison: Comparison | None
+    # The export's boxes whose leak is already reported, and the source's boxes of all its identifiers.
+    leaking: Sequence[Box]
+    identifiers: Sequence[Box]
+
+    @cached_property
+    def patches(self) -> list[Patch]:
+        """The changes that are not one flat fill."""
+        if self.comparison is None:
+            changed = without(np.ones(self.export.pixels.shape[:2], np.uint8), self._settled)
+        else:
+            changed = without(self.comparison.changed, self._settled)
+            if not cv2.hasNonZero(changed):
+                return []
+            if self._lossy:
+                changed = self._strong_changes(self.comparison)
+        boxes = _clusters(changed, _PATCH_JOIN_CELLS)
+        return [Patch(box, changed[region(box)] > 0) for box in boxes if self._has_detail(box)]
+
+    @cached_property
+    def regions(self) -> list[NewDetail]:
+        fresh = [(patch, bends) for patch in self.patches if (bends := self._new_bends(patch)).any()]
+        if not fresh:
+            return []
+        bends, changed = np.zeros((2, *self.export.pixels.shape[:2]), bool)
+        for patch, found in fresh:
+            bends[region(patch.box)] |= found
+            changed[region(patch.box)] |= patch.changed
+        unmasked, regions = without(bends, self._masks), []
+        for cluster in _clusters(bends.view(np.uint8), _JOIN_CELLS):
+            if np.count_nonzero(bends[region(cluster)]) >= _LEAST_BENDS:
+                box = grow(cluster, _MARGIN_PX, self.export.size)
+                tight = bounding_box(changed[region(box)]) or (0, 0, 1, 1)
+                on_masks = int(unmasked[region(box)].sum()) < _LEAST_BENDS
+                views = unlike_channels(self.export.pixels[region(box)])
+                regions += [
+                    NewDetail(Alignment.of(shift=box[:2]), stretch(view), bends[region(box)], tight, on_masks)
+                    for view in views
+                ]
+        return regions + [level for area in regions if not area.on_masks and (level := area.straightened())]
+
+    @cached_property
+    def _masks(self) -> list[Box]:
+        return [self.comparison.near(box) for box in self.identifiers] if self.comparison else []
+
+    @cached_property
+    def _settled(self) -> list[Box]:
+        """Where there is nothing more to find: leaks, and masks that hold nothing like text or a barcode."""
+        settled = [grow(box, NEAR_PX, self.export.size) for box in self.leaking]
+        for box, mask in zip(self.identifiers, self._masks, strict=False):
+            inside = self.comparison and clip(self.comparison.alignment.box(box), self.export.size)
+            if inside and not (inside not in self.leaking and self._may_hold_text(inside)):
+                settled.append(mask)
+        return settled
+
+    @property
+    def _lossy(self) -> bool:
+        return self.comparison is not None and self.comparison.is_lossy
+
+    def _may_hold_text(self, box: Box) -> bool:
+        if not self._has_detail(box):
+            return False
+        views = unlike_channels(self.export.pixels[region(box)])
+        # Whatever lies across a mask may cover only a part of it.
+        parts = [view[region(part)] for view in views if (part := bounding_box(view != view[0, 0]))]
+        return any(is_text_like(stretch(part)) and not is_filler(part) for part in parts)
+
+    def _has_detail(self, box: Box) -> bool:
+        if is_flat(self.export.pixels[region(box)]):
+            return False
+        if not (self.comparison and self._lossy):
+            return True
+        exported, expected = (values[region(box)] for values in self.comparison.brightness)
+        inside, level = exported[2:-2, 2:-2], self.export.level
+        if not inside.size or cv2.meanStdDev(inside)[1][0, 0] < _LOSSY_CHANGE * level / 4:
+            return False
+        # Recompressed and resampled text differs from the source too, but not by much, and it keeps its shape.
+        return cv2.norm(exported, expected, cv2.NORM_INF) > 3 * _LOSSY_CHANGE * level or (
+            correlation(exported, expected) < 0.8
+        )
+
+    def _strong_changes(self, comparison: Comparison) -> Array:
+        exported, expected = comparison.brightness
+        if not comparison.alignment.exact:  # it may be out by a part of a pixel
+            expected = np.clip(exported, cv2.erode(expected, _SQUARE), cv2.dilate(expected, _SQUARE))
+        difference = cv2.absdiff(exported, expected)
+        usual = float(np.quantile(sample(difference)[::8], 0.7, method="nearest"))  # large after dithering or noise
+        limit = min(max(_LOSSY_CHANGE * self.export.level, 4 * usual), 3 * _LOSSY_CHANGE * self.export.level)
+        strong = without(np.asarray(difference > limit).view(np.uint8), self._settled)
+        if not comparison.alignment.exact:  # resampling leaves a seam along the page's own edge
+            _, _, width, height = comparison.source.box
+            corners = comparison.alignment.points(np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5)
+            cv2.polylines(strong, [corners.round().astype(np.int32)], True, (0,), _SEAM_PX)
+        # Ringing crosses the limit at scattered pixels; ink and fills do so at neighbouring ones.
+        return np.asarray(cv2.boxFilter(strong, -1, (3, 3), normalize=False) >= 4).view(np.uint8)
+
+    def _new_bends(self, patch: Patch) -> Mask:
+        """Where the export's edges turn or slant, which those of boxes and bars do only at their corners."""
+        found = np.zeros(patch.changed.shape, bool)
+        touched = cv2.dilate(np.ascontiguousarray(patch.changed).view(np.uint8), _SQUARE) > 0
+        pixels = self.export.pixels[region(patch.box)]
+        for view in [grey(pixels)] if self._lossy else unlike_channels(pixels):
+            values = view.astype(np.float32)
+            twist = np.abs(cv2.filter2D(values, -1, _TWIST, borderType=cv2.BORDER_REPLICATE)) * touched
+            if twist.size < 4 * _LEAST_BENDS or is_filler(values[1:-1, 1:-1]):
+                continue
+            strong = np.partition(twist.ravel(), -_LEAST_BENDS)[-_LEAST_BENDS]
+            bends = twist > max(0.2 * strong, _LOSSY_BEND * self.export.level if self._lossy else 0)
+            if self.comparison and np.count_nonzero(bends) >= _LEAST_BENDS / 2:
+                source = grey(self.comparison.expected[region(patch.box)])
+                bends &= ~_follows(values, source.astype(np.float32), 0.6 if self._lossy else 0.9)
+            found |= bends
+        return found
+
+
+def unlike_channels(pixels: Pixels) -> list[Array]:
+    """The channels that show different things."""
+    found: list[Array] = []
+    for channel in sorted(distinct_channels(pixels), key=lambda channel: -float(channel[::2, ::2].std())):
+        if all(abs(correlation(channel, other)) < 0.9 for other in found):
+            found.append(channel)
+    return found
+
+
+def _follows(values: Array, source: Array, least: float) -> Mask:
+    """Where the export is locally the source in other tones: dimmed, tinted, sharpened or resampled."""
+    values, source = values - values.mean(), source - source.mean()
+    x, y, xx, yy, xy = (cv2.blur(term, (9, 9)) for term in (values, source, values**2, source**2, values * source))
+    spread = (xx - x * x) * (yy - y * y)
+    return np.asarray(((xy - x * y) ** 2 > least**2 * spread) & (yy - y * y > 1e-4 * yy + 1e-6))
+
+
+def _clusters(flags: Array, join_cells: int) -> Iterator[Box]:
+    """The tight boxes around groups of set pixels that are less than `join_cells` cells apart."""
+    left, top, width, height = cv2.boundingRect(flags)
+    if not width:
+        return
+    flags = flags[top : top + height, left : left + width]
+    cells = cv2.dilate(flags, np.ones((_CELL_PX, _CELL_PX), np.uint8), anchor=(0, 0))[::_CELL_PX, ::_CELL_PX]
+    joined = cv2.dilate(np.ascontiguousarray(cells), np.ones((join_cells, join_cells), np.uint8))
+    for x, y, across, down in (cv2.connectedComponentsWithStats(joined)[2][1:, :4] * _CELL_PX).tolist():
+        inner_x, inner_y, across, down = cv2.boundingRect(flags[y : y + down, x : x + across])
+        if across > 3 and down > 3:
+            yield left + x + inner_x, top + y + inner_y, left + x + inner_x + across, top + y + inner_y + down

@@ -1,0 +1,55 @@
+"""Lines of new, text-like ink, found by morphology alone: the oracle shares no detector with any redactor."""
+
+import cv2
+import numpy as np
+
+from phigate.model.geometry import Box
+from phigate.oracle.copies.changes import NewDetail
+from phigate.oracle.picture import Array, bounding_box
+
+_LEAST_HEIGHT_PX = 4
+_LEAST_ASPECT = 1.4
+
+
+def find_lines(area: NewDetail) -> list[Box]:
+    """Boxes within the region, for lines that run along x or along y."""
+    bends = np.ascontiguousarray(area.bends).view(np.uint8)
+    across = _lines_along_x(bends)
+    down = [(top, left, bottom, right) for left, top, right, bottom in _lines_along_x(np.ascontiguousarray(bends.T))]
+    # Lines stacked one above another also look like short columns.
+    lines = across + [box for box in down if box[3] - box[1] > 2.5 * (box[2] - box[0])]
+    # The straight stems of large type have no bends, so one such line can come apart into upper and lower pieces.
+    whole = bounding_box(bends)
+    if whole and len(lines) > 1 and whole[2] - whole[0] > 4 * (whole[3] - whole[1]) and not area.on_masks:
+        lines.append(whole)
+    return list(dict.fromkeys(lines))
+
+
+def _lines_along_x(bends: Array) -> list[Box]:
+    closed = cv2.morphologyEx(np.pad(bends, 4), cv2.MORPH_CLOSE, np.ones((3, 7), np.uint8))[4:-4, 4:-4]
+    # This drops the corners of boxes, and the thin bridges that they would make between lines.
+    stats = cv2.connectedComponentsWithStats(np.ascontiguousarray(closed))[2][1:]
+    pieces = sorted((x, y, x + width, y + height) for x, y, width, height, area in stats.tolist() if area >= 6)
+    lines: list[Box] = []
+    for _ in range(2):  # a large glyph comes in pieces, which make a line only once they are together
+        lines = []
+        for piece in pieces:
+            _join(lines, piece)
+        pieces = sorted(lines)
+    return [
+        box
+        for box in lines
+        if box[3] - box[1] >= _LEAST_HEIGHT_PX and box[2] - box[0] >= _LEAST_ASPECT * (box[3] - box[1])
+    ]
+
+
+def _join(lines: list[Box], piece: Box) -> None:
+    left, top, right, bottom = piece
+    for index in range(len(lines) - 1, max(len(lines) - 200, -1), -1):
+        line = lines[index]
+        heights = line[3] - line[1], bottom - top
+        shared = min(line[3], bottom) - max(line[1], top)
+        if shared >= 0.4 * min(heights) and left - line[2] <= 1.4 * max(heights) + 2:
+            lines[index] = line[0], min(line[1], top), max(line[2], right), max(line[3], bottom)
+            return
+    lines.append(piece)

@@ -1,0 +1,1 @@
+"""Each identifier's own box: cleared, a leak, or not cleared."""

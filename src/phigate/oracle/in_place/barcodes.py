@@ -1,0 +1,88 @@
+"""Barcodes that still decode, or whose modules still match."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from phigate.model.geometry import region
+from phigate.oracle.in_place.evidence import breadth, fisher, freedom
+from phigate.oracle.in_place.marks import Mark
+from phigate.oracle.matching.comparison import Comparison
+from phigate.oracle.picture import Array, blur, distinct_channels, stretch, with_low_bits
+
+_QUIET_PX = 16
+_LEAST_Z = 7.0
+_LEAST_SHARE = 0.3  # of the symbol; what a tight mask leaves along an edge is only its frame
+_BLOCKS = 6
+_LEAST_MODULES = 10
+_WORKING_PX = 400
+
+
+def decode_barcodes(view: Array) -> set[str]:
+    """The payloads in one channel of a picture, trying what a person would try to make it scan."""
+    import zxingcpp
+
+    formats = zxingcpp.BarcodeFormat.QRCode, zxingcpp.BarcodeFormat.DataMatrix, zxingcpp.BarcodeFormat.Code128
+    for attempt in _enhanced(stretch(view)):
+        if found := zxingcpp.read_barcodes(attempt, formats, text_mode=zxingcpp.TextMode.Plain):
+            return {symbol.text for symbol in found}
+    return set()
+
+
+def barcode_survives(mark: Mark, comparison: Comparison) -> bool:
+    views = distinct_channels(comparison.alignment.pull(comparison.export.pixels, mark.box))
+    payloads = {payload for view in views for payload in decode_barcodes(view)}
+    if mark.identifier.text in payloads:
+        return True
+    # Another symbol put in its place shares its finder patterns and padding, but nothing private.
+    # A key written by hand may not spell the payload exactly, so the source's own reading decides.
+    if payloads:
+        source = distinct_channels(mark.source.pixels[region(mark.box)])
+        return any(payloads & decode_barcodes(view) for view in source)
+    return any(_modules_match(view, mark.ink) for view in with_low_bits(views))
+
+
+def _enhanced(view: Array) -> Iterator[Array]:
+    for picture in (view, 255 - view):
+        yield np.pad(picture, _QUIET_PX, constant_values=255)
+    if view.size < _WORKING_PX**2:
+        large = cv2.resize(view, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
+        yield np.pad(cv2.addWeighted(large, 2.5, blur(large, 2.5), -1.5, 0), _QUIET_PX, constant_values=255)
+
+
+def _modules_match(view: Array, ink: Array) -> bool:
+    if ink.shape[0] > ink.shape[1]:
+        view, ink = view.T, ink.T
+    if ink.shape[1] < _LEAST_MODULES:
+        return False
+    factor = min(_WORKING_PX / ink.shape[1], 1)
+    size = max(round(ink.shape[1] * factor), 2), max(round(ink.shape[0] * factor), 2)
+    view, ink = (cv2.resize(one.astype(np.float32), size, interpolation=cv2.INTER_AREA) for one in (view, ink))
+    middle = ink[len(ink) // 4 : -(len(ink) // 4) or None]
+    if middle.std(0).mean() < 0.15 * middle.std():  # bars: any one row holds the whole code
+        bars = middle.mean(0, keepdims=True)
+        rows = np.concatenate([view[[0, 1, -2, -1]], cv2.resize(view, (size[0], 8), interpolation=cv2.INTER_AREA)])
+        parts = np.s_[:], np.s_[: size[0] * 2 // 5], np.s_[size[0] * 3 // 5 :]
+        return any(_agrees(row[None, part], bars[:, part]) for row in np.unique(rows, axis=0) for part in parts)
+    return _agrees(view, ink)
+
+
+def _agrees(view: Array, ink: Array) -> bool:
+    """Whether the steps between neighbouring modules agree, at some blur, over a good part of the symbol."""
+    for sigma in (0.5, 1.5, 3, 6):
+        seen, expected = (_steps(picture) for picture in (blur(view, sigma / 2), blur(ink, sigma)))
+        products = seen * expected
+        r = float(products.sum())
+        if fisher(r) * max(freedom(seen, expected) - 3, 0) ** 0.5 >= _LEAST_Z:
+            grid = _BLOCKS, min(_BLOCKS, len(products))
+            agreed, whole = (cv2.resize(one, grid, interpolation=cv2.INTER_AREA) for one in (products, expected**2))
+            if breadth(agreed.ravel() * np.sign(r)) >= _LEAST_SHARE * breadth(whole.ravel()):
+                return True
+    return False
+
+
+def _steps(picture: Array) -> Array:
+    steps = np.diff(picture)
+    steps -= steps.mean(1, keepdims=True)
+    return np.asarray(steps / (np.linalg.norm(steps) + 1e-9))

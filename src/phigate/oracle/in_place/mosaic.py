@@ -1,0 +1,147 @@
+"""Whether a mosaic's cells were computed from the ink under them."""
+
+import math
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from phigate.oracle.in_place.evidence import fisher
+from phigate.oracle.in_place.replay import MARGIN, Original
+from phigate.oracle.picture import Array, blur
+
+_LEAST_CELLS = 4  # in a row
+_LEAST_Z = 6.0
+_LEAST_R, _LEAST_PROFILE_R = 0.75, 0.95
+
+
+def _find_cells(view: Array) -> tuple[Array, Array] | None:
+    """Where the rows and columns of cells start and end, if the view is a regular mosaic."""
+    height, width = view.shape
+    columns = np.flatnonzero((view[:, 1:] != view[:, :-1]).any(0)) + 1
+    if not _LEAST_CELLS - 1 <= len(columns) <= 0.55 * width:
+        return None
+    rows = np.flatnonzero((view[1:] != view[:-1]).any(1)) + 1
+    spacing = np.diff(columns)
+    # One box for each word also makes cells, but not evenly spaced ones.
+    regular = np.abs(spacing - np.median(spacing)) <= 1
+    if (regular[1:] & regular[:-1]).mean() < 0.3 or np.median(spacing) < 2 or len(rows) > 0.6 * height:
+        return None
+    return np.r_[0, rows, height], np.r_[0, columns, width]
+
+
+def mosaic_follows_ink(view: Array, original: Original) -> bool:
+    if not (cells := _find_cells(view)):
+        return False
+    rows, columns = cells
+    seen = view[np.ix_(rows[:-1], columns[:-1])].astype(np.float64)
+    if len(np.unique(seen)) < 3 and seen.size < 40:
+        return False
+    grid = _whole_cells(rows, columns)
+    pairs = zip(_replays(original.drawn, grid), _replays(original.wiped, grid), strict=True)
+    # The first and last cells reach past the line by an unknown amount, so they may only add noise.
+    return any(
+        _follows(seen[:, part], drawn[:, part], wiped[:, part], _LEAST_R)
+        for drawn, wiped in pairs
+        for part in (np.s_[:], np.s_[1:-1])
+    )
+
+
+def profile_follows_ink(view: Array, original: Original) -> bool:
+    """For a mosaic whose cells were blurred, by smooth enlarging or by JPEG. Its grid still shows in its columns."""
+    seen = view.mean(0, dtype=np.float64)
+    profiles = [picture[MARGIN:-MARGIN].mean(0) for picture in (original.drawn, original.wiped)]
+    for edges in _likely_grids(view):
+        means = [_means(seen, edges), *(_means(profile, edges + MARGIN) for profile in profiles)]
+        # A smooth enlargement spreads each cell a little into its neighbours.
+        spread = [np.convolve(cells, [1 / 8, 3 / 4, 1 / 8], "valid") for cells in means[1:]]
+        for drawn, wiped in (spread, [cells[1:-1] for cells in means[1:]]):
+            if _follows(means[0][None, 1:-1], drawn[None], wiped[None], _LEAST_PROFILE_R):
+                return True
+    return False
+
+
+def _likely_grids(view: Array) -> Iterator[Array]:
+    """Evenly spaced edges, from the beat in where the view steps (hard cells) or bends (smooth ones)."""
+    height, width = view.shape
+    size = 8 * width
+    for order in (1, 2):
+        activity = np.abs(np.diff(view.astype(np.float32), order)).mean(0)
+        spectrum = np.fft.rfft(activity - activity.mean(), size)
+        lowest, highest = math.ceil(size / (1.2 * height)), int(size / 2.5)
+        if lowest >= highest:
+            continue
+        peak = lowest + int(np.abs(spectrum[lowest:highest]).argmax())
+        for overtone in (1, 2):  # the strongest beat may be at twice the grid's own
+            period = size / peak * overtone
+            start = -np.angle(spectrum[round(peak / overtone)]) / (2 * np.pi) * period + (
+                1 if order == 1 else 1.5 + period / 2
+            )
+            if len(edges := np.arange(start % period, width, period)) > _LEAST_CELLS + 4:
+                yield edges
+
+
+def _means(profile: Array, edges: Array) -> Array:
+    totals = np.interp(edges, np.arange(len(profile) + 1), np.r_[0, np.cumsum(profile)])
+    return np.asarray(np.diff(totals) / np.diff(edges))
+
+
+def _replays(picture: Array, grid: tuple[Array, Array, Array, Array]) -> Iterator[Array]:
+    """The cells' values under each usual way of shrinking: averaging, filtering and plain sampling."""
+    top, bottom, left, right = grid
+    size = float(np.median(right - left))
+    values = picture.astype(np.float32)
+    y0, y1 = (np.clip(edge.round(), 0, values.shape[0]).astype(int)[:, None] for edge in (top, bottom))
+    x0, x1 = (np.clip(edge.round(), 0, values.shape[1]).astype(int) for edge in (left, right))
+    total = cv2.integral(values)
+    yield (total[y1, x1] - total[y0, x1] - total[y1, x0] + total[y0, x0]) / np.maximum((y1 - y0) * (x1 - x0), 1)
+    centres = (left + right - 1) / 2, (top + bottom - 1) / 2
+    for source, (x, y) in (
+        (blur(values, 0.4 * size), centres),
+        (blur(values, 0.25 * size), centres),
+        (values, centres),
+        *((values, (centres[0], centres[1] + dy)) for dy in (-0.4, 0.4)),
+        *((values, (np.floor(centres[0] + d), np.floor(centres[1] + d))) for d in (0, 0.51)),
+        (values, (left.round(), top.round())),
+        (values, (np.floor(left - 0.5), np.floor(top - 0.5))),
+    ):
+        across, down = np.meshgrid(x.astype(np.float32), y.astype(np.float32))
+        yield cv2.remap(source, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _whole_cells(rows: Array, columns: Array) -> tuple[Array, Array, Array, Array]:
+    """The cells' tops, bottoms, lefts and rights in the original, with the outer ones grown to a whole cell."""
+    inner = columns[1:-1]
+    spacing = np.diff(inner)
+    size = float(spacing[np.abs(spacing - np.median(spacing)) <= 1].mean())
+    # Cells need not be a whole number of pixels wide, so an even grid through the edges is nearer the truth.
+    steps = np.r_[0, np.cumsum(np.maximum(np.round(spacing / size), 1))]
+    even = np.polyval(np.polyfit(steps, inner, 1), steps)
+    if np.abs(even - inner).max() < 0.8:
+        columns = np.r_[columns[0], even, columns[-1]]
+    tall = float(np.median(np.diff(rows[1:-1]))) if len(rows) > 3 else size
+    return *_grown(rows, tall), *_grown(columns, size)
+
+
+def _grown(edges: Array, size: float) -> tuple[Array, Array]:
+    starts, ends = edges[:-1] + float(MARGIN), edges[1:] + float(MARGIN)
+    if len(starts) > 1:
+        starts[0], ends[-1] = min(starts[0], ends[0] - size), max(ends[-1], starts[-1] + size)
+    return starts, ends
+
+
+def _follows(seen: Array, drawn: Array, wiped: Array, least_r: float) -> bool:
+    seen, drawn, wiped = (values - values.mean(1, keepdims=True) for values in (seen, drawn.astype(float), wiped))
+    if (ground := np.vdot(wiped, wiped)) > 1e-6:
+        seen, drawn = (values - wiped * (np.vdot(values, wiped) / ground) for values in (seen, drawn))
+    energies = (seen**2).sum(1), (drawn**2).sum(1)
+    weights = np.sqrt(energies[0] * energies[1])
+    live = weights > 0.05 * weights.max()
+    if not live.any():
+        return False
+    # Each row has its own gain, since the outer rows of cells are cut short by an unknown amount.
+    agreed = (seen * drawn).sum(1)
+    r = abs(agreed.sum()) / (weights.sum() + 1e-12) * math.sqrt(energies[0][live].sum() / energies[0].sum())
+    distinct = sum(np.count_nonzero(np.abs(np.diff(row)) > 1e-6) for row in seen[live])
+    freedom = distinct * weights.sum() ** 2 / (weights @ weights) / live.sum() - 3
+    return bool(r >= least_r and fisher(r) * math.sqrt(max(freedom, 0)) >= _LEAST_Z)

@@ -1,0 +1,160 @@
+"""What a line would look like under each way of obscuring it that leaves it recoverable.
+
+Each is applied both to the source and to the source with its ink wiped. What the export shares with the first and
+not with the second comes from the ink, and not from the tissue or paper under it.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import cv2
+import numpy as np
+
+from phigate.oracle.in_place.marks import Line
+from phigate.oracle.picture import Array, Floats, Picture, blur, distinct_channels, runs, stretch
+
+MARGIN = 3
+_INK_LEVELS = 0.15, 0.5
+_SQUARE = np.ones((3, 3), np.uint8)
+Filter = Callable[[Array], Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Original:
+    """A line as the source has it, with `MARGIN` pixels around, in the channel that shows it best."""
+
+    line: Line
+    source: Picture
+
+    @cached_property
+    def ink(self) -> Floats:
+        return np.pad(self.line.ink, MARGIN)
+
+    @cached_property
+    def _channel(self) -> Array:
+        channels = distinct_channels(self.line.cut(self.source.pixels, margin=MARGIN)) or [self.ink]
+        ink = self.ink - self.ink.mean()
+        return max(channels, key=lambda channel: abs(float(np.vdot(ink, channel))))
+
+    @property
+    def as_drawn(self) -> Array:
+        """Without the margin, in the source's own values."""
+        return self._channel[MARGIN:-MARGIN, MARGIN:-MARGIN]
+
+    @property
+    def level(self) -> float:
+        """The size of one level of `drawn` in the source's values."""
+        return (float(self._channel.max()) - float(self._channel.min())) / 255
+
+    @cached_property
+    def drawn(self) -> Array:
+        return stretch(self._channel)
+
+    @cached_property
+    def wiped(self) -> Array:
+        clear = (self.ink < 0.03).astype(np.float32)
+        sigma = max(len(clear) / 12, 1.2)
+        weight = blur(clear, sigma) + 1e-3
+        around = (blur(self.drawn * clear, sigma) + 1e-3 * np.median(self.drawn)) / weight
+        return np.where(clear, self.drawn, np.clip(around + 0.5, 0, 255).astype(np.uint8))
+
+    def under(self, filters: list[Filter]) -> tuple[Array, Array]:
+        """Stacks of the source and of the wiped source under each filter, cut to the line."""
+        drawn, wiped = (
+            np.stack([apply(picture)[MARGIN:-MARGIN, MARGIN:-MARGIN] for apply in filters], dtype=np.float32)
+            for picture in (self.drawn, self.wiped)
+        )
+        return drawn, wiped
+
+
+def sharp_filters(height: int) -> list[Filter]:
+    """Those that leave edges."""
+    return [
+        np.asarray,
+        partial(_gaussian, sigma=max(height / 14, 0.7)),
+        _gradient_size,
+        lambda picture: cv2.Canny(picture, 100, 200),
+        lambda picture: np.abs(cv2.Laplacian(picture, cv2.CV_32F)),
+        lambda picture: cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, _SQUARE),
+        lambda picture: cv2.dilate(picture, _SQUARE),
+        lambda picture: cv2.erode(picture, _SQUARE),
+        *(partial(cv2.medianBlur, ksize=size) for size in _odd_sizes(3, max(0.7 * height, 7))),
+        *(partial(_slope, across=across, down=down) for across, down in ((1, 0), (0, 1), (1, 1), (1, -1))),
+        lambda picture: np.abs(_slope(picture, 0, 1)),
+        lambda picture: np.maximum(cv2.Laplacian(picture, cv2.CV_32F), 0),
+        lambda picture: np.minimum(cv2.Laplacian(picture, cv2.CV_32F), 0),
+        *(partial(_box, size=(1, size)) for size in (height // 2 | 1, height | 1)),
+    ]
+
+
+def soft_filters(height: int) -> list[Filter]:
+    """Those that leave only blots."""
+    return [
+        *(partial(_gaussian, sigma=height * share) for share in (0.1, 0.14, 0.18, 0.22, 0.27, 0.33, 0.42, 0.55, 0.7)),
+        *(partial(_box, size=(size, size)) for size in _odd_sizes(3, max(1.3 * height, 25))),
+    ]
+
+
+def at_other_edges(filters: list[Filter]) -> list[Filter]:
+    """The same blurs as a tool applies them that cuts closer to the ink, or that repeats the edge of what it cut."""
+
+    def cut_closer(picture: Array, apply: Filter, by: int) -> Array:
+        return np.pad(apply(np.ascontiguousarray(picture[by:-by, by:-by])), by)
+
+    def repeating(picture: Array, apply: Filter) -> Array:
+        by = len(picture)
+        return apply(np.pad(picture, by, "edge"))[by:-by, by:-by]
+
+    closer = [partial(cut_closer, apply=apply, by=by) for apply in filters for by in (MARGIN, MARGIN - 1)]
+    return [*closer, *(partial(repeating, apply=apply) for apply in filters)]
+
+
+def smears(lengths: list[int]) -> list[Filter]:
+    """Motion blurs along the line."""
+    return [partial(_box, size=(length, 1)) for length in lengths]
+
+
+def glyph_boxes(ink: Floats) -> Iterator[Floats]:
+    """The line with a box on each glyph: tight ones, and ones of the line's full height."""
+    for level in _INK_LEVELS:
+        tight, tall = _boxed(ink > level), np.zeros_like(ink)
+        for left, right in runs((ink > level).any(0)):
+            tall[:, left:right] = 1
+        yield from (tight, tall, np.maximum(tight, ink))
+
+
+def word_outlines(ink: Floats) -> tuple[Array, Array]:
+    """Stacks of the shapes that glyph boxes make when grown until they touch, and of plain boxes around those."""
+    shapes = [cv2.dilate(_boxed(ink > level), _SQUARE, iterations=by) for level in _INK_LEVELS for by in (1, 2)]
+    return np.stack(shapes), np.stack([_boxed(shape > 0) for shape in shapes])
+
+
+def _boxed(flags: Array) -> Floats:
+    boxes = np.zeros(flags.shape, np.float32)
+    for left, top, width, height, _ in cv2.connectedComponentsWithStats(flags.view(np.uint8))[2][1:]:
+        boxes[top : top + height, left : left + width] = 1
+    return boxes
+
+
+def _odd_sizes(least: int, most: float) -> list[int]:
+    sizes = [least]
+    while sizes[-1] < most:
+        sizes.append(max(sizes[-1] + 2, int(sizes[-1] * 1.18) | 1))
+    return [size for size in sizes if size < 256]
+
+
+def _gaussian(picture: Array, sigma: float) -> Array:
+    return blur(picture.astype(np.float32), sigma)
+
+
+def _box(picture: Array, size: tuple[int, int]) -> Array:
+    return cv2.boxFilter(picture, cv2.CV_32F, size)
+
+
+def _slope(picture: Array, across: int, down: int) -> Array:
+    return across * cv2.Sobel(picture, cv2.CV_32F, 1, 0) + down * cv2.Sobel(picture, cv2.CV_32F, 0, 1)
+
+
+def _gradient_size(picture: Array) -> Array:
+    return cv2.magnitude(cv2.Sobel(picture, cv2.CV_32F, 1, 0), cv2.Sobel(picture, cv2.CV_32F, 0, 1))

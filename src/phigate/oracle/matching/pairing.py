@@ -1,0 +1,156 @@
+"""Which source plane each exported plane came from. Contents decide; names and order only break ties."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
+from pathlib import PurePosixPath
+
+from phigate.formats.contents import Unreadable
+from phigate.model.places import PIXELS
+from phigate.oracle.matching.alignment import IDENTITY, Alignment
+from phigate.oracle.matching.comparison import Comparison
+from phigate.oracle.matching.likeness import EdgeIndex, sample_edges
+from phigate.oracle.matching.registration import Outline, by_keypoints, fit, shifted, slanted, stretched
+from phigate.oracle.picture import Floats, Picture
+
+_SURE = 0.97  # a likeness that leaves no need to look further
+_IN_PLACE = 0.4  # from here up, the export lies exactly over the source
+_FAINT = 0.15  # an export blurred or buried in noise, if no other alignment does better
+_LEAST_REGISTERED, _WELL_REGISTERED = 0.25, 0.55
+_TIE = 0.002
+FEW = 16  # up to this many sources are all compared; of more, only a shortlist is
+_MOST_REGISTERED = 8
+_Method = Callable[[Outline, Outline], Iterator[Alignment]]
+_METHODS = stretched, slanted, shifted, by_keypoints
+
+
+class Pairing:
+    """Matches exported planes one at a time, and remembers which source planes have been spoken for."""
+
+    def __init__(self, sources: Sequence[Picture], input_names: Sequence[str], export_names: Sequence[str]) -> None:
+        self._sources = sources
+        self._input_names, self._export_names = input_names, export_names
+        self._unclaimed = dict.fromkeys(sources)
+        self._by_place = {(source.file, source.plane.place, source.plane.frame): source for source in sources}
+        self._index = EdgeIndex(sources)
+        self._last_asset: dict[int, int] = {}
+        self._last_registered: tuple[float, Alignment] | None = None
+        self._affinities: dict[tuple[int, int], int] = {}
+        self.outline = lru_cache(_MOST_REGISTERED + 1)(_outline)
+
+    def match(self, export: Picture) -> Comparison | None:
+        """The source plane that the export shows, if it shows one."""
+        edges = sample_edges(export.pixels)
+        candidates = self._sources
+        if len(candidates) > FEW:
+            candidates = self._next_in_order(export)
+            if found := candidates and self._as_expected(export, edges, candidates[0]):
+                return self._claim(found)
+            candidates = [*candidates, *self._index.shortlist(edges, export.size)]
+        comparison = self._align(export, edges, self._ranked(export, candidates), _METHODS)
+        return comparison and self._claim(comparison)
+
+    def align(self, export: Picture, sources: Sequence[Picture], *, whole: bool) -> Comparison | None:
+        """The one of these sources that the export shows, if any. Looking only for a `whole` one is much faster."""
+        return self._align(export, sample_edges(export.pixels), sources, _METHODS[:1] if whole else _METHODS)
+
+    def assume(self, export: Picture) -> Comparison | None:
+        """For an export that shows nothing of any source, the source that it most likely stands for."""
+        few = len(self._sources) <= FEW
+        guesses = self._ranked(export, self._sources if few else self._next_in_order(export))
+        free = [source for source in guesses if source in self._unclaimed]
+        fitting = [source for source in free + guesses if source.size == export.size] or free
+        return self._claim(Comparison(fitting[0], export, IDENTITY)) if fitting else None
+
+    def affinity(self, asset: int, export: int) -> int:
+        """How alike the two files' names are, or -1 if exports have no names."""
+        if not self._export_names:
+            return -1
+        if (asset, export) not in self._affinities:
+            self._affinities[asset, export] = _name_affinity(self._input_names[asset], self._export_names[export])
+        return self._affinities[asset, export]
+
+    def _next_in_order(self, export: Picture) -> list[Picture]:
+        """The planes that would come next if the tool kept the order, the likeliest first."""
+        place, frame = export.plane.place, export.plane.frame
+        if export.file in self._last_asset:
+            assets = [self._last_asset[export.file]]
+        else:
+            assets = [asset for asset in range(len(self._input_names)) if self.affinity(asset, export.file) > 1]
+        own = [source for asset in assets if (source := self._by_place.get((asset, place, frame)))]
+        following = islice((source for source in self._unclaimed if source.plane.place == place), _MOST_REGISTERED)
+        return sorted(dict.fromkeys([*own, *following]), key=lambda source: source not in self._unclaimed)
+
+    def _as_expected(self, export: Picture, edges: Floats, source: Picture) -> Comparison | None:
+        """The frames of a clip are alike in how they were exported, so try what fitted the last one."""
+        if source.size == export.size and self._index.likeness(edges, source) >= _SURE:
+            return Comparison(source, export, IDENTITY)
+        if self._last_registered:
+            score, alignment = self._last_registered
+            with suppress(Unreadable):
+                if fit(alignment, self.outline(source), self.outline(export)) > 0.95 * score:
+                    return Comparison(source, export, alignment)
+        return None
+
+    def _ranked(self, export: Picture, sources: Sequence[Picture]) -> list[Picture]:
+        """Those of the export's place, the likeliest first. A main image may also be a label written out alone."""
+        place = export.plane.place
+        return sorted(
+            (source for source in dict.fromkeys(sources) if place in {source.plane.place, PIXELS}),
+            key=lambda source: (
+                source.plane.place != place,
+                source not in self._unclaimed,
+                source.file != self._last_asset.get(export.file),
+                -self.affinity(source.file, export.file),
+                export.plane.frame > 0 and source.plane.frame != export.plane.frame,
+            ),
+        )
+
+    def _align(
+        self, export: Picture, edges: Floats, ranked: Sequence[Picture], methods: Sequence[_Method]
+    ) -> Comparison | None:
+        scores = {source: self._index.likeness(edges, source) for source in ranked if source.size == export.size}
+        best = max(scores.values(), default=0.0)
+        in_place = next((source for source, score in scores.items() if score >= best - _TIE), None)
+        if best < _IN_PLACE and edges.any():
+            score, registered = self._register(export, ranked[:_MOST_REGISTERED], methods)
+            if registered and score > best + _TIE:
+                self._last_registered = score, registered.alignment
+                return registered
+        return Comparison(in_place, export, IDENTITY) if in_place and best >= _FAINT else None
+
+    def _register(
+        self, export: Picture, sources: Sequence[Picture], methods: Sequence[_Method]
+    ) -> tuple[float, Comparison | None]:
+        """The best alignment with any of the sources, by the cheapest method that gives a good one."""
+        best: tuple[float, Comparison | None] = _LEAST_REGISTERED, None
+        for method in methods:
+            for source in sources:
+                with suppress(Unreadable):
+                    page, exported = self.outline(source), self.outline(export)
+                    for alignment in method(page, exported):
+                        if (score := fit(alignment, page, exported)) > best[0] + _TIE:
+                            best = score, Comparison(source, export, alignment)
+                if best[0] >= _SURE:
+                    break
+            if best[0] >= _WELL_REGISTERED:
+                break
+        return best
+
+    def _claim(self, comparison: Comparison) -> Comparison:
+        self._unclaimed.pop(comparison.source, None)
+        self._last_asset[comparison.export.file] = comparison.source.file
+        return comparison
+
+
+def _name_affinity(input_name: str, export_name: str) -> int:
+    """3 for the same path, 2 for the same name but for its suffix, 1 if one name holds the other, else 0."""
+    if input_name == export_name:
+        return 3
+    ours, theirs = PurePosixPath(input_name.casefold()), PurePosixPath(export_name.casefold())
+    return 3 if ours == theirs else 2 if ours.stem == theirs.stem else int(ours.stem in str(theirs))
+
+
+def _outline(picture: Picture) -> Outline:
+    return Outline.of(picture.pixels, picture.plane.value_range)

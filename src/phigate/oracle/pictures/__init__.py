@@ -1,1 +1,0 @@
-"""The picture side of the oracle: does any exported pixel still depend on an identifier's ink?"""
