@@ -8,7 +8,7 @@ from phigate.redactor.language.counters import read_counter, read_record_numbers
 from phigate.redactor.language.layout import lay_out
 from phigate.redactor.language.lexicon import load_lexicon
 from phigate.redactor.language.verdicts import mask_identifiers
-from phigate.redactor.page import Phrase, Word
+from phigate.text_finder.results import TextLine, Word
 
 
 def cells_of(page):
@@ -18,7 +18,7 @@ def cells_of(page):
         for column, text in enumerate(line.split(" | ")):
             lefts = range(250 * column, 10_000, 30)
             boxes = [(left, 24 * row, left + 26, 24 * row + 14) for left in lefts]
-            phrases.append(Phrase(tuple(map(Word, text.split(), boxes))))
+            phrases.append(TextLine(tuple(map(Word, text.split(), boxes))))
     return lay_out(phrases, load_lexicon())
 
 

@@ -6,13 +6,14 @@ from itertools import pairwise
 from phigate.model.geometry import Box, grow
 from phigate.redactor.coverage import Inspection
 from phigate.redactor.language.layout import Cell
-from phigate.redactor.page import enclose
+from phigate.text_finder.results import Barcode, enclose
 
 # Enough for anti-aliasing and a scanner's blur, and short of a neighbour 4 px away.
 _MARGIN_PX = 2
 
 
-def plan_masks(cells: Sequence[Cell], barcodes: Sequence[Box], *, frame: int, size: tuple[int, int]) -> Inspection:
+def plan_masks(cells: Sequence[Cell], codes: Sequence[Barcode], *, frame: int, size: tuple[int, int]) -> Inspection:
+    barcodes = [code.box for code in codes]
     words = [token.word.box for cell in cells for token in cell.tokens if token.masked]
     bridges = [box for cell in cells for box in _bridges(cell)]
     return Inspection(

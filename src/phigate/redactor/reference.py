@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,18 +24,12 @@ from phigate.redactor.language.lexicon import load_lexicon
 from phigate.redactor.language.verdicts import is_plausible, mask_identifiers
 from phigate.redactor.masks import plan_masks
 from phigate.redactor.packet import PacketPage, check_packet, identity_token
-from phigate.redactor.sight.barcodes import decode_barcodes
-from phigate.redactor.sight.detector import Detector
-from phigate.redactor.sight.reading import StripReader
-from phigate.redactor.sight.scanner import Scan, scan_pictures
-from phigate.redactor.sight.views import make_views
-from phigate.runtimes.reader import LineReader
-from phigate.runtimes.registry import open_runtime
-from phigate.runtimes.weights import find_weights
+from phigate.text_finder import Scan, TextFinder
+from phigate.text_finder.barcodes import decode_barcodes
+from phigate.text_finder.views import make_views
 
 # They hold no picture to export, and may hold anything else.
 _LEFT_OUT = {"dicomdir", "unknown"}
-_PICTURES_AT_ONCE = 4
 _PACKAGES = ("numpy", "opencv-python-headless", "zxing-cpp", "wordfreq", "pydicom")
 
 
@@ -58,28 +51,21 @@ class ReferenceRedactor:
         webgpu: bool = False,
         threads: int = 1,
     ) -> None:
-        self._weights = find_weights(models)
-        self._runtime = open_runtime(tier, threads=threads, webgpu=webgpu)
-        try:
-            self._detector = Detector(self._runtime, self._weights)
-            self._reader = LineReader(self._runtime, self._weights)
-        except BaseException:
-            self.close()
-            raise
+        self._finder = TextFinder(models=models, tier=tier, webgpu=webgpu, threads=threads)
         self._lexicon = load_lexicon()
 
     @cached_property
     def provenance(self) -> ReleaseProvenance:
         return ReleaseProvenance.from_files(
-            model=[self._weights.detector, self._weights.reader],
-            preprocessing=digest_source("redactor", "runtimes/reader.py", "runtimes/weights.py"),
-            model_license=self._weights.licences,
+            model=[self._finder.weights.detector, self._finder.weights.reader],
+            preprocessing=digest_source("redactor", "text_finder", "runtimes/reader.py", "runtimes/weights.py"),
+            model_license=self._finder.weights.licences,
             packages=_PACKAGES,
-            runtime=self._runtime.manifest,
+            runtime=self._finder.runtime.manifest,
         )
 
     def close(self) -> None:
-        self._runtime.close()
+        self._finder.close()
 
     def process(self, request: VisionInput) -> VisionOutput:
         files = [read_contents(asset.payload) for asset in request.assets]
@@ -105,12 +91,11 @@ class ReferenceRedactor:
         return decide(coverages, holds)
 
     def _read_pages(self, files: Sequence[Contents], is_packet: bool) -> Iterator[_Page]:
-        reader = StripReader(self._reader, partial(self._is_plausible, exact_numbers=is_packet))
-        planes = ((asset, plane) for asset, file in enumerate(files) for plane in file.planes if plane.place == PIXELS)
-        while group := list(islice(planes, _PICTURES_AT_ONCE)):
-            scans = scan_pictures([plane.pixels() for _, plane in group], self._detector, reader)
-            for (asset, plane), scan in zip(group, scans, strict=True):
-                yield _Page(asset, plane, scan, lay_out(scan.phrases, self._lexicon))
+        planes = [(asset, plane) for asset, file in enumerate(files) for plane in file.planes if plane.place == PIXELS]
+        plausible = partial(self._is_plausible, exact_numbers=is_packet)
+        scans = self._finder.scan_all((plane.pixels() for _, plane in planes), plausible=plausible)
+        for (asset, plane), scan in zip(planes, scans, strict=True):
+            yield _Page(asset, plane, scan, lay_out(scan.lines, self._lexicon))
 
     def _is_plausible(self, text: str, *, exact_numbers: bool) -> bool:
         # The quick reading may drop one of a pair of digits, which matters only where numbers are compared.

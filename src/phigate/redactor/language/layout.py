@@ -8,7 +8,7 @@ import numpy as np
 from phigate.model.geometry import Box
 from phigate.redactor.language.lexicon import Lexicon
 from phigate.redactor.language.tokens import Token, tokenise
-from phigate.redactor.page import Phrase
+from phigate.text_finder.results import TextLine
 
 # In line heights.
 _FURTHEST_RIGHT = 25
@@ -25,7 +25,7 @@ class Cell(NamedTuple):
     below: Sequence[Token] = ()
 
 
-def lay_out(phrases: Sequence[Phrase], lexicon: Lexicon) -> list[Cell]:
+def lay_out(phrases: Sequence[TextLine], lexicon: Lexicon) -> list[Cell]:
     """A cell for each phrase, from the top of the page."""
     phrases = sorted(_rejoined(phrases), key=lambda phrase: (phrase.box[1], phrase.box[0]))
     tokens = [tokenise(phrase, lexicon) for phrase in phrases]
@@ -46,9 +46,9 @@ def lay_out(phrases: Sequence[Phrase], lexicon: Lexicon) -> list[Cell]:
     return cells
 
 
-def _rejoined(phrases: Sequence[Phrase]) -> list[Phrase]:
+def _rejoined(phrases: Sequence[TextLine]) -> list[TextLine]:
     """The detector may break a line in the middle of a name."""
-    joined: list[Phrase] = []
+    joined: list[TextLine] = []
     for phrase in sorted(phrases, key=lambda phrase: phrase.box):
         index = next(
             (index for index, other in enumerate(joined) if _follows(other.words[-1].box, phrase.words[0].box)), None
@@ -56,7 +56,7 @@ def _rejoined(phrases: Sequence[Phrase]) -> list[Phrase]:
         if index is None:
             joined.append(phrase)
         else:
-            joined[index] = Phrase(joined[index].words + phrase.words)
+            joined[index] = TextLine(joined[index].words + phrase.words)
     return joined
 
 

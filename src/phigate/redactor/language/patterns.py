@@ -40,6 +40,7 @@ _WRITTEN_DATE = re.compile(
 _CONTACT = re.compile(r"[\w.]+@\w\S*|\bwww\.|https?:|\w\.(?:com|org|net|edu|gov|uk|fr|es)\b")
 _POSTCODE = re.compile(rf"\b(?:[a-z]{{1,2}}\d[a-z\d]? [\do](?!{_UNIT})[abd-hjlnp-uw-z]{{2}}|[a-z]\d[a-z] ?\d[a-z]\d)\b")
 _GREAT_AGE = re.compile(r"\b(?:0?9\d|1[01]\d)[ -]?(?:y|yo|yrs?|years?|ans|anos)\b|(?<=\bage: )(?:9\d|1[01]\d)\b")
+_FORMS = (("date", _DATE), ("date", _WRITTEN_DATE), ("contact", _CONTACT), ("postcode", _POSTCODE), ("age", _GREAT_AGE))
 
 _MEASUREMENT = re.compile(
     rf"""{_START}(?:
@@ -61,11 +62,18 @@ _AGE = re.compile(r"\(?\d+ ?(?:years?|yrs?|ans|anos)\b")
 
 
 def mask_patterns(tokens: Sequence[Token]) -> None:
+    for _, matched in match_patterns(tokens):
+        for token in matched:
+            token.masked = True
+
+
+def match_patterns(tokens: Sequence[Token]) -> Iterator[tuple[str, list[Token]]]:
+    """Each form that is found, by its name, and the tokens that have it."""
     text = _mend_look_alikes(fold(" ".join(token.text for token in tokens)))
     ends = list(accumulate(len(token.text) + 1 for token in tokens))
-    for start, end in _identifying_spans(text):
-        for token, token_end in zip(tokens, ends, strict=True):
-            token.masked |= start < token_end - 1 and token_end - 1 - len(token.text) < end
+    for form, match in _identifying_matches(text):
+        places = zip(tokens, ends, strict=True)
+        yield form, [token for token, end in places if match.start() < end - 1 < match.end() + len(token.text)]
 
 
 def starts_with_measurement(tokens: Sequence[Token]) -> bool:
@@ -86,18 +94,18 @@ def _mend_look_alikes(text: str) -> str:
     )
 
 
-def _identifying_spans(text: str) -> Iterator[tuple[int, int]]:
-    for pattern in (_DATE, _WRITTEN_DATE, _CONTACT, _POSTCODE, _GREAT_AGE):
-        yield from (match.span() for match in pattern.finditer(text))
+def _identifying_matches(text: str) -> Iterator[tuple[str, re.Match[str]]]:
+    for form, pattern in _FORMS:
+        yield from ((form, match) for match in pattern.finditer(text))
     rest = _MEASUREMENT.sub(lambda match: match[0] if _runs_backward(match[0]) else "~" * len(match[0]), text)
-    yield from (match.span() for match in _DIGIT_GROUPS.finditer(rest) if _is_long_number(match[0]))
-    yield from (match.span() for match in _CODE.finditer(rest) if _is_code(match[0]))
+    yield from (("number", match) for match in _DIGIT_GROUPS.finditer(rest) if _is_long_number(match[0]))
+    yield from (("code", match) for match in _CODE.finditer(rest) if _is_code(match[0]))
     # Nine digits are a telephone or national number, even if a part of them looks like a range.
     groups = (
         match for match in _DIGIT_GROUPS.finditer(text) if not re.search(r"(?<![\d.])\d+\.\d+(?![\d.])", match[0])
     )
     yield from (
-        match.span()
+        ("number", match)
         for match in groups
         if len(re.findall(r"\d", match[0])) >= 9 and re.match(r"[+0]|\(\d+\)", match[0])
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from phigate.redactor.language import terms
 from phigate.redactor.language.lexicon import Kind, Lexicon, fold
-from phigate.redactor.page import Phrase, Word
+from phigate.text_finder.results import TextLine, Word
 
 _LETTERS = re.compile(r"[^\W\d_ºª]+")
 _ELISION = re.compile(r"^\W*(?:[cdjlmnst]|qu|jusqu|lorsqu)['’](?=\w)|['’]s\b", re.IGNORECASE)
@@ -68,7 +68,7 @@ class Token:
         return self.text.endswith((";", "?", "!")) or (self.text.endswith(".") and (self.has_digit or not shortened))
 
 
-def tokenise(phrase: Phrase, lexicon: Lexicon) -> list[Token]:
+def tokenise(phrase: TextLine, lexicon: Lexicon) -> list[Token]:
     tokens: list[Token] = []
     for word in phrase.words:
         may_be_initial = not tokens or tokens[-1].is_title or tokens[-1].ends_label

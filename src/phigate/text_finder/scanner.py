@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, grow, region
-from phigate.redactor.page import Phrase
-from phigate.redactor.sight.barcodes import decode_barcodes, find_barcode_shapes
-from phigate.redactor.sight.detector import Detector, Search
-from phigate.redactor.sight.outlines import Outline, join_outlines
-from phigate.redactor.sight.reading import Reading, StripReader
-from phigate.redactor.sight.regions import edged_regions, faint_regions, sharp_regions, stray_outlines, stroke_strength
-from phigate.redactor.sight.strips import CLEAR
-from phigate.redactor.sight.views import View, edge_strength, make_views, raise_marks, spread_levels, to_grey
-from phigate.redactor.sight.words import split_phrases
+from phigate.text_finder.barcodes import decode_barcodes, find_barcode_shapes
+from phigate.text_finder.detector import Detector, Search
+from phigate.text_finder.outlines import Outline, join_outlines
+from phigate.text_finder.reading import Reading, StripReader
+from phigate.text_finder.regions import edged_regions, faint_regions, sharp_regions, stray_outlines, stroke_strength
+from phigate.text_finder.results import Barcode, Scan, TextLine
+from phigate.text_finder.strips import CLEAR, cut_strip
+from phigate.text_finder.views import View, edge_strength, make_views, raise_marks, spread_levels, to_grey
+from phigate.text_finder.words import split_line
 
 # The coarse look shrinks a picture toward this many pixels, between these scales.
 _COARSE_PIXELS = 200_000
@@ -26,12 +26,6 @@ _FINE_ENOUGH = 0.8
 _FAINT_SCALE = 0.7
 _SMALLEST_FAINT_CODE_PX = 40
 _ORGAN_SIZED_PX = 64
-
-
-@dataclass
-class Scan:
-    phrases: list[Phrase] = field(default_factory=list)
-    barcodes: list[Box] = field(default_factory=list)
 
 
 @dataclass
@@ -67,10 +61,10 @@ class _Look:
     def explain(self, box: Box) -> None:
         self.explained[region(grow(box, 3, self.size))] = True
 
-    def note_barcodes(self, boxes: Sequence[Box], left: int = 0, top: int = 0) -> None:
-        for found in boxes:
-            box = (found[0] + left, found[1] + top, found[2] + left, found[3] + top)
-            self.scan.barcodes.append(box)
+    def note_barcodes(self, codes: Sequence[Barcode], left: int = 0, top: int = 0) -> None:
+        for code in codes:
+            box = (code.box[0] + left, code.box[1] + top, code.box[2] + left, code.box[3] + top)
+            self.scan.barcodes.append(Barcode(box, code.text))
             self.explain(box)
 
     def note_reading(self, outline: Outline, reading: Reading) -> None:
@@ -96,8 +90,21 @@ def scan_pictures(pictures: Sequence[Pixels], detector: Detector, reader: StripR
     _read_lines(looks, [stray_outlines(look.strokes, look.explained) for look in looks], reader)
     for scan in scans:
         own = [look for look in looks if look.scan is scan]
-        scan.phrases = _best_phrases(own)
+        scan.lines = _best_lines(own)
     return scans
+
+
+def locate_lines(pixels: Pixels, detector: Detector) -> list[Box]:
+    """The ink of whatever the detector outlines, unread."""
+    looks = _start_looks(pixels, Scan())
+    boxes: list[Box] = []
+    for plan in (_coarse_search, _close_search, _faint_search):
+        for look, outlines in zip(looks, detector.find([plan(look) for look in looks]), strict=True):
+            for strip in filter(None, (cut_strip(pixels, outline) for outline in _new_lines(look, outlines))):
+                for box in strip.boxes():
+                    look.explain(box)
+                    boxes.append(grow(box, 0, look.size))
+    return boxes
 
 
 def _read_lines(looks: Sequence[_Look], found: Sequence[Sequence[Outline]], reader: StripReader) -> None:
@@ -160,19 +167,19 @@ def _is_organ_shaped(outline: Outline) -> bool:
     return outline.thickness > _ORGAN_SIZED_PX and outline.length < 5 * outline.thickness
 
 
-def _best_phrases(looks: Sequence[_Look]) -> list[Phrase]:
+def _best_lines(looks: Sequence[_Look]) -> list[TextLine]:
     """Where two readings of a picture cover the same marks, the legible one stands, and then the longer."""
     covered = np.zeros_like(looks[0].explained)
-    for box in looks[0].scan.barcodes:
-        covered[region(box)] = True
+    for code in looks[0].scan.barcodes:
+        covered[region(code.box)] = True
     readings = [(look, reading) for look in looks for reading in look.readings.values()]
-    phrases = []
+    lines = []
     for look, reading in sorted(readings, key=lambda pair: (not pair[1].legible, -sum(pair[1].line.probabilities))):
-        for phrase in split_phrases(*reading):
-            places = [region(grow(word.box, 0, look.size)) for word in phrase.words]
+        for line in split_line(*reading):
+            places = [region(grow(word.box, 0, look.size)) for word in line.words]
             seen = [covered[place][look.edges[place] > look.edges[place].max(initial=0) // 2] for place in places]
             if any(marks.size and marks.mean() < 0.6 for marks in seen):
-                phrases.append(phrase)
-                for word in phrase.words:
+                lines.append(line)
+                for word in line.words:
                     covered[region(grow(word.box, 2, look.size))] = True
-    return phrases
+    return lines

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phigate.model.geometry import Box, region
-from phigate.redactor.sight.outlines import Outline, trace_outlines
 from phigate.runtimes.interface import Runtime
 from phigate.runtimes.reader import line_input, run_in_batches
 from phigate.runtimes.weights import Weights, detector_model
+from phigate.text_finder.outlines import Outline, trace_outlines
 
 _SIDE_MULTIPLE_PX = 32
 # These bound the detector's memory, whatever the picture's size.

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, grow, region
-from phigate.redactor.sight.outlines import Outline
-from phigate.redactor.sight.views import quantile
+from phigate.text_finder.outlines import Outline
+from phigate.text_finder.views import quantile
 
 Grey = NDArray[np.float32]
 Ink = NDArray[np.bool_]

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phigate.formats.contents import Pixels
-from phigate.redactor.sight.outlines import Outline
-from phigate.redactor.sight.strips import Strip, cut_strip
 from phigate.runtimes.reader import Line, LineReader
+from phigate.text_finder.outlines import Outline
+from phigate.text_finder.strips import Strip, cut_strip
 
 _QUICK_PX, _CAREFUL_PX = 32, 48
 _PX_PER_STROKE = 8.8

@@ -5,8 +5,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phigate.model.geometry import Box, grow
-from phigate.redactor.sight.outlines import Outline
-from phigate.redactor.sight.views import View, quantile
+from phigate.text_finder.outlines import Outline
+from phigate.text_finder.views import View, quantile
 
 Marks = NDArray[np.bool_]
 

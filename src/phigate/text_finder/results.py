@@ -1,4 +1,4 @@
-"""A page as it was read: what `sight` hands to `language`."""
+"""What the text finder gives back: lines of words, and barcodes."""
 
 from dataclasses import dataclass, field
 
@@ -7,6 +7,7 @@ from phigate.model.geometry import Box
 
 @dataclass(frozen=True, eq=False)
 class Word:
+    # Empty where there is ink and nothing could be read.
     text: str = field(repr=False)
     box: Box
     # The lowest probability among its characters, or 0 where there is ink that they don't account for.
@@ -14,8 +15,8 @@ class Word:
 
 
 @dataclass(frozen=True, eq=False)
-class Phrase:
-    """Words that follow each other on one line, with no wide gap between them."""
+class TextLine:
+    """Words that follow each other, with no wide gap between them."""
 
     words: tuple[Word, ...]
 
@@ -26,6 +27,25 @@ class Phrase:
     @property
     def box(self) -> Box:
         return enclose(*(word.box for word in self.words))
+
+    @property
+    def confidence(self) -> float:
+        return min(word.confidence for word in self.words)
+
+
+@dataclass(frozen=True)
+class Barcode:
+    box: Box
+    # None for one that was found by its shape and does not decode.
+    text: str | None = field(default=None, repr=False)
+
+
+@dataclass
+class Scan:
+    """All that was found in one picture."""
+
+    lines: list[TextLine] = field(default_factory=list)
+    barcodes: list[Barcode] = field(default_factory=list)
 
 
 def enclose(*boxes: Box) -> Box:

@@ -9,8 +9,8 @@ from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 from phigate.model.geometry import Box, grow, overlaps
-from phigate.redactor.page import enclose
-from phigate.redactor.sight.views import View, edge_strength
+from phigate.text_finder.results import Barcode, enclose
+from phigate.text_finder.views import View, edge_strength
 
 _EDGE_LEVELS = 40
 _SHORTEST_BAR_PX = 11
@@ -22,7 +22,7 @@ _TWO_LEVELS = 0.72
 _ON_A_GRID = 0.25
 
 
-def find_barcode_shapes(grey: View, text: NDArray[np.bool_]) -> list[Box]:
+def find_barcode_shapes(grey: View, text: NDArray[np.bool_]) -> list[Barcode]:
     """`text` marks the pixels already read as words, which saves looking at each of their glyphs."""
     found: list[Box] = []
     # Only where its modules are a few pixels wide do a code's edges run together into one shape.
@@ -33,7 +33,7 @@ def find_barcode_shapes(grey: View, text: NDArray[np.bool_]) -> list[Box]:
             break
         even = grey[: len(grey) & -2, : grey.shape[1] & -2]
         grey = np.asarray(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
-    return found
+    return [Barcode(box) for box in found]
 
 
 def _shaped_codes(grey: View, text: NDArray[np.bool_]) -> list[Box]:
@@ -43,15 +43,14 @@ def _shaped_codes(grey: View, text: NDArray[np.bool_]) -> list[Box]:
     return [*_linear_codes(grey, [contour for contour, _ in shapes]), *_matrix_codes(grey, shapes)]
 
 
-def decode_barcodes(picture: View) -> list[Box]:
-    """Where the barcodes that decode are."""
-    boxes = []
+def decode_barcodes(picture: View) -> list[Barcode]:
+    codes = []
     for result in zxingcpp.read_barcodes(picture, try_downscale=False):
         place = result.position
         corners = (place.top_left, place.top_right, place.bottom_right, place.bottom_left)
         box = _bounds(np.array([(corner.x, corner.y) for corner in corners], np.int32))
-        boxes.append(grow(box, 1, (picture.shape[1], picture.shape[0])))
-    return boxes
+        codes.append(Barcode(grow(box, 1, (picture.shape[1], picture.shape[0])), result.text))
+    return codes
 
 
 def _linear_codes(grey: View, contours: Sequence[MatLike]) -> Iterator[Box]:

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 from statistics import median
 
-from phigate.redactor.page import Phrase, Word
-from phigate.redactor.sight.strips import Gap, Strip
-from phigate.redactor.sight.views import quantile
 from phigate.runtimes.reader import Line
+from phigate.text_finder.results import TextLine, Word
+from phigate.text_finder.strips import Gap, Strip
+from phigate.text_finder.views import quantile
 
-# In line heights: a gap that parts words even if the reader saw no space, and one that parts phrases.
+# In line heights: a gap that parts words even if the reader saw no space, and one that parts lines.
 _WORD_GAP = 0.7
-_PHRASE_GAP = 1.35
+_LINE_GAP = 1.35
 _NARROWEST_SPACE = 0.14
 _READ_SOMEHOW = 0.01
 _BREAK = re.compile(
@@ -28,10 +28,10 @@ _BREAK = re.compile(
 _CLINGS = re.compile(r". ?[:;,.)']|[(']")
 
 
-def split_phrases(strip: Strip, line: Line) -> list[Phrase]:
+def split_line(strip: Strip, line: Line) -> list[TextLine]:
     # One space of a typewriter is as wide as two or three of any other type.
     pitch = median(second - first for first, second in pairwise(line.columns)) if len(line.columns) > 3 else 0
-    widest_space = max(_PHRASE_GAP * strip.height, 2 * pitch)
+    widest_space = max(_LINE_GAP * strip.height, 2 * pitch)
     groups: list[list[Word]] = []
     last_right = None
     for left, right, text, confidence in _spans(strip, line):
@@ -46,7 +46,7 @@ def split_phrases(strip: Strip, line: Line) -> list[Phrase]:
             )
         )
         last_right = right
-    return [Phrase(tuple(words)) for words in groups]
+    return [TextLine(tuple(words)) for words in groups]
 
 
 def _spans(strip: Strip, line: Line) -> Iterator[tuple[int, int, str, float]]:
@@ -54,7 +54,7 @@ def _spans(strip: Strip, line: Line) -> Iterator[tuple[int, int, str, float]]:
     cuts = dict(_read_cuts(strip, line))
     for gap in [gap for gap in strip.gaps if gap[1] - gap[0] > _WORD_GAP * strip.height and gap not in cuts]:
         index = bisect(line.columns, sum(gap) / 2 - strip.crop_left)
-        if gap[1] - gap[0] > _PHRASE_GAP * strip.height or not _CLINGS.match(line.text, max(index - 1, 0)):
+        if gap[1] - gap[0] > _LINE_GAP * strip.height or not _CLINGS.match(line.text, max(index - 1, 0)):
             cuts[gap] = index
     (left, _, right, _), start = strip.extent, 0
     for gap, index in sorted(cuts.items()):

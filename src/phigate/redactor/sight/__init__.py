@@ -1,1 +1,0 @@
-"""Find the words and barcodes in a picture, with the exact extent of their ink."""
