@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from phigate.formats import limits
 from phigate.formats.contents import Blob, Contents, Format, Pixels, Plane, Problem, Pyramid, Text, Unreadable
 from phigate.formats.quiet import decode_quietly
 from phigate.model.payloads import Payload, chunks
+
+if TYPE_CHECKING:
+    from phigate.formats.dicom.header import Header
 
 # Pictures decoded on demand are kept until a file has this many pixels in them.
 _KEPT_PIXELS = 32_000_000
@@ -57,6 +61,7 @@ class Collector:
         self.claims_clean_pixels = False
         self.claims_clean = False
         self.pyramid: Pyramid | None = None
+        self.header: Header | None = None
         # The path of the DICOM attribute that is being read. What is found meanwhile is marked with it.
         self.tag: str | None = None
         self._plane_counts: Counter[str] = Counter()
@@ -72,6 +77,7 @@ class Collector:
             self.claims_clean_pixels,
             self.claims_clean,
             self.pyramid,
+            self.header,
         )
 
     @contextmanager
@@ -128,15 +134,17 @@ class Collector:
         if len(data):
             self.inner_files.append(Blob(place, data, self.tag))
 
-    def adopt(self, inner: "Collector", place: str) -> None:
-        """Take over what a part or an inner file holds, under the name of its hiding place."""
-        self.texts += [replace(text, place=place) for text in inner.texts]
-        self.blobs += [replace(blob, place=place) for blob in inner.blobs]
-        self.inner_files += [replace(file, place=place) for file in inner.inner_files]
+    def adopt(self, inner: "Collector", place: str, tag: str | None = None) -> None:
+        """Take over what a part or an inner file holds, under its hiding place and the attribute that it lies in."""
+        tag = tag or self.tag
+        self.texts += [replace(text, place=place, tag=tag or text.tag) for text in inner.texts]
+        self.blobs += [replace(blob, place=place, tag=tag or blob.tag) for blob in inner.blobs]
+        self.inner_files += [replace(file, place=place, tag=tag or file.tag) for file in inner.inner_files]
         for problem in inner.problems:
             # Inside a file, one of no known format is metadata that a policy may allow.
             is_stray = problem.code == "stray_file" and self.format != "unknown"
-            self.problem(Problem("unknown_metadata", place, place) if is_stray else problem._replace(place=place))
+            moved = problem._replace(place=place, tag=tag or problem.tag)
+            self.problem(moved._replace(code="unknown_metadata", detail=place) if is_stray else moved)
         if inner.format == "slide" and inner.pyramid:
             self.problem(Problem("unexplained_bytes", place, "a slide inside another file"))
         for plane in inner.planes:

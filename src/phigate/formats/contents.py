@@ -2,15 +2,21 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from numpy.typing import NDArray
 
 from phigate.model.payloads import Payload
 
+if TYPE_CHECKING:
+    from phigate.formats.dicom.header import Header
+
 # Rows × columns × channels. The channels are grey, grey and alpha, RGB, or RGBA; alpha only if some pixel uses it.
 Pixels = NDArray[Any]
-Format = Literal["png", "jpeg", "tiff", "slide", "dicom", "dicomdir", "pdf", "unknown"]
+Format = Literal[
+    "png", "jpeg", "tiff", "slide", "dicom", "dicomdir", "pdf",
+    "nifti", "numpy", "webp", "bmp", "jpeg2000", "archive", "text", "unknown",
+]  # fmt: skip
 
 
 class Problem(NamedTuple):
@@ -102,3 +108,5 @@ class Contents:
     claims_clean_pixels: bool = False
     claims_clean: bool = False
     pyramid: Pyramid | None = None
+    # A DICOM file's attributes, as far as they could be read.
+    header: "Header | None" = field(default=None, repr=False)

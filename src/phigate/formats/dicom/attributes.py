@@ -3,22 +3,23 @@
 import re
 from functools import lru_cache
 
-from pydicom.charset import convert_encodings, decode_bytes
 from pydicom.datadict import keyword_for_tag
 from pydicom.uid import UID
-from pydicom.valuerep import STR_VR, TEXT_VR_DELIMS
 
 from phigate.formats.collector import Collector, is_utf8, is_zero
-from phigate.formats.dicom.elements import PIXEL_TAGS, Element, Walk, standard_vr
+from phigate.formats.dicom.dictionary import standard_vr
+from phigate.formats.dicom.elements import PIXEL_TAGS, Element, Walk
+from phigate.formats.dicom.header import STRING_VRS, Attribute, DataSet
 from phigate.formats.dicom.images import Image
 from phigate.formats.dicom.overlays import is_overlay_data, read_overlays
+from phigate.model.tags import show_tag
 
-_CHARACTER_SET, _ICON, _DOCUMENT, _PADDING = 0x00080005, 0x00880200, 0x00420011, 0xFFFCFFFC
+_ICON, _DOCUMENT, _PADDING = 0x00880200, 0x00420011, 0xFFFCFFFC
 _META_VERSION = 0x00020001
 # Standard, but no search can see into them: encrypted originals, and the file meta group's private bytes.
 _OPAQUE = {0x04000500, 0x00020102}
 _ENCRYPTED_CONTENT, _ENCRYPTED_ATTRIBUTES = 0x04000520, 0x04000500
-_STRING_VRS = {str(vr.value) for vr in STR_VR}
+_VALUE_TYPE = 0x0040A040
 _BULK_VRS = {"OB", "OW", "OD", "OF", "OL", "OV", "UN"}
 _WIDE_INTEGERS = {"UL": 4, "SL": 4, "UV": 8, "SV": 8}
 _SHORTEST_ID = 100_000
@@ -40,26 +41,27 @@ class Attributes:
         self.walk = walk
         self.syntax = syntax
 
-    def read(self, elements: list[Element], within: str | None = None, encodings: list[str] | None = None) -> None:
+    def read(self, dataset: DataSet, within: str | None = None) -> None:
         """Read a data set. `within` is the hiding place of the sequence that it is an item of."""
-        first: dict[int, Element] = {}
-        for element in elements:
-            if first.setdefault(element.tag, element) is not element:
-                self.found.unknown(within or "metadata", _tag_name(element.tag) + " repeated")
-        if _CHARACTER_SET in first:
-            with self.found.attempt("metadata", "the character set is malformed"):
-                terms = self.walk.value(first[_CHARACTER_SET]).decode("latin-1").strip("\0 ").split("\\")
-                encodings = convert_encodings([term.strip() for term in terms])
-        for element in elements:
-            place = self._place(element, within)
-            if element.items is not None:
-                self._read_sequence(element, place, encodings)
-            elif element.tag in PIXEL_TAGS:
-                with self.found.attempt(within or "pixels", "the pixel data can't be decoded"):
-                    Image(self.found, self.walk, first, element, self.syntax).read(within or "pixels")
-            elif not (is_overlay_data(element.tag) and first[element.tag] is element):
-                self._read_value(element, place, encodings)
-        read_overlays(self.found, self.walk, first)
+        found, first = self.found, dataset.by_tag
+        outer = found.tag
+        try:
+            for attribute in dataset:
+                element = attribute.element
+                found.tag = f"{outer}/{element.tag:08X}" if outer else f"{element.tag:08X}"
+                if first[element.tag] is not element:
+                    found.unknown(within or "metadata", show_tag(element.tag) + " repeated")
+                place = self._place(element, within)
+                if element.items is not None:
+                    self._read_sequence(attribute, place)
+                elif element.tag in PIXEL_TAGS:
+                    with found.attempt(within or "pixels", "the pixel data can't be decoded"):
+                        Image(found, self.walk, first, element, self.syntax).read(within or "pixels")
+                elif not (is_overlay_data(element.tag) and first[element.tag] is element):
+                    self._read_value(attribute, place)
+        finally:
+            found.tag = outer
+        read_overlays(found, self.walk, first)
 
     def _place(self, element: Element, within: str | None) -> str:
         if self.found.format == "dicomdir":
@@ -70,15 +72,18 @@ class Attributes:
             return "icon" if element.tag == _ICON else within or "sequence"
         return "uid" if element.vr == "UI" else within or _own_place(element.tag, element.vr)
 
-    def _read_sequence(self, element: Element, place: str, encodings: list[str] | None) -> None:
-        if any(element.items or ()) and (element.tag in _OPAQUE or standard_vr(element.tag) != "SQ"):
-            self.found.unknown(place, _tag_name(element.tag))
-        for item in element.items or ():
-            self.read(item, place, encodings)
+    def _read_sequence(self, sequence: Attribute, place: str) -> None:
+        if any(sequence.element.items or ()) and (sequence.tag in _OPAQUE or standard_vr(sequence.tag) != "SQ"):
+            self.found.unknown(place, show_tag(sequence.tag))
+        for item in sequence.items:
+            self.read(item, "report_item" if place == "sequence" and _VALUE_TYPE in item else place)
 
-    def _read_value(self, element: Element, place: str, encodings: list[str] | None) -> None:
-        spans = element.fragments if element.fragments is not None else [element.span]
-        raw = b"".join(self.walk.data[start:end] for start, end in spans)
+    def _read_value(self, attribute: Attribute, place: str) -> None:
+        element = attribute.element
+        if element.fragments is None:
+            raw = attribute.raw
+        else:
+            raw = b"".join(self.walk.data[start:end] for start, end in element.fragments)
         if not raw.strip(b"\0 \1" if element.tag == _META_VERSION else b"\0 "):
             return
         if element.tag == _DOCUMENT:
@@ -86,9 +91,9 @@ class Attributes:
             return
         if not _is_known(element, raw):
             tag = _ENCRYPTED_ATTRIBUTES if element.tag == _ENCRYPTED_CONTENT else element.tag
-            self.found.unknown(place, _tag_name(tag))
-        if element.vr in _STRING_VRS:
-            self._read_string(element.vr, raw, place, encodings)
+            self.found.unknown(place, show_tag(tag))
+        if element.vr in STRING_VRS:
+            self._read_string(attribute, raw, place)
         elif element.vr in {"UN", "OB"}:
             self.found.string(place, raw)
         elif len(raw) == _WIDE_INTEGERS.get(element.vr) and element.tag & 0xFFFF and place != "dicomdir":
@@ -97,14 +102,14 @@ class Attributes:
         elif len(raw) >= 8:
             self.found.blob(place, raw)
 
-    def _read_string(self, vr: str, raw: bytes, place: str, encodings: list[str] | None) -> None:
-        if vr == "UI" and _STANDARD_UID.fullmatch(raw):
+    def _read_string(self, attribute: Attribute, raw: bytes, place: str) -> None:
+        if attribute.vr == "UI" and _STANDARD_UID.fullmatch(raw):
             return
-        if vr in {"DS", "IS"} and _NUMBER_ARRAY.fullmatch(raw):
+        if attribute.vr in {"DS", "IS"} and _NUMBER_ARRAY.fullmatch(raw):
             self.found.blob(place, raw)
             return
         if not raw.isascii() or b"\x1b" in raw:
-            declared = decode_bytes(raw, encodings or ["iso8859"], TEXT_VR_DELIMS | {ord("^"), ord("="), ord("\\")})
+            declared = attribute.within.decode(raw)
             self.found.text(place, declared)
             # Tools often change the text or the character set, and not the other.
             if declared.encode() == raw or (declared == raw.decode("latin-1") and not is_utf8(raw)):
@@ -137,7 +142,3 @@ def _own_place(tag: int, vr: str) -> str:
     if tag == _PADDING:
         return "trailing_bytes"
     return "free_text" if vr in {"LT", "ST", "UT"} or _FREE_TEXT.search(keyword_for_tag(tag)) else "metadata"
-
-
-def _tag_name(tag: int) -> str:
-    return f"({tag >> 16:04X},{tag & 0xFFFF:04X})"

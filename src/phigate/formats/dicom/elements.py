@@ -3,11 +3,11 @@
 import struct
 from typing import NamedTuple
 
-from pydicom.datadict import dictionary_VR
 from pydicom.valuerep import EXPLICIT_VR_LENGTH_32, STANDARD_VR
 
 from phigate.formats import limits
 from phigate.formats.contents import Unreadable
+from phigate.formats.dicom.dictionary import standard_vr
 from phigate.formats.quiet import malformed
 from phigate.model.payloads import Payload
 
@@ -18,6 +18,8 @@ _UNDEFINED_LENGTH = 0xFFFFFFFF
 _VRS = {vr.encode(): str(vr.value) for vr in STANDARD_VR}
 _LONG_VRS = {str(vr.value) for vr in EXPLICIT_VR_LENGTH_32}
 _HEADS = {True: struct.Struct("<HHI"), False: struct.Struct(">HHI")}
+_EXPLICIT_HEADS = {True: struct.Struct("<HH2sH"), False: struct.Struct(">HH2sH")}
+_SHORT_VRS = {code: vr for code, vr in _VRS.items() if vr not in _LONG_VRS}
 
 
 class Encoding(NamedTuple):
@@ -39,15 +41,6 @@ class Element(NamedTuple):
     items: "list[list[Element]] | None" = None
     # Encapsulated pixel data: the offset table, then the fragments.
     fragments: list[Span] | None = None
-
-
-def standard_vr(tag: int) -> str | None:
-    if tag >> 16 & 1:
-        return None
-    try:
-        return dictionary_VR(tag)[-2:]  # of "OB or OW", implicit encoding means the last
-    except KeyError:
-        return None if tag & 0xFFFF else "UL"
 
 
 def looks_explicit(data: Payload, start: int) -> bool:
@@ -78,10 +71,33 @@ class Walk:
 
     def dataset(self, into: list[Element], encoding: Encoding) -> None:
         """Read to the end of the file, or to where elements stop making sense, which raises."""
-        while self.position < len(self.data):
+        while True:
+            self.position = self._plain_elements(into, self.position, len(self.data), encoding)
+            if self.position >= len(self.data):
+                return
             if not any(self.data[self.position : self.position + 4]):
                 raise malformed("trailing_bytes", "the DICOM's attributes are out of step")
             self.position = self._element(into, self.position, len(self.data), encoding, depth=0)
+
+    def _plain_elements(self, into: list[Element], position: int, end: int, encoding: Encoding) -> int:
+        """Read elements for as long as they are ordinary ones, which is nearly all of a header, in one tight loop."""
+        data, new, implicit, before = self.data, tuple.__new__, encoding.implicit, len(into)
+        unpack = (_HEADS if implicit else _EXPLICIT_HEADS)[encoding.little].unpack_from
+        for _ in range(limits.MAX_PARTS - self._count):
+            if (start := position + 8) > end:
+                break
+            if implicit:
+                group, number, length = unpack(data, position)
+                vr = standard_vr(group << 16 | number)
+            else:
+                group, number, code, length = unpack(data, position)
+                vr = _SHORT_VRS.get(code)
+            if not vr or vr == "SQ" or not 0 < group < 0xFFFE or start + length > end:
+                break
+            position = start + length
+            into.append(new(Element, (group << 16 | number, vr, new(Span, (start, position)), encoding, None, None)))
+        self._count += len(into) - before
+        return position
 
     def _head(self, start: int, end: int, encoding: Encoding) -> tuple[int, int]:
         self._count += 1
@@ -106,7 +122,7 @@ class Walk:
         if vr == "UN":
             encoding = Encoding(implicit=True, little=True)
         if vr in {None, "UN"}:
-            vr = standard_vr(tag) or "UN"
+            vr = standard_vr(tag) or ("LO" if tag >> 16 & 1 and 0x10 <= tag & 0xFFFF <= 0xFF else "UN")
         assert vr
         defined = length != _UNDEFINED_LENGTH
         if defined and start + length > end:
@@ -153,7 +169,7 @@ class Walk:
     def _item(self, into: list[Element], position: int, length: int, end: int, encoding: Encoding, depth: int) -> int:
         defined = length != _UNDEFINED_LENGTH
         end = position + length if defined else end
-        while position < end or not defined:
+        while (position := self._plain_elements(into, position, end, encoding)) < end or not defined:
             if not defined and self._head(position, end, encoding)[0] == _ITEM_END:
                 return position + 8
             position = self._element(into, position, end, encoding, depth)

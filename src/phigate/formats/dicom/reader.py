@@ -1,14 +1,16 @@
 """Reading DICOM: the preamble, the file meta group and the data set, with no byte left over."""
 
 import zlib
-from contextlib import suppress
+from collections.abc import Sequence
 
 from pydicom.uid import UID, DeflatedExplicitVRLittleEndian, ExplicitVRBigEndian, ImplicitVRLittleEndian
 
-from phigate.formats.collector import Collector, is_zero
+from phigate.formats.collector import Budget, Collector, is_zero
 from phigate.formats.contents import Unreadable
 from phigate.formats.dicom.attributes import Attributes
-from phigate.formats.dicom.elements import PIXEL_TAGS, Element, Encoding, Walk, looks_explicit, standard_vr
+from phigate.formats.dicom.dictionary import standard_vr
+from phigate.formats.dicom.elements import PIXEL_TAGS, Element, Encoding, Walk, looks_explicit
+from phigate.formats.dicom.header import DataSet, Header
 from phigate.formats.signatures import DICOM_PREFIX_AT, TIFF_SIGNATURES
 from phigate.model.payloads import Payload
 
@@ -21,24 +23,39 @@ _SHARED_MEASURES = (0x52009229, 0x00289110)
 
 
 def read_dicom(found: Collector, payload: Payload) -> None:
+    header = found.header = _parse(found, payload)
+    syntax = UID(_string(header.meta, _TRANSFER_SYNTAX))
+    Attributes(found, Walk(payload, 0), UID("")).read(header.meta)
+    is_image = "Image Storage" in UID(_string(header.meta, _MEDIA_CLASS) or _string(header, _SOP_CLASS)).name
+    if not header.elements or (is_image and not _has_pixels(header.elements)):
+        found.broken("pixels", "the DICOM ends before its pixel data")
+    Attributes(found, Walk(header.data, 0), syntax).read(header)
+    for claim, (tag, value) in _CLAIMS.items():
+        setattr(found, claim, _string(header, tag).upper() == value)
+    _read_properties(found, header)
+
+
+def read_header(payload: Payload) -> Header:
+    """Only the attribute tree, as far as it can be read. No value is decoded, and what is wrong goes unsaid."""
+    found = Collector("dicom", Budget())
+    try:
+        return _parse(found, payload)
+    except Unreadable:
+        return Header(payload, (), DataSet(payload, ()))
+
+
+def _parse(found: Collector, payload: Payload) -> Header:
     walk = Walk(payload, _read_preamble(found, payload))
-    meta: list[Element] = []
+    meta_elements: list[Element] = []
     with found.attempt("file_meta", "the file meta group is malformed"):
-        walk.file_meta(meta)
-    Attributes(found, walk, UID("")).read(meta)
-    syntax = UID(_string(walk, meta, _TRANSFER_SYNTAX))
-    media_class = _string(walk, meta, _MEDIA_CLASS)
+        walk.file_meta(meta_elements)
+    meta = DataSet(payload, meta_elements)
+    syntax = _string(meta, _TRANSFER_SYNTAX)
     if syntax == DeflatedExplicitVRLittleEndian:
         walk = _inflated(found, walk)
     elements: list[Element] = []
     _walk_dataset(found, walk, elements, _encoding(found, walk, syntax))
-    is_image = "Image Storage" in UID(media_class or _string(walk, elements, _SOP_CLASS)).name
-    if not elements or (is_image and not _has_pixels(elements)):
-        found.broken("pixels", "the DICOM ends before its pixel data")
-    Attributes(found, walk, syntax).read(elements)
-    for claim, (tag, value) in _CLAIMS.items():
-        setattr(found, claim, _string(walk, elements, tag).upper() == value)
-    _read_properties(found, walk, elements)
+    return Header(walk.data, elements, meta)
 
 
 def _read_preamble(found: Collector, payload: Payload) -> int:
@@ -72,7 +89,7 @@ def _inflated(found: Collector, walk: Walk) -> Walk:
     return Walk(data, 0)
 
 
-def _encoding(found: Collector, walk: Walk, syntax: UID) -> Encoding:
+def _encoding(found: Collector, walk: Walk, syntax: str) -> Encoding:
     """The encoding that the bytes are in, whatever the file says."""
     group = walk.data[walk.position : walk.position + 2]
     little = int.from_bytes(group, "little") <= int.from_bytes(group, "big")
@@ -96,7 +113,7 @@ def _walk_dataset(found: Collector, walk: Walk, elements: list[Element], encodin
             found.blob("trailing_bytes", rest)
 
 
-def _has_pixels(elements: list[Element]) -> bool:
+def _has_pixels(elements: Sequence[Element]) -> bool:
     return any(element.tag in PIXEL_TAGS for element in elements)
 
 
@@ -105,18 +122,16 @@ def _read_trailing(found: Collector, rest: bytes) -> None:
         found.unexplained("trailing_bytes", rest, "data after the DICOM's last attribute")
 
 
-def _string(walk: Walk, elements: list[Element], tag: int) -> str:
-    element = next((element for element in elements if element.tag == tag), None)
-    return walk.value(element)[:256].decode("latin-1").strip("\0 ") if element else ""
+def _string(dataset: DataSet, tag: int) -> str:
+    """A short ASCII value, whatever VR it was given."""
+    attribute = dataset.get(tag)
+    return attribute.raw[:256].decode("latin-1").strip("\0 ") if attribute else ""
 
 
-def _read_properties(found: Collector, walk: Walk, elements: list[Element]) -> None:
-    if modality := _string(walk, elements, _MODALITY):
+def _read_properties(found: Collector, header: Header) -> None:
+    if modality := _string(header, _MODALITY):
         found.properties["modality"] = modality.upper()
-    measures = elements
-    for tag in _SHARED_MEASURES:
-        measures = next((element.items[0] for element in measures if element.tag == tag and element.items), [])
     for name, tag in _SPACINGS.items():
-        with suppress(ValueError):
-            numbers = _string(walk, elements + measures, tag).split("\\")
-            found.properties[name] = "\\".join(f"{float(number):.6g}" for number in numbers)
+        for spacing in (header.at((tag,)) + header.at((*_SHARED_MEASURES, tag)))[:1]:
+            if numbers := spacing.numbers:
+                found.properties[name] = "\\".join(f"{number:.6g}" for number in numbers)
