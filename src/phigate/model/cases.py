@@ -64,6 +64,10 @@ class Corpus(Protocol):
         """True only if phigate drew every pixel and value. Anything else may hold real PHI."""
 
     @property
+    def skipped_files(self) -> int:
+        """How many of the user's files could not be used."""
+
+    @property
     def fingerprint(self) -> str:
         """A digest that changes whenever any case does, found without drawing the cases."""
 
@@ -77,6 +81,7 @@ class CaseList:
     cases: tuple[VisionCase, ...] = field(repr=False)
     tracks: tuple[VisionTrack, ...] = tuple(VisionTrack)
     synthetic: bool = False
+    skipped_files: int = 0
 
     @cached_property
     def entries(self) -> Sequence[CaseEntry]:

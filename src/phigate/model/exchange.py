@@ -23,6 +23,9 @@ CandidateFailure = Literal[
     "linked_export",
     "unreadable_export",
     "over_limit",
+    "gateway_failed",
+    "gateway_refused",
+    "gateway_silent",
 ]
 
 
@@ -77,6 +80,15 @@ class VisionInput(Record):
         return digest_json([assets, self.track, self.languages, [item.to_json() for item in self.observations]])
 
 
+class SideFile(Record):
+    """A file that is no export of the case, and is only searched."""
+
+    # A file manager's own file, one in the tool's working or temporary folder, or one that belongs to no case.
+    origin: Literal["litter", "left_behind", "unpaired"]
+    name: AnyName = Field(repr=False)
+    payload: FileBytes = Field(repr=False)
+
+
 class VisionOutput(Record):
     """What a candidate exported, and what it decided."""
 
@@ -91,6 +103,7 @@ class VisionOutput(Record):
     names: tuple[RelativeName, ...] = Field(default=(), repr=False)
     # Names left behind with no contents to read: empty folders, links and their targets.
     other_names: tuple[AnyName, ...] = Field(default=(), repr=False)
+    side_files: tuple[SideFile, ...] = Field(default=(), repr=False)
     # Set by phigate when the tool did not finish well. Whatever it left in `pages` is still inspected.
     failure: CandidateFailure | None = None
 
