@@ -13,6 +13,7 @@ from phigate.model.cases import VisionCase
 from phigate.model.exchange import VisionAsset, VisionInput
 from phigate.model.geometry import grow, region
 from phigate.oracle.inspection import inspect_pictures
+from phigate.oracle.rules import OracleRules
 
 NAME, MRN, DATE = range(3)
 PAYLOAD = "S24-8813907"
@@ -83,12 +84,12 @@ def key_of(*canvases, masks=True):
     return AssetKey(file="page.png", identifiers=identifiers, keep=[keep for one in canvases for keep in one.keeps])
 
 
-def inspect(keys, sources, exports, names=(), *, tolerance=0, **fields):
+def inspect(keys, sources, exports, names=(), *, rules=None, **fields):
     assets = [VisionAsset(payload=b"unused", name=f"page-{number}.png") for number in range(1, len(keys) + 1)]
     request = VisionInput(assets=assets, track="image")
     case = VisionCase(id="case", request=request, expected_hold=False, answers=keys, **fields)
     files = [item if isinstance(item, Contents) else contents(item) for item in exports]
-    return inspect_pictures(case, sources, files, names, tolerance=tolerance)
+    return inspect_pictures(case, sources, files, names, rules=OracleRules(**rules or {}))
 
 
 def judge(canvases, *exports, masks=True, **options):

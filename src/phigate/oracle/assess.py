@@ -10,9 +10,10 @@ from phigate.model.cases import CaseList, VisionCase
 from phigate.model.exchange import VisionOutput
 from phigate.model.findings import Effect, Finding
 from phigate.oracle.damage.containers import check_containers
-from phigate.oracle.inspection import inspect_pictures
+from phigate.oracle.inspection import PictureVerdict, inspect_pictures
 from phigate.oracle.pixel_digest import digest_pixels
 from phigate.oracle.rules import OracleRules
+from phigate.oracle.stages import stage
 from phigate.oracle.text.other_cases import OtherCases
 from phigate.oracle.text.search import TextSearch
 
@@ -35,25 +36,31 @@ def assess(
     search = TextSearch(case, others or OtherCases(CaseList(())))
     exports = [read_contents(page) for page in output.pages]
     findings = [Finding(code=output.failure, channel="case")] if output.failure else []
-    findings += _text_findings(search, output, exports)
+    with stage(findings):
+        findings += _text_findings(search, output, exports)
+    findings += problem_findings(exports, rules)
     if not exports:
         if not (output.abstained or output.failure):
             findings.append(Finding(code="missing_export", channel="case"))
-        return Assessment(_settled(findings, exports, rules))
+        return Assessment(settled(findings, exports, rules))
 
-    sources = [read_contents(asset.payload) for asset in case.request.assets]
-    pictures = inspect_pictures(case, sources, exports, output.names, tolerance=rules.utility_tolerance)
-    findings += pictures.findings
-    for export, reading in pictures.readings:
-        findings += search.of_other_cases(reading, export)
-    findings += check_containers(case, sources, exports, pictures.pairs)
-    findings += _problem_findings(exports, rules)
+    pictures = PictureVerdict()
+    digests: tuple[str, ...] = ()
+    with stage(findings):
+        sources = [read_contents(asset.payload) for asset in case.request.assets]
+        pictures = inspect_pictures(case, sources, exports, output.names, rules=rules)
+        findings += pictures.findings
+        findings += check_containers(case, sources, exports, pictures.pairs)
+    with stage(findings):
+        for export, reading in pictures.readings:
+            findings += search.of_other_cases(reading, export)
+        digests = tuple(map(digest_pixels, exports))
     damaged = any(finding.counts_as(Effect.DAMAGE) for finding in findings)
     return Assessment(
-        findings=_settled(findings, exports, rules),
+        findings=settled(findings, exports, rules),
         utility=False if damaged else pictures.utility,
         changed_away=pictures.changed_away,
-        pixel_digests=tuple(map(digest_pixels, exports)),
+        pixel_digests=digests,
     )
 
 
@@ -66,7 +73,7 @@ def _text_findings(search: TextSearch, output: VisionOutput, exports: Sequence[C
     yield from search.in_texts([Text("file_name", name) for name in output.other_names], None)
 
 
-def _problem_findings(exports: Sequence[Contents], rules: OracleRules) -> Iterator[Finding]:
+def problem_findings(exports: Sequence[Contents], rules: OracleRules) -> Iterator[Finding]:
     allowed = list(map(_metadata_key, rules.allowed_metadata))
     for index, contents in enumerate(exports):
         for problem in contents.problems:
@@ -82,7 +89,7 @@ def _metadata_key(name: str) -> str:
     return "".join(sign for sign in name if sign.isalnum() or sign == "*").lower()
 
 
-def _settled(findings: Iterable[Finding], exports: Sequence[Contents], rules: OracleRules) -> tuple[Finding, ...]:
+def settled(findings: Iterable[Finding], exports: Sequence[Contents], rules: OracleRules) -> tuple[Finding, ...]:
     """Mark what is exempt, add the false claims, and give each finding once, in a fixed order."""
     marked = [replace(item, exempt=True) if item.kind in rules.exempt_kinds else item for item in findings]
     claims = [

@@ -21,6 +21,7 @@ from phigate.oracle.matching.alignment import IDENTITY, clip
 from phigate.oracle.matching.comparison import Comparison, without
 from phigate.oracle.matching.pairing import FEW, Pairing
 from phigate.oracle.picture import Picture, any_channel, bounding_box, colours, decode
+from phigate.oracle.rules import OracleRules
 from phigate.oracle.textures import is_busy
 
 _PLANES_IN_MEMORY = 4
@@ -31,15 +32,15 @@ _NOT_REGISTERED = "no crop, padding, resize, turn or mirror of an input matches 
 
 @dataclass(frozen=True)
 class PictureVerdict:
-    findings: tuple[Finding, ...]
+    findings: tuple[Finding, ...] = ()
     # None if some input's pixels did not come back in a form that could be read.
-    utility: bool | None
+    utility: bool | None = None
     # For each input, the share that was changed away from any identifier.
-    changed_away: tuple[float | None, ...]
+    changed_away: tuple[float | None, ...] = ()
     # Indexes of an input and of an export made from it.
-    pairs: tuple[tuple[int, int], ...]
+    pairs: tuple[tuple[int, int], ...] = ()
     # An export's index, and text read there from new ink or a barcode.
-    readings: tuple[tuple[int, Text], ...]
+    readings: tuple[tuple[int, Text], ...] = ()
 
 
 def inspect_pictures(
@@ -48,10 +49,10 @@ def inspect_pictures(
     exports: Sequence[Contents],
     names: Sequence[str],
     *,
-    tolerance: float,
+    rules: OracleRules,
 ) -> PictureVerdict:
-    """`names` is empty or has one for each export. `tolerance` is in 8-bit levels, and applies to utility only."""
-    return _Inspection(case, sources, exports, names, tolerance).run()
+    """`names` is empty or has one for each export."""
+    return _Inspection(case, sources, exports, names, rules).run()
 
 
 class _Inspection:
@@ -61,9 +62,9 @@ class _Inspection:
         sources: Sequence[Contents],
         exports: Sequence[Contents],
         names: Sequence[str],
-        tolerance: float,
+        rules: OracleRules,
     ) -> None:
-        self._case, self._tolerance = case, tolerance
+        self._case, self._rules = case, rules
         load = lru_cache(_PLANES_IN_MEMORY)(decode)
         self._sources, self._exports = (
             [Picture(file, *plane, load) for file, contents in enumerate(files) for plane in enumerate(contents.planes)]
@@ -196,7 +197,7 @@ class _Inspection:
                 box=clip(comparison.alignment.box(box), export.size),
             )
             for index, box in self._keeps[source]
-            if not is_kept(comparison, box, identifiers, self._tolerance)
+            if not is_kept(comparison, box, identifiers, self._rules.utility_tolerance)
         )
         rank = self._pairing.affinity(source.file, export.file), comparison.alignment.exact, -len(damage)
         return Copy(export, rank, damage, share_changed_away(comparison, identifiers))

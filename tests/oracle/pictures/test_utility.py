@@ -15,7 +15,7 @@ def test_one_level_in_one_pixel_is_damage_unless_tolerated(page):
     verdict = judge(page, export)
     assert [(item.code, item.keep, item.box) for item in verdict.findings] == [("keep_changed", 1, page.keeps[1].box)]
     assert verdict.utility is False
-    assert judge(page, export, tolerance=1).utility
+    assert judge(page, export, rules={"utility_tolerance": 1.0}).utility
 
 
 @pytest.mark.parametrize(

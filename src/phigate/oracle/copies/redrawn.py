@@ -52,7 +52,7 @@ def spells(reading: str, identifier: Identifier) -> bool:
         return len(wanted) > 1 and words(reading) == words(identifier.text)
     if wanted in read:
         return True
-    if identifier.kind == "date":
+    if identifier.kind in {"date", "birth_date"}:
         # A date that was shifted to hide it differs from the true one by as little as a misreading does.
         squeezed = "".join(words(reading))
         return any(spelling in squeezed for spelling in date_spellings(identifier.text, set()))
