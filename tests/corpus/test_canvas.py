@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 import zxingcpp
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 from support.drawn_cases import ink_of
 
 from phigate.corpus.canvas import KEEP, Canvas, DoesNotFit, Span
-from phigate.corpus.lettering import MONO, SANS, SYMBOLOGIES, TIMES, Pen, font_path, letter
+from phigate.corpus.lettering import MONO, SANS, SYMBOLOGIES, TIMES, Pen, letter
+from phigate.corpus.typefaces import open_font
 from phigate.model.geometry import region
 
 
@@ -31,7 +32,7 @@ def test_the_ink_mask_is_what_was_painted(shape, dtype, colour):
 
 
 def test_kept_glyphs_set_the_same_line_as_pillow():
-    face = ImageFont.truetype(font_path(MONO.regular), 20, layout_engine=ImageFont.Layout.BASIC)
+    face = open_font(MONO.regular, 20)
     picture = Image.new("L", (400, 40))
     ImageDraw.Draw(picture).text((5, 5), "Peña  Ortíz, 03/1961", 255, face)
     assert np.array_equal(

@@ -2,16 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ImageFont
 
-from phigate.model.errors import Unavailable
+from phigate.corpus.typefaces import font_path as font_path
+from phigate.corpus.typefaces import has_letters, open_font
 
 # Rows × columns of uint8: how much of each pixel the ink covers.
 Mask = NDArray[Any]
@@ -26,21 +24,27 @@ class Family(NamedTuple):
     italic: str
 
 
-SANS = Family("DejaVuSans", "DejaVuSans-Bold", "DejaVuSans-Oblique")
-MONO = Family("DejaVuSansMono", "DejaVuSansMono-Bold", "DejaVuSansMono-Oblique")
-SERIF = Family("DejaVuSerif", "DejaVuSerif-Bold", "DejaVuSerif-Italic")
-TIMES = Family("STIXGeneral", "STIXGeneralBol", "STIXGeneralItalic")
+SANS = Family("sans", "sans_bold", "sans_italic")
+MONO = Family("mono", "mono_bold", "mono_italic")
+SERIF = Family("slab", "slab_bold", "serif_italic")
+TIMES = Family("serif", "serif_bold", "serif_italic")
 SCREEN_FONTS = (SANS.regular, SANS.regular, SANS.bold, MONO.regular, MONO.bold)
+
+
+class MissingLetter(Exception):
+    """A typeface lacks a letter, and would print a box that the answer key does not describe."""
 
 
 @dataclass(frozen=True)
 class Pen:
-    font: str
+    font: str  # a key of `typefaces.FACES`
     size_px: int
     # In the picture's own values. A single number is a grey, on an RGB picture too.
     colour: Colour
     # Spread by a pixel, as a scanner's optics leave print.
     soft: bool = False
+    # Above 0, the type is not smoothed, and is made of square dots this wide.
+    dot_px: int = 0
 
     @property
     def line_px(self) -> int:
@@ -59,9 +63,8 @@ class Lettering(NamedTuple):
 
 def letter(text: str, pen: Pen) -> Lettering:
     """Set one line of text, which must have something visible in it."""
-    font, size_px = pen.font, pen.size_px
-    space = _advances(font, size_px)[" "]
-    line = _join([_word(word, font, size_px) for word in text.split(" ")], space)
+    cut = _cut(pen)
+    line = _join([_word(word, cut) for word in text.split(" ")], _advances(cut)[" "])
     if not pen.soft:
         return line
     padded = cv2.copyMakeBorder(line.mask, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
@@ -71,7 +74,7 @@ def letter(text: str, pen: Pen) -> Lettering:
 
 def text_width(text: str, pen: Pen) -> int:
     """How far the pen moves over a line of text."""
-    return round(sum(map(_advances(pen.font, pen.size_px).__getitem__, text)))
+    return round(sum(map(_advances(_cut(pen)).__getitem__, text)))
 
 
 def barcode_mask(payload: str, symbology: Symbology, module_px: int, bar_height_px: int = 0) -> Mask:
@@ -85,13 +88,21 @@ def barcode_mask(payload: str, symbology: Symbology, module_px: int, bar_height_
     return dark.repeat(module_px, axis=0).repeat(module_px, axis=1)
 
 
-def font_path(font: str) -> Path:
-    return _font_folder() / f"{font}.ttf"
+class _Cut(NamedTuple):
+    """As much of a pen as shapes its glyphs."""
+
+    font: str
+    size_px: int
+    dot_px: int
+
+
+def _cut(pen: Pen) -> _Cut:
+    return _Cut(pen.font, pen.size_px // max(pen.dot_px, 1), pen.dot_px)
 
 
 @lru_cache(maxsize=4096)
-def _word(word: str, font: str, size_px: int) -> Lettering:
-    return _join([_glyph(character, font, size_px) for character in word], 0)
+def _word(word: str, cut: _Cut) -> Lettering:
+    return _join([_glyph(character, cut) for character in word], 0)
 
 
 def _join(parts: list[Lettering], gap: float) -> Lettering:
@@ -117,39 +128,32 @@ def _join(parts: list[Lettering], gap: float) -> Lettering:
 
 
 @lru_cache(maxsize=16384)
-def _glyph(character: str, font: str, size_px: int) -> Lettering:
-    core, (left, top) = _face(font, size_px).getmask2(character, "L", anchor="ls")
-    advance = _advances(font, size_px)[character]
+def _glyph(character: str, cut: _Cut) -> Lettering:
+    if not has_letters(cut.font, character):
+        raise MissingLetter
+    face = open_font(cut.font, cut.size_px)
+    core, (left, top) = face.getmask2(character, "1" if cut.dot_px else "L", anchor="ls")
+    advance = _advances(cut)[character]
     if 0 in core.size:
         return Lettering(np.zeros((0, 0), np.uint8), 0, 0, advance)
     mask = np.frombuffer(bytes(core), np.uint8).reshape(core.size[::-1])
     x, y, width, height = cv2.boundingRect(mask)
-    return Lettering(mask[y : y + height, x : x + width].copy(), left + x, top + y, advance)
+    dot = max(cut.dot_px, 1)
+    dots = mask[y : y + height, x : x + width].repeat(dot, axis=0).repeat(dot, axis=1)
+    return Lettering(dots, (left + x) * dot, (top + y) * dot, advance)
 
 
 class _Advances(dict[str, float]):
     """How far the pen moves for each character, measured when first asked for."""
 
-    def __init__(self, font: str, size_px: int) -> None:
-        self._font = font, size_px
+    def __init__(self, cut: _Cut) -> None:
+        self._cut = cut
 
     def __missing__(self, character: str) -> float:
-        return self.setdefault(character, _face(*self._font).getlength(character))
+        font, size_px, dot_px = self._cut
+        face = open_font(font, size_px)
+        advance = round(face.getlength(character, "1")) * dot_px if dot_px else face.getlength(character)
+        return self.setdefault(character, advance)
 
 
 _advances = cache(_Advances)
-
-
-@lru_cache(maxsize=32)
-def _face(font: str, size_px: int) -> ImageFont.FreeTypeFont:
-    # The basic engine is in every build of Pillow, so the same version sets text the same way everywhere.
-    return ImageFont.truetype(font_path(font), size_px, layout_engine=ImageFont.Layout.BASIC)
-
-
-@cache
-def _font_folder() -> Path:
-    # Found without importing matplotlib, which takes longer than drawing a small corpus.
-    spec = find_spec("matplotlib")
-    if spec is None or spec.origin is None:
-        raise Unavailable("drawing cases needs matplotlib's fonts; install matplotlib")
-    return Path(spec.origin).parent / "mpl-data" / "fonts" / "ttf"

@@ -13,13 +13,13 @@ def listed(text: str) -> Words:
 @dataclass(frozen=True, kw_only=True)
 class Locale:
     faker_locale: str
-    # Women's, men's and family names that are also ordinary words.
-    word_names: tuple[Words, Words, Words]
     two_surnames_share: float
     surname_joiner: str
     months: Words
     short_months: Words
     date_formats: Words
+    # With the year in two digits, as older scanners print it.
+    short_date_formats: Words
     # In these two, # stands for a digit and % for one other than 0.
     phone_formats: Words
     towns: Words
@@ -31,11 +31,6 @@ class Locale:
 
 _ENGLISH = Locale(
     faker_locale="en_US",
-    word_names=(
-        listed("Rose|Grace|Hope|Dawn|Joy|Faith|Summer|Ivy|Pearl|Amber|Holly|April|May|June|Daisy|Iris"),
-        listed("Mark|Bill|Will|Frank|Ray|Grant|Chase|Miles|Hunter|Cliff|Pat|Drew|Victor|Rob"),
-        listed("Hill|Stone|Wood|Green|Young|Long|Day|Bell|Brown|Price|Cook|Park|Rivers|Field|Small|King|West|Bird"),
-    ),
     two_surnames_share=0.08,
     surname_joiner="-",
     months=listed("January|February|March|April|May|June|July|August|September|October|November|December"),
@@ -43,6 +38,9 @@ _ENGLISH = Locale(
     date_formats=listed(
         """{m:02}/{d:02}/{y}|{m:02}/{d:02}/{y}|{m}/{d}/{y}|{y}-{m:02}-{d:02}|{d:02}-{MON}-{y}
         {month} {d}, {y}|{d} {month} {y}|{mon} {d}, {y}|{d:02} {mon} {y}"""
+    ),
+    short_date_formats=listed(
+        "{m:02}/{d:02}/{yy:02}|{m}/{d}/{yy:02}|{d:02}-{MON}-{yy:02}|{d:02}{MON}{yy:02}|{m:02}-{d:02}-{yy:02}"
     ),
     phone_formats=listed("(61%) 555-01##|41%-555-01##|+1 31% 555 01##|(70%) 555-01##|50%.555.01##"),
     towns=listed(
@@ -68,11 +66,6 @@ _ENGLISH = Locale(
 )
 _FRENCH = Locale(
     faker_locale="fr_FR",
-    word_names=(
-        listed("Rose|Claire|Aurore|Blanche|Violette|Marine|Ambre|Constance|Victoire|Prune"),
-        listed("Pierre|Olivier|Clément|Aimé|Juste|Noël|Constant|Modeste|Désiré|Marin"),
-        listed("Petit|Blanc|Boulanger|Fontaine|Rivière|Moulin|Marchand|Berger|Roux|Meunier|Poirier|Chevalier"),
-    ),
     two_surnames_share=0.08,
     surname_joiner="-",
     months=listed("janvier|février|mars|avril|mai|juin|juillet|août|septembre|octobre|novembre|décembre"),
@@ -81,6 +74,7 @@ _FRENCH = Locale(
         """{d:02}/{m:02}/{y}|{d:02}/{m:02}/{y}|{d:02}.{m:02}.{y}|{d:02}-{m:02}-{y}|{y}-{m:02}-{d:02}
         {d} {month} {y}|{d} {month} {y}|{d} {mon} {y}"""
     ),
+    short_date_formats=listed("{d:02}/{m:02}/{yy:02}|{d:02}.{m:02}.{yy:02}|{d:02}-{m:02}-{yy:02}"),
     phone_formats=listed("01 99 00 ## ##|06 39 98 ## ##|04.65.71.##.##|+33 2 61 91 ## ##|05 36 49 ## ##"),
     towns=listed(
         """6900% Lyon|7501# Paris|1300% Marseille|44%00 Nantes|33%00 Bordeaux|25%00 Besançon|45%00 Orléans
@@ -102,11 +96,6 @@ _FRENCH = Locale(
 )
 _SPANISH = Locale(
     faker_locale="es_ES",
-    word_names=(
-        listed("Rosa|Luz|Paz|Dolores|Pilar|Blanca|Esperanza|Nieves|Alba|Mercedes|Consuelo|Soledad"),
-        listed("Ángel|Domingo|Justo|Salvador|Máximo|León|Julio|Amado|Modesto|Félix"),
-        listed("Blanco|Campos|Flores|Ríos|Torres|Prado|Bravo|Delgado|Cruz|Calvo|Sierra|Castillo|Rubio|Mesa"),
-    ),
     two_surnames_share=0.7,
     surname_joiner=" ",
     months=listed("enero|febrero|marzo|abril|mayo|junio|julio|agosto|septiembre|octubre|noviembre|diciembre"),
@@ -115,6 +104,7 @@ _SPANISH = Locale(
         """{d:02}/{m:02}/{y}|{d:02}/{m:02}/{y}|{d}/{m}/{y}|{d:02}-{m:02}-{y}|{y}-{m:02}-{d:02}
         {d} de {month} de {y}|{d:02}-{MON}-{y}|{d} {mon} {y}"""
     ),
+    short_date_formats=listed("{d:02}/{m:02}/{yy:02}|{d}/{m}/{yy:02}|{d:02}-{MON}-{yy:02}"),
     phone_formats=listed("6## ### ###|91# ## ## ##|+34 6## ## ## ##|93# ### ###|6########"),
     towns=listed(
         """280#% Madrid|080#% Barcelona|4101# Sevilla|2901# Málaga|1400% Córdoba|2400% León|1100% Cádiz

@@ -3,42 +3,16 @@
 import unicodedata
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from functools import cache
-from importlib import import_module
 from random import Random
 
 from phigate.corpus.locales import LOCALES
+from phigate.corpus.names import Name as Name
+from phigate.corpus.names import Origin
+from phigate.corpus.names import make_name as make_name
 
 _FIRST_VISIT = date(2012, 1, 1)
 _VISIT_DAYS = 14 * 365
-_WORD_NAME_SHARE = 0.15
-_ACCENTED_SHARE = 0.25
-
-
-@dataclass(frozen=True, repr=False)
-class Name:
-    given: str
-    family: str
-    female: bool
-
-    @property
-    def full(self) -> str:
-        return f"{self.given} {self.family}"
-
-    @property
-    def dicom(self) -> str:
-        return f"{self.family}^{self.given}"
-
-    def on_paper(self, rng: Random) -> str:
-        family, given = self.family, self.given
-        return rng.choice((self.full, self.full, f"{family}, {given}", f"{family.upper()} {given}"))
-
-    def on_screen(self, rng: Random) -> str:
-        listed = f"{self.family}, {self.given}"
-        return rng.choice((listed, listed.upper(), listed.upper(), self.dicom.upper(), self.full, self.full.upper()))
-
-    def signed(self, rng: Random) -> str:
-        return rng.choice((self.full, self.full, f"{self.given[0]}. {self.family}"))
+_USUAL_AGES, _AGES_OVER_89 = (19, 88), (91, 104)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,17 +43,22 @@ class Patient:
     def sex(self) -> str:
         return "F" if self.name.female else "M"
 
+    @property
+    def age(self) -> int:
+        return self.seen.year - self.born.year - ((self.seen.month, self.seen.day) < (self.born.month, self.born.day))
+
     def spell(self, day: date) -> str:
         return spell_date(day, self.date_format, self.language)
 
 
-def make_patient(rng: Random, language: str, mrn: str) -> Patient:
+def make_patient(rng: Random, language: str, mrn: str, origin: Origin = "local", *, over_89: bool = False) -> Patient:
     """A patient whose record number is `mrn`, which is usually the case's marker."""
-    name = make_name(rng, language)
-    seen = _FIRST_VISIT + timedelta(rng.randrange(_VISIT_DAYS))
-    born = seen - timedelta(rng.randrange(19 * 365, 88 * 365))
+    name = make_name(rng, language, origin)
+    seen = telling_day(_FIRST_VISIT + timedelta(rng.randrange(_VISIT_DAYS)))
+    youngest, oldest = _AGES_OVER_89 if over_89 else _USUAL_AGES
+    born = telling_day(seen - timedelta(rng.randrange(youngest * 365, oldest * 365)))
     street, town = make_address(rng, language)
-    mailbox = plain_letters(f"{name.given[0]}.{name.family.split()[0]}").replace("'", "")
+    mailbox = plain_letters(f"{name.given[0]}.{name.family.split()[0]}").replace("'", "").strip(".") or "home"
     return Patient(
         language=language,
         name=name,
@@ -93,25 +72,12 @@ def make_patient(rng: Random, language: str, mrn: str) -> Patient:
         street=street,
         town=town,
         accession=with_digits(rng, rng.choice(("%#########", "%########", "A%#######", f"{seen:%y}-%######"))),
-        clinician=make_name(rng, language),
-        referrer=make_name(rng, language),
+        clinician=make_name(rng, language, origin),
+        referrer=make_name(rng, language, origin),
         institution=make_institution(rng, language),
         site=", ".join(make_address(rng, language)),
         site_phone=make_phone(rng, language),
     )
-
-
-def make_name(rng: Random, language: str) -> Name:
-    locale, female, draw = LOCALES[language], rng.random() < 0.5, rng.random()
-    women, men, families = _common_names(language)
-    if draw < _WORD_NAME_SHARE:
-        women, men, families = locale.word_names
-    elif draw < _WORD_NAME_SHARE + _ACCENTED_SHARE:
-        women, men, families = _accented_names(rng.choice(("es", "fr")) if language == "en" else language)
-    family = rng.choice(families)
-    if rng.random() < locale.two_surnames_share:
-        family += locale.surname_joiner + rng.choice(_common_names(language)[2])
-    return Name(rng.choice(women if female else men), family, female)
 
 
 def make_institution(rng: Random, language: str) -> str:
@@ -141,11 +107,17 @@ def make_national_id(rng: Random, language: str, born: date, female: bool) -> st
     return with_digits(rng, f"{rng.randrange(101, 666)}-%#-%###")
 
 
+def telling_day(day: date) -> date:
+    """Any day but 1 January, which a tool that keeps only the year would write by chance."""
+    return day.replace(day=2) if (day.month, day.day) == (1, 1) else day
+
+
 def spell_date(day: date, date_format: str, language: str) -> str:
     # Not strftime, whose month names follow the process's locale.
     locale = LOCALES[language]
     month, short = locale.months[day.month - 1], locale.short_months[day.month - 1]
-    return date_format.format(d=day.day, m=day.month, y=day.year, month=month, mon=short, MON=short.upper().rstrip("."))
+    names = {"month": month, "mon": short, "MON": short.upper().rstrip(".")}
+    return date_format.format(d=day.day, m=day.month, y=day.year, yy=day.year % 100, **names)
 
 
 def with_digits(rng: Random, pattern: str) -> str:
@@ -156,15 +128,3 @@ def with_digits(rng: Random, pattern: str) -> str:
 def plain_letters(text: str) -> str:
     """Lower case, without accents or anything else outside ASCII."""
     return unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
-
-
-@cache
-def _common_names(language: str) -> tuple[tuple[str, ...], ...]:
-    # Only the lists: building a `Faker` would load every provider.
-    names = import_module(f"faker.providers.person.{LOCALES[language].faker_locale}").Provider
-    return tuple(tuple(sorted(group)) for group in (names.first_names_female, names.first_names_male, names.last_names))
-
-
-@cache
-def _accented_names(language: str) -> tuple[tuple[str, ...], ...]:
-    return tuple(tuple(name for name in group if not name.isascii()) for group in _common_names(language))

@@ -11,7 +11,7 @@ from datetime import timedelta
 from random import Random
 
 from phigate.corpus.canvas import KEEP, PLAIN, Span
-from phigate.corpus.people import Patient, make_address, make_name, make_phone
+from phigate.corpus.people import Patient, make_address, make_name, make_phone, telling_day
 from phigate.corpus.scenes.wording import WORDING, Wording
 
 _PARTS = re.compile(r"\{(\w+)\}|\[([^]]+)\]|([^{\[]+)")
@@ -58,7 +58,7 @@ class Phrases:
             "national_id": ("national_id", lambda: patient.national_id),
             "born": ("birth_date", lambda: patient.spell(patient.born)),
             "seen": ("date", lambda: patient.spell(patient.seen)),
-            "later": ("date", lambda: patient.spell(patient.seen + timedelta(rng.randrange(14, 120)))),
+            "later": ("date", lambda: patient.spell(telling_day(patient.seen + timedelta(rng.randrange(14, 120))))),
             "street": ("address", lambda: patient.street),
             "town": ("address", lambda: patient.town),
             "site": ("address", lambda: patient.site),
