@@ -14,6 +14,7 @@ import numpy as np
 from phigate.formats import limits
 from phigate.formats.contents import Blob, Contents, Format, Pixels, Plane, Problem, Pyramid, Text, Unreadable
 from phigate.formats.quiet import decode_quietly
+from phigate.model.geometry import Box
 from phigate.model.payloads import Payload, chunks
 
 if TYPE_CHECKING:
@@ -148,7 +149,7 @@ class Collector:
         if inner.format == "slide" and inner.pyramid:
             self.problem(Problem("unexplained_bytes", place, "a slide inside another file"))
         for plane in inner.planes:
-            self.add_plane(replace(plane, place=place))
+            self.add_plane(replace(plane, place=place, level=None))
 
     def inflate(self, place: str, compressed: bytes) -> bytes:
         """Inflate a zlib stream that holds metadata. What follows the stream is unexplained."""
@@ -168,14 +169,22 @@ class Collector:
         self.add_plane(Plane(place, 0, size, value_range or natural_range(ready), lambda: ready))
 
     def lazy_plane(
-        self, place: str, size: tuple[int, int], value_range: tuple[float, float], decode: Callable[[], Pixels]
+        self,
+        place: str,
+        size: tuple[int, int],
+        value_range: tuple[float, float],
+        decode: Callable[[], Pixels],
+        *,
+        shown: Box | None = None,
+        lossy: bool = False,
+        level: int | None = None,
     ) -> Plane:
         """Add a picture that is decoded when it is asked for."""
         self._count_pixels(place, size)
         pixels: Callable[[], Pixels] = partial(decode_quietly, lambda: _checked(decode(), size), place)
         if self.budget.pixels <= _KEPT_PIXELS or not self.planes:
             pixels = cache(pixels)
-        return self.add_plane(Plane(place, 0, size, value_range, pixels))
+        return self.add_plane(Plane(place, 0, size, value_range, pixels, shown, lossy, level))
 
     def add_plane(self, plane: Plane) -> Plane:
         """Add a plane as the next of its place."""

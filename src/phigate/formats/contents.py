@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from numpy.typing import NDArray
 
+from phigate.model.geometry import Box
 from phigate.model.payloads import Payload
 
 if TYPE_CHECKING:
@@ -15,8 +16,10 @@ if TYPE_CHECKING:
 Pixels = NDArray[Any]
 Format = Literal[
     "png", "jpeg", "tiff", "slide", "dicom", "dicomdir", "pdf",
-    "nifti", "numpy", "webp", "bmp", "jpeg2000", "archive", "text", "unknown",
+    "nifti", "numpy", "webp", "bmp", "jpeg_2000", "archive", "text", "unknown",
 ]  # fmt: skip
+# Files that stand for no input: they are searched, and never paired.
+NOT_PICTURES: frozenset[Format] = frozenset({"archive", "text", "unknown"})
 
 
 class Problem(NamedTuple):
@@ -53,6 +56,12 @@ class Plane:
     value_range: tuple[float, float]
     # Gives a read-only array, or raises `Unreadable`. A long clip or document decodes again on each call.
     pixels: Callable[[], Pixels] = field(repr=False)
+    # Where a picture is given with what is stored around it: the part that viewers show, which is a plane of its own.
+    shown: Box | None = None
+    # Stored with loss, so that correct decoders differ by a few levels.
+    lossy: bool = False
+    # The level of the file's `pyramid` that this is.
+    level: int | None = None
 
 
 @dataclass(frozen=True)
