@@ -5,6 +5,7 @@ import re
 import pytest
 
 from phigate.redactor.language.counters import read_counter, read_record_numbers
+from phigate.redactor.language.known import KnownValues
 from phigate.redactor.language.layout import lay_out
 from phigate.redactor.language.lexicon import load_lexicon
 from phigate.redactor.language.verdicts import mask_identifiers
@@ -24,7 +25,7 @@ def cells_of(page):
 
 def check(page, hints=()):
     cells = cells_of(page)
-    mask_identifiers(cells, hints)
+    mask_identifiers(cells, KnownValues(hints))
     words = re.sub("[«»]", "", page).replace(" | ", " ").split()
     tokens = [token for cell in cells for token in cell.tokens]
     masked = [word for word, token in zip(words, tokens, strict=True) if token.masked]

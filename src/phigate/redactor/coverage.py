@@ -7,6 +7,7 @@ import numpy as np
 
 from phigate.formats.contents import Contents, Pixels, Plane, Unreadable
 from phigate.formats.png import encode_png
+from phigate.formats.quiet import decode_quietly
 from phigate.formats.read import read_contents
 from phigate.model.geometry import Box, region
 from phigate.model.places import PIXELS
@@ -26,7 +27,7 @@ class Inspection:
 
 @dataclass(frozen=True, kw_only=True)
 class Coverage:
-    """A fresh PNG of each picture that was kept, or else no page and the reasons."""
+    """The fresh files, or else none and the reasons."""
 
     pages: tuple[bytes, ...] = field(default=(), repr=False)
     reasons: tuple[str, ...] = ()
@@ -34,6 +35,8 @@ class Coverage:
 
 # Given the pixels decoded from a finished export, says whether an identifier still shows.
 Rescan = Callable[[Pixels, Inspection], bool]
+# Given each picture that is kept and its masks, gives the file.
+Write = Callable[[Sequence[tuple[Plane, Sequence[Box]]]], bytes]
 
 
 def apply_coverage(
@@ -44,7 +47,10 @@ def apply_coverage(
     Grey stays grey unless `rgb` is set. A source deeper than 8 bits becomes a 16-bit PNG with its levels in order.
     """
     planes = {(plane.place, plane.frame): plane for plane in contents.planes}
-    if reasons := tuple(dict.fromkeys(_plan_faults(contents, planes, inspections))):
+    if not planes or is_unreadable(contents):
+        return Coverage(reasons=("unreadable_input",))
+    nothing = ["nothing_to_export"] * all(item.discard for item in inspections)
+    if reasons := tuple(dict.fromkeys([*nothing, *_plan_faults(contents, planes, inspections)])):
         return Coverage(reasons=reasons)
     pages = []
     for inspection in (item for item in inspections if not item.discard):
@@ -52,11 +58,33 @@ def apply_coverage(
             page = encode_png(_painted(planes[inspection.place, inspection.frame], inspection.masks, rgb))
         except Unreadable:
             return Coverage(reasons=("unreadable_input",))
-        exported = read_contents(page).planes[0].pixels()
-        if any(exported[region(mask)].any() for mask in inspection.masks) or rescan(exported, inspection):
+        if _shows_more(read_contents(page).planes[0].pixels(), inspection, rescan):
             return Coverage(reasons=("residual_identifier",))
         pages.append(page)
     return Coverage(pages=tuple(pages))
+
+
+def cover_native(contents: Contents, inspections: Sequence[Inspection], *, write: Write, rescan: Rescan) -> Coverage:
+    """The same gate for an export in the input's own format, which may hold no picture at all."""
+    planes = {(plane.place, plane.frame): plane for plane in contents.planes}
+    if reasons := tuple(dict.fromkeys(_plan_faults(contents, planes, inspections))):
+        return Coverage(reasons=reasons)
+    kept = [item for item in inspections if not item.discard]
+    try:
+        payload = decode_quietly(lambda: write([(planes[item.place, item.frame], item.masks) for item in kept]), PIXELS)
+        exported = read_contents(payload)
+        if is_unreadable(exported) or len(exported.planes) != len(kept):
+            return Coverage(reasons=("export_failed",))
+        if any(_shows_more(plane.pixels(), item, rescan) for plane, item in zip(exported.planes, kept, strict=True)):
+            return Coverage(reasons=("residual_identifier",))
+    except Unreadable:
+        return Coverage(reasons=("unreadable_input",))
+    return Coverage(pages=(payload,))
+
+
+def is_unreadable(contents: Contents) -> bool:
+    """Unknown metadata and stray bytes can't reach a fresh file, but an unreadable part may be a lost frame."""
+    return any(problem.code in {"unreadable_export", "over_limit"} for problem in contents.problems)
 
 
 def discard_extras(contents: Contents) -> list[Inspection]:
@@ -69,11 +97,8 @@ def _plan_faults(
     contents: Contents, planes: dict[tuple[str, int], Plane], inspections: Sequence[Inspection]
 ) -> Iterator[str]:
     inspected = {(item.place, item.frame) for item in inspections}
-    # Unknown metadata and stray bytes can't reach a fresh PNG, but an unreadable part may be a lost frame.
-    if any(problem.code in {"unreadable_export", "over_limit"} for problem in contents.problems) or not planes:
+    if is_unreadable(contents):
         yield "unreadable_input"
-    elif all(item.discard for item in inspections):
-        yield "nothing_to_export"
     if planes.keys() - inspected or contents.pyramid:
         yield "picture_not_inspected"
     if inspected - planes.keys() or len(inspected) < len(inspections):
@@ -87,6 +112,11 @@ def _plan_faults(
             yield "box_outside_picture"
         elif not item.discard and not all(_is_covered(box, item.masks) for box in item.detections):
             yield "detection_not_masked"
+
+
+def _shows_more(exported: Pixels, inspection: Inspection, rescan: Rescan) -> bool:
+    masks = (exported[region(mask)] for mask in inspection.masks)
+    return any((mask != mask[0, 0]).any() for mask in masks) or rescan(exported, inspection)
 
 
 def _is_covered(box: Box, masks: Iterable[Box]) -> bool:

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from importlib.machinery import SourceFileLoader
-from importlib.util import find_spec
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from pydicom.datadict import DicomDictionary  # type: ignore[attr-defined]
+from pydicom.sr.codedict import CONCEPTS  # type: ignore[attr-defined]
 
 # The context groups of species and breeds, most of which are named after places and people.
 _ANIMAL_GROUPS = frozenset({7454, 7480, 7481, 7486})
@@ -26,7 +26,7 @@ def load_dicom_terms() -> DicomTerms:
     stains = " ".join(meaning for meaning in meanings if "stain" in meaning)
     text = "\n".join(meaning for meaning in meanings if "stain" not in meaning)
     # An attribute's name is in title case, but holds no proper noun to speak of.
-    attributes = " ".join(entry[2] for entry in _table("_dicom_dict.py", "DicomDictionary").values())
+    attributes = " ".join(entry[2] for entry in DicomDictionary.values())
     plain = re.findall(r"\b[a-z]{3,}\b", f"{text} {attributes.lower()}")
     return DicomTerms(
         common=frozenset(plain),
@@ -39,18 +39,6 @@ def load_dicom_terms() -> DicomTerms:
 
 
 def _meanings() -> Iterator[str]:
-    for scheme in _table("sr/_concepts_dict.py", "concepts").values():
+    for scheme in CONCEPTS.values():
         for codes in scheme.values():
             yield from (meaning for meaning, groups in codes.values() if _ANIMAL_GROUPS.isdisjoint(groups))
-
-
-def _table(file: str, name: str) -> Any:
-    """Run one of pydicom's data files on its own: importing the package would add half a second to a PNG job."""
-    package = find_spec("pydicom")
-    assert package
-    assert package.origin
-    code = SourceFileLoader(name, str(Path(package.origin).parent / file)).get_code(name)
-    assert code
-    values: dict[str, Any] = {}
-    exec(code, values)
-    return values[name]

@@ -74,6 +74,7 @@ UNITS = _words("""
     kpa units unites unidades cells copies x y yr yrs years ans anos w wk weeks d days jours dias months mois meses
     semaines semanas
 """)
+YEARS = _words("y yr yrs years ans anos")
 
 # What a field's label says that its value is.
 NAME_LABELS = _words("""

@@ -1,11 +1,12 @@
 """Go through a case's pages and mask every word that is not recognised as clinical or ordinary language."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from phigate.redactor.language import terms
 from phigate.redactor.language.addresses import mask_addresses
 from phigate.redactor.language.fields import mask_fields
+from phigate.redactor.language.known import KnownValues
 from phigate.redactor.language.layout import Cell
 from phigate.redactor.language.lexicon import Kind, Lexicon, fold
 from phigate.redactor.language.names import mask_names
@@ -17,15 +18,15 @@ _CODE_LETTERS = re.compile("[A-Z]{1,2}")
 _NEVER_IN_CODES = terms.LABELS | terms.ABBREVIATIONS | {"m", "f", "h", "l", "r"}
 
 
-def mask_identifiers(cells: Sequence[Cell], hints: Iterable[str]) -> None:
-    """Set `masked` on the tokens of all the pages of a case. `hints` are identifying values from its headers."""
+def mask_identifiers(cells: Sequence[Cell], known: KnownValues) -> None:
+    """Set `masked` on the tokens of all the pages of a case."""
     for cell in cells:
         mask_patterns(cell.tokens)
     for cell in cells:
         mask_fields(cell)
         mask_names(cell.tokens, cell.right)
         mask_addresses(cell.tokens)
-    _mask_known_values(cells, list(hints))
+    _mask_known_values(cells, known)
     for cell in cells:
         mask_names(cell.tokens, cell.right)  # again, for the words beside the names just learned
         for token in cell.tokens:
@@ -53,24 +54,24 @@ def _is_unrecognised(token: Token) -> bool:
     return not confidence or garbled or (token.kind is Kind.UNKNOWN and not token.capitalised)
 
 
-def _mask_known_values(cells: Sequence[Cell], hints: Sequence[str]) -> None:
+def _mask_known_values(cells: Sequence[Cell], known: KnownValues) -> None:
     """A name found in one place, or in a header, is a name wherever it has its capital."""
     tokens = [token for cell in cells for token in cell.tokens]
     names = {part for token in tokens if token.masked and token.kind >= Kind.NAME_OR_WORD for part in token.parts}
-    names |= {fold(run) for hint in hints for run in letter_runs(hint)}
-    names = {name for name in names if len(name) > 2} - terms.FUNCTION_WORDS - terms.ABBREVIATIONS
-    values = {_bare(hint) for hint in hints} - {""}
+    names = {name for name in names | known.names if len(name) > 2} - terms.FUNCTION_WORDS - terms.ABBREVIATIONS
     for cell in cells:
-        whole = _bare("".join(token.text for token in cell.tokens)) in values
+        whole = known.is_whole_value("".join(token.text for token in cell.tokens))
         for index, token in enumerate(cell.tokens):
-            named = (
-                token.kind >= Kind.NAME_OR_WORD
-                and not names.isdisjoint(token.parts)
-                and _may_be_name(cell.tokens, index)
-            )
+            doubtful = token.kind >= Kind.NAME_OR_WORD
+            # A header's name is one even if it is an ordinary word, and a word that is none may be a misreading of it.
+            listed = not (names if doubtful else names & known.names).isdisjoint(token.parts)
+            misread = doubtful and not token.known and any(map(known.resembles_name, token.parts))
+            named = misread or (listed and _may_be_name(cell.tokens, index))
+            if named and token.kind is Kind.CLINICAL:
+                named = sum(not known.names.isdisjoint(other.parts) for other in cell.tokens) > 1
             if named:
                 token.kind = Kind.NAME
-            token.masked |= whole or named or (token.has_digit and len(token.text) > 3 and _bare(token.text) in values)
+            token.masked |= whole or named or known.resembles_number(token.text)
 
 
 def _may_be_name(tokens: Sequence[Token], index: int) -> bool:
@@ -81,10 +82,6 @@ def _may_be_name(tokens: Sequence[Token], index: int) -> bool:
     return token.capitalised and not any(
         other.kind is Kind.CLINICAL and len(other.key) > 2 and not other.ends_label for other in after
     )
-
-
-def _bare(text: str) -> str:
-    return "".join(filter(str.isalnum, fold(text)))
 
 
 def _close_gaps(tokens: Sequence[Token]) -> None:

@@ -1,0 +1,1 @@
+"""Write a DICOM object afresh: its header by the standard's table, and its pixels masked."""
