@@ -1,13 +1,12 @@
 import csv
 import shutil
-from pathlib import Path
 
-import matplotlib
 import numpy as np
 import pytest
 import zxingcpp
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
+from phigate.corpus.typefaces import open_font
 from phigate.formats.png import encode_png
 from phigate.formats.read import read_contents
 from phigate.model.errors import VisionGateError
@@ -16,7 +15,6 @@ from phigate.redactor.reference import ReferenceRedactor
 from phigate.runtimes.reader import LineReader
 from phigate.runtimes.weights import find_weights
 
-FONTS = Path(matplotlib.get_data_path(), "fonts", "ttf")
 PRIVATE = [((16, 12), "Ángela Quiñones"), ((16, 44), "14/03/1961"), ((330, 76), "48291736")]
 PUBLIC = [((16, 76), "Liver lesion 4.2 cm"), ((16, 250), "MI 0.9 TIS 0.4")]
 
@@ -26,10 +24,10 @@ def redactor():
     return ReferenceRedactor()
 
 
-def ink(lines, font="DejaVuSans.ttf", size=18):
+def ink(lines, font="sans", size=18):
     picture = Image.new("L", (480, 320))
     for place, text in lines:
-        ImageDraw.Draw(picture).text(place, text, fill=255, font=ImageFont.truetype(FONTS / font, size))
+        ImageDraw.Draw(picture).text(place, text, fill=255, font=open_font(font, size))
     return np.asarray(picture) / 255
 
 
@@ -48,9 +46,7 @@ def assert_redacts(redactor, source, private, public):
     assert np.array_equal(export[public > 0], source[public > 0])
 
 
-@pytest.mark.parametrize(
-    ("font", "size"), [("DejaVuSans.ttf", 11), ("DejaVuSansMono-Bold.ttf", 22), ("STIXGeneralItalic.ttf", 20)]
-)
+@pytest.mark.parametrize(("font", "size"), [("sans", 11), ("mono_bold", 22), ("serif_italic", 20)])
 @pytest.mark.parametrize(("ground", "level"), [(20, 240), (230, 140)])
 def test_masks_cover_the_identifiers_and_nothing_else(redactor, font, size, ground, level):
     private, public = ink(PRIVATE, font, size), ink(PUBLIC, font, size)
@@ -76,7 +72,7 @@ def test_text_far_outside_the_window_of_a_deep_image(redactor):
 
 
 def test_a_script_that_it_cannot_read_is_masked(redactor):
-    private, public = ink([((16, 12), "Жанна Щедрищева"), ((16, 44), "ბერიძე გიორგი")]), ink(PUBLIC)
+    private, public = ink([((16, 12), "Жанна Щедрищева"), ((16, 44), "Ψυχογιός Ξενοφών")]), ink(PUBLIC)
     assert_redacts(redactor, (20 + 200 * (private + public)).astype(np.uint8), private, public)
 
 
@@ -163,8 +159,8 @@ def test_the_labelled_scout_is_cleared(redactor, samples):
     for row in csv.DictReader((samples / "labelled" / "boxes.csv").read_text().splitlines()):
         left, top, width, height = (int(row[name]) for name in ("left", "top", "width", "height"))
         box = np.s_[max(top, 4) : top + height, left : left + width]  # the top rows are a white border
-        assert not export[box][source[box] == source.max()].any()
-    assert np.array_equal(export[40:].astype(int) - 32768, source[40:])
+        assert (export[box][source[box] == source.max()] == source.min()).all()
+    assert np.array_equal(export[40:], source[40:])
 
 
 @pytest.mark.parametrize(
@@ -174,7 +170,8 @@ def test_the_labelled_scout_is_cleared(redactor, samples):
 def test_real_ultrasounds_change_only_in_their_banner(redactor, samples, name, banner_rows):
     payload = (samples / "dicom" / name).read_bytes()
     frames = [plane for plane in read_contents(payload).planes if plane.place == "pixels"]
-    for plane, page in zip(frames, redactor.process(request(payload)).pages, strict=True):
-        changed = plane.pixels()[..., 0] != pixels_of(page)
+    (export,) = redactor.process(request(payload)).pages
+    for before, after in zip(frames, read_contents(export).planes, strict=True):
+        changed = before.pixels() != after.pixels()
         assert not changed[banner_rows:].any()
         assert changed.any() == bool(banner_rows)

@@ -99,7 +99,7 @@ def _plan_faults(
     inspected = {(item.place, item.frame) for item in inspections}
     if is_unreadable(contents):
         yield "unreadable_input"
-    if planes.keys() - inspected or contents.pyramid:
+    if planes.keys() - inspected or contents.format == "slide":
         yield "picture_not_inspected"
     if inspected - planes.keys() or len(inspected) < len(inspections):
         yield "inspection_mismatch"

@@ -31,8 +31,8 @@ from phigate.text_finder import Scan, TextFinder
 from phigate.text_finder.barcodes import decode_barcodes
 from phigate.text_finder.views import make_views
 
-# Any other file is left out: it holds no picture to export, and may hold anything else.
-_EXPORTED = {"png", "jpeg", "tiff", "pdf", "dicom", "slide"}
+# They hold no picture to export, and may hold anything else.
+_LEFT_OUT = {"dicomdir", "archive", "text", "unknown"}
 _PACKAGES = ("numpy", "opencv-python-headless", "zxing-cpp", "wordfreq", "pydicom", "tifffile", "pikepdf")
 _LEAST_SECRET_BYTES = 16
 
@@ -88,7 +88,7 @@ class ReferenceRedactor:
         inputs = [read_contents(payload) for payload in payloads]
         dicom = DicomFiles({at: payloads[at] for at, file in enumerate(inputs) if file.format == "dicom"}, self._secret)
         shown = {at: (file.format == "dicom" and dicom.document(at)) or file for at, file in enumerate(inputs)}
-        files = {at: file for at, file in shown.items() if file.format in _EXPORTED}
+        files = {at: file for at, file in shown.items() if file.format not in _LEFT_OUT}
         if not files:
             return decide([Coverage(reasons=("unsupported_format",))], ())
         # A packet that came with no facts about its pages has to be read for them.

@@ -100,9 +100,6 @@ def _description(contents: Contents, level: Level) -> str | None:
     """OpenSlide knows an Aperio slide by its first word, and takes the scale from these two fields."""
     if contents.properties["vendor"] != "aperio":
         return None
-    fields = (
-        f"|{field} = {contents.properties[name]}"
-        for name, field in _APERIO_FIELDS.items()
-        if name in contents.properties
-    )
-    return f"Aperio Image Library\r\n{level.width}x{level.height} ({level.tile_width}x{level.tile_height}){''.join(fields)}"
+    scale = [(field, contents.properties.get(name)) for name, field in _APERIO_FIELDS.items()]
+    header = f"Aperio Image Library\r\n{level.width}x{level.height} ({level.tile_width}x{level.tile_height})"
+    return "|".join([header, *(f"{field} = {value}" for field, value in scale if value)])

@@ -26,7 +26,6 @@ class DicomFiles:
     """`payloads` are by their place among the case's files. Raises `Unreadable`."""
 
     def __init__(self, payloads: Mapping[int, Payload], secret: bytes | None) -> None:
-        self._payloads = payloads
         self._headers = {index: read_header(payload) for index, payload in payloads.items()}
         self._pseudonyms = Pseudonyms(secret or _secret_from(list(payloads.values())))
         headers = list(self._headers.values())
@@ -57,7 +56,7 @@ class DicomFiles:
         header = HeaderCleaner(self._pseudonyms, self._descriptions, self._patients[index]).clean(original)
         header.file_meta = self._file_meta(header, original)
         if frames:
-            store_frames(header, original, self._payloads[index], frames)
+            store_frames(header, original, frames)
         if document:
             header.EncapsulatedDocument = document + bytes(len(document) % 2)
             header.EncapsulatedDocumentLength, header.MIMETypeOfEncapsulatedDocument = len(document), "application/pdf"

@@ -1,17 +1,14 @@
 """Store masked frames in a header, uncompressed and with the values that they had."""
 
 from collections.abc import Sequence
-from io import BytesIO
 
 import numpy as np
 from pydicom import uid
 from pydicom.dataset import Dataset
 from pydicom.pixels.processing import apply_color_lut
-from pydicom.pixels.utils import iter_pixels
 
 from phigate.formats.contents import Pixels, Plane
 from phigate.model.geometry import Box, region
-from phigate.model.payloads import Payload
 
 Masked = Sequence[tuple[Plane, Sequence[Box]]]
 
@@ -19,10 +16,10 @@ _ALWAYS_LOSSY = {uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit}
 _FLOAT_ATTRIBUTES = {4: ("FloatPixelData", "OF"), 8: ("DoubleFloatPixelData", "OD")}
 
 
-def store_frames(header: Dataset, original: Dataset, payload: Payload, frames: Masked) -> None:
+def store_frames(header: Dataset, original: Dataset, frames: Masked) -> None:
     """Only what is displayed is stored: no unused bit, surplus row or comment of a codec comes along."""
     if header.PhotometricInterpretation == "PALETTE COLOR":
-        stored = _palette_frames(header, payload, frames)
+        stored = _palette_frames(header, frames)
     else:
         stored = [_plain_frame(header, plane, masks) for plane, masks in frames]
     values = np.stack(stored)
@@ -50,14 +47,20 @@ def _plain_frame(header: Dataset, plane: Plane, masks: Sequence[Box]) -> Pixels:
     return np.asarray(masked.dtype.type(0 if masked.dtype.kind == "f" else sum(plane.value_range)) - masked)
 
 
-def _palette_frames(header: Dataset, payload: Payload, frames: Masked) -> list[Pixels]:
+def _palette_frames(header: Dataset, frames: Masked) -> list[Pixels]:
     """Indexes that show the same colour become one, or they could hold a picture that nobody inspected."""
-    colours = apply_color_lut(np.arange(2**header.BitsAllocated, dtype=f"u{header.BitsAllocated // 8}"), header)
-    _, firsts, groups = np.unique(colours, axis=0, return_index=True, return_inverse=True)
-    merged = firsts[groups.ravel()].astype(f"u{header.BitsAllocated // 8}")
-    darkest = colours[:, :3].sum(axis=1).argmin()
-    indexes = zip(iter_pixels(BytesIO(payload)), frames, strict=False)
-    return [_painted(merged[frame][..., None], masks, darkest) for frame, (_, masks) in indexes]
+    indexes = np.arange(2**header.BitsAllocated, dtype=f"u{header.BitsAllocated // 8}")
+    colours = apply_color_lut(indexes, header)[:, :3]
+    keys, firsts = np.unique(_colour_keys(colours), return_index=True)
+    darkest = colours.sum(axis=1).argmin()
+    return [
+        _painted(indexes[firsts][np.searchsorted(keys, _colour_keys(plane.pixels()))][..., None], masks, darkest)
+        for plane, masks in frames
+    ]
+
+
+def _colour_keys(colours: Pixels) -> Pixels:
+    return np.asarray(colours.astype(np.int64) @ [2**32, 2**16, 1])
 
 
 def _painted(pixels: Pixels, masks: Sequence[Box], fill: float | np.generic) -> Pixels:

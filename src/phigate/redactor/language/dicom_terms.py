@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydicom.datadict import DicomDictionary  # type: ignore[attr-defined]
 from pydicom.sr.codedict import CONCEPTS  # type: ignore[attr-defined]
@@ -39,6 +39,7 @@ def load_dicom_terms() -> DicomTerms:
 
 
 def _meanings() -> Iterator[str]:
-    for scheme in CONCEPTS.values():
+    schemes: dict[str, Any] = CONCEPTS
+    for scheme in schemes.values():
         for codes in scheme.values():
             yield from (meaning for meaning, groups in codes.values() if _ANIMAL_GROUPS.isdisjoint(groups))
