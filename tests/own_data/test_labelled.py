@@ -4,6 +4,7 @@ import io
 import json
 import os
 import pickle
+import tempfile
 
 import numpy as np
 import pydicom
@@ -17,6 +18,9 @@ from support.tiff_redactor import encoded
 
 from phigate.corpus.labelled import LabelledCorpus
 from phigate.model.errors import VisionGateError
+from phigate.model.exchange import VisionOutput
+from phigate.oracle.assess import assess
+from phigate.oracle.text.other_cases import OtherCases
 
 SCAN = named_scan()
 
@@ -51,6 +55,7 @@ def test_an_image_with_no_row_is_skipped_and_one_with_an_empty_row_is_a_case(cor
     assert [(path.name, reason) for path, reason in corpus.skipped] == [
         ("forgotten.png", "has no row in the labels file")
     ]
+    assert corpus.skipped_files == 1
     assert [len(corpus.case(index).answers[0].identifiers) for index in range(2)] == [0, 1]
 
 
@@ -68,7 +73,7 @@ def test_the_users_keep_boxes_replace_ours_and_their_kinds_are_used(corpus_of):
     rows = [f"a.png,{NAME},{NAME_BOX},Patient name", "a.png,,10,200,50,30,KEEP"]
     key = corpus_of({"a.png": encoded(SCAN, "PNG")}, rows, ",kind").case(0).answers[0]
     assert ([item.kind for item in key.identifiers], [keep.box for keep in key.keep]) == (
-        ["patient_name"],
+        ["name"],
         [(10, 200, 60, 230)],
     )
 
@@ -117,7 +122,7 @@ def test_identifying_attributes_join_the_key_at_any_depth(corpus_of):
             ("metadata", "clinician", "Voss^Ida"),
             ("metadata", "clinician", "Kerr^Tom"),
         ),
-        *(("metadata", "device", "SN-77120"), ("free_text", "free_text", "Lives above the bakery")),
+        *(("metadata", "device_id", "SN-77120"), ("free_text", "other", "Lives above the bakery")),
         *(("uid", "uid", header[f"{level}InstanceUID"].value) for level in ("Study", "Series", "SOP")),
     }
 
@@ -147,7 +152,8 @@ def test_exif_and_png_text_join_but_not_what_software_writes(corpus_of):
     tiff = encoded(SCAN, "TIFF", artist="Ida Voss", description="Left knee of Tom Kerr", software="Viewer 12")
     assert joined(corpus_of({"a.tif": tiff})) == {
         ("metadata", "clinician", "Ida Voss"),
-        ("description", "free_text", "Left knee of Tom Kerr"),
+        ("description", "other", "Left knee of Tom Kerr"),
+        ("description", "name", "Tom Kerr"),
     }
     text = PngImagePlugin.PngInfo()
     text.add_text("Patient ID", "HX-558201")
@@ -204,3 +210,39 @@ def test_folders_are_private_and_reports_hold_no_value_name_or_picture(corpus_of
         assert not any(word in text.lower() for word in (b"quillfeather", b"marchetti", b"hx-558201", b"image/png"))
     if os.name == "posix":
         assert [(tmp_path / name).stat().st_mode & 0o077 for name in ("corpus", "run")] == [0, 0]
+
+
+def test_a_kind_outside_the_vocabulary_is_other(corpus_of):
+    rows = [f"a.png,{NAME},{NAME_BOX},{kind}" for kind in (NAME, "DOB")]
+    key = corpus_of({"a.png": encoded(SCAN, "PNG")}, rows, ",kind").case(0).answers[0]
+    assert [item.kind for item in key.identifiers] == ["other", "birth_date"]
+
+
+def test_an_export_is_searched_for_other_patients_but_not_accused_by_a_namesake(corpus_of):
+    people = [("Marchetti^Odile", "48291736"), ("Okonkwo^Daniel", "77310592"), ("Okonkwo^Daniel", "50918273")]
+    files = {
+        f"{n}.dcm": dicom_bytes(SCAN[None], PatientName=name, PatientID=mrn) for n, (name, mrn) in enumerate(people)
+    }
+    corpus = corpus_of(files, [f"{name},{people[n][1]},{NAME_BOX}" for n, name in enumerate(files)])
+    case = corpus.case(1)
+    masked = Image.fromarray(mask(SCAN.copy(), case.answers[0], "pixels"))
+
+    def sources(name):
+        output = VisionOutput(pages=(encoded(np.array(masked), "PNG"),), names=(name,))
+        return {item.source_case for item in assess(case, output, others=OtherCases(corpus)).findings if item.leaks}
+
+    assert sources("out.png") == set()
+    assert sources("Odile Marchetti.png") == sources("48291736.png") == {"dicom_preview-0001"}
+    assert sources("50918273.png") == {"dicom_preview-0003"}
+    assert sources("Daniel Okonkwo.png") == {None}
+
+
+def test_skipped_files_are_named_only_in_a_private_file(corpus_of, phigate, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    corpus_of(dict.fromkeys(("a.png", "quillfeather.png"), encoded(SCAN, "PNG")), [f"a.png,{NAME},{NAME_BOX}"])
+    done = phigate("corpus", "corpus", "--images", "images", "--labels", "labels.csv", "--jobs", "1")
+    assert "skipped 1 file: has no row" in done.text
+    assert "quillfeather" not in done.text
+    (listing,) = tmp_path.glob("phigate-skipped-*")
+    assert "quillfeather.png" in listing.read_text()
+    assert os.name != "posix" or listing.stat().st_mode & 0o077 == 0

@@ -6,23 +6,22 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from phigate.corpus.file_key import header_values, markers_of, path_values
 from phigate.corpus.labelled.boxes import place_labels
-from phigate.corpus.labelled.header_values import header_identifiers, name_identifiers
 from phigate.corpus.labelled.rows import Label, read_labels, row_error
 from phigate.corpus.user_images import TRACK_OF_FORMAT, Skipped, Unusable, list_files, read_file, read_image
 from phigate.formats.contents import Format, Unreadable
 from phigate.formats.read import asset_kind
-from phigate.model.answers import AssetKey, Identifier
+from phigate.model.answers import AssetKey
 from phigate.model.cases import CaseEntry, VisionCase
 from phigate.model.digests import digest_bytes, digest_json
 from phigate.model.errors import VisionGateError
 from phigate.model.exchange import VisionAsset, VisionInput
-from phigate.model.payloads import Payload
 from phigate.model.tracks import VisionTrack
 
 
 class _Image(NamedTuple):
-    track: VisionTrack
+    format: Format
     digest: str
     key: AssetKey
 
@@ -45,12 +44,13 @@ class LabelledCorpus:
             for path in files
             if path not in labels_of and path.resolve() != labels.resolve()
         ]
+        self.skipped_files = len(self.skipped)
         self._images = [self._read(path, labels_of[path]) for path in files if path in labels_of]
         counts: Counter[VisionTrack] = Counter()
         self.entries: list[CaseEntry] = []
         for image in self._images:
-            counts[image.track] += 1
-            self.entries.append(CaseEntry(f"{image.track}-{counts[image.track]:04}", image.track, ()))
+            counts[track := TRACK_OF_FORMAT[image.format]] += 1
+            self.entries.append(CaseEntry(f"{track}-{counts[track]:04}", track, _markers(image.key), (image.format,)))
         self.tracks = tuple(track for track in VisionTrack if counts[track])
 
     @property
@@ -63,8 +63,10 @@ class LabelledCorpus:
         asset = VisionAsset(payload=payload, kind=asset_kind(payload), name=image.key.file)
         if asset.digest != image.digest:
             raise VisionGateError(f"the image of case {entry.id} changed while in use; start again")
-        request = VisionInput(assets=(asset,), track=image.track)
-        return VisionCase(id=entry.id, request=request, expected_hold=False, answers=(image.key,))
+        request = VisionInput(assets=(asset,), track=entry.track)
+        return VisionCase(
+            id=entry.id, request=request, expected_hold=False, private_markers=entry.markers, answers=(image.key,)
+        )
 
     def _read(self, path: Path, labels: Sequence[Label]) -> _Image:
         name = path.relative_to(self._folder).as_posix()
@@ -72,23 +74,22 @@ class LabelledCorpus:
             payload = read_file(path)
             contents = read_image(payload)
             identifiers, keeps = place_labels(labels, contents)
-            identifiers += _read_header(payload, contents.format) + name_identifiers(name, identifiers)
+            in_path = path_values(name, [item.text for item in identifiers])
+            identifiers += [value.identifier() for value in header_values(payload, contents) + in_path]
         except Unusable as error:
             cause = str(error)
         except Unreadable as error:
             cause = f"cannot be read ({error.problem.detail})"
         else:
             key = AssetKey(file=name, identifiers=tuple(identifiers), keep=tuple(keeps))
-            return _Image(TRACK_OF_FORMAT[contents.format], digest_bytes(payload), key)
+            return _Image(contents.format, digest_bytes(payload), key)
         raise row_error(labels[0].line, f"its file {cause}")
 
 
-def _read_header(payload: Payload, file_format: Format) -> list[Identifier]:
-    try:
-        return header_identifiers(payload, file_format)
-    except Exception as error:  # each library has its own errors, and their text can quote the header
-        cause = type(error).__name__
-    raise Unusable(f"has a header that cannot be read ({cause})")
+def _markers(key: AssetKey) -> tuple[str, ...]:
+    """A patient with several files has his markers in each of their keys, so none of them accuses another."""
+    found = (marker for item in key.identifiers for marker in markers_of(item.kind, item.text))
+    return tuple(dict.fromkeys(found))
 
 
 def _match_files(labels: Sequence[Label], files: Sequence[Path], folder: Path) -> dict[Path, list[Label]]:

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from phigate.model.errors import VisionGateError
 from phigate.model.geometry import Box
+from phigate.model.kinds import OTHER, known_kind
+from phigate.model.places import PLACES
 from phigate.model.user_files import read_text
 
 KEEP = "keep"
@@ -21,7 +23,6 @@ _OTHER_HEADINGS = {"filename": "file", "filepath": "file", "x": "left", "y": "to
 _SEPARATORS = ",;\t|"
 _NUMBER = re.compile(r"[-+]?\d{1,9}([.,]\d*)?(e[-+]?\d\d?)?")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[1-9][.,](?!000)\d{3}")
-_TERM = re.compile(r"[a-z][a-z0-9_]{0,39}")
 
 Rows = list[tuple[int, list[str]]]
 
@@ -87,6 +88,8 @@ def _headings(cells: list[str]) -> list[str]:
 
 
 def _label(line: int, headings: list[str], cells: list[str]) -> Label:
+    if any(map(_swallows_a_row, cells)):
+        raise row_error(line, "has a quote that is not closed on its line, and takes in the next row; close it")
     if any(cells[len(headings) :]):
         raise row_error(line, "has more cells than the header; put quotes around a text that holds the separator")
     if len(cells) <= max(map(headings.index, _NEEDED_COLUMNS)):
@@ -94,11 +97,11 @@ def _label(line: int, headings: list[str], cells: list[str]) -> Label:
     row = dict.fromkeys(_COLUMNS, "") | dict(zip(headings, cells, strict=False))
     if not row["file"]:
         raise row_error(line, "file is empty; give the image's name on every row")
-    kind = _term(line, "kind", row["kind"])
+    kind = _kind(row["kind"])
     box = _box(line, row) if any(row[name] for name in ("text", *_BOX_COLUMNS)) else None
     if box and not row["text"] and kind != KEEP:
         raise row_error(line, "text is empty; give what the box shows")
-    return Label(line, row["file"], row["text"], box, kind, _frame(line, row), _term(line, "place", row["place"]))
+    return Label(line, row["file"], row["text"], box, kind, _frame(line, row), _place(line, row["place"]))
 
 
 def _box(line: int, row: dict[str, str]) -> Box:
@@ -126,8 +129,18 @@ def _number(line: int, column: str, cell: str) -> float:
     return float(digits.replace(",", "."))
 
 
-def _term(line: int, column: str, cell: str) -> str | None:
-    term = re.sub(r"[\s-]+", "_", cell.casefold())
-    if term and not _TERM.fullmatch(term):
-        raise row_error(line, f"{column} must be a short word in the letters a to z, since reports show it")
-    return term or None
+def _kind(cell: str) -> str | None:
+    """Reports show the kind, so whatever is not in their vocabulary is `other`."""
+    return None if not cell else KEEP if cell.casefold() == KEEP else known_kind(cell) or OTHER
+
+
+def _place(line: int, cell: str) -> str | None:
+    place = re.sub(r"[\s-]+", "_", cell.casefold())
+    if place and place not in PLACES:
+        raise row_error(line, "place is not known; give a side picture such as icon, label or macro")
+    return place or None
+
+
+def _swallows_a_row(cell: str) -> bool:
+    """A cell may run over lines, as an address does, but not with as many separators as a row has."""
+    return "\n" in cell and max(map(cell.count, _SEPARATORS)) >= len(_NEEDED_COLUMNS) - 1

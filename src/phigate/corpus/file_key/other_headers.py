@@ -2,42 +2,40 @@
 
 import html
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 from PIL import ExifTags, Image
 
+from phigate.corpus.file_key.forms import values_inside
+from phigate.corpus.file_key.values import Value
 from phigate.corpus.user_images import as_file
 from phigate.formats.quiet import quietly
 from phigate.model.payloads import Payload
 
-
-class HeaderValue(NamedTuple):
-    kind: str
-    text: str
-    place: str
-
-
+_PROSE = "other"
 # Matched against a field's name in lower case, without spaces or punctuation, in this order.
 _FIELD_KINDS = {
-    "date": r"datetime(original|digitized)|date|dob|.*(birth|study|acquisition|exam)date|dateofbirth",
+    "birth_date": r"dob|.*birthdate|dateofbirth",
+    "date": r"datetime(original|digitized)|date|.*(study|acquisition|exam)date",
     "mrn": r"mrn|(patient|subject)id",
     "accession": r"accession.*|barcode|(image|imageunique|slide|case|study)id|filename|documentname",
     "clinician": r"artist|(xp)?author|creator|user|operator|.*physician.*",
     "name": r"patient|(patient|cameraowner|subject|full|first|last)?name",
     "institution": r"institution.*|hospital|copyright",
-    "device": r".*serialnumber|scanscopeid|hostcomputer",
-    "free_text": r"(xp|image)?(title|subject|description|keywords)|(xp|user)?comments?|pagename",
+    "device_id": r".*serialnumber|scanscopeid|hostcomputer",
+    _PROSE: r"(xp|image)?(title|subject|description|keywords)|(xp|user)?comments?|pagename",
 }
 # What encoders, cameras and editors write there unasked.
 _STOCK_TEXT = re.compile(
     r'(?i)created? (with|by)|creator: gd|lav[cf]\d|.*digital camera|\{"shape"|imagej=|<\?xml'
     r"|aperio|(label|macro|thumbnail) \d"
 )
+_SHORTEST_PROSE = 8
 _XMP_FIELD = re.compile(r"<dc:(creator|title|description|subject)\b[^>]*>(.*?)</dc:\1>", re.DOTALL)
 
 
-def image_values(payload: Payload) -> Iterator[HeaderValue]:
+def image_values(payload: Payload) -> Iterator[Value]:
     """Of a PNG or a JPEG."""
     with quietly(), Image.open(as_file(payload)) as image:
         # A PNG's text can follow its pixels, and only `text` reads that far.
@@ -49,7 +47,7 @@ def image_values(payload: Payload) -> Iterator[HeaderValue]:
     yield from _xmp_values(info.get("xmp", b""))
 
 
-def tiff_values(payload: Payload) -> Iterator[HeaderValue]:
+def tiff_values(payload: Payload) -> Iterator[Value]:
     import tifffile
 
     with quietly(), tifffile.TiffFile(as_file(payload)) as tiff:
@@ -61,7 +59,7 @@ def tiff_values(payload: Payload) -> Iterator[HeaderValue]:
         yield from _xmp_values(tags.get("XMP", b""))
 
 
-def pdf_values(payload: Payload) -> Iterator[HeaderValue]:
+def pdf_values(payload: Payload) -> Iterator[Value]:
     import pikepdf
 
     with quietly(), pikepdf.open(as_file(payload)) as document:
@@ -73,26 +71,39 @@ def pdf_values(payload: Payload) -> Iterator[HeaderValue]:
     yield from _xmp_values(xmp)
 
 
-def _description_values(description: str) -> Iterator[HeaderValue]:
+READERS: Mapping[str, Callable[[Payload], Iterator[Value]]] = {
+    "png": image_values,
+    "jpeg": image_values,
+    "tiff": tiff_values,
+    "slide": tiff_values,
+    "pdf": pdf_values,
+}
+
+
+def _description_values(description: str) -> Iterator[Value]:
     """A scanner writes named fields between bars, beside sizes and settings that a redactor must keep."""
     _, *fields = description.split("|")
     named = {name: value for name, _, value in (field.partition("=") for field in fields)}
     return _field_values(named or {"description": description}, "description")
 
 
-def _xmp_values(packet: bytes) -> Iterator[HeaderValue]:
+def _xmp_values(packet: bytes) -> Iterator[Value]:
     for name, inner in _XMP_FIELD.findall(packet.decode(errors="replace")):
         for text in re.split(r"<[^>]*>", inner):
             yield from _field_values({name: html.unescape(text)}, "xmp")
 
 
-def _field_values(fields: Mapping[str, Any], place: str) -> Iterator[HeaderValue]:
+def _field_values(fields: Mapping[str, Any], place: str) -> Iterator[Value]:
     for name, value in fields.items():
         plain = re.sub(r"[\W_]", "", name.casefold())
         kind = next((kind for kind, pattern in _FIELD_KINDS.items() if re.fullmatch(pattern, plain)), None)
         text = _as_text(plain, value).strip("\0 \r\n\t")
-        if kind and not _STOCK_TEXT.match(text):
-            yield HeaderValue(kind, re.sub(r"[ T]\d\d:\d\d.*", "", text) if kind == "date" else text, place)
+        if not kind or _STOCK_TEXT.match(text):
+            continue
+        if kind == _PROSE:
+            yield from values_inside(text, place)
+        if kind != _PROSE or (len(text) >= _SHORTEST_PROSE and not text.isalpha()):
+            yield Value(kind, re.sub(r"[ T]\d\d:\d\d.*", "", text) if kind.endswith("date") else text, place)
 
 
 def _as_text(name: str, value: object) -> str:

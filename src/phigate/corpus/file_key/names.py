@@ -1,0 +1,67 @@
+"""Telling people's names from the words that descriptions and folders are made of."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
+from itertools import pairwise
+
+_LOCALES = "en_US en_GB en_IE en_IN en_NG en_PK fr_FR es_ES es_MX de_DE it_IT nl_NL pl_PL pt_BR sv_SE tr_TR ru_RU"
+# Words of imaging and of filing that DICOM's attribute names lack. Many are also somebody's name.
+_WORKING_WORDS = """
+abd abdo abdomen abdominal adult all ankle anon anterior aorta april arm arterial august awake axial baby back batch
+bilateral biopsy black bladder blue bone brain breast brown cardiac carotid case cases cervical chest child colon
+colour copy cor coronal coronary cranial decubitus del der des dicom diffusion distal doppler early echo elbow erect
+exam export eye face fast fasting female femur fetal final fine finger flair foot free gray green grey hand hard head
+heart hip images import incoming inferior input iris june kidney knee large late lateral leg liver localizer long
+lower lumbar lung male mammo mammogram march max may min misc mri neck neuro new old orbit orig originals other pain
+patients pelvic pelvis pet photo pic portal post posterior pre prone prostate raw red release renal report rest
+routine sag sagittal samples scanned scans scout screenshot sedated sharp short shoulder sinus sitting skull slides
+small soft spine standing sternum stress stroke studies superior supine temp test thoracic thorax thyroid tmp train
+trauma tumor tumour ultrasound upper val van venous von white whole wrist xray young
+"""
+_WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
+_BETWEEN_NAMES = re.compile(r"[ _^.-]|, ?| [A-Z]\.? ")
+
+
+def is_working_word(word: str) -> bool:
+    plain = _plain(word)
+    return len(plain) < 3 or plain in _working_words() or plain.removesuffix("s") in _working_words()
+
+
+def is_listed_name(word: str) -> bool:
+    return any(_plain(word) in names for names in _names())
+
+
+def full_names_in(text: str) -> Iterator[str]:
+    """A listed given name beside a listed family name, in either order, each with a capital."""
+    for first, second in pairwise(_WORD.finditer(text)):
+        pair = first[0], second[0]
+        adjacent = _BETWEEN_NAMES.fullmatch(text, first.end(), second.start())
+        if adjacent and all(word[0].isupper() and not is_working_word(word) for word in pair):
+            (one, other), (given, family) = map(_plain, pair), _names()
+            if (one in given and other in family) or (one in family and other in given):
+                yield text[first.start() : second.end()]
+
+
+def _plain(word: str) -> str:
+    return "".join(filter(str.isalpha, unicodedata.normalize("NFKD", word.casefold())))
+
+
+@cache
+def _working_words() -> frozenset[str]:
+    from pydicom.datadict import DicomDictionary
+
+    names = " ".join(entry[2] for entry in DicomDictionary.values())
+    return frozenset(re.findall("[a-z]+", names.lower() + _WORKING_WORDS))
+
+
+@cache
+def _names() -> tuple[frozenset[str], frozenset[str]]:
+    """Given names, and family names."""
+    lists = [import_module(f"faker.providers.person.{locale}").Provider for locale in _LOCALES.split()]
+    given, family = (
+        {name for provider in lists for name in getattr(provider, field)} for field in ("first_names", "last_names")
+    )
+    return frozenset(map(_plain, given)), frozenset(map(_plain, family))
