@@ -25,7 +25,6 @@ class Meaning(NamedTuple):
 
 
 _FLAT_FILL = "Paint a flat, opaque box over the whole identifier."
-_SHOW_OUTPUT = "Run again with --show-output to see what the tool printed."
 
 _MEANINGS = {
     Effect.BURNED_IN: {
@@ -34,6 +33,7 @@ _MEANINGS = {
         "ink_recoverable": ("the identifier can be recovered", f"Blurs and mosaics can be undone. {_FLAT_FILL}"),
         "ink_moved": ("a copy of the identifier is elsewhere", "Redact before making previews, insets or copies."),
         "text_redrawn": ("the identifier was drawn again", "Turn off debug overlays and captions."),
+        "text_read": ("an identifier can be read in the picture", _FLAT_FILL),
         "barcode_readable": ("a barcode can still be read", "Mask the whole symbol: error correction restores parts."),
         "carrier_visible": ("the white carrier is still visible", "In the controls suite, mask with a dark fill."),
     },
@@ -55,7 +55,11 @@ _MEANINGS = {
         ),
     },
     Effect.UNASSESSED: {
-        "candidate_crashed": ("the tool crashed or exited with an error", _SHOW_OUTPUT),
+        "candidate_crashed": (
+            "the tool crashed or exited with an error",
+            "Run again with --show-output to see what the tool printed. "
+            "If it needs a running service, add --network host.",
+        ),
         "candidate_timeout": ("the tool ran out of time", "Fix the hang, or raise --timeout."),
         "worker_died": ("the process running this case died", "Look for a crash or a lack of memory; lower --jobs."),
         "invalid_output": ("the tool's result is not valid", "Return a VisionOutput, or write a valid decision.json."),
@@ -72,7 +76,17 @@ _MEANINGS = {
             "an attribute was not treated as the claimed PS3.15 profile says",
             "Apply the table's action, or claim only the options that are met.",
         ),
-        "gateway_failed": ("the gateway refused an object, broke off or sent nothing back", "Look at its log."),
+        "gateway_failed": ("the gateway could not be reached, or broke off", "Look at its log."),
+        "gateway_refused": ("the gateway refused an object", "Let it accept the object's class and transfer syntax."),
+        "gateway_silent": (
+            "the gateway sent nothing back",
+            "Check its route to --dicom-from or --collect, or raise --timeout.",
+        ),
+        "no_original": ("a released file has no original", "Add its original, or take the file out of the release."),
+        "undecided_text": (
+            "text in a picture awaits a decision",
+            "Open private/review.html, and pass the decisions with --decisions.",
+        ),
         "judging_timeout": ("an export took too long to judge", "Simplify the export, or raise --timeout."),
         "not_registered": ("an export can't be lined up with its input", "Keep the page's size and position."),
         "unreadable_input": ("an input can't be read or doesn't fit its answer key", "Check the corpus."),
@@ -104,6 +118,10 @@ _MEANINGS = {
     },
     Effect.NOTED: {
         "withheld": ("an input was withheld", "Nothing, if the release does not need it."),
+        "birthday_repeated": (
+            "a new birth date has the old one's day and month",
+            "Chance does this once in 365 cases. Shift by a number of days that is no whole number of years.",
+        ),
     },
 }
 MEANINGS = {code: Meaning(effect, *words) for effect, codes in _MEANINGS.items() for code, words in codes.items()}

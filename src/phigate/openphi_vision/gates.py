@@ -71,7 +71,7 @@ def run_gates(facts: RunFacts, overall: Tally, policy: VisionGatePolicy) -> Iter
         "distinct_cases": (facts.duplicates == 0, f"{facts.duplicates} cases repeat another's id or inputs; none may"),
         "claimed_exports": (
             facts.unclaimed == 0,
-            f"{facts.unclaimed} files or folders among the exports belong to no case and were not inspected; none may",
+            f"{facts.unclaimed} files belong to no case and could not be cleared; none may",
         ),
     }
     if policy.maximum_leak_upper_bound is not None:

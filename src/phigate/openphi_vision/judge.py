@@ -22,10 +22,10 @@ class Judge:
     def __init__(self, corpus: Corpus, policy: VisionGatePolicy) -> None:
         self.corpus = corpus
         self.policy = policy
-        self._others = OtherCases(corpus)
+        self.others = OtherCases(corpus)
 
-    def judge(self, case: VisionCase, output: VisionOutput) -> CaseResult:
-        assessment = self._assess(case, output)
+    def judge(self, case: VisionCase, output: VisionOutput, assessment: Assessment | None = None) -> CaseResult:
+        assessment = assessment or self._assess(case, output)
         leaks = [finding for finding in assessment.findings if finding.leaks]
         status = _status(output, assessment.findings)
         assessed = status == "assessed"
@@ -55,7 +55,7 @@ class Judge:
 
     def _assess(self, case: VisionCase, output: VisionOutput) -> Assessment:
         try:
-            return assess(case, output, rules=self.policy, others=self._others)
+            return assess(case, output, rules=self.policy, others=self.others)
         except Exception as error:  # a fault of ours fails this case, and the run goes on
             # The exception's text may quote the file, so only its type and place are given.
             _log.error("judging failed:\n%s", "".join(traceback.format_tb(error.__traceback__)))
