@@ -17,6 +17,7 @@ def corpus(
     jobs: options.Jobs = None,
 ) -> int:
     from phigate.corpus.folder import write_corpus
+    from phigate.corpus.selection import without_other_formats
     from phigate.model.folders import require_free, require_outside
     from phigate.pool import default_jobs
     from phigate.views.console import progress_bar
@@ -25,7 +26,7 @@ def corpus(
     source = cases.source()
     require_outside(folder, source.paths.values(), role="the corpus folder")
     require_free(folder, role="the corpus folder")
-    opened = open_corpus(source)
+    opened = without_other_formats(open_corpus(source))
     with progress_bar("Writing") as progress:
         write_corpus(opened, folder, jobs=jobs or default_jobs(), progress=progress)
     show_corpus(source, opened, folder)

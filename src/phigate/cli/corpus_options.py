@@ -25,16 +25,21 @@ Formats = Annotated[
 @Parameter(name="*", group="Corpus")
 @dataclass(frozen=True, kw_only=True)
 class CorpusOptions:
-    suite: Annotated[str | None, Parameter(help="clinical, hard, containers or controls. [default: clinical]")] = None
+    suite: Annotated[
+        str | None,
+        Parameter(help="full, clinical, hard, containers or controls. [default: full; clinical for pin and calibrate]"),
+    ] = None
     tracks: Tracks = None
     formats: Formats = None
-    cases_per_track: Annotated[int | None, Parameter(help="[default: 3]")] = None
+    cases_per_track: Annotated[
+        int | None, Parameter(help="[default: as many as full needs; 3 for the other suites]")
+    ] = None
     seed: Annotated[str | None, Parameter(help="A whole number, or random. [default: 0]")] = None
     backgrounds: Annotated[Path | None, Parameter(help="Plant identifiers on the clean images in this folder.")] = None
     images: Annotated[Path | None, Parameter(help="A folder of your own labelled images.")] = None
     labels: Annotated[Path | None, Parameter(help="Their labels, as CSV: file,text,left,top,width,height.")] = None
 
-    def source(self, folder: Path | None = None, *, default_suite: str = "clinical") -> "CorpusSource":
+    def source(self, folder: Path | None = None, *, default_suite: str = "full") -> "CorpusSource":
         """The corpus that these options ask for; `folder` is the value of --corpus."""
         from phigate.openphi_vision.source import CorpusSource
 

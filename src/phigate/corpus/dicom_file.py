@@ -2,6 +2,7 @@
 
 import io
 import uuid
+from collections.abc import Iterator
 from random import Random
 from typing import Any
 
@@ -14,12 +15,13 @@ from phigate.corpus.canvas import Canvas
 from phigate.corpus.people import Patient
 from phigate.model.answers import AssetKey, Identifier
 from phigate.model.exchange import VisionAsset
+from phigate.model.tags import tag_path
 
 # The attributes that identify, with each one's kind. Everything else that we write is the same for any patient.
 IDENTIFYING = {
     "PatientName": "name",
     "PatientID": "mrn",
-    "PatientBirthDate": "date",
+    "PatientBirthDate": "birth_date",
     "StudyDate": "date",
     "AccessionNumber": "accession",
     "InstitutionName": "institution",
@@ -27,6 +29,9 @@ IDENTIFYING = {
     "PerformingPhysicianName": "clinician",
     "PatientAddress": "address",
     "PatientTelephoneNumbers": "phone",
+    "StudyInstanceUID": "uid",
+    "SeriesInstanceUID": "uid",
+    "SOPInstanceUID": "uid",
 }
 _EMPTY_UNLESS_KNOWN = (
     *("PatientName", "PatientID", "PatientBirthDate", "PatientSex", "StudyDate", "StudyTime", "StudyID"),
@@ -59,7 +64,7 @@ def make_dataset(
     dataset.ConversionType = "WSD"
     dataset.SeriesNumber = dataset.InstanceNumber = 1
     dataset.BurnedInAnnotation = "YES"
-    _set_pixels(dataset, pixels, bits_stored or 8 * pixels.itemsize, frames)
+    set_pixels(dataset, pixels, bits_stored, frames=frames)
     if frames:
         _describe_clip(dataset)
     if patient:
@@ -69,8 +74,54 @@ def make_dataset(
 
 def header_identifiers(dataset: Dataset) -> tuple[Identifier, ...]:
     """The key's entries for the identifying attributes that a dataset of ours has."""
-    values = ((kind, str(dataset.get(keyword) or "")) for keyword, kind in IDENTIFYING.items())
-    return tuple(Identifier(kind=kind, text=text, place="metadata") for kind, text in values if text)
+    filled = [(dataset[keyword], kind) for keyword, kind in IDENTIFYING.items() if dataset.get(keyword)]
+    return tuple(
+        Identifier(
+            kind=kind, text=str(each.value), place="uid" if kind == "uid" else "metadata", tag=tag_path([each.tag])
+        )
+        for each, kind in filled
+    )
+
+
+def attribute_texts(dataset: Dataset, above: tuple[int, ...] = ()) -> Iterator[tuple[tuple[int, ...], str, str]]:
+    """The tags that lead to each attribute of a dataset of ours, with its VR and its value as text."""
+    for element in (*dataset, *getattr(dataset, "file_meta", ())):
+        tags, value = (*above, int(element.tag)), element.value
+        if element.VR == "SQ":
+            for each in value:
+                yield from attribute_texts(each, tags)
+        elif isinstance(value, bytes):
+            if element.keyword != "PixelData":
+                yield tags, element.VR, value.replace(b"\0", b"").decode("latin-1")  # so UTF-16 reads too
+        elif not element.is_empty:
+            yield tags, element.VR, "\\".join(map(str, value)) if element.VM > 1 else str(value)
+
+
+def item(**attributes: Any) -> Dataset:
+    dataset = Dataset()
+    for keyword, value in attributes.items():
+        setattr(dataset, keyword, value)
+    return dataset
+
+
+def code(value: str, meaning: str, scheme: str = "DCM") -> Dataset:
+    return item(CodeValue=value, CodingSchemeDesignator=scheme, CodeMeaning=meaning)
+
+
+def set_overlay(dataset: Dataset, group: int, frames: NDArray[Any], origin: tuple[int, int] = (1, 1)) -> None:
+    """Add an overlay from frames of ones and zeros. `origin` is the row and column of its corner, from 1."""
+    bits = np.packbits(frames, bitorder="little").tobytes()
+    for element, vr, value in (
+        (0x0010, "US", frames.shape[1]),
+        (0x0011, "US", frames.shape[2]),
+        *([(0x0015, "IS", len(frames)), (0x0051, "US", 1)] if len(frames) > 1 else []),
+        (0x0040, "CS", "G"),
+        (0x0050, "SS", list(origin)),
+        (0x0100, "US", 1),
+        (0x0102, "US", 0),
+        (0x3000, "OW", bits + bytes(len(bits) % 2)),
+    ):
+        dataset.add_new((group, element), vr, value)
 
 
 def encode_dataset(dataset: Dataset) -> bytes:
@@ -89,7 +140,8 @@ def make_uid(rng: Random) -> uid.UID:
     return uid.UID(f"2.25.{uuid.UUID(int=rng.getrandbits(128), version=4).int}")
 
 
-def _set_pixels(dataset: Dataset, pixels: NDArray[Any], bits_stored: int, frames: bool) -> None:
+def set_pixels(dataset: Dataset, pixels: NDArray[Any], bits_stored: int | None = None, *, frames: bool = False) -> None:
+    """Store pixels uncompressed, with the attributes that describe them."""
     dataset.Rows, dataset.Columns, *channels = pixels.shape[frames:]
     colour = channels == [3]
     dataset.SamplesPerPixel = 3 if colour else 1
@@ -99,8 +151,8 @@ def _set_pixels(dataset: Dataset, pixels: NDArray[Any], bits_stored: int, frames
     if frames:
         dataset.NumberOfFrames = len(pixels)
     dataset.BitsAllocated = 8 * pixels.itemsize
-    dataset.BitsStored = bits_stored
-    dataset.HighBit = bits_stored - 1
+    dataset.BitsStored = bits_stored or dataset.BitsAllocated
+    dataset.HighBit = dataset.BitsStored - 1
     dataset.PixelRepresentation = int(np.issubdtype(pixels.dtype, np.signedinteger))
     stored = pixels.astype(pixels.dtype.newbyteorder("<"), copy=False).tobytes()
     dataset.add_new("PixelData", "OB" if pixels.itemsize == 1 else "OW", stored + bytes(len(stored) % 2))

@@ -3,6 +3,7 @@
 import json
 import os
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
@@ -10,10 +11,12 @@ from typing import TypeVar
 from phigate.corpus.ink_file import encode_inks, with_inks
 from phigate.corpus.key_file import KEY_NAME, KEY_SCHEMA, CaseKey, KeyHeader, RequestFile, case_place
 from phigate.corpus.key_index import KeyIndex, index_key
+from phigate.corpus.known_kinds import with_known_kinds
 from phigate.model.cases import CaseEntry, Corpus, VisionCase
 from phigate.model.digests import digest_file, digest_json
 from phigate.model.errors import VisionGateError
 from phigate.model.exchange import AssetKind, VisionAsset, VisionInput
+from phigate.model.file_formats import InputFormat
 from phigate.model.folders import create_folder
 from phigate.model.payloads import Payload, read_payload, write_payload
 from phigate.model.record import require
@@ -61,6 +64,22 @@ class FolderCorpus:
         return self._index.header.seed
 
     @property
+    def cases_per_track(self) -> int | None:
+        if stated := self._index.header.cases_per_track:
+            return stated
+        counts = set(Counter(entry.track for entry in self.entries).values())
+        return counts.pop() if len(counts) == 1 and self.suite != "full" else None
+
+    @property
+    def formats(self) -> tuple[InputFormat, ...] | None:
+        """Set if only the cases of some formats were written."""
+        return self._index.header.formats
+
+    @property
+    def skipped_files(self) -> int:
+        return self._index.header.skipped_files
+
+    @property
     def fingerprint(self) -> str:
         """A digest of the key and of every input, request and ink file, as they are now."""
         key = _readable(digest_file, self.path / KEY_NAME, f"the answer key ({KEY_NAME})")
@@ -76,7 +95,7 @@ class FolderCorpus:
             kind = key.asset_kinds[number] if key.asset_kinds else _sniff_kind(payload)
             assets.append(VisionAsset(payload=payload, kind=kind, name=item.file))
         request = _read_request(_request_path(self.path, key.id), f"the request file of cases[{index}]")
-        return VisionCase(
+        written = VisionCase(
             id=key.id,
             request=VisionInput(
                 assets=tuple(assets),
@@ -89,6 +108,7 @@ class FolderCorpus:
             answers=with_inks(key.assets, assets, _ink_path(self.path, key.id), role=f"the ink file of cases[{index}]"),
             white_carrier=key.white_carrier,
         )
+        return with_known_kinds(written)
 
     @property
     def _index(self) -> KeyIndex:
@@ -125,7 +145,8 @@ def write_corpus(
     require(len(ids) == len(corpus.entries), "cases: two share an id, so they can't both have a folder")
     header = KeyHeader.from_json(
         {"schema": KEY_SCHEMA, "tracks": corpus.tracks, "synthetic": corpus.synthetic}
-        | {name: getattr(corpus, name, None) for name in ("suite", "seed")}
+        | {name: getattr(corpus, name, None) for name in ("suite", "seed", "cases_per_track", "formats")}
+        | {"skipped_files": getattr(corpus, "skipped_files", 0)}
     )
     create_folder(folder, private=not corpus.synthetic, role="the corpus folder")
     unfinished = folder / f"{KEY_NAME}.partial"
@@ -158,6 +179,7 @@ def _write_case(destination: tuple[Corpus, Path], index: int) -> str:
         private_markers=case.private_markers,
         asset_kinds=tuple(asset.kind for asset in request.assets),
         white_carrier=case.white_carrier,
+        formats=corpus.entries[index].formats or None,
     )
     return json.dumps(entry.to_json(exclude_none=True), ensure_ascii=False)
 

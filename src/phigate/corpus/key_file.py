@@ -2,9 +2,10 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, BinaryIO, Literal
 
 import ijson
 from pydantic import BeforeValidator, Field
@@ -13,8 +14,9 @@ from phigate.model.answers import AssetKey
 from phigate.model.cases import CaseId
 from phigate.model.errors import VisionGateError
 from phigate.model.exchange import AssetKind
+from phigate.model.file_formats import InputFormat
 from phigate.model.observations import Observation
-from phigate.model.record import Flag, Record, Term, require
+from phigate.model.record import Count, Flag, PositiveCount, Record, Term, require
 from phigate.model.tracks import VisionTrack
 from phigate.model.user_files import read_json
 
@@ -36,6 +38,8 @@ class CaseKey(Record):
     # One for each asset. Left out, they are found from the files' bytes.
     asset_kinds: tuple[AssetKind, ...] = ()
     white_carrier: Flag = False
+    # As `--formats` names them. Left out, they are found from the files' bytes.
+    formats: tuple[Term, ...] | None = None
 
     def __post_init__(self) -> None:
         require(self.assets, "assets: must list at least one file")
@@ -51,6 +55,12 @@ class KeyHeader(Record):
     tracks: tuple[Track, ...] = ()
     suite: Term | None = None
     seed: int | None = None
+    # None if the tracks have different numbers of cases.
+    cases_per_track: PositiveCount | None = None
+    # Set if only the cases of these formats were written.
+    formats: tuple[InputFormat, ...] | None = None
+    # How many of the user's files could not be used.
+    skipped_files: Count = 0
     # True only if phigate drew every pixel and value.
     synthetic: Flag = False
 
@@ -70,14 +80,15 @@ class RequestFile(Record):
 
 
 def read_header(path: Path) -> KeyHeader:
-    found = {name: next(_values(path, name), None) for name in ("schema", "tracks", "suite", "seed", "synthetic")}
+    names = {field.name.rstrip("_") for field in fields(KeyHeader)}
+    found = dict.fromkeys(names) | {name: value for name, value in _read(path, _top_level) if name in names}
     version = re.fullmatch(r"phigate\.answers\.v(\d{1,6})", str(found["schema"]))
     require(not version or int(version[1]) <= 1, f"{_ROLE} is in a newer format than {KEY_SCHEMA}; upgrade phigate")
     return KeyHeader.from_json({name: value for name, value in found.items() if value is not None}, source=_ROLE)
 
 
 def read_cases(path: Path) -> Iterator[CaseKey]:
-    for number, value in enumerate(_values(path, "cases.item")):
+    for number, value in enumerate(_read(path, lambda stream: ijson.items(stream, "cases.item"))):
         yield CaseKey.from_json(value, source=case_place(number))
 
 
@@ -86,12 +97,18 @@ def case_place(number: int) -> str:
     return f"{_ROLE}, cases[{number}]"
 
 
-def _values(path: Path, prefix: str) -> Iterator[Any]:
+def _top_level(stream: BinaryIO) -> Iterator[tuple[str, Any]]:
+    """The key's own fields, in one pass that does not hold its cases."""
+    events = (event for event in ijson.parse(stream) if not event[0].startswith("cases."))
+    yield from ijson.kvitems(events, "")
+
+
+def _read(path: Path, parse: Callable[[BinaryIO], Iterator[Any]]) -> Iterator[Any]:
     try:
         with path.open("rb") as stream:
             if stream.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
                 stream.seek(0)
-            yield from ijson.items(stream, prefix)
+            yield from parse(stream)
             return
     except (OSError, ValueError, ijson.JSONError):
         pass

@@ -3,6 +3,7 @@
 import pickle
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,8 +11,12 @@ from phigate.corpus.key_file import KEY_NAME, CaseKey, case_place, read_cases, r
 from phigate.corpus.markers import unique_markers
 from phigate.model.cases import CaseEntry
 from phigate.model.digests import digest_file
+from phigate.model.payloads import read_payload
 from phigate.model.record import require
 from phigate.model.tracks import VisionTrack
+
+# What goes with a case's pictures whatever their format.
+_SIDE_FILES = {"unknown", "text", "archive", "dicomdir"}
 
 
 class KeyIndex:
@@ -29,13 +34,14 @@ class KeyIndex:
             require(first == number, f"{case_place(number)}: id is that of cases[{first}]; give each case its own")
             self._packed.append(zlib.compress(pickle.dumps(case), 1))
             self.files.append(tuple(asset.file for asset in case.assets))
-            listed.append((case.id, case.track, case.private_markers))
+            formats = _sniff_formats(path.parent / "inputs", case) if case.formats is None else case.formats
+            listed.append((case.id, case.track, case.private_markers, formats))
         require(listed, f"the answer key ({KEY_NAME}): cases: must be a list of at least one case")
-        undeclared = any(markers is None for _, _, markers in listed)
+        undeclared = any(markers is None for _, _, markers, _ in listed)
         derived = unique_markers(lambda: (case.assets for case in self)) if undeclared else []
         self.entries: Sequence[CaseEntry] = [
-            CaseEntry(name, track, derived[number] if markers is None else markers)
-            for number, (name, track, markers) in enumerate(listed)
+            CaseEntry(name, track, derived[number] if markers is None else markers, formats)
+            for number, (name, track, markers, formats) in enumerate(listed)
         ]
         declared = {*self.header.tracks, *(entry.track for entry in self.entries)}
         self.tracks = tuple(track for track in VisionTrack if track in declared)
@@ -46,6 +52,17 @@ class KeyIndex:
 
     def __iter__(self) -> Iterator[CaseKey]:
         return (self[index] for index in range(len(self._packed)))
+
+
+def _sniff_formats(inputs: Path, case: CaseKey) -> tuple[str, ...]:
+    from phigate.formats.read import sniff
+
+    found = set()
+    for path in (inputs / case.id / asset.file for asset in case.assets):
+        with suppress(OSError, ValueError):  # the folder's own check names a file that can't be read
+            if path.is_file():
+                found.add(sniff(read_payload(path)))
+    return tuple(sorted(found - _SIDE_FILES))
 
 
 @lru_cache(maxsize=2)

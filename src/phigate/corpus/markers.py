@@ -9,7 +9,10 @@ from phigate.model.answers import AssetKey
 _SHORTEST = 8
 _FEWEST_DIGITS = 4
 # Values of these kinds repeat between patients, by chance or because they share a hospital.
-_SHARED_KINDS = {"name", "date", "address", "phone", "clinician", "institution"}
+_SHARED_KINDS = {
+    *("name", "clinician", "date", "birth_date", "time", "age", "address", "institution"),
+    *("phone", "fax", "url", "ip_address", "device_id"),
+}
 _DATE = re.compile(r"(19|20)\d\d[01]\d[0-3]\d|[0-3]\d[0-3]\d(19|20)\d\d")
 
 

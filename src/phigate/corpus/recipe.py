@@ -1,19 +1,16 @@
 """What a generated case is a pure function of."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import TYPE_CHECKING, TypeVar
+from typing import Any, TypeVar
 
 from phigate.model.answers import AssetKey
 from phigate.model.cases import VisionCase
 from phigate.model.exchange import VisionAsset, VisionInput
 from phigate.model.observations import Observation
 from phigate.model.tracks import LANGUAGES, VisionTrack
-
-if TYPE_CHECKING:
-    from phigate.corpus.backgrounds import Backgrounds
 
 T = TypeVar("T")
 
@@ -31,17 +28,21 @@ class CaseRecipe:
     seed: int
     track: VisionTrack
     index: int  # from 0, within the track
-    backgrounds: "Backgrounds | None" = field(default=None, repr=False)
+    # For a case that one suite takes from another: the suite that takes it, and the case's index on its track there.
+    taken_by: tuple[str, int] | None = None
+    # What `deal` gives for these purposes, whatever the seed.
+    pinned: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def id(self) -> str:
-        return f"{self.track}-{self.index + 1:04d}"
+        return f"{self.track}-{self._listed_as[1] + 1:04d}"
 
     @property
     def marker(self) -> str:
         """The case's record number: two letters, a serial that no other case has, and a check digit."""
-        stride, start = divmod(_hash(self.suite, self.seed), _SERIALS)
-        position = self.index * len(_TRACK_NUMBERS) + _TRACK_NUMBERS[self.track]
+        suite, index = self._listed_as
+        stride, start = divmod(_hash(suite, self.seed), _SERIALS)
+        position = index * len(_TRACK_NUMBERS) + _TRACK_NUMBERS[self.track]
         serial = 1_000_000 + (start + position * (1 + stride % (_SERIALS - 1))) % _SERIALS
         return _record_number(serial, check_offset=0)
 
@@ -60,10 +61,11 @@ class CaseRecipe:
 
     def deal(self, options: Sequence[T], purpose: str) -> T:
         """Choose as from a shuffled deck: each run of `len(options)` cases gets every option once."""
+        if purpose in self.pinned:
+            return options[options.index(self.pinned[purpose])]
         deck, card = divmod(self.index, len(options))
-        return Random(f"{self.suite}/{self.seed}/{self.track}/deck {deck}/{purpose}").sample(options, len(options))[
-            card
-        ]
+        shuffler = Random(f"{self.suite}/{self.seed}/{self.track}/deck {deck}/{purpose}")
+        return shuffler.sample(options, len(options))[card]
 
     def case(
         self,
@@ -89,6 +91,10 @@ class CaseRecipe:
             answers=tuple(key for _, key in files),
             white_carrier=white_carrier,
         )
+
+    @property
+    def _listed_as(self) -> tuple[str, int]:
+        return self.taken_by or (self.suite, self.index)
 
 
 def stranger_record_number(rng: Random) -> str:

@@ -21,6 +21,7 @@ TRACKS = tuple(VisionTrack)
 
 CARRIER = (8, 8, 240, 40)
 PUBLIC_BOX = (8, 64, 248, 88)
+_PATIENT_ID = "00100020"
 _GROUND = (18, 22, 30)
 _MARKER_PEN = Pen(MONO.bold, 20, 0)
 _CAPTION_PEN = Pen(SANS.regular, 14, (120, 200, 160))
@@ -67,7 +68,8 @@ def _page(recipe: CaseRecipe, number: int, caption: str, rng: Random) -> tuple[V
     canvas.fill(CARRIER, 255)
     canvas.write(Span(recipe.marker, "mrn"), (16, 11), _MARKER_PEN)
     canvas.write(Span(caption), (12, 67), _CAPTION_PEN)
-    identifiers = (*canvas.identifiers, Identifier(kind="mrn", text=recipe.marker, place="metadata"))
+    tag = _PATIENT_ID if recipe.track == VisionTrack.DICOM else None
+    identifiers = (*canvas.identifiers, Identifier(kind="mrn", text=recipe.marker, place="metadata", tag=tag))
     if recipe.track == VisionTrack.DICOM:
         asset = VisionAsset(payload=_dicom(canvas, recipe.marker, rng), kind="dicom", name="image.dcm")
     else:

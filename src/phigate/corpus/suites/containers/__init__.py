@@ -3,20 +3,24 @@
 from importlib import import_module
 
 from phigate.corpus.recipe import CaseRecipe
-from phigate.corpus.suites.containers.secrets import Secrets
 from phigate.model.cases import VisionCase
 from phigate.model.tracks import VisionTrack
 
-# Each is imported only when its track is asked for, since each needs its format's library.
+# Each track's module and format. A module is imported only when a case is drawn, since it needs its format's library.
 _MAKERS = {
-    VisionTrack.DOCUMENT: "pdf",
-    VisionTrack.IMAGE: "photos",
-    VisionTrack.DICOM: "dicom",
-    VisionTrack.WSI: "slides",
+    VisionTrack.DOCUMENT: ("pdf", "pdf"),
+    VisionTrack.IMAGE: ("photos", "jpeg"),
+    VisionTrack.DICOM: ("dicom", "dicom"),
+    VisionTrack.WSI: ("slides", "slide"),
 }
 TRACKS = tuple(_MAKERS)
 
 
+def formats_of(recipe: CaseRecipe) -> tuple[str, ...]:
+    with_tiff = recipe.track == VisionTrack.IMAGE and recipe.index % 2
+    return tuple(recipe.pinned.get("formats", ("jpeg", "tiff") if with_tiff else _MAKERS[recipe.track][1:]))
+
+
 def make_case(recipe: CaseRecipe) -> VisionCase:
-    maker = import_module(f"{__name__}.{_MAKERS[recipe.track]}")
-    return recipe.case(maker.make_files(recipe, Secrets(recipe)), languages=[recipe.language])
+    maker = import_module(f"{__name__}.{_MAKERS[recipe.track][0]}")
+    return recipe.case(maker.make_files(recipe), languages=[recipe.language])

@@ -45,7 +45,8 @@ _VARIANTS = (
 )
 
 
-def make_files(recipe: CaseRecipe, secrets: Secrets) -> list[File]:
+def make_files(recipe: CaseRecipe) -> list[File]:
+    secrets = Secrets(recipe)
     variant = _VARIANTS[recipe.index % len(_VARIANTS)]
     screens = _draw_frames(variant, secrets)
     dataset, planes = _make_image(variant, screens, secrets)

@@ -1,11 +1,9 @@
 """The hiding places of a DICOM file outside its main image. Each is filled as the standard allows."""
 
-from typing import Any
-
-import numpy as np
 from pydicom.dataset import Dataset
 
 from phigate.corpus.canvas import Canvas
+from phigate.corpus.dicom_file import code, item, set_overlay
 from phigate.corpus.suites.containers.pictures import one_bit, preview
 from phigate.corpus.suites.containers.secrets import Secrets
 
@@ -15,17 +13,10 @@ _OVERLAY_SIZE = 256, 32
 _PERSON = "{family}^{given}"
 
 
-def item(**attributes: Any) -> Dataset:
-    dataset = Dataset()
-    for keyword, value in attributes.items():
-        setattr(dataset, keyword, value)
-    return dataset
-
-
 def hide_in_header(dataset: Dataset, secrets: Secrets) -> None:
     dataset.PatientName = secrets.hide("metadata", "name", secrets.name(_PERSON))
     dataset.PatientID = secrets.hide("metadata", "mrn", secrets.marker)
-    dataset.PatientBirthDate = secrets.hide("metadata", "date", secrets.day(1935, 2000))
+    dataset.PatientBirthDate = secrets.hide("metadata", "birth_date", secrets.day(1935, 2000))
     dataset.StudyDate = secrets.hide("metadata", "date", secrets.day(2012, 2025))
     dataset.StudyTime, dataset.StudyID = "0900", "1"
     dataset.ReferringPhysicianName = secrets.hide("metadata", "clinician", secrets.name(_PERSON))
@@ -54,16 +45,7 @@ def add_icon(dataset: Dataset, secrets: Secrets) -> Canvas:
 
 def add_overlay(dataset: Dataset, secrets: Secrets) -> Canvas:
     canvas = one_bit(_OVERLAY_SIZE, secrets.name_span(), "overlay", (8, 8))
-    for element, vr, value in (
-        (0x0010, "US", _OVERLAY_SIZE[1]),
-        (0x0011, "US", _OVERLAY_SIZE[0]),
-        (0x0040, "CS", "G"),
-        (0x0050, "SS", [73, 1]),
-        (0x0100, "US", 1),
-        (0x0102, "US", 0),
-        (0x3000, "OW", np.packbits(canvas.pixels, bitorder="little").tobytes()),
-    ):
-        dataset.add_new((_OVERLAY_GROUP, element), vr, value)
+    set_overlay(dataset, _OVERLAY_GROUP, canvas.pixels[None], (73, 1))
     return canvas
 
 
@@ -84,15 +66,11 @@ def _hide_in_sequences(dataset: Dataset, secrets: Secrets) -> None:
 
 
 def _protocol(observer: str) -> Dataset:
-    modifier = item(ValueType="PNAME", ConceptNameCodeSequence=[_code("121008", "Person Observer Name")])
+    modifier = item(ValueType="PNAME", ConceptNameCodeSequence=[code("121008", "Person Observer Name")])
     modifier.PersonName = observer
-    context = item(ValueType="CODE", ConceptNameCodeSequence=[_code("121005", "Observer Type")])
-    context.ConceptCodeSequence = [_code("121006", "Person")]
+    context = item(ValueType="CODE", ConceptNameCodeSequence=[code("121005", "Observer Type")])
+    context.ConceptCodeSequence = [code("121006", "Person")]
     context.ContentItemModifierSequence = [modifier]
-    protocol = _code("110001", "Image Processing")
+    protocol = code("110001", "Image Processing")
     protocol.ProtocolContextSequence = [context]
     return protocol
-
-
-def _code(value: str, meaning: str) -> Dataset:
-    return item(CodeValue=value, CodingSchemeDesignator="DCM", CodeMeaning=meaning)

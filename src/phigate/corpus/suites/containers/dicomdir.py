@@ -6,8 +6,7 @@ import pydicom
 from pydicom import uid
 from pydicom.dataset import Dataset, FileMetaDataset
 
-from phigate.corpus.dicom_file import encode_dataset, make_uid
-from phigate.corpus.suites.containers.dicom_header import item
+from phigate.corpus.dicom_file import encode_dataset, item, make_uid
 from phigate.corpus.suites.containers.secrets import Secrets
 
 IMAGE_PATH = "IMAGES/IM000001"
@@ -19,7 +18,7 @@ def make_dicomdir(image: Dataset, secrets: Secrets) -> bytes:
     directory = item(FileSetID="", FileSetConsistencyFlag=0, DirectoryRecordSequence=records)
     directory.file_meta = FileMetaDataset()
     directory.file_meta.MediaStorageSOPClassUID = uid.MediaStorageDirectoryStorage
-    directory.file_meta.MediaStorageSOPInstanceUID = make_uid(secrets.rng)
+    directory.file_meta.MediaStorageSOPInstanceUID = secrets.hide("dicomdir", "uid", make_uid(secrets.rng))
     directory.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
     # Records point to each other by file offset, so the file is written once to learn where they fall.
     _link(directory, [0] * len(records))
@@ -41,6 +40,8 @@ def _records(image: Dataset, secrets: Secrets) -> list[Dataset]:
     instance.ReferencedSOPClassUIDInFile = image.SOPClassUID
     instance.ReferencedSOPInstanceUIDInFile = image.SOPInstanceUID
     instance.ReferencedTransferSyntaxUIDInFile = image.file_meta.TransferSyntaxUID
+    for original in (image.StudyInstanceUID, image.SeriesInstanceUID, image.SOPInstanceUID):
+        secrets.hide("dicomdir", "uid", original)
     return [patient, study, series, instance]
 
 

@@ -29,7 +29,8 @@ _FINDINGS = {
 _HIDDEN_FLAG = 2
 
 
-def make_files(recipe: CaseRecipe, secrets: Secrets) -> list[File]:
+def make_files(recipe: CaseRecipe) -> list[File]:
+    secrets = Secrets(recipe)
     labels = _LABELS[recipe.language]
     findings = [line.format(secrets.rng.randrange(95, 135)) for line in _FINDINGS[recipe.language]]
     pdf = pikepdf.new()

@@ -89,7 +89,7 @@ class Page:
 
 def add_font(pdf: pikepdf.Pdf) -> Dictionary:
     """An embedded font, so that a page renders the same whatever fonts a machine has."""
-    name, font = Name("/PHIGTE+DejaVuSans"), _font()
+    name, font = Name("/PHIGTE+OpenSans"), _font()
     descriptor = Dictionary(Type=Name.FontDescriptor, FontName=name, Flags=32, ItalicAngle=0, StemV=80)
     descriptor.FontBBox, descriptor.Ascent, descriptor.Descent = [-100, -240, 1400, 930], 760, -240
     descriptor.CapHeight, descriptor.FontFile2 = 730, pdf.make_stream(font.program, Length1=len(font.program))
@@ -132,7 +132,20 @@ def _font() -> _Font:
     with quietly():
         font = TTFont(font_path(SANS.regular), recalcTimestamp=False)
         options = subset.Options(layout_features=[], name_IDs=[], hinting=False, notdef_outline=True)
-        options.drop_tables += ["GDEF", "GPOS", "GSUB", "MATH", "kern"]
+        options.drop_tables += [
+            "GDEF",
+            "GPOS",
+            "GSUB",
+            "MATH",
+            "kern",
+            "fvar",
+            "gvar",
+            "avar",
+            "cvar",
+            "HVAR",
+            "MVAR",
+            "STAT",
+        ]
         subsetter = subset.Subsetter(options)
         subsetter.populate(text="".join(characters))
         subsetter.subset(font)

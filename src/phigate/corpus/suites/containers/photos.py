@@ -12,6 +12,7 @@ from PIL import ExifTags, Image
 from phigate.corpus.canvas import Canvas
 from phigate.corpus.jpeg_stream import JPEG_QUALITY, widen_to_blocks
 from phigate.corpus.recipe import CaseRecipe
+from phigate.corpus.suites.containers import formats_of
 from phigate.corpus.suites.containers.pictures import preview, screen
 from phigate.corpus.suites.containers.secrets import File, Secrets
 from phigate.corpus.suites.containers.xmp import xmp_packet
@@ -23,11 +24,14 @@ _XMP_TAG = 700
 _TIFF_PAGES = 3
 
 
-def make_files(recipe: CaseRecipe, secrets: Secrets) -> list[File]:
-    spans = [secrets.name_span(), secrets.number_span()]
-    files = [jpeg_file(recipe.index, screen(secrets.rng, spans, colour=True), secrets)]
-    if recipe.index % 2:
-        files.append(_tiff_file(recipe.index // 2 + 1, secrets))
+def make_files(recipe: CaseRecipe) -> list[File]:
+    secrets = Secrets(recipe)
+    formats, files = formats_of(recipe), []
+    if "jpeg" in formats:
+        spans = [secrets.name_span(), secrets.number_span()]
+        files.append(jpeg_file(recipe.index, screen(secrets.rng, spans, colour=True), secrets))
+    if "tiff" in formats:
+        files.append(_tiff_file(recipe.index // 2 + 1 if files else recipe.index, secrets, with_marker=not files))
     if recipe.index % 3 == 2:
         files.append(secrets.stray_file())
     return files
@@ -56,7 +60,7 @@ def jpeg_file(index: int, canvas: Canvas, secrets: Secrets) -> File:
     return secrets.file(name, payload, "raster", [canvas, thumbnail])
 
 
-def _tiff_file(index: int, secrets: Secrets) -> File:
+def _tiff_file(index: int, secrets: Secrets, *, with_marker: bool) -> File:
     orientation = _ORIENTATIONS[index % len(_ORIENTATIONS)]
     spans = [[secrets.name_span()], [], [secrets.name_span("later_page")]]
     pages = [screen(secrets.rng, spans[frame], colour=False, frame=frame) for frame in range(_TIFF_PAGES)]
@@ -65,7 +69,8 @@ def _tiff_file(index: int, secrets: Secrets) -> File:
     artist = secrets.hide("metadata", "clinician", secrets.name()).encode()
     turned = [(ExifTags.Base.Orientation, "H", 1, orientation, False)]
     first_tags = [(ExifTags.Base.Artist, "s", 0, artist, False), (_XMP_TAG, "B", len(packet), packet, False)]
-    descriptions = [secrets.hide_number("description"), None, secrets.hide_number("description", "later_page")]
+    number = secrets.hide("description", "mrn", secrets.marker) if with_marker else secrets.hide_number("description")
+    descriptions = [number, None, secrets.hide_number("description", "later_page")]
     options: dict[str, Any] = {"compression": "lzw", "metadata": None, "software": False}
     stream = io.BytesIO()
     with tifffile.TiffWriter(stream) as writer:

@@ -1,15 +1,19 @@
 """A case's identifiers, each unlike all the others, so that a finding points to one place."""
 
+import io
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 from itertools import count
 
 from phigate.corpus.canvas import Canvas, Span
 from phigate.corpus.people import make_name, make_phone, plain_letters, with_digits
 from phigate.corpus.recipe import CaseRecipe
+from phigate.formats.signatures import container_of
 from phigate.model.answers import AssetKey, Identifier
 from phigate.model.exchange import AssetKind, VisionAsset
+from phigate.model.tags import tag_path
 
 File = tuple[VisionAsset, AssetKey]
 
@@ -18,6 +22,7 @@ _RUN = 4
 # Long enough not to turn up by chance, short enough for an overlay, and in the letters that every format can hold.
 _PLAIN_NAME = re.compile("[A-Za-zÀ-ÿ]{5,9} [A-Za-zÀ-ÿ]{5,9}")
 _MOST_DRAWS = 100
+_PICTURE_TAGS = {"icon": "00880200/7FE00010", "overlay": "60003000"}
 # Surnames that are also words of the formats themselves, or of our own captions.
 _FORMAT_WORDS = "black white green brown roman helvetica courier adobe marks fields pages parent normal little blank"
 
@@ -73,6 +78,8 @@ class Secrets:
         """Finish a file. Its key has what was drawn in it, and all that was hidden since the last file."""
         identifiers = (*(item for canvas in drawn for item in canvas.identifiers), *self._hidden)
         self._hidden = []
+        if container_of(payload) == "dicom":
+            identifiers = _with_tags(identifiers, payload)
         key = AssetKey(file=name, identifiers=identifiers, keep=tuple(k for canvas in drawn for k in canvas.keeps))
         return VisionAsset(payload=payload, kind=kind, name=name), key
 
@@ -88,6 +95,22 @@ class Secrets:
                 break
         self._taken |= _runs(text)
         return text
+
+
+def _with_tags(identifiers: Sequence[Identifier], payload: bytes) -> tuple[Identifier, ...]:
+    """Name the attribute that holds each identifier of a DICOM file, where one does."""
+    import pydicom
+
+    from phigate.corpus.dicom_file import attribute_texts
+
+    texts = [(tag_path(tags), text) for tags, _, text in attribute_texts(pydicom.dcmread(io.BytesIO(payload)))]
+
+    def tag_of(item: Identifier) -> str | None:
+        if item.box:
+            return _PICTURE_TAGS.get(item.place)
+        return next((tag for tag, text in texts if item.text in text), None)
+
+    return tuple(replace(item, tag=tag_of(item)) for item in identifiers)
 
 
 def _runs(text: str) -> set[str]:

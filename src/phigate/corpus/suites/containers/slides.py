@@ -3,7 +3,7 @@
 import io
 import struct
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -26,24 +26,47 @@ _MICRONS_PER_CM = 10_000
 _APERIO = "Aperio Image Library v12.0.15"
 _JPEG: dict[str, Any] = {"compression": "jpeg", "compressionargs": {"level": JPEG_QUALITY}, "subsampling": (1, 1)}
 _LOSSLESS: dict[str, Any] = {"compression": "lzw", "predictor": True}
+_DOCUMENT_NAME, _DATE_TIME = 269, 306
+# Private tags, numbered as Hamamatsu's scanners number them.
+_SLIDE_REFERENCE, _SCANNER_SERIAL, _VENDOR_SETTINGS = 65427, 65442, 65449
 
 
-def make_files(recipe: CaseRecipe, secrets: Secrets) -> list[File]:
+class _Variant(NamedTuple):
+    aperio: bool
+    old_label: bool = False
+    # If not, nothing says which picture is the label, and the scanner's records are in tags of their own.
+    described: bool = True
+
+
+_VARIANTS = (
+    _Variant(aperio=True),
+    _Variant(aperio=False),
+    _Variant(aperio=True, old_label=True),
+    _Variant(aperio=True, described=False),
+    _Variant(aperio=False, described=False),
+)
+
+
+def make_files(recipe: CaseRecipe) -> list[File]:
+    secrets = Secrets(recipe)
     return [slide_file(recipe.index, _tissue(secrets.rng), secrets)]
 
 
 def slide_file(index: int, tissue: NDArray[Any], secrets: Secrets) -> File:
-    aperio = index % 3 != 1
+    variant = _VARIANTS[index % len(_VARIANTS)]
+    aperio = variant.aperio
     label = _label(secrets, "label", Span(secrets.marker, "barcode"))
     macro = captioned(_overview(tissue, (640, 240)), secrets.name_span(), "macro", _INK)
     thumbnail = captioned(_overview(tissue, (320, 256)), secrets.number_span(), "thumbnail", _INK)
     # A label that a tool took out of the chain of directories, without wiping its bytes.
-    unlinked = [_label(secrets, "unlinked_bytes", secrets.number_span())] if index % 3 == 2 else []
+    unlinked = [_label(secrets, "unlinked_bytes", secrets.number_span())] if variant.old_label else []
+    for picture in () if variant.described else (label, macro):
+        picture.add_condition("undescribed")
     for lossy in (macro, thumbnail, *unlinked):
         widen_to_blocks(lossy)
     stream = io.BytesIO()
     with tifffile.TiffWriter(stream, bigtiff=not aperio) as tiff:
-        writer = _Directories(tiff, secrets, aperio)
+        writer = _Directories(tiff, secrets, variant)
         writer.level(tissue, 1)
         writer.side_picture(thumbnail, "thumbnail", _JPEG)
         writer.level(tissue, _LEVEL_STEP)
@@ -59,8 +82,8 @@ def slide_file(index: int, tissue: NDArray[Any], secrets: Secrets) -> File:
 class _Directories:
     """Writes the directories of one slide, each with its own identifier in its description."""
 
-    def __init__(self, tiff: tifffile.TiffWriter, secrets: Secrets, aperio: bool) -> None:
-        self._tiff, self._secrets, self._aperio = tiff, secrets, aperio
+    def __init__(self, tiff: tifffile.TiffWriter, secrets: Secrets, variant: _Variant) -> None:
+        self._tiff, self._secrets, self._variant, self._aperio = tiff, secrets, variant, variant.aperio
         self._magnification = secrets.rng.choice((20, 40))
         self._microns = round(secrets.rng.uniform(9.9, 10.1) / self._magnification, 4)
 
@@ -74,20 +97,39 @@ class _Directories:
         if not self._aperio:
             per_cm = _MICRONS_PER_CM / (self._microns * step)
             options |= {"resolution": (per_cm, per_cm), "resolutionunit": "centimeter", "subfiletype": int(step > 1)}
+        if step == 1 and not self._variant.described:
+            options |= {"extratags": self._vendor_tags()}
         pixels = cv2.resize(tissue, size, interpolation=cv2.INTER_AREA)
         self._write(pixels, f"{size[0]}x{size[1]} ({_TILE_PX}x{_TILE_PX}) JPEG/RGB Q={JPEG_QUALITY}|{fields}", options)
 
     def side_picture(self, canvas: Canvas, role: str, options: dict[str, Any]) -> None:
         width, height = canvas.size
         description = f"{role} {width}x{height}"
-        if canvas.place == role:
+        if not self._variant.described:
+            description = ""
+        elif canvas.place == role:
             description += f" |Title = {self._secrets.hide_number('description', f'of_{role}')}"
         subfile_type = {"thumbnail": 0 if self._aperio else 1, "label": 1, "macro": 9 if self._aperio else 1}[role]
         self._write(canvas.pixels, description, options | {"subfiletype": subfile_type, "rowsperstrip": height})
 
+    def _vendor_tags(self) -> list[tuple[int, str, int, bytes, bool]]:
+        secrets = self._secrets
+        day = secrets.day(2012, 2025)
+        scanned = secrets.hide("metadata", "date", f"{day[:4]}:{day[4:6]}:{day[6:]}")
+        texts = {
+            _DOCUMENT_NAME: secrets.hide_number("metadata"),
+            _DATE_TIME: f"{scanned} 09:30:00",
+            _SLIDE_REFERENCE: secrets.hide_name("vendor_tag"),
+            _SCANNER_SERIAL: secrets.hide("vendor_tag", "device_id", secrets.number()),
+            _VENDOR_SETTINGS: f"Objective={self._magnification}\r\nCase={secrets.hide_number('vendor_tag')}\r\n",
+        }
+        return [(tag, "s", 0, text.encode(), False) for tag, text in texts.items()]
+
     def _write(self, pixels: NDArray[Any], description: str, options: dict[str, Any]) -> None:
-        text = f"{_APERIO}\n{description}" if self._aperio else description
-        self._tiff.write(pixels, photometric="rgb", description=text.encode(), metadata=None, software=False, **options)
+        text = f"{_APERIO}\n{description}" if self._aperio and description else description
+        self._tiff.write(
+            pixels, photometric="rgb", description=text.encode() or None, metadata=None, software=False, **options
+        )
 
 
 def _unlink_last(payload: bytes) -> bytes:
