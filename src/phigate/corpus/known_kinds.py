@@ -22,7 +22,8 @@ def with_known_kinds(case: VisionCase) -> VisionCase:
     if all(item.kind in KINDS for key in case.answers for item in key.identifiers):
         return case
     parts = {field.name: getattr(case, field.name) for field in fields(case)}
-    return _RewordedCase(**parts | {"answers": tuple(map(_reworded, case.answers))}, written_digest=case.digest)
+    parts["answers"] = tuple(map(_reworded, case.answers))
+    return _RewordedCase(**parts, written_digest=case.digest)
 
 
 def _reworded(key: AssetKey) -> AssetKey:

@@ -32,11 +32,11 @@ _FIRST_GROUP = "0008"
 _GROUP_ENDS = ("0014", "0040", "3000", "G")
 # A reader takes these for a picture, a report or a document, so they are in objects that are such things.
 _ELSEWHERE = {"00880200", "0040A730", "00420011", "00700001"}
-# Older toolkits take these for errors, so they stay out of the objects that must be valid.
-_SINCE_2022 = {
+# The dicom3tools of 2022 takes these for errors, so they stay out of the objects that must be valid.
+_RECENT = {
     *("00102161", "00120022", "00120023", "00120032", "00120041", "00120043", "00120055", "00120073", "00181204"),
     *("00181205", "003A0329", "003A032B", "30020121", "30020123", "3006002D", "3006002E", "3006004D", "3006004E"),
-    "300A0054",
+    *("300A0054", "00101100"),
 }
 _OF_A_SPECIMEN = (
     "SpecimenIdentifier",
@@ -64,7 +64,7 @@ def other_attributes(values: Values, mrn: str) -> list[Instance]:
 
 
 def _is_newer(row: Rule) -> bool:
-    return row.key in _SINCE_2022 or not dictionary_has_tag(int(row.key, 16))
+    return row.key in _RECENT or not dictionary_has_tag(int(row.key, 16))
 
 
 def _rows() -> list[Rule]:

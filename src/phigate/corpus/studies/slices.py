@@ -178,7 +178,7 @@ def _slab(rng: Random, draw: Callable[[Random], Picture], count: int, side: int,
     """Slices in Hounsfield units, each bent a little further than the one before."""
     slices, units = [], draw(rng)
     for _ in range(count):
-        units = individual(units, rng, 0.012)
+        units = individual(units, rng, 0.005)
         resized = cv2.resize(tomograms.in_field_of_view(units), (side, side), interpolation=cv2.INTER_AREA)
         slices.append(resized + noise * gaussian(rng, (side, side)))
     return slices

@@ -53,7 +53,7 @@ def clip(study: Study, *, colour: bool) -> Instance:
     rng = study.values.rng
     frames = [_frame(rng, "liver", number, colour=colour) for number in range(_CLIP_FRAMES)]
     typed = Span(study.patient.name.full, "name", ("later_frame", "three_frames"))
-    frames[rng.randrange(1, _CLIP_FRAMES)].write(typed, (256, 284), Pen(SANS.bold, 15, 255), "centre")
+    frames[rng.randrange(1, _CLIP_FRAMES)].write(typed, (256, 256), Pen(SANS.bold, 15, 255), "centre")
     instance = ultrasound(study, frames)
     if not colour:
         add_overlays(instance, [[None, None, Span(study.patient.accession, "accession", ("later_frame",))]])

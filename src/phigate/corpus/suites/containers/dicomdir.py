@@ -18,7 +18,7 @@ def make_dicomdir(image: Dataset, secrets: Secrets) -> bytes:
     directory = item(FileSetID="", FileSetConsistencyFlag=0, DirectoryRecordSequence=records)
     directory.file_meta = FileMetaDataset()
     directory.file_meta.MediaStorageSOPClassUID = uid.MediaStorageDirectoryStorage
-    directory.file_meta.MediaStorageSOPInstanceUID = secrets.hide("dicomdir", "uid", make_uid(secrets.rng))
+    directory.file_meta.MediaStorageSOPInstanceUID = uid.UID(secrets.hide("dicomdir", "uid", make_uid(secrets.rng)))
     directory.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
     # Records point to each other by file offset, so the file is written once to learn where they fall.
     _link(directory, [0] * len(records))

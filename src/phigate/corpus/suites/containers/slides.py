@@ -57,7 +57,9 @@ def slide_file(index: int, tissue: NDArray[Any], secrets: Secrets) -> File:
     aperio = variant.aperio
     label = _label(secrets, "label", Span(secrets.marker, "barcode"))
     macro = captioned(_overview(tissue, (640, 240)), secrets.name_span(), "macro", _INK)
-    thumbnail = captioned(_overview(tissue, (320, 256)), secrets.number_span(), "thumbnail", _INK)
+    # With no description, only its shape tells a thumbnail from a label.
+    small = 320, 256 if variant.described else max(320 * tissue.shape[0] // tissue.shape[1], 64)
+    thumbnail = captioned(_overview(tissue, small), secrets.number_span(), "thumbnail", _INK)
     # A label that a tool took out of the chain of directories, without wiping its bytes.
     unlinked = [_label(secrets, "unlinked_bytes", secrets.number_span())] if variant.old_label else []
     for picture in () if variant.described else (label, macro):
