@@ -60,7 +60,10 @@ def test_the_default_three_cases_cover_every_place(track):
 def test_no_value_or_name_is_in_two_places(track):
     for index in range(6):
         case = suite_case(track, index)
-        texts = [plain_letters(item.text) for item in identifiers(case)]
+        # A DICOMDIR has to repeat its image's UIDs.
+        texts = [
+            plain_letters(item.text) for item in identifiers(case) if (item.place, item.kind) != ("dicomdir", "uid")
+        ]
         assert not any(one in other for one, other in permutations(texts, 2))
         names = [word for text in texts for word in re.findall("[a-z]{5,}", text)]
         assert len(names) == len(set(names))

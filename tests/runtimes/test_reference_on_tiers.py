@@ -52,7 +52,7 @@ def assert_alike(export, on_cpu):
 
 def test_through_an_op_table(table, page, on_cpu, monkeypatch):
     runtime = SimpleNamespace(batch_size=32, load=lambda payload: GraphModel(payload, table))
-    monkeypatch.setattr("phigate.redactor.reference.open_runtime", lambda *_, **__: runtime)
+    monkeypatch.setattr("phigate.text_finder.finder.open_runtime", lambda *_, **__: runtime)
     assert_alike(redact(ReferenceRedactor(), page), on_cpu)
 
 

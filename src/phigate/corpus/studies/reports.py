@@ -1,18 +1,19 @@
 """A study's report, as a structured report and as an encapsulated PDF."""
 
 import io
+from dataclasses import replace
 from typing import Any
 
 import pikepdf
 from pydicom import uid
 from pydicom.dataset import Dataset
 
+from phigate.corpus.canvas import Span
 from phigate.corpus.dicom_file import code, item
 from phigate.corpus.studies.derived import WORKSTATION
 from phigate.corpus.studies.files import Instance
 from phigate.corpus.studies.hierarchy import Study, reference
-from phigate.corpus.suites.containers.pdf_pages import Page, add_font
-from phigate.model.answers import Identifier
+from phigate.corpus.suites.containers.pdf_pages import Page, add_font, rendered_pages
 
 _DOCUMENT = "00420011"
 
@@ -63,15 +64,15 @@ def pdf_report(study: Study, image: Dataset) -> Instance:
     """Its text is compressed, so no search of the file's bytes finds it."""
     values = study.values
     lines = {
-        "Patient:": ("name", study.patient.name.full),
-        "Health plan:": ("plan_number", values.fresh("plan_number")),
-        "Contact:": ("email", values.fresh("email")),
+        "Patient:": Span(study.patient.name.full, "name"),
+        "Health plan:": Span(values.fresh("plan_number"), "plan_number"),
+        "Contact:": Span(values.fresh("email"), "email"),
     }
     pdf = pikepdf.new()
     page = Page(pdf, add_font(pdf))
-    for number, (label, (_, text)) in enumerate(lines.items()):
+    for number, (label, span) in enumerate(lines.items()):
         page.write(label, 40, 550 - 24 * number)
-        page.write(text, 150, 550 - 24 * number)
+        page.show(span, 150, 550 - 24 * number)
     page.write("No consolidation or effusion.", 40, 440)
     page.end_stream()
     stream = io.BytesIO()
@@ -91,8 +92,8 @@ def pdf_report(study: Study, image: Dataset) -> Instance:
         EncapsulatedDocumentLength=len(document),
         EncapsulatedDocument=document + bytes(len(document) % 2),
     )
-    written = [Identifier(kind=kind, text=text, place="page_text", tag=_DOCUMENT) for kind, text in lines.values()]
-    return Instance(dataset, others=written)
+    shown = rendered_pages(document, [page])[0].identifiers
+    return Instance(dataset, others=[replace(each, place="attachment", tag=_DOCUMENT) for each in shown])
 
 
 def _entry(value_type: str, concept: Dataset, relationship: str = "CONTAINS", **value: Any) -> Dataset:
