@@ -1,16 +1,16 @@
 """Finding another case's unique ID in an export, as when a tool carries state from one patient to the next."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from phigate.model.cases import Corpus, VisionCase
-from phigate.oracle.text.folding import fold, squeeze
-from phigate.oracle.text.needles import GAP, LONG
+from phigate.oracle.text.folding import BARRIER, fold, squeeze
+from phigate.oracle.text.needles import LONG, LONG_NUMBER
+from phigate.oracle.text.passages import Passage, Role
 
 
 class OtherCases:
@@ -19,17 +19,14 @@ class OtherCases:
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
 
-    def markers_in(self, folded: str, squeezed: str) -> Iterator[str]:
-        """A marker counts only from the start of a run of letters or digits to the end of one."""
+    def markers_in(self, passages: Sequence[Passage]) -> Iterator[tuple[Passage, str]]:
         if not self._starts.size:
             return
-        present = _every_start(squeezed)
+        present = _every_start(BARRIER.join(passage.squeezed for passage in passages))
         nearest = self._starts.take(self._starts.searchsorted(present), mode="clip")
         for start in sorted(set(present[nearest == present].tolist())):
             for marker in self._markers_by_start[start]:
-                before, after = (r"\d" if sign.isdigit() else r"[^\W\d_]" for sign in (marker[0], marker[-1]))
-                if marker in squeezed and re.search(f"(?<!{before}){GAP.join(marker)}(?!{after})", folded):
-                    yield marker
+                yield from ((passage, marker) for passage in passages if _stands_in(passage, marker))
 
     def owner(self, marker: str) -> VisionCase:
         return self._corpus.case(self._index_by_marker[marker])
@@ -50,6 +47,19 @@ class OtherCases:
     @cached_property
     def _starts(self) -> NDArray[np.uint64]:
         return np.array(sorted(self._markers_by_start), np.uint64)
+
+
+def _stands_in(passage: Passage, marker: str) -> bool:
+    """A marker counts only from the start of a run of letters or digits to the end of one, and not as a decimal."""
+    for start in passage.starts(marker):
+        match = passage.match(start, start + len(marker))
+        edges = (match.before[-1:], marker[0]), (match.after[:1], marker[-1])
+        if any(outside and outside.isdigit() == inside.isdigit() for outside, inside in edges):
+            continue
+        in_a_number = passage.spot.role is Role.NUMBER or (match.gap == "." and match.previous.isdigit())
+        if not (marker.isdigit() and len(marker) < LONG_NUMBER and (in_a_number or len(match.words) > 3)):
+            return True
+    return False
 
 
 def _every_start(squeezed: str) -> NDArray[np.uint64]:

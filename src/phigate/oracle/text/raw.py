@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from phigate.oracle.text.needles import LONG_NUMBER
+
 # Setting this bit in each byte makes ASCII letters lower case.
 _CASE_BITS = np.uint32(0x20202020)
 _MIXER = np.uint32(2654435761)
@@ -44,7 +46,12 @@ def _buckets(words: NDArray[np.uint32]) -> NDArray[np.uint32]:
 def _stands_out(literal: bytes, lowered: bytes, data: bytes) -> bool:
     start = lowered.find(literal)
     while start >= 0:
-        if data[max(start - _CONTEXT_BYTES, 0) : start + len(literal) + _CONTEXT_BYTES].translate(None, _TISSUE_LEVELS):
+        beside = data[start - 1 : start] + b" " + data[start + len(literal) : start + len(literal) + 1]
+        # Inside a longer number, digits are weighed against chance by the search of the decoded text.
+        in_a_number = literal.isdigit() and len(literal) < LONG_NUMBER and any(map(bytes.isdigit, beside.split()))
+        if not in_a_number and data[max(start - _CONTEXT_BYTES, 0) : start + len(literal) + _CONTEXT_BYTES].translate(
+            None, _TISSUE_LEVELS
+        ):
             return True
         start = lowered.find(literal, start + 1)
     return False

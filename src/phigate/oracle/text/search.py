@@ -1,150 +1,163 @@
 """Searching an export's texts, other bytes and name for every identifier of a case."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
 from functools import cached_property
-from typing import NamedTuple
 
 from phigate.formats.contents import Blob, Text
-from phigate.model.answers import Identifier
 from phigate.model.cases import VisionCase
 from phigate.model.findings import Finding
 from phigate.model.payloads import Payload, chunks
-from phigate.model.places import PIXELS
-from phigate.oracle.text.dates import certain_dates
 from phigate.oracle.text.decoding import encoded_strings, strings_in, unescaped, wide_letters
-from phigate.oracle.text.folding import BARRIER, fold, squeeze, words
-from phigate.oracle.text.needles import LONG, Needle, needles_for
+from phigate.oracle.text.derived import DerivedValues
+from phigate.oracle.text.folding import BARRIER, fold, squeeze
+from phigate.oracle.text.matcher import Matcher
+from phigate.oracle.text.needles import LONG
 from phigate.oracle.text.other_cases import OtherCases
+from phigate.oracle.text.passages import Passage, Role, Spot
 from phigate.oracle.text.raw import literals_in
+from phigate.oracle.text.shifts import DateChanges
+from phigate.oracle.text.targets import Target, Value, values_of
 
+# The chance of an accidental match that one case may run. The forms that need no weighing add less than as much again.
+CHANCE_PER_CASE = 5e-5
 _OVERLAP_BYTES = 4096
-# What tools write in place of a name. A patient who is called John doesn't leak by it.
-_STAND_INS = ("John Doe", "Jane Doe", "Doe John", "Doe Jane")
+_NUMBER = re.compile(r"\d{5}")
 
-
-class Target(NamedTuple):
-    """An identifier and its indexes in the answer key. A private marker that the key doesn't list has none."""
-
-    asset: int | None
-    position: int | None
-    identifier: Identifier
-
-    def finding(self, place: str, export: int | None, source_case: str | None = None) -> Finding:
-        return Finding(
-            code="text_redrawn" if place == PIXELS else "text_found",
-            channel=place,
-            asset=self.asset,
-            identifier=self.position,
-            kind=self.identifier.kind,
-            source_case=source_case,
-            export=export,
-        )
-
-
-def targets_of(case: VisionCase) -> list[Target]:
-    targets = [Target(a, i, item) for a, key in enumerate(case.answers) for i, item in enumerate(key.identifiers)]
-    listed = {target.identifier.text for target in targets}
-    unlisted = [marker for marker in case.private_markers if marker not in listed]
-    return targets + [Target(None, None, Identifier(kind="marker", text=text, place="metadata")) for text in unlisted]
+_Hit = tuple[Spot, Value]
 
 
 class TextSearch:
+    """Feed it a case's exports, then pass all that it found through `settle`."""
+
     def __init__(self, case: VisionCase, others: OtherCases) -> None:
         self._case = case
         self._others = others
-        self._targets = targets_of(case)
-        self._wide = wide_letters("".join(target.identifier.text for target in self._targets))
+        self._values = values_of(case)
+        self._matcher = Matcher(self._values, [keep.text for key in case.answers for keep in key.keep])
+        self._derived = DerivedValues(self._values)
+        self._wide = wide_letters("".join(value.text for value in self._values))
+        self._forget()
 
     def in_texts(self, texts: Iterable[Text], export: int | None) -> Iterator[Finding]:
-        by_place = defaultdict(list)
-        for text in texts:
-            by_place[text.place].append(text.value.replace(BARRIER, ""))
-        for place, values in by_place.items():
-            joined = BARRIER.join(dict.fromkeys(values))
-            for spelling in dict.fromkeys((joined, unescaped(joined))):
-                yield from self._find(spelling, place, export, decoded=True)
-            for hidden in encoded_strings(joined, wide=self._wide):
-                yield from self._find(hidden, place, export, decoded=False)
+        distinct = dict.fromkeys(
+            (text.value.replace(BARRIER, ""), Spot(export, text.place, text.tag)) for text in texts
+        )
+        passages = [Passage(spelling, spot) for text, spot in distinct for spelling in {text, unescaped(text)}]
+        for text, spot in distinct:
+            if spot.role not in {Role.NUMBER, Role.DATE, Role.UID} or re.search("[A-Za-z]", text):
+                passages += (Passage(hidden, spot, decoded=False) for hidden in encoded_strings(text, wide=self._wide))
+        return self._search(passages)
 
     def in_blobs(self, blobs: Iterable[Blob], export: int) -> Iterator[Finding]:
         for blob in blobs:
+            spot = Spot(export, blob.place, blob.tag)
             for chunk in chunks(blob.data, overlap=_OVERLAP_BYTES):
                 strings = strings_in(chunk, wide=self._wide)
-                for view in {strings, unescaped(strings), *encoded_strings(strings, wide=self._wide)}:
-                    yield from self._find(view, blob.place, export, decoded=False)
+                views = {strings, unescaped(strings), *encoded_strings(strings, wide=self._wide)}
+                passages = [Passage(view, spot, decoded=False) for view in sorted(views)]
+                yield from self._search(passages)
 
-    def in_raw_bytes(self, payload: Payload, export: int, found: Iterable[Finding]) -> Iterator[Finding]:
-        """A second look that trusts no format reader, for the long values that the first did not find."""
-        known = {(finding.asset, finding.identifier) for finding in found if finding.source_case is None}
-        literals = defaultdict(list)
-        for target in self._targets:
-            literals[target.identifier.text.encode().lower()].append(target)
-        wanted = {
-            literal: targets
-            for literal, targets in literals.items()
-            if len(literal) >= LONG and known.isdisjoint((target.asset, target.position) for target in targets)
-        }
-        for chunk in chunks(payload, overlap=_OVERLAP_BYTES) if wanted else ():
-            for literal in literals_in(chunk, wanted):
-                yield from (target.finding("raw_bytes", export) for target in wanted[literal])
+    def in_raw_bytes(self, payload: Payload, export: int, found: Iterable[Finding] = ()) -> Iterator[Finding]:
+        """A second look that trusts no format reader, for long values that the reader's texts don't hold."""
+        present = (
+            {
+                literal
+                for chunk in chunks(payload, overlap=_OVERLAP_BYTES)
+                for literal in literals_in(chunk, self._literals)
+            }
+            if self._literals
+            else set()
+        )
+        seen = BARRIER.join(passage.squeezed for passage in self._passages if passage.spot.export == export)
+        values = [value for literal in sorted(present) for value in self._literals[literal]]
+        spot = Spot(export, "raw_bytes")
+        unseen = [v for v in values if (export, v) not in self._found and squeeze(fold(v.text)) not in seen]
+        return (target.finding(spot) for value in unseen for target in self._blamed(spot, [value]))
 
     def of_other_cases(self, text: Text, export: int) -> Iterator[Finding]:
-        folded = fold(text.value)
-        return self._find_others(folded, squeeze(folded), text.place, export)
+        return self._of_other_cases([Passage(text.value, Spot(export, text.place))])
 
-    def _find_others(self, folded: str, squeezed: str, place: str, export: int | None) -> Iterator[Finding]:
-        for marker in self._others.markers_in(folded, squeezed):
-            if marker not in self._own_values:
+    def settle(self, findings: Iterable[Finding], *, chance: float = CHANCE_PER_CASE) -> list[Finding]:
+        """Drop the dates that an honest shift explains, and add what was derived from an identifier.
+
+        Both need all the text that was fed since the last call.
+        """
+        dates = DateChanges(self._values, self._passages)
+        shifted = dates.shifted()
+        settled = [item for item in findings if not (item in self._dates and self._dates[item] <= shifted)]
+        derived = defaultdict(list)
+        for value, spot, detail, code in self._derived.find(self._passages, dates, chance):
+            if (spot, value) not in self._found:
+                derived[spot, code, detail].append(value)
+        for (spot, code, detail), values in derived.items():
+            settled += (target.finding(spot, code, detail=detail) for target in self._blamed(spot, values))
+        self._forget()
+        return settled
+
+    def _forget(self) -> None:
+        self._passages: list[Passage] = []
+        # Each value that was found, both by its spot and by its export.
+        self._found: set[tuple[Spot | int | None, Value]] = set()
+        self._dates: dict[Finding, set[tuple[Spot, date]]] = defaultdict(set)
+        self._sources: dict[int | None, int | None] = {}
+
+    def _search(self, passages: list[Passage]) -> Iterator[Finding]:
+        self._passages += (passage for passage in passages if passage.decoded or _NUMBER.search(passage.folded))
+        findings = list(self._of_other_cases(passages))
+        hits = list(self._matcher.find(passages))
+        self._choose_source(passages, [(spot, value) for spot, values, _ in hits for value in values])
+        for spot, values, day in hits:
+            self._found.update((where, value) for value in values for where in (spot, spot.export))
+            for target in self._blamed(spot, values):
+                findings.append(target.finding(spot))
+                if day and spot.role is Role.DATE:
+                    self._dates[findings[-1]].add((spot, day))
+        return iter(findings)
+
+    def _choose_source(self, passages: Sequence[Passage], hits: Sequence[_Hit]) -> None:
+        """Many inputs hold the patient's name. Blame the one that this export has most in common with."""
+        export = passages[0].spot.export if passages else None
+        if export in self._sources or not hits:
+            return
+        shared = Counter(
+            asset for spot, value in set(hits) for asset in {t.asset for t in value.targets if _planted_at(t, spot)}
+        ) or Counter(target.asset for _, value in hits for target in value.targets)
+        names = {passage.text for passage in passages if passage.spot.place == "file_name"}
+        same_name = {asset for asset, key in enumerate(self._case.answers) if key.file in names}
+        taken = set(self._sources.values())
+        self._sources[export] = max(
+            sorted(shared, key=str), key=lambda asset: (asset in same_name, shared[asset], asset not in taken)
+        )
+
+    def _blamed(self, spot: Spot, values: Iterable[Value]) -> list[Target]:
+        """The same value may be in several attributes and in the pixels: blame the one that was planted here."""
+        targets = [target for value in dict.fromkeys(values) for target in value.targets]
+        here = [target for target in targets if _planted_at(target, spot)]
+        same_place = [target for target in targets if target.identifier.place == spot.place]
+        written = [target for target in targets if not target.identifier.box]
+        likeliest = here or same_place or written or targets
+        own = [target for target in likeliest if target.asset == self._sources.get(spot.export)]
+        return own or [target for target in likeliest if target.asset == likeliest[0].asset]
+
+    def _of_other_cases(self, passages: Sequence[Passage]) -> Iterator[Finding]:
+        for passage, marker in self._others.markers_in(passages):
+            if not self._matcher.knows(marker):
                 owner = self._others.owner(marker)
-                holders = (target for target in targets_of(owner) if marker in squeeze(fold(target.identifier.text)))
-                yield next(holders).finding(place, export, source_case=owner.id)
-
-    def _find(self, text: str, place: str, export: int | None, *, decoded: bool) -> Iterator[Finding]:
-        folded = fold(text)
-        squeezed = squeeze(folded)
-        yield from self._find_others(folded, squeezed, place, export)
-        # Bytes that only might be text spell short words by chance, the more so the more there are.
-        shortest = 0 if decoded else 4 if len(squeezed) < 200 else 7
-        present = [needle for value, needle in self._needles if len(value) >= shortest and value in squeezed]
-        wholes = [needle for needle in present if needle.whole and re.search(needle.pattern(), folded)]
-        parts = [needle for needle in present if not needle.whole]
-        if parts:
-            for needle in [*wholes, *self._innocent_phrases(squeezed)]:
-                folded = re.sub(needle.pattern(), BARRIER, folded)
-            parts = [needle for needle in parts if re.search(needle.pattern(), folded)]
-        for needle in wholes + parts:
-            # The same value may be both in the header and in the pixels: blame the one that was planted here.
-            targets = self._targets_by_needle[needle]
-            here = [target for target in targets if target.identifier.place == place]
-            written = [target for target in targets if not target.identifier.box]
-            yield from (target.finding(place, export) for target in here or written or targets)
-
-    def _innocent_phrases(self, squeezed: str) -> Iterator[Needle]:
-        """Clinical text may share a word with a name: "white cell count" is not Mrs White."""
-        for phrase in (*_STAND_INS, *(keep.text for key in self._case.answers for keep in key.keep)):
-            needle = Needle(tuple(words(phrase)))
-            if needle.words and needle.squeezed in squeezed:
-                yield needle
+                values = values_of(owner)
+                holders = [value for value in values if any(needle.squeezed == marker for needle in value.needles)]
+                yield (holders or values)[0].targets[0].finding(passage.spot, source_case=owner.id)
 
     @cached_property
-    def _targets_by_needle(self) -> dict[Needle, list[Target]]:
-        same_value = defaultdict(list)
-        for target in self._targets:
-            same_value[target.identifier.kind, target.identifier.text].append(target)
-        certain = certain_dates(text for kind, text in same_value if kind == "date")
-        targets_by_needle: dict[Needle, list[Target]] = defaultdict(list)
-        for targets in same_value.values():
-            for needle in needles_for(targets[0].identifier, certain):
-                targets_by_needle[needle] += targets
-        return targets_by_needle
+    def _literals(self) -> dict[bytes, list[Value]]:
+        literals = defaultdict(list)
+        for value in self._values:
+            if len(literal := value.text.encode(errors="replace").lower()) >= LONG:
+                literals[literal].append(value)
+        return literals
 
-    @cached_property
-    def _needles(self) -> list[tuple[str, Needle]]:
-        pairs = [(needle.squeezed, needle) for needle in self._targets_by_needle]
-        return sorted(pairs, key=lambda pair: (-len(pair[0]), pair[1].words))
 
-    @cached_property
-    def _own_values(self) -> str:
-        return BARRIER.join(value for value, _ in self._needles)
+def _planted_at(target: Target, spot: Spot) -> bool:
+    return target.identifier.tag == spot.tag if spot.tag else target.identifier.place == spot.place

@@ -1,0 +1,99 @@
+"""What an export's new dates say about the old ones: an honest shift, a stated one, or a birthday that was kept."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from typing import NamedTuple
+
+from phigate.oracle.text.dates import compact_dates, dates_in
+from phigate.oracle.text.passages import Passage, Role, Spot
+from phigate.oracle.text.targets import Value
+
+_BIRTH_DATE = "00100030"
+_CUE = re.compile(r"shift|offset|jitter|delta|increment|moved|subtract|added|decal|desplaz|verschob|earlier|later")
+# A limit is not the shift: "shifted by up to 365 days".
+_LIMIT = re.compile(r"(?:up to|at most|at least|max\w*|min\w*|within|between|range|and|to|±|\+/?-)\W{0,3}$")
+_AMOUNT = re.compile(r"(?<![\d.,])(\d{1,9})(?:\.0+)?(?![.,]?\d)\W?(week|semaine|semana|sec|hour)?")
+_DAYS_IN = {"week": 7, "semaine": 7, "semana": 7, "sec": 1 / 86400, "hour": 1 / 24}
+_CUE_WITHIN = 40
+
+
+class _Change(NamedTuple):
+    """An exported date beside a date that the input had in the same attribute."""
+
+    spot: Spot
+    new: date
+    value: Value
+    old: date
+
+    @property
+    def days(self) -> int:
+        return (self.new - self.old).days
+
+
+class DateChanges:
+    def __init__(self, values: Iterable[Value], passages: Sequence[Passage]) -> None:
+        self._passages = passages
+        self._dated = [value for value in values if value.days]
+        by_tag = defaultdict(list)
+        for value in self._dated:
+            for tag in value.tags:
+                by_tag[tag].append(value)
+        self._changes = [
+            _Change(passage.spot, new, value, old)
+            for passage in passages
+            if passage.spot.role is Role.DATE
+            for new in compact_dates(passage.folded)
+            # Keys of 0.1.0 and users' labels name no attribute.
+            for value in by_tag.get(passage.spot.tag) or by_tag[None]
+            for old in value.days
+        ]
+
+    def shifted(self) -> set[tuple[Spot, date]]:
+        """The dates that a shift accounts for, though they may land on another date of the case."""
+        shifted: set[tuple[Spot, date]] = set()
+        changes = [change for change in self._changes if change.spot.tag in change.value.tags]
+        while changes:  # once for each patient
+            explained = defaultdict(set)
+            for change in changes:
+                explained[change.days].add(change.new)
+            days = max(explained, key=lambda days: (len(explained[days]), days == 0, days))
+            if days == 0 or len(explained[days]) < 2:
+                break
+            shifted |= {(change.spot, change.new) for change in changes if change.days == days}
+            changes = [change for change in changes if (change.spot, change.new) not in shifted]
+        return shifted
+
+    def stated(self) -> Iterator[tuple[Value, Spot]]:
+        """Dates that can be worked out, since the exports say how far they were moved."""
+        amounts = {days for passage in self._passages if passage.decoded for days in _stated_days(passage.folded)}
+        if not amounts:
+            return
+        written = (
+            _Change(passage.spot, new, value, old)
+            for passage in self._passages
+            if passage.spot.role is Role.TEXT and passage.decoded
+            for new in dates_in(passage.folded)
+            for value in self._dated
+            if value.is_main
+            for old in value.days
+        )
+        yield from ((change.value, change.spot) for change in (*self._changes, *written) if abs(change.days) in amounts)
+
+    def kept_birthdays(self) -> Iterator[tuple[Value, Spot, bool]]:
+        """Birth dates in which only the year changed, and whether that year is a placeholder.
+
+        An honest shift keeps the birthday once in 365 cases, but hardly ever lands on it in a round year.
+        """
+        for spot, new, value, old in self._changes:
+            same_day = (new.month, new.day) == (old.month, old.day) != (1, 1)
+            if spot.tag == _BIRTH_DATE and value.may_be_a_birth_date and same_day and new != old:
+                yield value, spot, new.year in {1970, 2000} or not 1910 < new.year < 2100
+
+
+def _stated_days(folded: str) -> Iterator[float]:
+    for cue in _CUE.finditer(folded):
+        for amount in _AMOUNT.finditer(folded, max(cue.start() - _CUE_WITHIN, 0), cue.end() + _CUE_WITHIN):
+            if int(amount[1]) and not _LIMIT.search(folded[max(amount.start() - 16, 0) : amount.start()]):
+                yield round(int(amount[1]) * _DAYS_IN.get(amount[2], 1), 6)
