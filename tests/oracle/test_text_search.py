@@ -47,7 +47,8 @@ def search(case=CASE):
 
 
 def kinds_in(*texts):
-    return {finding.kind for finding in search().in_texts([Text("metadata", text) for text in texts], 0)}
+    one = search()
+    return {finding.kind for finding in one.settle(one.in_texts([Text("metadata", text) for text in texts], 0))}
 
 
 @pytest.mark.parametrize(
@@ -66,6 +67,7 @@ def kinds_in(*texts):
         ("kx 4829 1736", "mrn"),
         ("KX4829173", "mrn"),
         ("20240314", "date"),
+        ("1.2.840.10008.120240314", "date"),
         ("20240314093000.5", "date"),
         ("2024:03:14 09:30:00", "date"),
         ("March 14, 2024", "date"),
@@ -85,7 +87,6 @@ def test_other_spellings_are_found(text, kind):
         "White cell count 7.2",
         "General Electric",
         "Hospital",
-        "1.2.840.10008.120240314",
         "20240315",
         "4829",
         "a3li9f0wu4",

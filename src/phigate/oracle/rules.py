@@ -7,6 +7,10 @@ from pydantic import Field
 from phigate.model.ps3_15 import ProfileOption
 from phigate.model.record import Count, Flag, Record, Term, added_later
 
+ObjectKind = Literal[
+    "dose_screen", "scanned_form", "secondary_capture", "segmentation", "photograph", "burned_in_annotation"
+]
+
 
 class OracleRules(Record):
     # Kinds of identifier that this site keeps. Their findings are listed and don't count.
@@ -28,4 +32,4 @@ class OracleRules(Record):
     # The creators of the private blocks that this site keeps. Their attributes are still searched.
     safe_private_creators: tuple[str, ...] = added_later(())
     # Kinds of object that need no export, such as "dose_screen".
-    may_withhold: tuple[Term, ...] = added_later(())
+    may_withhold: tuple[ObjectKind, ...] = added_later(())

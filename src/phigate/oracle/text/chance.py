@@ -92,7 +92,7 @@ class ShortNumbers:
 
     def _affordable(self, chances: dict[_Group, float], chance: float) -> Iterator[_Group]:
         costs = {group: each * self._counts[group.rank, group.length] for group, each in chances.items()}
-        for group in sorted(costs, key=lambda group: (costs[group] * 30**group.rank, group)):
+        for group in sorted(costs, key=lambda group: (costs[group] * 30 ** (group.rank + group.in_uid), group)):
             if costs[group] <= chance:
                 chance -= costs[group]
                 yield group

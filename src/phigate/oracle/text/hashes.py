@@ -8,8 +8,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import permutations
-from os.path import commonprefix
+from itertools import permutations, takewhile
 from typing import NamedTuple
 
 from phigate.oracle.text.passages import Passage, Role, Spot
@@ -48,7 +47,7 @@ class Hashes:
         """Each value whose hash is among the tokens, at a length that chance does not explain."""
         for (token, backwards, base), spots in tokens.items():
             for spelled, value in self._index.get((token[:_SHORTEST], backwards), ()):
-                length = len(commonprefix([token, spelled.text]))
+                length = sum(takewhile(bool, map(str.__eq__, token, spelled.text)))
                 # A match that ends with its token competes only with the tokens of that length.
                 rivals = sum(len(other) == length for other, _, _ in tokens) if length == len(token) else len(tokens)
                 if rivals * self._counts[value.is_main] / base**length < chance:

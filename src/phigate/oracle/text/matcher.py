@@ -65,7 +65,8 @@ class Matcher:
         return candidates
 
     def _matches(self, passage: Passage, texts: Iterable[str]) -> Iterator[list[Value]]:
-        wholes, parts = [], []
+        wholes: list[tuple[list[tuple[int, int]], list[Value]]] = []
+        parts = wholes.copy()
         for text in texts:
             for needle, values in self._by_text[text].items():
                 here = bool(passage.spot.tag) and any(passage.spot.tag in value.tags for value in values)

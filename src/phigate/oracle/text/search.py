@@ -115,7 +115,7 @@ class TextSearch:
                 findings.append(target.finding(spot))
                 if day and spot.role is Role.DATE:
                     self._dates[findings[-1]].add((spot, day))
-        return iter(findings)
+        return iter(dict.fromkeys(findings))
 
     def _choose_source(self, passages: Sequence[Passage], hits: Sequence[_Hit]) -> None:
         """Many inputs hold the patient's name. Blame the one that this export has most in common with."""

@@ -100,7 +100,7 @@ def values_of(case: VisionCase) -> list[Value]:
 def _days(kind: str, text: str, certain: set[date]) -> set[date]:
     """A label may call a date anything. Only a UID's or a known number's digits are not read as one."""
     if kind in {"uid", "ip_address"} or (
-        text.isalnum() and kind not in {*_DATE_KINDS, "other"} and text[:2] not in "19 20"
+        text.isalnum() and kind not in {*_DATE_KINDS, "other"} and not text.startswith(("19", "20"))
     ):
         return set()
     return readings(text, certain)

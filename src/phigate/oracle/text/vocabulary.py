@@ -30,7 +30,7 @@ _MORE = """
 
 @cache
 def technical_words() -> frozenset[str]:
-    from pydicom.datadict import DicomDictionary
+    from pydicom.datadict import DicomDictionary  # type: ignore[attr-defined]
     from pydicom.uid import UID_dictionary  # type: ignore[attr-defined]
 
     names = [entry[2] for entry in DicomDictionary.values()] + [entry[0] for entry in UID_dictionary.values()]

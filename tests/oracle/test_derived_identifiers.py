@@ -1,0 +1,208 @@
+import base64
+import hashlib
+import random
+import uuid
+import zlib
+from datetime import date, timedelta
+
+import pytest
+from pydicom.uid import generate_uid
+
+from phigate.formats.contents import Text
+from phigate.model.cases import CaseList
+from phigate.openphi_vision import AssetKey, Identifier, VisionAsset, VisionCase, VisionInput
+from phigate.oracle.text.other_cases import OtherCases
+from phigate.oracle.text.search import TextSearch
+
+NAME, ID, BORN, STUDY, UID, COMMENTS, METHOD = [
+    "00100010",
+    "00100020",
+    "00100030",
+    "00080020",
+    "00080018",
+    "00204000",
+    "00120063",
+]
+BODY_PART, STUDY_TIME, MEANING = "00180015", "00080030", "00120064/00080104"
+
+
+def case_of(*assets):
+    keys = [AssetKey(file=f"{number}.dcm", identifiers=items) for number, items in enumerate(assets)]
+    request = VisionInput(assets=[VisionAsset(payload=b"a")] * len(keys), track="dicom_preview")
+    return VisionCase(id="a", request=request, expected_hold=False, answers=keys)
+
+
+def header(name="Smith^John", mrn="KX48291736", born="19850314", study="20240607"):
+    planted = [("name", name, NAME), ("mrn", mrn, ID), ("birth_date", born, BORN), ("date", study, STUDY)]
+    return [Identifier(kind=kind, text=text, tag=tag, place="metadata") for kind, text, tag in planted]
+
+
+def findings(*exports, case=None):
+    """Each export is a mapping from tags to values. A file name has no tag."""
+    search = TextSearch(case or case_of(header()), OtherCases(CaseList(())))
+    found = []
+    for index, export in enumerate(exports):
+        texts = [Text("metadata" if tag else "file_name", text, tag=tag) for tag, text in export.items()]
+        found += search.in_texts(texts, index)
+    return search.settle(found)
+
+
+def leaked(*exports, case=None):
+    return {finding.kind for finding in findings(*exports, case=case) if finding.leaks}
+
+
+def md5(text):
+    return hashlib.md5(text.encode())
+
+
+def sha256(text):
+    return hashlib.sha256(text.encode())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("3/14/1985", "14.3.1985", "03/14/85", "14.03.85", "85-03-14", "14-MAR-85", "14MAR1985", "Mar 14 '85"),
+        *("March 14th, 1985", "14th of March 1985", "1985 Mar 14", "14 de marzo de 1985", "14. März 1985"),
+        *("1985年3月14日", "1985-03-14T00:00:00", "03141985", "DOB850314", "3141985", "9919850314001", "479606400"),
+    ],
+)
+def test_a_date_is_found_in_any_ordinary_spelling(text):
+    assert leaked({COMMENTS: f"born {text}"}) == {"birth_date"}
+
+
+@pytest.mark.parametrize(
+    ("value", "kind"),
+    [
+        *((value, "name") for value in ("jsmith", "smithj", "JOSMITH01", "ptsmith", "ResearchSmithCopy")),
+        *((value, "birth_date") for value in ("JS850314", "sj-031485", "ANONJS850314", "JS1985", "SMIJO0314")),
+        *((value, "mrn") for value in ("ANON291736", "ANON91736", "R482917", "900291736", "****1736", "63719284")),
+        (md5("KX48291736").hexdigest(), "mrn"),
+        (md5("48291736").hexdigest()[:8].upper(), "mrn"),
+        ("ID" + sha256("Smith^John").hexdigest()[:12], "name"),
+        (sha256("john smith").hexdigest()[-10:], "name"),
+        (hashlib.sha1(b"1985-03-14").hexdigest(), "birth_date"),
+        (sha256("Smith^John19850314").hexdigest()[:16], "name"),
+        (base64.urlsafe_b64encode(sha256("KX48291736").digest()).decode()[:12], "mrn"),
+        (base64.b32encode(md5("KX48291736").digest()).decode()[:10], "mrn"),
+        (str(int(md5("KX48291736").hexdigest(), 16))[:10], "mrn"),
+        (str(int(sha256("KX48291736").hexdigest(), 16) % 10**10), "mrn"),
+        (str(uuid.uuid5(uuid.NAMESPACE_OID, "KX48291736")), "mrn"),
+        (f"{zlib.crc32(b'KX48291736'):08x}", "mrn"),
+    ],
+)
+def test_a_pseudonym_made_from_an_identifier_is_a_leak(value, kind):
+    found = findings({ID: value, UID: generate_uid(entropy_srcs=["secret"])})
+    assert {(finding.kind, finding.tag) for finding in found} == {(kind, ID)}
+
+
+@pytest.mark.parametrize(
+    ("uid", "kind"),
+    [
+        ("1.2.826.0.1.3680043.8.20240607.17", "date"),
+        ("2.25.7719850314093015550271993650127840123", "birth_date"),
+        (generate_uid(entropy_srcs=["KX48291736"]), "mrn"),
+        (f"2.25.{int(md5('KX48291736').hexdigest(), 16)}", "mrn"),
+    ],
+)
+def test_a_uid_made_from_an_identifier_is_a_leak(uid, kind):
+    assert leaked({UID: uid}) == {kind}
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        {ID: md5("secretKX48291736").hexdigest()},
+        {ID: "ANON1736"},
+        {ID: "AB1985"},
+        {NAME: "Johnson^Blacksmith"},
+        {BORN: "19000101"},
+        {BORN: "19850101"},
+        {STUDY_TIME: "240607"},
+        {COMMENTS: "version 6.7.24 at 06:07:24"},
+        {BORN: "19841028", METHOD: "dates shifted by up to 137 days"},
+        {BORN: "19841028", COMMENTS: "pain for 137 days"},
+    ],
+)
+def test_look_alikes_are_left_alone(export):
+    assert not findings(export)
+
+
+@pytest.mark.parametrize("statement", ["dates shifted by -137 days", '{"date_offset": 137}', "offset 11836800 sec"])
+def test_a_stated_shift_gives_the_dates_away_from_any_file(statement):
+    assert leaked({BORN: "19841028"}, {METHOD: statement}) == {"birth_date"}
+
+
+def test_a_birthday_in_a_placeholder_year_is_a_leak_and_in_another_it_is_noted():
+    assert leaked({BORN: "19000314"}) == {"birth_date"}
+    assert [finding.code for finding in findings({BORN: "19840314"})] == ["birthday_repeated"]
+
+
+def test_a_shift_that_lands_on_another_study_is_no_leak_but_a_date_that_stayed_is():
+    case = case_of(header(study="20240607"), header(study="20240707"))
+    first, second = {BORN: "19850212", STUDY: "20240508"}, {BORN: "19850212", STUDY: "20240607"}
+    assert not leaked(first, second, case=case)
+    assert leaked(first, second | {STUDY: "20240707"}, case=case) == {"date"}
+    assert leaked({STUDY: "20240607"}, {STUDY: "20240707"}, case=case) == {"date"}
+
+
+@pytest.mark.parametrize(
+    ("name", "export", "is_leak"),
+    [
+        ("Long^Ann", {MEANING: "Retain Long. Modified Dates Option"}, False),
+        ("Long^Ann", {METHOD: "Retain Long. Modified Dates"}, False),
+        ("Long^Ann", {METHOD: "along the longitudinal axis"}, False),
+        ("Head^Ann", {BODY_PART: "HEAD"}, False),
+        ("Ward^Ann", {COMMENTS: "moved forward"}, False),
+        ("Long^Ann", {NAME: "LONG"}, True),
+        ("Long^Ann", {COMMENTS: "seen with Mrs Long today"}, True),
+        ("Long^Ann", {COMMENTS: "for A. Long"}, True),
+        ("Long^Ann", {None: "Long_01/image.dcm"}, True),
+        ("Long^Judy", {ID: "jlong"}, True),
+    ],
+)
+def test_a_name_that_is_also_a_word_counts_where_it_is_used_as_a_name(name, export, is_leak):
+    assert bool(leaked(export, case=case_of(header(name=name)))) == is_leak
+
+
+@pytest.mark.parametrize("kind", ["other", "mrn", "institution", "date"])
+@pytest.mark.parametrize(("label", "name"), [("Odile Marchetti", "Marchetti_1.png"), ("14/03/1985", "19850314.png")])
+def test_a_label_gets_its_spellings_whatever_its_kind(kind, label, name):
+    assert leaked({None: name}, case=case_of([Identifier(kind=kind, text=label, box=(0, 0, 1, 1))])) == {kind}
+
+
+@pytest.mark.parametrize(
+    ("text", "is_leak"), [("93 yo male", True), ("aged 93", True), ("090Y", False), ("93 mm", False)]
+)
+def test_an_age_over_89_is_found_in_free_text(text, is_leak):
+    case = case_of([Identifier(kind="age", text="093Y", place="metadata", tag="00101010")])
+    assert bool(leaked({COMMENTS: text}, case=case)) == is_leak
+
+
+def test_each_export_is_blamed_on_one_input():
+    found = findings({NAME: "Smith^John"}, {NAME: "Smith^John"}, case=case_of(header(), header()))
+    assert sorted((finding.export, finding.asset) for finding in found) == [(0, 0), (1, 1)]
+
+
+def test_digits_count_in_a_lone_pseudonym_and_not_among_hundreds_of_numbers():
+    rng = random.Random(0)
+    table = " ".join(str(rng.randrange(10**5, 10**6)) for _ in range(500))
+    assert leaked({COMMENTS: "291736"}) == {"mrn"}
+    assert not leaked({COMMENTS: f"{table} 291736"})
+
+
+def test_random_pseudonyms_uids_and_shifts_match_nothing():
+    rng = random.Random(1)
+    search = TextSearch(case_of(header()), OtherCases(CaseList(())))
+    for _ in range(500):
+        shift = timedelta(rng.randrange(1, 3650))
+        export = {
+            NAME: base64.b32encode(rng.randbytes(10)).decode(),
+            ID: f"ANON{rng.randrange(10**6):06}",
+            COMMENTS: rng.randbytes(8).hex(),
+            UID: f"2.25.{rng.getrandbits(128)}",
+            BORN: f"{date(1985, 3, 14) - shift:%Y%m%d}",
+            STUDY: f"{date(2024, 6, 7) - shift:%Y%m%d}",
+        }
+        found = search.settle(search.in_texts([Text("metadata", text, tag=tag) for tag, text in export.items()], 0))
+        assert not [finding for finding in found if finding.leaks]
