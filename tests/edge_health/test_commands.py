@@ -1,6 +1,7 @@
 """`phigate pin` and `phigate profile`, with real worker processes."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -63,8 +64,16 @@ def test_as_pinned_it_passes_with_the_same_pixels_at_another_compression_level(n
     assert (measured["page_latency_ms"]["n"], measured["cold_start_ms"]["n"]) == (6, 1)
     assert measured["process_rss_bytes"]["scope"] == "process_tree_peak"
     assert measured["process_cpu_seconds_proxy"]["scope"] == "process_tree"
+    assert f"{os.cpu_count()} cores" in report["raw"]["setting"]["device"]
     assert invoke(["verify", "run"]) == 0
     assert not any("weights.bin" in path.read_text() for path in Path("run").iterdir())
+
+
+def test_sustain_cannot_shorten_a_pinned_duration(capsys):
+    edit("class.toml", sustained_seconds=600)
+    assert invoke(["profile", "class.toml", "--sustain", "1", "--out", "run"]) == 2
+    assert "at least 600 s" in capsys.readouterr().err
+    assert not Path("run").exists()
 
 
 def test_the_files_keys_are_the_profiles_fields():

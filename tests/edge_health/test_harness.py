@@ -168,6 +168,15 @@ def test_thermal_evidence_may_be_waived_but_heat_that_was_seen_still_counts():
     assert "resource_budget" in FakeDevice(samples={3: {"thermal_level": 3}}).report(profile)["failures"]
 
 
+def test_one_hot_part_fails_the_heat_gate_but_cool_parts_do_not_pass_it():
+    def outcomes(level):
+        device = FakeDevice(every_sample={"thermal_level": None, "partial_thermal_level": level})
+        gates = device.report(make_profile(require_thermal=False))["gates"]
+        return [gate["outcome"] for gate in gates if gate["name"] == "thermal"]
+
+    assert (outcomes(0), outcomes(3)) == ([], ["failed"])
+
+
 @pytest.mark.parametrize("tier", [DeviceTier.MLX, DeviceTier.CORE_ML, DeviceTier.ACCELERATOR])
 def test_accelerated_tiers_need_a_budget_and_allocator_evidence(tier):
     with pytest.raises(VisionGateError, match="maximum_device_memory_bytes"):

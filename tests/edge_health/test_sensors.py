@@ -17,6 +17,7 @@ from phigate.edge_health.sensors.linux_thermal import LinuxThermometer
 from phigate.edge_health.sensors.macos_thermal import MacThermometer
 from phigate.edge_health.sensors.nvml import GpuEnergyMeter, GpuThermometer
 from phigate.edge_health.sensors.process_memory import read_memory, reaped_peak_bytes
+from phigate.edge_health.sensors.process_tree import ProcessTree
 from phigate.edge_health.sensors.rapl import RaplMeter
 from phigate.model.errors import Unavailable
 
@@ -27,9 +28,9 @@ def write(folder, **values):
         (folder / name).write_text(f"{value}\n")
 
 
-def write_zone(root, index, celsius, **trips):
+def write_zone(root, index, celsius, measures="cpu-thermal", **trips):
     zone = root / "thermal" / f"thermal_zone{index}"
-    write(zone, temp=celsius * 1000)
+    write(zone, temp=celsius * 1000, type=measures)
     for trip, (kind, limit) in enumerate(trips.items()):
         write(zone, **{f"trip_point_{trip}_type": kind, f"trip_point_{trip}_temp": limit * 1000})
     return zone
@@ -42,10 +43,27 @@ def test_a_zone_is_mapped_by_its_own_trip_points(tmp_path, celsius, level):
 
 
 def test_the_worst_sensor_sets_the_level_and_other_chips_are_ignored(tmp_path):
-    write_zone(tmp_path, 0, 95, passive=-274, critical=127)
+    write_zone(tmp_path, 0, 95, "acpitz", passive=-274, critical=127)
     write(tmp_path / "hwmon/hwmon0", name="nvme", temp1_input=99000, temp1_crit=80000)
-    write(tmp_path / "hwmon/hwmon1", name="coretemp", temp2_input=82000, temp2_max=80000, temp2_crit=100000)
-    assert LinuxThermometer(tmp_path).read() == (2, 95)
+    write(tmp_path / "hwmon/hwmon1", name="coretemp", temp2_input=89000, temp2_max=80000, temp2_crit=100000)
+    assert LinuxThermometer(tmp_path).read() == (1, 95)
+
+
+@pytest.mark.parametrize(("celsius", "level"), [(82, 0), (88, 1), (97, 1), (98, 2), (100, 2), (105, 3)])
+def test_an_intel_processor_throttles_at_its_junction_limit_and_not_at_max(tmp_path, celsius, level):
+    write(tmp_path / "hwmon/hwmon0", name="coretemp", temp1_input=celsius * 1000, temp1_max=80000, temp1_crit=100000)
+    assert LinuxThermometer(tmp_path).read() == (level, celsius)
+
+
+@pytest.mark.parametrize("board", ["acpitz", "iwlwifi_1", ""])
+def test_a_cool_board_does_not_stand_in_for_a_processor_that_cannot_be_graded(tmp_path, board):
+    write_zone(tmp_path, 0, 30, board, critical=105)
+    if board:
+        with pytest.raises(Unavailable, match="no processor"):
+            LinuxThermometer(tmp_path)
+    write(tmp_path / "hwmon/hwmon0", name="k10temp", temp1_input=99000)
+    with pytest.raises(Unavailable, match="limits"):
+        LinuxThermometer(tmp_path)
 
 
 def test_a_sensor_that_stops_answering_makes_the_level_unknown(tmp_path):
@@ -100,6 +118,7 @@ def gpu(monkeypatch):
     }
     calls = {
         "nvmlInit": lambda: None,
+        "nvmlDeviceGetName": lambda _: "NVIDIA H100",
         "nvmlDeviceGetHandleByUUID": lambda uuid: state if uuid == "GPU-ours" else unsupported(),
         "nvmlDeviceGetTemperatureV": unsupported,
         "nvmlDeviceGetTemperature": lambda handle, _: handle.celsius,
@@ -146,6 +165,41 @@ def test_a_monitor_keeps_the_heat_between_samples_and_reads_the_workers_own_gpu(
     assert (hot.thermal_level, hot.temperature_celsius, hot.device_memory_bytes) == (2, 88, 4096)
     assert (cooled.thermal_level, cooled.temperature_celsius) == (0, 50)
     assert {counter.scope: counter.joules for counter in hot.energy}["whole_gpu"] == gpu.millijoules / 1000
+
+
+@pytest.mark.parametrize(
+    ("spec", "graded_processor", "levels"),
+    [
+        (CandidateSpec(), True, (0, None)),
+        (CandidateSpec(tier="browser", webgpu=True), True, (None, 0)),
+        (CandidateSpec(tier="mlx"), True, (None, 0)),
+        (CandidateSpec(tier="optional_accelerator"), False, (None, 3)),
+    ],
+)
+def test_a_level_needs_every_part_that_works(gpu, tmp_path, monkeypatch, spec, graded_processor, levels):
+    gpu.celsius = 96
+    write_zone(tmp_path, 0, 50, **{"critical": 100} if graded_processor else {})
+    monkeypatch.setattr(monitor, "LinuxThermometer", lambda: LinuxThermometer(tmp_path))
+    answers = {torch_allocator.device_uuid: "GPU-ours", reaped_peak_bytes: 0}
+    with closing(monitor.Monitor(SimpleNamespace(pid=os.getpid(), spec=spec, call=answers.get))) as watcher:
+        sample = watcher.sample(has_run=True)
+    assert (sample.thermal_level, sample.partial_thermal_level) == levels
+    assert watcher.gpu_model == (None if graded_processor else "NVIDIA H100")
+
+
+def test_macos_cpu_time_has_that_of_ended_children(monkeypatch):
+    def proc_pid_rusage(_pid, _, words):
+        words[2], words[3], words[12], words[13] = (seconds * 24_000_000 for seconds in (1, 2, 30, 40))
+
+    def mach_timebase_info(timebase):
+        timebase[:] = 125, 3
+
+    tree = ProcessTree(os.getpid())
+    monkeypatch.setattr(tree, "_update_members", lambda: None)
+    monkeypatch.setattr(sys, "platform", "darwin")
+    system = SimpleNamespace(proc_pid_rusage=proc_pid_rusage, mach_timebase_info=mach_timebase_info)
+    monkeypatch.setattr(macos_footprint, "_system", lambda: system)
+    assert tree.cpu_seconds() == pytest.approx(73)
 
 
 def test_allocators_are_read_only_if_the_workload_loaded_them(monkeypatch):

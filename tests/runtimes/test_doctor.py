@@ -6,6 +6,7 @@ from support.tiers import need_browser
 from phigate.candidates.registry import CandidateStatus
 from phigate.cli.app import invoke
 from phigate.model.tiers import DeviceTier
+from phigate.runtimes import availability, hardware
 
 
 def rows(text):
@@ -22,9 +23,20 @@ def test_it_lists_what_works_here(capsys):
         assert any(row.startswith((f"{name} yes ", f"{name} no ")) for row in shown)
 
 
+def test_it_loads_no_gpu_library_where_there_is_no_gpu(monkeypatch):
+    monkeypatch.setattr(hardware, "has_nvidia_driver", lambda: False)
+    monkeypatch.setattr(hardware, "_LINUX_GPU_DEVICES", ())
+    monkeypatch.setattr(sys, "platform", "linux")
+    opened = []
+    monkeypatch.setattr(availability, "describe_tier", lambda tier, **_: opened.append(tier) or "")
+    works = {status.name: status.works for status in availability.list_tiers()}
+    assert opened == [DeviceTier.CPU, DeviceTier.CORE_ML]
+    assert not any(works[name] for name in ("mlx", "optional_accelerator", "browser --webgpu"))
+
+
 @pytest.fixture
 def no_extras(monkeypatch):
-    for module in ("playwright.sync_api", "torch", "mlx.core"):
+    for module in ("playwright", "playwright.sync_api", "torch", "mlx", "mlx.core", "pynvml"):
         monkeypatch.setitem(sys.modules, module, None)
 
 

@@ -11,6 +11,7 @@ from support.tiers import graph, need_modules, node
 from phigate.model.errors import Unavailable, VisionGateError
 from phigate.model.tiers import DeviceTier
 from phigate.runtimes import core_ml
+from phigate.runtimes.onnx_file import parse_model, state_pads
 from phigate.runtimes.onnx_runtime import import_onnxruntime, open_session, session_options
 from phigate.runtimes.registry import open_runtime
 
@@ -77,6 +78,19 @@ def test_core_ml_compiles_once_for_each_shape(real_model, monkeypatch):
     for batch, expected in examples * 2:
         np.testing.assert_allclose(model(batch), expected, atol=1e-3)
     assert len(compiled) == 1 + len(examples)
+
+
+def test_every_window_states_its_padding_for_core_ml(real_model):
+    def unstated(model):
+        settings = ({entry.name: entry.s for entry in each.attribute} for each in model.graph.node)
+        windows = (each for each in settings if "kernel_shape" in each)
+        return [each for each in windows if "pads" not in each and b"SAME" not in each.get("auto_pad", b"")]
+
+    assert not unstated(parse_model(real_model[0]))
+    users = parse_model(graph(node("AveragePool", kernel_shape=[1, 2], auto_pad="VALID")))
+    assert unstated(users)
+    state_pads(users)
+    assert not unstated(users)
 
 
 def test_webgpu_belongs_to_the_browser_tier():

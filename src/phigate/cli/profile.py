@@ -16,7 +16,10 @@ def profile(
     out: options.RunOut = None,
     corpus: Annotated[Path | None, Parameter(help="Where the profile's corpus folder is now, if it has moved.")] = None,
     sustain: Annotated[
-        float | None, Parameter(help="Go on for this many seconds, and show drift.", validator=validators.Number(gt=0))
+        float | None,
+        Parameter(
+            help="Go on for this many seconds, no fewer than pinned, and show drift.", validator=validators.Number(gt=0)
+        ),
     ] = None,
     show_output: options.ShowOutput = False,
 ) -> int:
@@ -30,6 +33,8 @@ def profile(
     from phigate.views.device_terminal import show_device_run
 
     pinned = read_profile(file)
+    least = pinned.sustained_seconds or 0
+    require(not sustain or sustain >= least, f"--sustain: the profile requires at least {least:g} s; give no less")
     pinned = replace(pinned, corpus=corpus or pinned.corpus, sustained_seconds=sustain or pinned.sustained_seconds)
     require(
         pinned.corpus.is_dir(), "the profile's corpus folder is missing; carry it with the profile, or give --corpus"

@@ -6,7 +6,8 @@ from typing import Literal
 from phigate.edge_health.profile import DeviceProfile
 from phigate.edge_health.resources import ResourceSample
 from phigate.edge_health.workload import DeviceTrial
-from phigate.model.record import Amount, Flag, PositiveAmount, Record
+from phigate.model.provenance import host_manifest
+from phigate.model.record import Amount, Flag, PositiveAmount, Record, added_later
 
 
 class Run(Record):
@@ -48,6 +49,20 @@ class Setting(Record):
     sensors: tuple[str, ...] = ()
     # The tracks that the vision gate requires, if the harness was told.
     tracks: tuple[str, ...] = ()
+    # Its processor, memory and system, and the GPU in use if that is known. Never the host's name.
+    device: str | None = added_later(None)
+
+
+def describe_device(gpu: str | None = None) -> str:
+    host = host_manifest()
+    parts = (
+        host["processor"] or host["machine"],
+        f"{host['cores']} cores",
+        f"{host['memory_gib']} GiB",
+        gpu,
+        host["system"],
+    )
+    return ", ".join(filter(None, parts))
 
 
 class Evidence(Record):

@@ -188,7 +188,11 @@ _RESOURCE_GATES = (
         "thermal",
         "resource_budget",
         "Highest thermal level",
-        lambda _, e: e.highest("thermal_level"),
+        # A part that is over the limit fails the gate alone, but cool parts can't pass it for the whole.
+        lambda p, e: (
+            e.highest("thermal_level")
+            + [level for level in e.highest("partial_thermal_level") if level > p.maximum_thermal_level]
+        ),
         lambda p: p.maximum_thermal_level,
         "level",
         optional=lambda p: not p.require_thermal,

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any
 
-from phigate.edge_health.evidence import Evidence, Run, Setting, Stop
+from phigate.edge_health.evidence import Evidence, Run, Setting, Stop, describe_device
 from phigate.edge_health.gates import is_safe
 from phigate.edge_health.profile import DeviceProfile
 from phigate.edge_health.report import build_report
@@ -60,7 +60,7 @@ class Harness:
     clock: Clock
     cpu_clock: Clock
     cancelled: Callable[[], bool] = lambda: False
-    setting: Setting = field(default_factory=Setting)
+    setting: Setting = field(default_factory=lambda: Setting(device=describe_device()))
     runs: list[Run] = field(default_factory=list, init=False)
     stop: Stop | None = field(default=None, init=False)
 

@@ -12,7 +12,7 @@ from phigate.edge_health.sensors import macos_footprint, mlx_allocator, torch_al
 from phigate.edge_health.sensors.interface import EnergyMeter, Heat, Thermometer, hottest
 from phigate.edge_health.sensors.linux_thermal import LinuxThermometer
 from phigate.edge_health.sensors.macos_thermal import MacThermometer
-from phigate.edge_health.sensors.nvml import GpuEnergyMeter, GpuThermometer
+from phigate.edge_health.sensors.nvml import GpuEnergyMeter, GpuThermometer, gpu_model
 from phigate.edge_health.sensors.process_memory import reaped_peak_bytes
 from phigate.edge_health.sensors.process_tree import ProcessTree
 from phigate.edge_health.sensors.rapl import RaplMeter
@@ -51,7 +51,10 @@ class Monitor:
             raise WorkerLost("worker_died")
         self._tree = ProcessTree(worker.pid)
         self.allocator = _WEBGPU if worker.spec.webgpu else _ALLOCATORS.get(worker.spec.tier)
-        self._thermometers, self._meters = _find_sensors(worker)
+        uuid = worker.call(torch_allocator.device_uuid) if worker.spec.tier == DeviceTier.ACCELERATOR else None
+        self.gpu_model = uuid and gpu_model(uuid)
+        self._thermometers, self._grades_all = _find_thermometers(uuid, uses_gpu=self.allocator is not None)
+        self._meters: list[EnergyMeter] = _working([RaplMeter, *([lambda: GpuEnergyMeter(uuid)] if uuid else [])])
         found: list[Thermometer | EnergyMeter | Allocator]
         found = [*self._thermometers, *self._meters, *([self.allocator] if self.allocator else [])]
         self.sensors = ("process tree", *(sensor.name for sensor in found))
@@ -71,12 +74,15 @@ class Monitor:
             # Without the thread, processes may have come and gone unseen.
             rss_bytes = self._tree.take_peak_bytes(reaped) if self._thread.is_alive() else None
             energy = self._read_slow_sensors()
-            heat, self._heats = hottest(self._heats), []
+            heats, self._heats = self._heats, []
+        heat = hottest(heats if self._grades_all else [*heats, Heat(None, None)])
+        known = max((each.level for each in heats if each.level is not None), default=None)
         return ResourceSample(
             observed_at=time.perf_counter(),
             rss_bytes=rss_bytes,
             rss_scope="process_tree_peak",
             thermal_level=heat.level,
+            partial_thermal_level=known if heat.level is None else None,
             temperature_celsius=heat.celsius,
             # An allocator that is still empty after a run is no evidence that the device did the work.
             device_memory_bytes=(device_bytes or None) if has_run else device_bytes,
@@ -111,17 +117,14 @@ class Monitor:
         )
 
 
-def _find_sensors(worker: Worker) -> tuple[list[Thermometer], list[EnergyMeter]]:
-    thermometers: list[Thermometer] = _working([LinuxThermometer, MacThermometer])
-    meters: list[EnergyMeter] = _working([RaplMeter])
-    if worker.spec.tier != DeviceTier.ACCELERATOR:
-        return thermometers, meters
-    uuid = worker.call(torch_allocator.device_uuid)
-    if uuid is None:
-        return [], meters
-    # The processor's temperature alone says nothing of the GPU's.
-    on_gpu: list[Thermometer] = _working([lambda: GpuThermometer(uuid)])
-    return on_gpu and thermometers + on_gpu, meters + _working([lambda: GpuEnergyMeter(uuid)])
+def _find_thermometers(uuid: str | None, *, uses_gpu: bool) -> tuple[list[Thermometer], bool]:
+    """Those that work, and whether they grade the processor and any GPU in use. Neither speaks for the other."""
+    whole_mac: list[Thermometer] = _working([MacThermometer])
+    if whole_mac:
+        return whole_mac, True
+    processor: list[Thermometer] = _working([LinuxThermometer])
+    gpu: list[Thermometer] = _working([lambda: GpuThermometer(uuid)] if uuid else [])
+    return processor + gpu, bool(processor and (gpu or not uses_gpu))
 
 
 def _working(openers: Iterable[Callable[[], Sensor]]) -> list[Sensor]:

@@ -11,7 +11,8 @@ from typing import Any
 
 from phigate.candidates.spec import CandidateSpec
 from phigate.candidates.worker import Worker
-from phigate.corpus.folder import FolderCorpus, write_corpus
+from phigate.corpus.folder import write_corpus
+from phigate.corpus.selection import without_other_formats
 from phigate.edge_health.evidence import Evidence, Run, Stop
 from phigate.edge_health.gates import GateResult, judge
 from phigate.edge_health.judging import decision_digests
@@ -89,19 +90,22 @@ def pin_profile(
     request.out.parent.mkdir(parents=True, exist_ok=True)
     with ExitStack() as undo, Worker(request.spec, threads=request.threads, show_output=show_output) as worker:
         if not request.source.folder:
-            drawn = open_source(request.source)
+            drawn = without_other_formats(open_source(request.source))
             create_folder(request.corpus_folder, private=not drawn.synthetic, role="the corpus folder")
             undo.callback(shutil.rmtree, request.corpus_folder)
             write_corpus(drawn, request.corpus_folder)
-        pinned = _pin(request, worker, FolderCorpus(request.corpus_folder), progress)
+        stored = CorpusSource(
+            folder=request.corpus_folder, tracks=request.source.tracks, formats=request.source.formats
+        )
+        pinned = _pin(replace(request, source=stored), worker, stored.open(), progress)
         if pinned.profile:
             undo.pop_all()
     return pinned
 
 
 def _pin(request: PinRequest, worker: Worker, corpus: Corpus, progress: Progress) -> Pinned:
-    source = CorpusSource(folder=request.corpus_folder)
-    request = replace(request, source=source, policy=request.policy.scoped(corpus.tracks, request.source.tracks))
+    policy = request.policy.scoped(corpus.tracks, request.source.tracks, request.source.formats)
+    request = replace(request, policy=policy)
     workload = WorkerWorkload(worker, corpus, request.policy, parity=request.parity, threads=request.threads)
     with closing(workload):
         same_cases = not request.reference or request.reference.dataset_digest == workload.dataset_digest

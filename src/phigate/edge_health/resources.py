@@ -13,7 +13,7 @@ from phigate.edge_health.profile import ThermalLevel
 from phigate.edge_health.sensors.interface import EnergyScope
 from phigate.edge_health.sensors.process_memory import read_memory
 from phigate.model.digests import digest_json, digest_source
-from phigate.model.record import Amount, Count, Digest, PositiveAmount, Record, require
+from phigate.model.record import Amount, Count, Digest, PositiveAmount, Record, added_later, require
 
 STALE_AFTER_S = 0.5
 
@@ -45,6 +45,8 @@ class ResourceSample(Record):
     device_memory_scope: DeviceMemoryScope | None = None
     temperature_celsius: Number | None = None
     energy: tuple[EnergyCounter, ...] = ()
+    # Where `thermal_level` is unknown because some part can't be graded: the highest level of those that can.
+    partial_thermal_level: ThermalLevel | None = added_later(None)
 
     def __post_init__(self) -> None:
         require(

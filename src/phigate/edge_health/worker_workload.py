@@ -7,7 +7,7 @@ from itertools import count
 from phigate.candidates.command import CommandCandidate
 from phigate.candidates.serve import current_provenance
 from phigate.candidates.worker import Worker
-from phigate.edge_health.evidence import Setting
+from phigate.edge_health.evidence import Setting, describe_device
 from phigate.edge_health.judging import TrialJudge
 from phigate.edge_health.monitor import Monitor
 from phigate.edge_health.profile import RATE_LIMITS, Parity
@@ -31,7 +31,8 @@ class WorkerWorkload(SplitWorkload[list[CaseResult]]):
     def __init__(self, worker: Worker, corpus: Corpus, policy: VisionGatePolicy, *, parity: Parity, threads: int):
         self._worker, self._corpus = worker, corpus
         tracks = policy.required_tracks or corpus.tracks
-        self._indexes = [index for index, entry in enumerate(corpus.entries) if entry.track in tracks]
+        in_scope = policy.scoped(tracks).requires
+        self._indexes = [index for index, entry in enumerate(corpus.entries) if in_scope(entry)]
         require(self._indexes, "the corpus has no case in the required tracks")
         self._judge = TrialJudge(corpus, self._indexes, policy, parity)
         self._pid, self._has_run = worker.pid, False
@@ -50,6 +51,7 @@ class WorkerWorkload(SplitWorkload[list[CaseResult]]):
             cpu_scope="process_tree",
             sensors=self.monitor.sensors,
             tracks=tracks,
+            device=describe_device(self.monitor.gpu_model),
         )
 
     def show_progress(self, progress: Progress, *, runs: int) -> None:

@@ -9,7 +9,6 @@ import numpy as np
 
 from phigate.model.errors import Unavailable, VisionGateError
 from phigate.runtimes.interface import Model
-from phigate.runtimes.onnx_file import example_shape, parse_model, with_input_shape
 from phigate.runtimes.onnx_runtime import import_onnxruntime, open_session, session_options
 
 PROVIDER = "CoreMLExecutionProvider"
@@ -36,7 +35,10 @@ class CoreMlRuntime:
         return versions | {"provider": PROVIDER} | SETTINGS
 
     def load(self, onnx_model: bytes) -> Model:
+        from phigate.runtimes.onnx_file import example_shape, parse_model, state_pads, with_input_shape
+
         model = parse_model(onnx_model)
+        state_pads(model)
 
         @lru_cache(maxsize=_MOST_SHAPES_KEPT)
         def compiled(shape: tuple[int, ...]) -> Model:

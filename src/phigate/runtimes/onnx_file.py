@@ -42,3 +42,14 @@ def with_input_shape(model: onnx.ModelProto, shape: Sequence[int]) -> bytes:
     fixed.graph.output[0].type.tensor_type.ClearField("shape")
     payload: bytes = fixed.SerializeToString()
     return payload
+
+
+def state_pads(model: onnx.ModelProto) -> None:
+    """Write out the zero padding of pools and convolutions that leave it unsaid, since Core ML requires it."""
+    for node in model.graph.node:
+        settings = {entry.name: entry for entry in node.attribute}
+        mode = settings["auto_pad"].s if "auto_pad" in settings else b"NOTSET"
+        if "kernel_shape" in settings and "pads" not in settings and mode in (b"NOTSET", b"VALID"):
+            if mode == b"VALID":
+                settings["auto_pad"].s = b"NOTSET"
+            node.attribute.append(onnx.helper.make_attribute("pads", [0, 0] * len(settings["kernel_shape"].ints)))

@@ -118,7 +118,10 @@ def _accept_any_height(graph: "GraphProto") -> bool:
         ):
             rows_merged = f"{pool.output[0]}.rows_merged"
             mean = helper.make_node("ReduceMean", pool.input, [rows_merged], axes=[2], keepdims=1)
-            pairs = helper.make_node("AveragePool", [rows_merged], pool.output, kernel_shape=[1, 2], strides=[1, 2])
+            # Core ML's pools require their padding to be stated, even where it is none.
+            pairs = helper.make_node(
+                "AveragePool", [rows_merged], pool.output, kernel_shape=[1, 2], strides=[1, 2], pads=[0, 0, 0, 0]
+            )
             pool.CopyFrom(pairs)
             graph.node.insert(index, mean)
             graph.input[0].type.tensor_type.shape.dim[2].dim_param = "height"

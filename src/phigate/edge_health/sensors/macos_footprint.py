@@ -1,4 +1,4 @@
-"""The memory that macOS charges to a process: in all, and for graphics."""
+"""What macOS charges to a process: memory in all and for graphics, and CPU time."""
 
 import ctypes
 import os
@@ -12,6 +12,8 @@ NAME = "macOS footprint"
 # rusage_info_v4 in sys/resource.h, as 64-bit words. The first two are a UUID.
 _RUSAGE_INFO_V4, _RUSAGE_WORDS = 4, 37
 _PHYS_FOOTPRINT, _LIFETIME_MAX_PHYS_FOOTPRINT = 9, 30
+# User and system time, its own and then its reaped descendants'.
+_CPU_TICKS = 2, 3, 12, 13
 # Revision 3 of task_vm_info in mach/task_info.h, as 64-bit words.
 _TASK_VM_INFO, _VM_INFO_WORDS = 22, 42
 _GRAPHICS_FOOTPRINT, _GRAPHICS_FOOTPRINT_COMPRESSED = 34, 35
@@ -24,9 +26,17 @@ def check() -> None:
 
 def footprint_bytes(pid: int) -> tuple[int, int] | None:
     """The footprint now, and its lifetime peak. Unlike RSS, it counts compressed and Metal memory."""
-    words = (ctypes.c_uint64 * _RUSAGE_WORDS)()
-    failed = _system().proc_pid_rusage(pid, _RUSAGE_INFO_V4, words)
-    return None if failed else (words[_PHYS_FOOTPRINT], words[_LIFETIME_MAX_PHYS_FOOTPRINT])
+    words = _usage(pid)
+    return (words[_PHYS_FOOTPRINT], words[_LIFETIME_MAX_PHYS_FOOTPRINT]) if words else None
+
+
+def cpu_seconds(pid: int) -> float | None:
+    """With the time of the descendants that it has waited for, which psutil gives as zero on macOS."""
+    words, timebase = _usage(pid), (ctypes.c_uint32 * 2)()
+    if not words or _system().mach_timebase_info(timebase):
+        return None
+    # A tick is a nanosecond on Intel, and 125/3 of one on Apple silicon.
+    return float(sum(words[field] for field in _CPU_TICKS) * timebase[0] / timebase[1] / 1e9)
 
 
 def graphics_bytes() -> int | None:
@@ -39,6 +49,11 @@ def graphics_bytes() -> int | None:
     if failed or count.value < _VM_INFO_WORDS * 2:
         return None
     return int(words[_GRAPHICS_FOOTPRINT] + words[_GRAPHICS_FOOTPRINT_COMPRESSED])
+
+
+def _usage(pid: int) -> list[int] | None:
+    words = (ctypes.c_uint64 * _RUSAGE_WORDS)()
+    return None if _system().proc_pid_rusage(pid, _RUSAGE_INFO_V4, words) else list(words)
 
 
 @cache

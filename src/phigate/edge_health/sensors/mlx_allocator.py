@@ -2,16 +2,19 @@
 
 import sys
 
-from phigate.model.errors import Unavailable, install_hint
+from phigate.model.errors import Unavailable
+from phigate.runtimes.extras import find_extra, require_extra
+from phigate.runtimes.hardware import require_mlx_gpu
 
 NAME = "MLX allocator"
 
 
 def check() -> None:
-    try:
-        import mlx.core as mx
-    except ImportError:
-        raise Unavailable(f"MLX is not installed; {install_hint('mlx')}") from None
+    find_extra("mlx")
+    require_mlx_gpu()
+    require_extra("mlx")
+    import mlx.core as mx
+
     if not mx.is_available(mx.gpu):
         raise Unavailable("MLX finds no GPU; it needs Apple silicon")
 

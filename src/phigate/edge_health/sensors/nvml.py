@@ -1,15 +1,19 @@
 """An NVIDIA GPU's temperature and energy counter. Both cover the whole GPU, whoever is using it."""
 
+from contextlib import suppress
 from typing import Any
 
 from phigate.edge_health.sensors.interface import EnergyScope, Heat, Thresholds
-from phigate.model.errors import Unavailable
+from phigate.model.errors import Unavailable, install_hint
 
 
 class _Gpu:
     def __init__(self, uuid: str | None) -> None:
         """CUDA and NVML number GPUs differently, so the one in use is named by its UUID. None takes the first."""
-        import pynvml
+        try:
+            import pynvml
+        except ImportError:
+            raise Unavailable(f"nvidia-ml-py is not installed; {install_hint('cuda')}") from None
 
         self.nvml: Any = pynvml
         try:
@@ -25,9 +29,21 @@ class _Gpu:
         except (self.nvml.NVMLError, AttributeError):
             return None
 
+    def model(self) -> str | None:
+        try:
+            return str(self.nvml.nvmlDeviceGetName(self._handle))
+        except self.nvml.NVMLError:
+            return None
+
     def thresholds_c(self, *names: str) -> list[int]:
         kinds = [getattr(self.nvml, f"NVML_TEMPERATURE_THRESHOLD_{name}") for name in names]
         return [value for kind in kinds if (value := self.ask("nvmlDeviceGetTemperatureThreshold", kind))]
+
+
+def gpu_model(uuid: str) -> str | None:
+    with suppress(Unavailable):
+        return _Gpu(uuid).model()
+    return None
 
 
 class GpuThermometer:

@@ -1,11 +1,13 @@
 """Memory and CPU time of a process and all that it starts, watched from outside."""
 
+import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass
 
 import psutil
 
+from phigate.edge_health.sensors import macos_footprint
 from phigate.edge_health.sensors.process_memory import Memory, read_memory, restart_peak, shared_bytes
 
 # Walking a process's pages is slow and stalls it, so its share of shared pages is kept for this long.
@@ -96,6 +98,8 @@ def _meet(pid: int) -> tuple[int, _Member] | None:
 
 
 def _cpu_seconds(process: psutil.Process) -> float:
+    if sys.platform == "darwin":
+        return macos_footprint.cpu_seconds(process.pid) or 0.0
     with suppress(psutil.Error):
         times = process.cpu_times()
         return times.user + times.system + times.children_user + times.children_system

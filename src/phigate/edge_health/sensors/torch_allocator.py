@@ -3,16 +3,19 @@
 import sys
 from typing import Any
 
-from phigate.model.errors import Unavailable, install_hint
+from phigate.model.errors import Unavailable
+from phigate.runtimes.extras import find_extra, require_extra
+from phigate.runtimes.hardware import require_nvidia_driver
 
 NAME = "PyTorch allocator"
 
 
 def check() -> None:
-    try:
-        import torch
-    except ImportError:
-        raise Unavailable(f"PyTorch is not installed; {install_hint('cuda')}") from None
+    find_extra("cuda")
+    require_nvidia_driver()
+    require_extra("cuda")
+    import torch
+
     if not torch.cuda.is_available():
         raise Unavailable("PyTorch finds no CUDA device; it needs an NVIDIA GPU and a CUDA build")
 

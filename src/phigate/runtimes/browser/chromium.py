@@ -7,8 +7,6 @@ import threading
 from concurrent.futures import Future
 from tempfile import TemporaryDirectory
 
-from playwright.sync_api import Error, sync_playwright
-
 from phigate.model.errors import Unavailable
 
 SETTING = "PHIGATE_CHROMIUM"
@@ -52,6 +50,8 @@ class Chromium:
         self._thread.join()
 
     def _run(self, program: str, url: str, webgpu: bool, started: Future[str]) -> None:
+        from playwright.sync_api import Error, sync_playwright
+
         try:
             with TemporaryDirectory(ignore_cleanup_errors=True) as dumps, sync_playwright() as playwright:
                 browser = playwright.chromium.launch(
