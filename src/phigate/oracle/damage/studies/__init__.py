@@ -1,0 +1,1 @@
+"""Damage to a DICOM study: what an export made worse than its source."""

@@ -1,0 +1,87 @@
+"""A source's header beside its export's, attribute by attribute."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from phigate.formats.dicom.dictionary import is_private
+from phigate.formats.dicom.elements import PIXEL_TAGS
+from phigate.formats.dicom.header import NUMBER_CODES, STRING_VRS, Attribute, Header
+from phigate.model.findings import Finding
+from phigate.model.tags import tag_path
+
+Tags = tuple[int, ...]
+# For each tag path, the attribute of each item that has it.
+Paths = dict[Tags, list[Attribute]]
+Value = str | float | bytes
+
+STANDARD_UID_ROOT = "1.2.840.10008."
+# What stands in for a value in a file that was de-identified before. A second tool may write the same.
+_STAND_IN = re.compile(r"(?:anon\w*|removed|none|unknown|dummy|[\W_0x]|19000101)*+", re.IGNORECASE)
+
+
+class HeaderPair:
+    """`asset` and `index` are what findings call the two files."""
+
+    def __init__(self, source: Header, export: Header, asset: int | None = None, index: int | None = None) -> None:
+        self.source, self.export, self.asset, self.index = source, export, asset, index
+        self.before, self.after = paths_of(source), paths_of(export)
+
+    @cached_property
+    def changed(self) -> list[Tags]:
+        """The paths of the values that differ in their bytes, or that only one file has. Sequences are left out."""
+        before, after = self.before, self.after
+        return [tags for tags in before | after if _stored(before.get(tags, ())) != _stored(after.get(tags, ()))]
+
+    @cached_property
+    def changed_sequences(self) -> set[Tags]:
+        return {tags[:end] for tags in self.changed for end in range(1, len(tags))}
+
+    def finding(self, code: str, tags: Tags, detail: str | None = None) -> Finding:
+        return attribute_finding(code, tags, self.asset, self.index, detail)
+
+
+def attribute_finding(
+    code: str, tags: Tags, asset: int | None, export: int | None, detail: str | None = None, kind: str | None = None
+) -> Finding:
+    if any(map(is_private, tags)):
+        place = "private_attribute"
+    else:
+        place = "sequence" if len(tags) > 1 else "file_meta" if tags[0] >> 16 == 2 else "metadata"
+    return Finding(code=code, channel=place, asset=asset, export=export, tag=tag_path(tags), detail=detail, kind=kind)
+
+
+def paths_of(header: Header) -> Paths:
+    """Every attribute but the pixels, each sequence before what is in it."""
+    paths: Paths = {}
+    for attribute in header.every():
+        if attribute.tag not in PIXEL_TAGS:
+            paths.setdefault(attribute.tags, []).append(attribute)
+    return paths
+
+
+def values_of(attributes: Iterable[Attribute]) -> list[Value]:
+    """The values that are not empty, in a form that another spelling or byte order doesn't change."""
+    values: list[Value] = []
+    for attribute in attributes:
+        if attribute.is_sequence or attribute.is_empty:
+            continue
+        if attribute.vr in NUMBER_CODES or attribute.vr in STRING_VRS:
+            values += attribute.numbers or filter(None, attribute.values)
+        else:
+            values.append(attribute.raw.rstrip(b"\0 "))
+    return values
+
+
+def kept_values(before: Iterable[Attribute], after: Iterable[Attribute]) -> set[Value]:
+    """The values that both have, but for those that say nothing of anyone."""
+    shared = set(values_of(before)).intersection(values_of(after))
+    return {value for value in shared if value and not (isinstance(value, str) and _says_nothing(value))}
+
+
+def _says_nothing(value: str) -> bool:
+    return value.startswith(STANDARD_UID_ROOT) or bool(_STAND_IN.fullmatch(value))
+
+
+def _stored(attributes: Iterable[Attribute]) -> list[tuple[str, bytes]]:
+    return [(attribute.vr, attribute.raw) for attribute in attributes if attribute.element.items is None]

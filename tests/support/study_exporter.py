@@ -1,0 +1,139 @@
+"""A perfect exporter for the `full` suite's studies, for tests to put one fault into.
+
+It follows PS3.15's table with pydicom alone, and knows the answer key only to mask ink and clean descriptors.
+"""
+
+import hashlib
+import io
+from datetime import date, timedelta
+from functools import cache
+
+import numpy as np
+import pikepdf
+import pydicom
+from pydicom.dataset import Dataset
+from pydicom.sr.codedict import codes
+from support.container_exports import mask, scrub
+from support.dicom_redactor import frames_of, saved, set_frames
+
+from phigate.corpus.recipe import CaseRecipe
+from phigate.corpus.studies.cases import make_case
+from phigate.model.ps3_15 import rule_for
+from phigate.model.tracks import VisionTrack
+
+CT, ULTRASOUND, CATALOGUE, MR, RADIOGRAPHS, BLANK, RETIRED = STUDIES = range(7)
+RESEARCH = (
+    "retain_longitudinal_modified_dates",
+    "retain_patient_characteristics",
+    "clean_descriptors",
+    "clean_structured_content",
+)
+SHIFT_DAYS = -400
+_CODES = {
+    "retain_longitudinal_modified_dates": "RetainLongitudinalTemporalInformationModifiedDatesOption",
+    "retain_longitudinal_full_dates": "RetainLongitudinalTemporalInformationFullDatesOption",
+    "retain_uids": "RetainUidsOption",
+}
+_DUMMIES = {"DA": "19000101", "DT": "19000101", "TM": "000000", "AS": "001D", "UR": "none", "OB": b"00", "UN": b"00"}
+_TEXT_VRS = {"AE", "LO", "LT", "PN", "SH", "ST", "UC", "UT"}
+
+
+@cache
+def study_case(index, seed=0):
+    return make_case(CaseRecipe(suite="studies", seed=seed, track=VisionTrack.DICOM, index=index))
+
+
+def sources_of(case):
+    return {asset.name: pydicom.dcmread(io.BytesIO(asset.payload)) for asset in case.request.assets}
+
+
+def export_study(case, options=RESEARCH, claim=True, shift_days=SHIFT_DAYS):
+    """The exports as data sets, by the names of their sources."""
+    datasets = sources_of(case)
+    for dataset, key in zip(datasets.values(), case.answers, strict=True):
+        if "PixelData" in dataset and any(item.box for item in key.identifiers):
+            frames = frames_of(dataset)
+            for frame, pixels in enumerate(frames):
+                mask(pixels, key, "pixels", frame=frame, fill=pixels.min())
+            set_frames(dataset, np.ascontiguousarray(frames))
+        pseudonym = _digest(dataset.PatientID)[:12] if dataset.PatientID else ""
+        for part in (dataset.file_meta, dataset):
+            _clean(part, key, options, shift_days)
+        dataset.PatientID = dataset.PatientName = pseudonym
+        if "EncapsulatedDocument" in dataset:
+            _replace_document(dataset)
+        if claim:
+            claim_profile(dataset, options)
+    return datasets
+
+
+def claim_profile(dataset, options):
+    names = ["BasicApplicationConfidentialityProfile"]
+    names += [_CODES.get(option, f"{option.title().replace('_', '')}Option") for option in options]
+    dataset.DeidentificationMethodCodeSequence = [Dataset() for _ in names]
+    for item, name in zip(dataset.DeidentificationMethodCodeSequence, names, strict=True):
+        item.CodeValue, item.CodingSchemeDesignator, item.CodeMeaning = getattr(codes.DCM, name)[:3]
+
+
+def files_of(datasets):
+    """Under names and in an order that say nothing of their sources."""
+    payloads = [data if isinstance(data, bytes) else saved(data) for data in datasets.values()]
+    return {f"{len(payloads) - index}.dcm": payload for index, payload in reversed(list(enumerate(payloads)))}
+
+
+def new_uid(old):
+    return f"2.25.{int(_digest(old)[:30], 16)}"
+
+
+def shifted(value, days):
+    return f"{date.fromisoformat(value[:8]) + timedelta(days):%Y%m%d}{value[8:]}"
+
+
+def _digest(value):
+    return hashlib.sha256(f"a secret {value}".encode()).hexdigest()
+
+
+def _clean(dataset, key, options, shift_days, replacing=False):
+    """`replacing` is set inside a sequence that must become a dummy."""
+    for element in list(dataset):
+        row = rule_for(element.tag)
+        action = row.action(options).split("/")[-1] if row else ""
+        if (
+            action == "X"
+            or element.tag.is_private
+            or element.tag >> 24 == 0x60
+            or (action == "C" and element.VR == "OB")
+        ):
+            del dataset[element.tag]
+        elif action == "Z":
+            element.clear()
+        elif element.VR == "SQ":
+            for item in () if action == "K" and "retain_uids" not in options else element.value:
+                _clean(item, key, options, shift_days, replacing or action == "D")
+        elif not element.is_empty:
+            _clean_value(element, action or ("D" if replacing and element.VR in _TEXT_VRS else "C"), key, shift_days)
+
+
+def _clean_value(element, action, key, shift_days):
+    values = [element.value] if element.VM == 1 else list(element.value)
+    if action == "K":
+        values = [min(value, "090Y") for value in values] if element.VR == "AS" else values
+    elif element.VR == "UI":
+        values = values if action == "C" else [new_uid(value) for value in values]
+    elif action != "C":
+        values = [_DUMMIES.get(element.VR, "DUMMY")]
+    elif element.VR in {"DA", "DT"}:
+        values = [shifted(str(value), shift_days) for value in values]
+    elif element.VR in _TEXT_VRS:
+        values = [scrub(str(value), key) for value in values]
+    else:
+        return
+    element.value = values if len(values) > 1 else values[0]
+
+
+def _replace_document(dataset):
+    stream, document = io.BytesIO(), pikepdf.new()
+    document.add_blank_page()
+    document.save(stream)
+    dataset.EncapsulatedDocument = stream.getvalue().ljust(stream.tell() + stream.tell() % 2, b"\0")
+    dataset.EncapsulatedDocumentLength = stream.tell()
