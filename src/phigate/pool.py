@@ -3,6 +3,7 @@
 The standard library's pools won't do: they hang, or fail every pending task, when one process dies.
 """
 
+import faulthandler
 import itertools
 import multiprocessing
 import os
@@ -11,7 +12,8 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from enum import Enum
 from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, Protocol, Self, TypeVar
 
@@ -28,13 +30,25 @@ Result = TypeVar("Result")
 
 # Room for the judge and for a candidate with an OCR model.
 _BYTES_PER_JOB = 2**30
+# A short --timeout is meant for the tool, and must not fail an ordinary export.
+_LEAST_JUDGING_S = 10.0
+_JUDGING_S_PER_FILE = 2.0
+_JUDGING_S_PER_BYTE = 1e-6
+_LONGEST_LIMIT_S = 1e6
+
+
+class Lost(Enum):
+    """Why a piece of work gave no result. The values are the codes of the findings."""
+
+    DIED = "worker_died"
+    TIMED_OUT = "judging_timeout"
 
 
 class Pool(Protocol[State_co]):
     def map(
         self, work: Callable[[State_co, Item], Result], items: Iterable[Item]
-    ) -> Iterator[tuple[Item, Result | None]]:
-        """Yield each item with `work(state, item)` as it finishes, or with None if its process died."""
+    ) -> Iterator[tuple[Item, Result | Lost]]:
+        """Yield each item with `work(state, item)` as it finishes, or with how its process ended."""
 
     def each(self, work: Callable[[State_co], Result]) -> list[Result]:
         """Call `work(state)` once in every process, and give the results of those that lived."""
@@ -46,6 +60,32 @@ def default_jobs() -> int:
     return max(1, min(cores, int(psutil.virtual_memory().available) // _BYTES_PER_JOB))
 
 
+def judging_seconds(timeout_s: float, input_files: int, input_bytes: int) -> float:
+    """The processor time that judging may take. It grows with the inputs, and never with what a tool wrote."""
+    return max(timeout_s, _LEAST_JUDGING_S) + input_files * _JUDGING_S_PER_FILE + input_bytes * _JUDGING_S_PER_BYTE
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """In a pool's process, end the process after this much processor time. Nothing else stops a decoder's C code."""
+    seconds = min(seconds, _LONGEST_LIMIT_S)
+    if not multiprocessing.parent_process():
+        yield
+    elif sys.platform == "win32":
+        faulthandler.dump_traceback_later(seconds, exit=True)
+        try:
+            yield
+        finally:
+            faulthandler.cancel_dump_traceback_later()
+    else:
+        signal.signal(signal.SIGPROF, signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+
+
 def map_in_order(work: Callable[[State, int], Result], state: State, count: int, jobs: int) -> Iterator[Result]:
     """Yield `work(state, index)` for each index up to `count`, for a job that can't go on without any of them."""
     if min(jobs, count) < 2:
@@ -55,7 +95,7 @@ def map_in_order(work: Callable[[State, int], Result], state: State, count: int,
     following = 0
     with ProcessPool(state, min(jobs, count)) as pool:
         for index, result in pool.map(work, range(count)):
-            if result is None:
+            if isinstance(result, Lost):
                 raise VisionGateError("a worker process died; if memory is short, lower --jobs")
             early[index] = result
             while following in early:
@@ -67,7 +107,7 @@ class ProcessPool(Generic[State]):
     """A `Pool` on this machine, as a context manager. Each process gets its own copy of `state`, once."""
 
     def __init__(self, state: State, jobs: int) -> None:
-        self._members = [_Member(state) for _ in range(jobs)]
+        self._members = [PoolProcess(state) for _ in range(jobs)]
 
     def __enter__(self) -> Self:
         return self
@@ -79,13 +119,13 @@ class ProcessPool(Generic[State]):
     def each(self, work: Callable[[State], Result]) -> list[Result]:
         for member in self._members:
             member.ask(work)
-        return [result for lived, result in (member.answer() for member in self._members) if lived]
+        return [result for member in self._members if not isinstance(result := member.answer(), Lost)]
 
-    def map(self, work: Callable[[State, Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result | None]]:
+    def map(self, work: Callable[[State, Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result | Lost]]:
         waiting = iter(items)
-        running: dict[object, tuple[_Member, Item]] = {}
+        running: dict[object, tuple[PoolProcess, Item]] = {}
 
-        def hand_out(member: _Member) -> None:
+        def hand_out(member: PoolProcess) -> None:
             for item in itertools.islice(waiting, 1):
                 member.ask(work, item)
                 running[member.pipe] = member, item
@@ -95,12 +135,12 @@ class ProcessPool(Generic[State]):
         while running:
             for pipe in wait([member.pipe for member, _ in running.values()]):
                 member, item = running.pop(pipe)
-                _, result = member.answer()
+                result = member.answer()
                 hand_out(member)
                 yield item, result
 
 
-class _Member:
+class PoolProcess:
     """One process, which is started again when it is needed after its death."""
 
     def __init__(self, state: object) -> None:
@@ -114,16 +154,17 @@ class _Member:
         with suppress(ConnectionError):  # `answer` reports the death
             self.pipe.send((work, arguments))
 
-    def answer(self) -> tuple[bool, Any]:
-        """Whether the process lived, and its result. An exception that it raised is raised here."""
+    def answer(self) -> Any:
+        """The result, or `Lost`. An exception that it raised is raised here."""
         try:
             result, error = self.pipe.recv()
         except (EOFError, OSError):
             self.stop()
-            return False, None
+            timed_out = sys.platform != "win32" and self._process.exitcode == -signal.SIGPROF
+            return Lost.TIMED_OUT if timed_out else Lost.DIED
         if error:
             raise error
-        return True, result
+        return result
 
     def stop(self) -> None:
         self._process.kill()

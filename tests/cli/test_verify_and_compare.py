@@ -40,7 +40,7 @@ def forge(change):
     folder = RunFolder(Path("leaky"))
     rows = tuple(change(folder.report().cases))
     folder.write_report(rebuild_report(replace(folder.report(), cases=rows, expected_cases=len(rows))))
-    folder.seal(None)
+    folder.seal()
 
 
 EDITS = {

@@ -5,6 +5,7 @@ import traceback
 
 from phigate.model.errors import VisionGateError
 from phigate.model.exchange import VisionCandidate, VisionInput, VisionOutput
+from phigate.model.litter import is_litter
 
 _FIELDS = tuple(field.name for field in dataclasses.fields(VisionOutput))
 
@@ -27,6 +28,10 @@ def _checked(output: object) -> VisionOutput:
     if not isinstance(output, VisionOutput):
         return VisionOutput(failure="invalid_output")
     try:
-        return VisionOutput(**{name: getattr(output, name) for name in _FIELDS})
+        checked = VisionOutput(**{name: getattr(output, name) for name in _FIELDS})
     except (VisionGateError, AttributeError):
         return VisionOutput(failure="invalid_output")
+    # Side files are only searched, so a candidate may pass nothing else off as one.
+    if all(file.origin == "litter" and is_litter(file.name, file.payload) for file in checked.side_files):
+        return checked
+    return dataclasses.replace(checked, failure="invalid_output")

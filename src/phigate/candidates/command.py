@@ -49,15 +49,14 @@ class CommandCandidate(FileTool):
             yield name, self._line.filled(paths | output | {"input": case.input_dir / name})
 
     def _run_once(self, arguments: list[str], *, may_refuse: bool) -> CandidateFailure | None:
-        left_s = self._timeout_s - self.last_elapsed_s
         started = time.perf_counter()
         try:
-            tool = subprocess.Popen(arguments, stdin=subprocess.DEVNULL, start_new_session=True)
+            tool = subprocess.Popen(arguments, stdin=subprocess.DEVNULL, process_group=0)
         except OSError:
             traceback.print_exc()
             return "candidate_crashed"
         # A timer, because `wait(timeout)` polls, which would add up to 50 ms to each measurement.
-        timer = threading.Timer(left_s, end_group, [tool.pid])
+        timer = threading.Timer(self._timeout_s, end_group, [tool.pid])
         timer.start()
         try:
             status = tool.wait()
@@ -67,7 +66,7 @@ class CommandCandidate(FileTool):
             end_group(tool.pid)
             end_adopted()
         self.last_elapsed_s += elapsed_s
-        if elapsed_s >= left_s:
+        if elapsed_s >= self._timeout_s:
             return "candidate_timeout"
         if status < 0 or (status > 0 and not may_refuse):  # below zero, a signal ended it
             print(f"phigate: the command ended with status {status}", file=sys.stderr)

@@ -7,10 +7,13 @@ from pathlib import Path, PurePosixPath
 from typing import Any, get_args
 
 from phigate.candidates.listing import MAXIMUM_DEPTH, Listing, reading_order
-from phigate.model.exchange import CandidateFailure, VisionOutput
+from phigate.model.exchange import CandidateFailure, SideFile, VisionOutput
+from phigate.model.litter import is_litter
 from phigate.model.payloads import Payload, write_payload
 
 DECISION_FILE = "decision.json"
+# Where a case's side files are stored.
+_SIDE_FOLDERS = {"litter": ".litter", "left_behind": "left-behind"}
 _LONGEST_DECISION_BYTES = 4096
 _LONGEST_NAME_BYTES = 255
 _LONGEST_PATH_CHARACTERS = 700
@@ -23,7 +26,9 @@ def read_exports(case_folder: Path) -> VisionOutput:
 
 
 def output_of(listing: Listing) -> VisionOutput:
-    files = dict(listing.files)
+    side_files = [file for name, payload in listing.files.items() if (file := _as_side_file(name, payload))]
+    aside = {file.name for file in side_files}
+    files = {name: payload for name, payload in listing.files.items() if name not in aside}
     decision = read_decision(files.get(DECISION_FILE, b"{}"))
     failure: CandidateFailure | None
     if decision is None:  # it stays among the pages, to be searched
@@ -41,7 +46,14 @@ def output_of(listing: Listing) -> VisionOutput:
         structural_hold=decision.get("hold", False),
         decides_holds="hold" in decision,
         failure=failure or ("abstained_with_exports" if abstained and files else None),
+        side_files=tuple(side_files),
     )
+
+
+def _as_side_file(name: str, payload: Payload) -> SideFile | None:
+    if name.startswith(f"{_SIDE_FOLDERS['left_behind']}/"):
+        return SideFile(origin="left_behind", name=name, payload=payload)
+    return SideFile(origin="litter", name=name, payload=payload) if is_litter(name, payload) else None
 
 
 def read_decision(payload: Payload) -> dict[str, Any] | None:
@@ -73,6 +85,9 @@ def write_exports(case_folder: Path, output: VisionOutput) -> None:
         write_payload(case_folder / name, page)
     for name in output.other_names:
         (case_folder / name).mkdir(parents=True, exist_ok=True)
+    for number, file in enumerate(output.side_files, start=1):
+        if file.origin in _SIDE_FOLDERS:
+            write_payload(case_folder / _storable(f"{_SIDE_FOLDERS[file.origin]}/{number}/{file.name}"), file.payload)
     decision: dict[str, object] = {"hold": output.structural_hold} if output.decides_holds else {}
     if output.abstained:
         decision["abstain"] = True
@@ -90,7 +105,8 @@ def stored_form(output: VisionOutput) -> VisionOutput:
     """
     names = [_storable(name) for name in output.names] or _neutral_names(output.pages)
     other_names = sorted({_storable(name) for name in output.other_names})
-    if names != sorted(names, key=reading_order) or not can_share_folder([*names, *other_names, DECISION_FILE]):
+    ours = [DECISION_FILE, *_SIDE_FOLDERS.values()]
+    if names != sorted(names, key=reading_order) or not can_share_folder([*names, *other_names, *ours]):
         numbered = [f"{number}/{name}" for number, name in enumerate([*names, *other_names], start=1)]
         names, other_names = numbered[: len(names)], sorted(numbered[len(names) :])
     decides_holds = output.decides_holds or output.structural_hold

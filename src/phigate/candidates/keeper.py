@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from phigate.candidates.isolation import leave_network
-from phigate.candidates.process_tree import adopt_orphans, die_with_parent, end_adopted, end_group
+from phigate.candidates.process_tree import adopt_orphans, die_with_parent, end_adopted, end_group, end_session
 from phigate.candidates.scratch import remove_folder
 
 _PARENT_CHECK_S = 0.2
@@ -59,3 +59,4 @@ def _keep(worker: int, parent: int) -> None:
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM, signal.SIGALRM})
     end_group(worker)
     end_adopted()
+    end_session()

@@ -27,13 +27,29 @@ def end_group(leader: int) -> None:
 
 def end_adopted() -> None:
     """End all that is left below a process that adopts orphans. Any other process's children are not ours to end."""
-    adopts = ctypes.c_int(0)
-    _prctl(_PR_GET_CHILD_SUBREAPER, ctypes.byref(adopts))
     # Each round's children leave their own children to us, so this also outruns a tool that keeps forking.
-    while adopts.value and _has_children() and (ended := _kill_children()):
+    while _adopts() and _has_children() and (ended := _kill_children()):
         for pid in ended:
             with suppress(ChildProcessError):
                 os.waitpid(pid, 0)
+
+
+def end_session() -> None:
+    """Where orphans can't be adopted, as on macOS, end the other groups in the session that this process leads."""
+    if _adopts():
+        return
+    import psutil
+
+    for pid in psutil.pids():
+        with suppress(OSError):
+            if os.getsid(pid) == os.getpid() != (group := os.getpgid(pid)):
+                end_group(group)
+
+
+def _adopts() -> bool:
+    adopts = ctypes.c_int(0)
+    _prctl(_PR_GET_CHILD_SUBREAPER, ctypes.byref(adopts))
+    return bool(adopts.value)
 
 
 def _has_children() -> bool:

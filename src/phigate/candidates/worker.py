@@ -67,7 +67,6 @@ class Worker:
         self.spec = spec
         self._threads = threads
         self._show_output = show_output
-        self._request_timeout_s = spec.timeout_s + (_COMMAND_GRACE_S if spec.command else 0)
         self.last_elapsed_s = 0.0
         self._start()
 
@@ -76,20 +75,29 @@ class Worker:
         """The process that holds the candidate, or None while there is none. All that it starts stays below it."""
         return self._pid if self._process.running else None
 
+    @property
+    def temporary_folder(self) -> Path:
+        """The candidate's $TMPDIR. A new process gets a new one."""
+        return self._process.scratch
+
     def process(self, request: VisionInput) -> VisionOutput:
         started = time.perf_counter()
         try:
-            output, self.last_elapsed_s = self.call(serve.process, request)
+            output, self.last_elapsed_s = self.call(serve.process, request, timeouts=len(request.assets))
         except VisionGateError as error:
             self.last_elapsed_s = time.perf_counter() - started
             return VisionOutput(failure=error.failure if isinstance(error, WorkerLost) else "worker_died")
         return output
 
-    def call(self, function: Callable[..., Result], *arguments: object) -> Result:
-        """Run an importable function in the worker. Raises `WorkerLost` if the process hangs or dies meanwhile."""
+    def call(self, function: Callable[..., Result], *arguments: object, timeouts: int = 1) -> Result:
+        """Run an importable function in the worker. Raises `WorkerLost` if the process hangs or dies meanwhile.
+
+        A command may take the spec's timeout `timeouts` times over, since it may be called for each file.
+        """
         if not self._process.running:
             self._restart()
-        result: Result = self._process.ask(function, arguments, self._request_timeout_s)
+        timeout_s = self.spec.timeout_s * timeouts + _COMMAND_GRACE_S if self.spec.command else self.spec.timeout_s
+        result: Result = self._process.ask(function, arguments, timeout_s)
         return result
 
     def close(self) -> None:
@@ -131,7 +139,7 @@ class _Process:
     """One life of a worker: its keeper, its channel and its temporary folder."""
 
     def __init__(self, threads: int, show_output: bool) -> None:
-        scratch = private_folder()
+        scratch = self.scratch = private_folder()
         ours, theirs = socket.socketpair()
         self._channel = Channel(ours)
         boot = [[str(folder) for folder in sys.path], theirs.fileno(), os.getpid(), str(scratch)]

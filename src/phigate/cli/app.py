@@ -43,6 +43,8 @@ def invoke(arguments: Sequence[str]) -> int:
         return int(app(arguments, print_error=False, exit_on_error=False) or status.PASSED)
     except (Exception, KeyboardInterrupt) as error:  # left to Python, it would exit with 1, which means a leak
         return status.for_error(error)
+    except SystemExit:  # how help ends when its pipe is closed
+        return status.USAGE
 
 
 def use_one_thread() -> None:

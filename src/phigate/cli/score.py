@@ -14,25 +14,21 @@ def score(
     exports: Annotated[Path, Parameter(help="A folder that holds, for each case, a folder of what the tool wrote.")],
     /,
     *,
+    name: options.Name = None,
     out: options.RunOut = None,
     policy: options.PolicyFile = None,
     tracks: Tracks = None,
     formats: Formats = None,
     jobs: options.Jobs = None,
+    timeout: options.Timeout = 120.0,
     show_pictures: options.ShowPictures = False,
 ) -> int:
     from phigate.cli.judging import judge_and_report
     from phigate.openphi_vision.policy import load_policy
-    from phigate.openphi_vision.run_folder import RunFolder
     from phigate.openphi_vision.runner import Plan
 
     source = CorpusOptions(tracks=tracks, formats=formats).source(corpus)
     opened = source.open()
-    plan = Plan(
-        source,
-        opened,
-        load_policy(policy).scoped(opened.tracks, source.tracks, source.formats),
-        exports.resolve(),
-        jobs,
-    )
-    return judge_and_report(plan, RunFolder(out or options.new_run_folder()), show_pictures=show_pictures)
+    rules = load_policy(policy).scoped(opened.tracks, source.tracks, source.formats)
+    plan = Plan(source, opened, rules, exports.resolve(), jobs, name=name, timeout_s=timeout)
+    return judge_and_report(plan, options.run_folder(out), show_pictures=show_pictures)

@@ -1,10 +1,12 @@
 """The exit statuses, and the one line that goes with an error."""
 
 import errno
+import re
 import sys
 import traceback
+from contextlib import suppress
 
-from cyclopts import CycloptsError
+from cyclopts import CycloptsError, exceptions
 
 from phigate.model.errors import VisionGateError
 
@@ -22,12 +24,15 @@ def for_verdict(*, passed: bool, leaked: bool) -> int:
 def for_error(error: BaseException) -> int:
     """Say what went wrong, with no text that could be private, and give the status for it."""
     message, exit_status = _explain(error)
-    print(f"phigate: {message}", file=sys.stderr)
+    with suppress(BrokenPipeError):
+        print(f"phigate: {message}", file=sys.stderr)
     return exit_status
 
 
 def _explain(error: BaseException) -> tuple[str, int]:
-    if isinstance(error, CycloptsError | VisionGateError):
+    if isinstance(error, CycloptsError):
+        return _usage_error(error), USAGE
+    if isinstance(error, VisionGateError):
         return " ".join(str(error).split()), USAGE
     if isinstance(error, KeyboardInterrupt):
         return "stopped", FAILED
@@ -38,3 +43,22 @@ def _explain(error: BaseException) -> tuple[str, int]:
     in_worker = [note for note in getattr(error, "__notes__", ()) if note.startswith("  File ")]
     where = "".join(traceback.format_tb(error.__traceback__) + in_worker)
     return f"internal error ({type(error).__name__}); please report it:\n{where}", FAILED
+
+
+def _usage_error(error: CycloptsError) -> str:
+    """The parser's own sentences quote what was typed, which may be a file that is named after a patient."""
+    if isinstance(error, exceptions.UnknownOptionError):
+        if re.fullmatch(r"--[a-z-]+|-[a-zA-Z]", error.token.keyword or error.token.value):
+            return " ".join(str(error).split())
+        return "an argument starts with - and is no option; see --help"
+    if isinstance(error, exceptions.UnknownCommandError):
+        return "no such command; `phigate --help` lists them"
+    if not error.argument:
+        return "there are more arguments than the command takes; put a path that has spaces in quotes"
+    option = error.argument.name
+    if isinstance(error, exceptions.MissingArgumentError):
+        return f"{option} needs a value"
+    if isinstance(error, exceptions.RepeatArgumentError):
+        return f"{option} is given more than once"
+    rule = error.exception_message if isinstance(error, exceptions.ValidationError) else "See --help."
+    return f"{option}: that value can't be used. {rule}"

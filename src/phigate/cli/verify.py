@@ -9,14 +9,14 @@ from phigate.cli import options, status
 
 
 def verify(
-    run: Annotated[Path, Parameter(help="A folder written by run, score or profile.")],
+    run: Annotated[Path, Parameter(help="A folder written by run, score, audit or profile.")],
     /,
     *,
     corpus: Annotated[Path | None, Parameter(help="Where the run's corpus folder is now, if it has moved.")] = None,
     jobs: options.Jobs = None,
 ) -> int:
     from phigate.openphi_vision.run_folder import RunFolder
-    from phigate.openphi_vision.verify import verify_run
+    from phigate.openphi_vision.verify import Verification, verify_run
     from phigate.views.verification import show_verification
 
     folder = RunFolder(run)
@@ -24,8 +24,9 @@ def verify(
     if isinstance(written, dict) and "tier" in written:
         from phigate.edge_health.verify import verify_device_run
 
-        problems = verify_device_run(run)
+        found = Verification(verify_device_run(run))
     else:
-        problems = verify_run(folder, corpus=corpus and corpus.resolve(), jobs=jobs)
-    show_verification(problems, written)
-    return status.FAILED if problems else status.PASSED
+        found = Verification(list(folder.seal_problems()))
+        found.add(verify_run(folder, corpus=corpus and corpus.resolve(), jobs=jobs))
+    show_verification(found, written)
+    return status.FAILED if found.problems else status.LEAK if found.new_leak else status.PASSED

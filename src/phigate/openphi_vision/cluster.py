@@ -2,11 +2,15 @@
 
 import itertools
 import logging
+import multiprocessing
+import threading
+import uuid
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any, Generic, Self
 
 from phigate.model.errors import Unavailable, VisionGateError, install_hint
-from phigate.pool import Item, Result, State
+from phigate.pool import Item, Lost, PoolProcess, Result, State
 
 try:
     import distributed
@@ -16,6 +20,8 @@ except ImportError:
 _PATIENCE_S = 30
 # Enough queued work to keep every thread busy, and little enough to keep memory flat.
 _TASKS_PER_THREAD = 2
+# On a worker: the process that does the work of each pool and thread.
+_processes: dict[tuple[str, int], PoolProcess] = {}
 
 
 class ClusterPool(Generic[State]):
@@ -26,6 +32,7 @@ class ClusterPool(Generic[State]):
             self._client.wait_for_workers(1, timeout=_PATIENCE_S)
         except (OSError, ValueError, distributed.exceptions.WorkerStartTimeoutError):
             raise VisionGateError("--scheduler: no Dask scheduler with a worker answers at that address") from None
+        self._token = uuid.uuid4().hex
         # A task's result, unlike scattered data, is made again if the worker that holds it dies.
         self._remote_state = self._client.submit(lambda: state, pure=False)
 
@@ -33,13 +40,16 @@ class ClusterPool(Generic[State]):
         return self
 
     def __exit__(self, *_: object) -> None:
+        with suppress(OSError):
+            self._client.run(_stop_processes, self._token, on_error="ignore")
         self._client.close()
 
     def each(self, work: Callable[[State], Result]) -> list[Result]:
         workers = self._client.nthreads()
-        return [*self._client.gather([self._submit(work, workers=[w], allow_other_workers=True) for w in workers])]
+        results = self._client.gather([self._submit(work, workers=[w], allow_other_workers=True) for w in workers])
+        return [result for result in results if not isinstance(result, Lost)]
 
-    def map(self, work: Callable[[State, Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result | None]]:
+    def map(self, work: Callable[[State, Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result | Lost]]:
         waiting = iter(items)
         running: dict[Any, Item] = {}
         finishing = distributed.as_completed(loop=self._client.loop)
@@ -56,9 +66,24 @@ class ClusterPool(Generic[State]):
             try:
                 result = future.result()
             except distributed.KilledWorker:  # Dask has already tried it on other workers
-                result = None
+                result = Lost.DIED
             yield running.pop(future), result
             top_up()
 
     def _submit(self, work: Callable[..., object], *arguments: object, **placement: object) -> Any:
-        return self._client.submit(work, self._remote_state, *arguments, pure=False, **placement)
+        return self._client.submit(_delegate, self._token, self._remote_state, work, *arguments, pure=False, **placement)
+
+
+def _delegate(token: str, state: object, work: Callable[..., object], *arguments: object) -> Any:
+    """Work in a process below Dask's worker, so that a crash or the time limit ends only that."""
+    key = token, threading.get_ident()
+    if key not in _processes:
+        multiprocessing.current_process().daemon = False  # a daemon may start none; ours end with their parent
+        _processes[key] = PoolProcess(state)
+    _processes[key].ask(work, *arguments)
+    return _processes[key].answer()
+
+
+def _stop_processes(token: str) -> None:
+    for key in [key for key in _processes if key[0] == token]:
+        _processes.pop(key).stop()

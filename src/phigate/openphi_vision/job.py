@@ -3,33 +3,27 @@
 import errno
 import shutil
 import tempfile
-import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from phigate.candidates.exports import read_exports, stored_form, write_exports
+from phigate.candidates.leftovers import Leftovers
 from phigate.candidates.spec import CandidateSpec
 from phigate.candidates.worker import Worker
-from phigate.model.digests import digest_json
-from phigate.model.exchange import VisionInput, VisionOutput
-from phigate.model.provenance import ReleaseProvenance
-from phigate.model.record import Amount, Count, Digest, Record
+from phigate.model.cases import VisionCase
+from phigate.model.exchange import SideFile, VisionOutput
+from phigate.model.findings import Finding
+from phigate.model.record import Amount, Count, Record
 from phigate.openphi_vision.assemble import harness_digest
 from phigate.openphi_vision.judge import Judge
-from phigate.openphi_vision.report import CaseResult, Isolation
+from phigate.openphi_vision.report import CaseResult
+from phigate.openphi_vision.run_folder import Setup
+from phigate.openphi_vision.side_files import leaks_by_file
+from phigate.oracle.assess import Assessment
+from phigate.pool import Lost, judging_seconds, time_limit
 
-_NOT_KNOWN = digest_json("exports made elsewhere")
 _FULL_BELOW_BYTES = 16 * 2**20
-# A cluster's worker may run several cases at once, each on its own thread.
-_workers: dict[tuple[CandidateSpec, int], Worker] = {}
-
-
-class Setup(Record):
-    """What must be the same for every case of a run, on every machine, before and after a resume."""
-
-    provenance: ReleaseProvenance
-    network_isolation: Isolation
-    harness_digest: Digest
 
 
 class Finished(Record):
@@ -42,6 +36,14 @@ class Finished(Record):
     pages: Count
 
 
+class Order(NamedTuple):
+    index: int  # type: ignore[assignment]
+    # Where its exports are, if they were made before the run.
+    found: Path | None = None
+    # False when a finished case is tried again.
+    store: bool = True
+
+
 @dataclass(frozen=True)
 class Outcome:
     finished: Finished
@@ -50,49 +52,78 @@ class Outcome:
     output: VisionOutput | None
 
 
-@dataclass(frozen=True)
+def judging_limit(case: VisionCase, timeout_s: float) -> float:
+    assets = case.request.assets
+    return judging_seconds(timeout_s, len(assets), sum(len(asset.payload) for asset in assets))
+
+
+def judge_lost(judge: Judge, case: VisionCase, output: VisionOutput, lost: Lost) -> CaseResult:
+    """The row of a case whose exports ended the process that read them. They are not opened again."""
+    return judge.judge(case, output, Assessment((Finding(code=lost.value, channel="case"),)))
+
+
+@dataclass
 class Job:
     judge: Judge
-    # The candidate to run, or a folder of exports made elsewhere.
-    origin: CandidateSpec | Path
+    # The candidate to run, or what is known of the tool whose exports are already made.
+    origin: CandidateSpec | Setup
     # Where exports are stored, if this process shares a disk with the run folder.
     exports: Path | None
+    timeout_s: float
     show_output: bool = False
+    _running: tuple[Leftovers, Worker] | None = None
 
     def setup(self) -> Setup:
         """Load the candidate, if this process has not yet, and say what it is."""
-        if isinstance(self.origin, Path):
-            provenance = ReleaseProvenance(**dict.fromkeys(ReleaseProvenance.__annotations__, _NOT_KNOWN))
-            return Setup(provenance=provenance, network_isolation="unknown", harness_digest=harness_digest())
-        worker = self._worker(self.origin)
+        if isinstance(self.origin, Setup):
+            return self.origin
+        _, worker = self._started(self.origin)
         return Setup(provenance=worker.provenance, network_isolation=worker.network, harness_digest=harness_digest())
 
-    def do_case(self, index: int) -> Outcome:
-        case = self.judge.corpus.case(index)
-        output, seconds = self._output(case.id, case.request)
+    def do_case(self, order: Order) -> Outcome:
+        case = self.judge.corpus.case(order.index)
+        output, seconds = (read_exports(order.found), None) if order.found else self._process(case)
         output = stored_form(output)
-        if self.exports:
-            write_exports(self.exports / case.id, output)
-        result = self.judge.judge(case, output)
-        finished = Finished(index=index, result=result, seconds=seconds, pages=len(case.request.assets))
-        return Outcome(finished, self.setup(), None if self.exports else output)
+        folder = self.exports / case.id if self.exports and order.store else None
+        if folder:
+            write_exports(folder, output)
+        with time_limit(judging_limit(case, self.timeout_s)):
+            left = self._leaking_leftovers(case)
+            output = replace(output, side_files=(*output.side_files, *left))
+            if folder and left:
+                write_exports(folder, VisionOutput(side_files=left))
+            result = self.judge.judge(case, output)
+        finished = Finished(index=order.index, result=result, seconds=seconds, pages=len(case.request.assets))
+        return Outcome(finished, self.setup(), output if order.store and not folder else None)
 
     def close(self) -> None:
-        for key in [key for key in _workers if key[0] == self.origin]:
-            _workers.pop(key).close()
+        for part in self._running or ():
+            part.close()
+        self._running = None
 
-    def _output(self, case_id: str, request: VisionInput) -> tuple[VisionOutput, float | None]:
-        if isinstance(self.origin, Path):
-            return read_exports(self.origin / case_id), None
-        worker = self._worker(self.origin)
-        output = worker.process(request)
+    def _process(self, case: VisionCase) -> tuple[VisionOutput, float | None]:
+        assert isinstance(self.origin, CandidateSpec)
+        _, worker = self._started(self.origin)
+        output = worker.process(case.request)
         if output.failure and shutil.disk_usage(tempfile.gettempdir()).free < _FULL_BELOW_BYTES:
             # Not the tool's fault: stop, so that the case is run again on resume.
             raise OSError(errno.ENOSPC, "No space left in the temporary folder")
         return output, None if output.failure or output.abstained else worker.last_elapsed_s
 
-    def _worker(self, spec: CandidateSpec) -> Worker:
-        key = spec, threading.get_ident()
-        if key not in _workers:
-            _workers[key] = Worker(spec, show_output=self.show_output)
-        return _workers[key]
+    def _leaking_leftovers(self, case: VisionCase) -> tuple[SideFile, ...]:
+        """The others are not kept: they may be any of the user's own files."""
+        if not self._running:
+            return ()
+        leftovers, worker = self._running
+        leaking = []
+        for leftover in leftovers.changes(worker.temporary_folder):
+            # A new file with only another case's values may be that case's, which is still running beside this one.
+            others = None if leftover.is_new else self.judge.others
+            if (file := leftover.read()) and any(leaks_by_file(case, [file], self.judge.policy, others)):
+                leaking.append(file)
+        return tuple(leaking)
+
+    def _started(self, spec: CandidateSpec) -> tuple[Leftovers, Worker]:
+        if not self._running:
+            self._running = Leftovers(filter(None, [self.exports])), Worker(spec, show_output=self.show_output)
+        return self._running

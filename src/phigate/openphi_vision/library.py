@@ -44,6 +44,10 @@ def run_openphi_vision(
     require(all(isinstance(case, VisionCase) for case in corpus.cases), "cases: must all be VisionCase records")
     require(isinstance(policy, VisionGatePolicy), "policy: must be a VisionGatePolicy")
     provenance = _declared_provenance(candidate)
+
+    def require_unchanged() -> None:
+        require(_declared_provenance(candidate) == provenance, "provenance: the candidate's changed during the run")
+
     judge = Judge(corpus, policy)
     results = []
     interrupted = bool(cancelled())
@@ -51,9 +55,12 @@ def run_openphi_vision(
         if interrupted:
             break
         # What was exported is judged even if the run is cancelled meanwhile: a leak stays a leak.
-        results.append(judge.judge(case, call_candidate(candidate, case.request)))
+        require_unchanged()
+        output = call_candidate(candidate, case.request)
+        require_unchanged()
+        results.append(judge.judge(case, output))
         interrupted = bool(cancelled())
-    require(_declared_provenance(candidate) == provenance, "provenance: the candidate's changed during the run")
+    require_unchanged()
     return build_report(results, corpus, policy, provenance, interrupted=interrupted).to_json()
 
 

@@ -1,28 +1,67 @@
-"""A run's folder: its manifest, the journal of finished cases, the exports and the report."""
+"""A run's folder: its manifest and seal, its lock, the journal of finished cases, the exports and the report."""
 
 import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from importlib import metadata
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Protocol, TypeVar, overload
 
-from phigate.model.digests import digest_bytes, digest_file
-from phigate.model.folders import create_folder, replace_file
-from phigate.model.record import Amount, Digest, Flag, Record, require
+from filelock import FileLock, Timeout
+
+from phigate.candidates.leftovers import RUN_LOCK
+from phigate.model.digests import digest_bytes, digest_file, digest_json
+from phigate.model.errors import VisionGateError
+from phigate.model.folders import replace_file
+from phigate.model.litter import has_litter_name, is_litter
+from phigate.model.payloads import read_payload
+from phigate.model.provenance import ReleaseProvenance
+from phigate.model.record import Amount, Digest, Flag, PositiveAmount, Record, added_later, require
 from phigate.model.user_files import read_json
-from phigate.openphi_vision.job import Finished, Setup
-from phigate.openphi_vision.report import VisionReport
+from phigate.openphi_vision.report import Isolation, VisionReport
 from phigate.openphi_vision.source import CorpusSource
 
 MANIFEST = "run.json"
 REPORT = "report.json"
 _JOURNAL = "journal.jsonl"
+_SEAL_KEYS = ("file_digests", "export_names_digest", "seal_digest")
+# Folders whose files are sealed under one digest each, since their names may be private.
+_SEALED_FOLDERS = ("private", "unpaired")
+# The processes of a run that was killed take a moment to end.
+_LOCK_PATIENCE_S = 0.5
 
 
-class Manifest(Record):
-    """What a run needs beyond its report, which holds no path and no timing."""
+class BaseManifest(Record):
+    """What the run.json of any kind of run says. Its name and time are sealed, and stay out of the report."""
+
+    # The tool's name and version. These three are None in what 0.1.0 wrote.
+    name: str | None = None
+    phigate_version: str | None = None
+    started: str | None = None
+    synthetic: Flag
+    # The seal, set when the run ends: digests of the folder's files, of the names under exports/, and of run.json.
+    file_digests: Mapping[str, Digest] | None = None
+    export_names_digest: Digest | None = None
+    seal_digest: Digest | None = None
+
+    def bindings(self) -> Mapping[str, object]:
+        """What must not change before a resume, under the words that name it in an error."""
+        return {}
+
+
+class Setup(Record):
+    """What must be the same for every case of a run, on every machine, before and after a resume."""
+
+    provenance: ReleaseProvenance
+    network_isolation: Isolation
+    harness_digest: Digest
+
+
+class Manifest(BaseManifest):
+    """What `run` and `score` need beyond the report, which holds no path and no timing."""
 
     schema: Literal["phigate.run.v1"] = "phigate.run.v1"
     candidate: str
@@ -31,30 +70,95 @@ class Manifest(Record):
     # Its paths are relative to the run folder.
     corpus: CorpusSource
     corpus_fingerprint: Digest
-    synthetic: Flag
+    timeout_s: PositiveAmount | None = added_later(None)
     seconds_per_page: Amount | None = None
-    # Set when the run ends: the digests of the folder's own files, and of the names under exports/.
-    file_digests: Mapping[str, Digest] | None = None
-    export_names_digest: Digest | None = None
+
+    def bindings(self) -> Mapping[str, object]:
+        return {
+            "the version of phigate": self.setup.harness_digest,
+            "the candidate, or the machine that runs it,": self.setup,
+            "the corpus": self.corpus_fingerprint,
+            "the policy": self.policy_digest,
+        }
+
+
+class Report(Protocol):
+    @property
+    def passed(self) -> bool: ...
+
+    @property
+    def leaked(self) -> bool: ...
+
+    def json_pieces(self) -> Iterable[str]: ...
+
+
+AnyManifest = TypeVar("AnyManifest", bound=BaseManifest)
+AnyRecord = TypeVar("AnyRecord", bound=Record)
 
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()
         self.exports = self.path / "exports"
+        # Exported files that belong to no case.
+        self.unpaired = self.path / "unpaired"
 
     @property
     def started(self) -> bool:
         return (self.path / MANIFEST).exists()
 
-    def create(self, manifest: Manifest) -> None:
-        create_folder(self.path, private=not manifest.synthetic, role="the run folder")
-        self._write_manifest(manifest)
-        self.exports.mkdir()
+    @property
+    def private(self) -> Path:
+        """A folder for what may hold PHI, which only its owner can read."""
+        (self.path / "private").mkdir(mode=0o700, exist_ok=True)
+        return self.path / "private"
 
-    def manifest(self) -> Manifest:
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep every other run out of the folder, which must be new, empty or a run's. It is made if need be."""
+        made = [folder for folder in (self.path, *self.path.parents) if not folder.exists()]
+        free = made or self.started or (self.path.is_dir() and self._is_empty())
+        require(free, "the run folder already exists and is not empty; choose a new one")
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.path / RUN_LOCK)
+        try:
+            lock.acquire(timeout=_LOCK_PATIENCE_S)
+        except Timeout:
+            raise VisionGateError("the run folder is in use by a run that is still going; let it end first") from None
+        try:
+            yield
+        finally:
+            lock.release()
+            if not self.started:
+                with suppress(OSError):
+                    (self.path / RUN_LOCK).unlink(missing_ok=True)
+                    for folder in made:
+                        folder.rmdir()
+
+    def create(self, manifest: BaseManifest) -> None:
+        """Begin a run in the locked folder, stamped with the time and phigate's version."""
+        require(not self.started, "the run folder holds an earlier run; choose a new one")
+        if not manifest.synthetic:
+            self.path.chmod(0o700)
+        started = datetime.now().astimezone().isoformat(timespec="seconds")
+        self._write_manifest(manifest.to_json() | {"phigate_version": metadata.version("phigate"), "started": started})
+
+    @overload
+    def manifest(self) -> Manifest: ...
+    @overload
+    def manifest(self, kind: type[AnyManifest]) -> AnyManifest: ...
+    def manifest(self, kind: type[BaseManifest] = Manifest) -> BaseManifest:
+        return kind.from_json(self.manifest_json(), source=MANIFEST)
+
+    def manifest_json(self) -> dict[str, Any]:
         require(self.started, f"not a vision run: the folder has no {MANIFEST}")
-        return Manifest.from_json(read_json(self.path / MANIFEST, role=MANIFEST), source=MANIFEST)
+        written: dict[str, Any] = read_json(self.path / MANIFEST, role=MANIFEST)
+        require(isinstance(written, dict), f"{MANIFEST} is not a run's manifest")
+        return written
+
+    def amend(self, **fields: object) -> None:
+        """Change fields of run.json. That breaks the seal, until the run ends and is sealed again."""
+        self._write_manifest(self.manifest_json() | fields | dict.fromkeys(_SEAL_KEYS))
 
     def corpus_source(self) -> CorpusSource:
         return self.manifest().corpus.with_paths(lambda path: (self.path / path).resolve())
@@ -65,48 +169,100 @@ class RunFolder:
     def report(self) -> VisionReport:
         return VisionReport.from_json(self.report_json(), source=REPORT)
 
-    def write_report(self, report: VisionReport) -> None:
+    def write_report(self, report: Report) -> None:
         replace_file(self.path / REPORT, report.json_pieces())
 
-    def append(self, finished: Finished) -> None:
+    def append(self, row: Record) -> None:
         with (self.path / _JOURNAL).open("a", encoding="utf-8") as journal:
-            journal.write(json.dumps(finished.to_json()) + "\n")
+            journal.write(json.dumps(row.to_json()) + "\n")
 
-    def recover(self) -> Iterator[Finished]:
-        """The journalled cases. A last line that a kill or a full disk cut short is dropped."""
-        with (self.path / _JOURNAL).open("ab+") as journal:
-            journal.seek(0)
-            for number, line in enumerate(journal, 1):
-                if not line.endswith(b"\n"):
-                    journal.truncate(journal.tell() - len(line))
-                    break
-                try:
-                    value = json.loads(line)
-                except ValueError:
-                    value = None
-                yield Finished.from_json(value, source=f"{_JOURNAL}, line {number}")
+    def rows(self, kind: type[AnyRecord]) -> Iterator[AnyRecord]:
+        """The journal's rows in the order of their `index`, read one at a time."""
+        places = {_parsed(line).get("index"): place for place, line in self._lines()}
+        require(all(isinstance(index, int) for index in places), f"{_JOURNAL} has a line that is not a case's")
+        if places:
+            with (self.path / _JOURNAL).open("rb") as journal:
+                for index in sorted(places, key=int):  # type: ignore[arg-type]
+                    journal.seek(places[index])
+                    yield kind.from_json(_parsed(journal.readline()), source=_JOURNAL)
+
+    def mend_journal(self) -> None:
+        """Drop a last line that a kill or a full disk cut short."""
+        with (self.path / _JOURNAL).open("ab") as journal:
+            journal.truncate(sum(len(line) for _, line in self._lines()))
+
+    def start_over(self) -> None:
+        (self.path / _JOURNAL).unlink(missing_ok=True)
+        for folder in (self.exports, self.unpaired):
+            shutil.rmtree(folder, ignore_errors=True)
 
     def discard_exports(self, case_id: str) -> None:
         if (self.exports / case_id).exists():
             shutil.rmtree(self.exports / case_id)
 
-    def seal(self, seconds_per_page: float | None) -> None:
-        """Record the files as they now are, so that an edit to any of them shows."""
-        sealed = replace(
-            self.manifest(),
-            seconds_per_page=seconds_per_page,
-            file_digests=self.file_digests(),
-            export_names_digest=self.export_names_digest(),
-        )
-        self._write_manifest(sealed)
+    def seal(self) -> None:
+        """Record the files as they now are, and run.json's own fields, so that an edit to any of them shows."""
+        digests = {"file_digests": self._digests(), "export_names_digest": self._export_names()}
+        sealed = self.manifest_json() | digests
+        self._write_manifest(sealed | {"seal_digest": _digest_manifest(sealed)})
 
-    def file_digests(self) -> dict[str, str]:
-        files = (path for path in sorted(self.path.iterdir()) if path.is_file() and path.name != MANIFEST)
-        return {path.name: digest_file(path) for path in files}
+    def seal_problems(self) -> Iterator[str]:
+        written = self.manifest_json()
+        if not isinstance(written.get("file_digests"), dict):
+            yield "the run did not end; finish it with --resume"
+            return
+        # 0.1.0 wrote none of these.
+        stamped = written.keys() & {"name", "started", "phigate_version", "seal_digest"}
+        if stamped and written.get("seal_digest") != _digest_manifest(written):
+            yield f"{MANIFEST} was changed"
+        was, now = written["file_digests"], self._digests()
+        yield from (f"{name} was changed or removed" for name in was if now.get(name) != was[name])
+        yield from (f"{name} was added" for name in now if name.endswith("/") and name not in was)
+        if written.get("export_names_digest") not in {self._export_names(), self._export_names(with_litter=not stamped)}:
+            yield "files under exports/ were added, removed or renamed"
 
-    def export_names_digest(self) -> str:
-        names = sorted(path.relative_to(self.exports).as_posix() for path in self.exports.rglob("*"))
+    def _digests(self) -> dict[str, str]:
+        # Not a signature of run.json, which is made after it.
+        files = [path for path in sorted(self.path.iterdir()) if path.is_file() and not _is_litter(path)]
+        digests = {path.name: digest_file(path) for path in files if path.name not in {MANIFEST, f"{MANIFEST}.sig", RUN_LOCK}}
+        for name in _SEALED_FOLDERS:
+            if inside := [path for path in _tree(self.path / name) if path.is_file() and not _is_litter(path)]:
+                entries = (os.fsencode(f"{path.relative_to(self.path).as_posix()} {digest_file(path)}") for path in inside)
+                digests[f"{name}/"] = digest_bytes(b"\0".join(entries))
+        return digests
+
+    def _export_names(self, *, with_litter: bool = False) -> str:
+        """A file manager leaves litter in a folder that is merely looked at, which is no edit."""
+        paths = (path for path in _tree(self.exports) if with_litter or not _is_litter(path))
+        names = sorted(path.relative_to(self.exports).as_posix() for path in paths)
         return digest_bytes(b"\0".join(map(os.fsencode, names)))
 
-    def _write_manifest(self, manifest: Manifest) -> None:
-        replace_file(self.path / MANIFEST, [json.dumps(manifest.to_json(), indent=1), "\n"])
+    def _is_empty(self) -> bool:
+        return all(path.name == RUN_LOCK or _is_litter(path) for path in self.path.iterdir())
+
+    def _lines(self) -> Iterator[tuple[int, bytes]]:
+        """The journal's whole lines, each with where it starts."""
+        with suppress(FileNotFoundError), (self.path / _JOURNAL).open("rb") as journal:
+            yield from ((journal.tell() - len(line), line) for line in journal if line.endswith(b"\n"))
+
+    def _write_manifest(self, fields: Mapping[str, Any]) -> None:
+        replace_file(self.path / MANIFEST, [json.dumps(fields, indent=1), "\n"])
+
+
+def _tree(folder: Path) -> list[Path]:
+    return sorted(folder.rglob("*"))
+
+
+def _is_litter(path: Path) -> bool:
+    return has_litter_name(path.name) and path.is_file() and is_litter(path.name, read_payload(path))
+
+
+def _digest_manifest(fields: Mapping[str, Any]) -> str:
+    return digest_json(json.dumps({key: value for key, value in fields.items() if key != "seal_digest"}, sort_keys=True))
+
+
+def _parsed(line: bytes) -> dict[str, Any]:
+    with suppress(ValueError):
+        if isinstance(value := json.loads(line), dict):
+            return value
+    return {}

@@ -1,57 +1,126 @@
 """Checking a run folder against itself and its corpus. A digest shows an edit; it is not a signature."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from phigate.candidates.exports import read_exports
+from phigate.candidates.spec import DEFAULT_TIMEOUT_S
 from phigate.model.cases import Corpus
 from phigate.model.digests import digest_bytes
 from phigate.model.errors import VisionGateError
+from phigate.model.exchange import VisionOutput
 from phigate.openphi_vision.assemble import harness_digest, rebuild_report
+from phigate.openphi_vision.job import Finished, judging_limit
 from phigate.openphi_vision.judge import Judge
 from phigate.openphi_vision.report import CaseResult, VisionReport, digest_report
 from phigate.openphi_vision.run_folder import MANIFEST, REPORT, RunFolder
+from phigate.openphi_vision.runner import same_verdicts
 from phigate.openphi_vision.source import CorpusSource
-from phigate.pool import ProcessPool, default_jobs
+from phigate.pool import Lost, ProcessPool, default_jobs, time_limit
 
-# What another version of phigate must agree on. Its findings may be worded or placed otherwise.
-_VERDICTS = ("status", "critical_burned_in", "document_any_phi", "utility", "quality", "structural_hold", "track")
+# The gates of 0.1.0, which every report has. Their rules stay as they are: a new rule gets a gate of its own.
+_FIRST_GATES = {
+    *("complete", "distinct_cases", "claimed_exports", "leak_upper_bound", "case_count", "critical_burned_in"),
+    *("document_any_phi", "assessment", "utility", "quality", "abstention"),
+}
+# What depends on the gates that a version has.
+_FROM_GATES = {"gates": True, "passed": True, "privacy_passed": True, "tracks": {"__all__": {"quality_passed"}}}
+_NOT_PRIVACY = {"utility", "quality", "abstention"}
 
 
-def verify_run(folder: RunFolder, *, corpus: Path | None = None, jobs: int | None = None) -> list[str]:
-    """What doesn't add up, a sentence each. `corpus` says where the corpus folder is, if it has moved."""
+@dataclass
+class Verification:
+    """Whether a folder is intact, and apart from that, what this version of phigate makes of it."""
+
+    # What doesn't add up, a sentence each.
+    problems: list[str] = field(default_factory=list)
+    # The ids of the cases whose verdicts could not be repeated, under each reason.
+    not_repeated: dict[str, list[str]] = field(default_factory=dict)
+    # The verdicts that this version would change, a sentence each.
+    changes: list[str] = field(default_factory=list)
+    new_leak: bool = False
+
+    def add(self, other: "Verification") -> None:
+        self.problems += other.problems
+        self.changes += other.changes
+        self.new_leak |= other.new_leak
+        for reason, cases in other.not_repeated.items():
+            self.not_repeated.setdefault(reason, []).extend(cases)
+
+
+def verify_run(folder: RunFolder, *, corpus: Path | None = None, jobs: int | None = None) -> Verification:
+    """Check all but the seal. `corpus` says where the corpus folder is, if it has moved."""
     written = folder.report_json()
-    problems = list(_seal_problems(folder))
     try:
         report = VisionReport.from_json(written, source=REPORT)
     except VisionGateError as error:
-        return [*problems, str(error)]
-    problems += _report_problems(written, report, folder)
+        return Verification([str(error)])
+    found = _check_report(written, report)
+    found.problems += _manifest_problems(report, folder)
+    source = CorpusSource(folder=corpus) if corpus else folder.corpus_source()
     try:
-        cases = (CorpusSource(folder=corpus) if corpus else folder.corpus_source()).open()
+        cases = source.open()
     except VisionGateError as error:
-        return [*problems, f"the verdicts can't be checked without the corpus ({error}); give it with --corpus"]
-    return [*problems, *_case_problems(report, cases, folder, jobs)]
+        if _is_ours(report) or not all(path.exists() for path in source.paths.values()) or source.folder:
+            found.problems.append(f"the verdicts can't be checked without the corpus ({error}); give it with --corpus")
+        else:
+            found.not_repeated["this version refuses the corpus"] = [row.id for row in report.cases]
+        found.problems += filter(None, (_export_problem(row, read_exports(folder.exports / row.id)) for row in report.cases))
+        return found
+    # A corpus folder gives every version the same cases. Any other corpus is made anew by each.
+    found.add(_check_cases(report, cases, folder, jobs, same_cases=_is_ours(report) or bool(source.folder)))
+    return found
 
 
-def _seal_problems(folder: RunFolder) -> Iterator[str]:
-    manifest = folder.manifest()
-    if manifest.file_digests is None:
-        yield "the run did not end; finish it with --resume"
-        return
-    now = folder.file_digests()
-    yield from (f"{name} was changed or removed" for name, was in manifest.file_digests.items() if now.get(name) != was)
-    if folder.export_names_digest() != manifest.export_names_digest:
-        yield "files under exports/ were added, removed or renamed"
+def _is_ours(report: VisionReport) -> bool:
+    return report.provenance.harness_digest == harness_digest()
 
 
-def _report_problems(written: dict[str, Any], report: VisionReport, folder: RunFolder) -> Iterator[str]:
+def _check_report(written: dict[str, Any], report: VisionReport) -> Verification:
+    found = Verification()
     if digest_report(written) != report.report_digest:
-        yield "report_digest does not match the report's contents"
-    stated, derived = _without_wording(report), _without_wording(rebuild_report(report))
-    yield from (f"`{key}` does not follow from the report's cases" for key in derived if derived[key] != stated[key])
+        found.problems.append("report_digest does not match the report's contents")
+    rebuilt = rebuild_report(report)
+    left_out: dict[str, Any] = {"cases": True, "report_digest": True, "gates": {"__all__": {"sentence"}}}
+    if not _is_ours(report):
+        left_out |= _FROM_GATES
+        found.add(_check_gates(report, rebuilt))
+    stated, derived = report.to_json(exclude=left_out), rebuilt.to_json(exclude=left_out)
+    keys = stated.keys() | derived.keys() if _is_ours(report) else stated.keys() & written.keys()
+    wrong = [key for key in sorted(keys) if stated.get(key) != derived.get(key)]
+    found.problems += [f"`{key}` does not follow from the report's cases" for key in wrong]
+    found.problems += [f"case {row.id}: its verdicts do not follow from its findings" for row in report.cases if not _follows(row)]
+    return found
+
+
+def _check_gates(report: VisionReport, rebuilt: VisionReport) -> Verification:
+    """Another version's report need not have today's gates, but those that it has must follow from its cases."""
+    stated, derived = ({(g.name, g.track): (g.passed, g.gated) for g in each.gates} for each in (report, rebuilt))
+    failed = {gate.name for gate in report.gates if gate.gated and not gate.passed}
+    holds = {
+        "gates": all(stated.get(key) == derived[key] for key in derived if key in stated or key[0] in _FIRST_GATES),
+        "passed": report.passed == (not failed),
+        "privacy_passed": report.privacy_passed == (rebuilt.privacy_passed or not failed - _NOT_PRIVACY),
+        "tracks": all(
+            report.tracks[track].quality_passed == passed for (name, track), (passed, _) in stated.items()
+            if name == "quality" and track in report.tracks
+        ),
+    }
+    new = [gate for gate in rebuilt.gates if gate.gated and not gate.passed and (gate.name, gate.track) not in stated]
+    return Verification(
+        problems=[f"`{key}` does not follow from the report's cases" for key, right in holds.items() if not right],
+        changes=[f"{gate.track or 'run'}: the new gate {gate.name} fails: {gate.sentence}" for gate in new],
+    )
+
+
+def _follows(row: CaseResult) -> bool:
+    leaks = any(finding.leaks for finding in row.findings)
+    return bool(row.document_any_phi) == leaks and (row.document_any_phi is None) == (row.status != "assessed")
+
+
+def _manifest_problems(report: VisionReport, folder: RunFolder) -> Iterator[str]:
     manifest = folder.manifest()
     bound = manifest.setup.provenance.to_json() | {
         "harness_digest": manifest.setup.harness_digest,
@@ -60,43 +129,71 @@ def _report_problems(written: dict[str, Any], report: VisionReport, folder: RunF
     same_isolation = manifest.setup.network_isolation == report.network_isolation
     if not (same_isolation and bound.items() <= report.provenance.to_json().items()):
         yield f"the report's provenance is not that in {MANIFEST}"
+    # Whatever the version, and whether or not the cases can be made again.
+    if [row.result for row in folder.rows(Finished)] != list(report.cases):
+        yield "the report's cases are not those of the journal"
 
 
-def _without_wording(report: VisionReport) -> dict[str, Any]:
-    return report.to_json(exclude={"cases": True, "report_digest": True, "gates": {"__all__": {"sentence"}}})
+def _export_problem(row: CaseResult, output: VisionOutput) -> str | None:
+    litter = {digest_bytes(file.payload) for file in output.side_files}  # to 0.1.0 it was an export like any other
+    now, was = ([each for each in digests if each not in litter] for digests in (map(digest_bytes, output.pages), row.export_digests))
+    same = now == was and (output.structural_hold, output.failure) == (row.structural_hold, row.failure)
+    return None if same else f"case {row.id}: its exports were changed"
 
 
 @dataclass(frozen=True)
 class _Recheck:
     judge: Judge
     exports: Path
+    timeout_s: float
     same_harness: bool
+    same_cases: bool
 
-    def problem(self, item: tuple[int, CaseResult]) -> str:
+    def check(self, item: tuple[int | None, CaseResult]) -> Verification:
         index, row = item
         output = read_exports(self.exports / row.id)
-        if tuple(map(digest_bytes, output.pages)) != row.export_digests:
-            return "its exports were changed"
-        case = self.judge.corpus.case(index)
-        if case.digest != row.case_digest:
-            return "the corpus no longer gives this case, so its verdict can't be checked"
-        again = self.judge.judge(case, output)
+        if problem := _export_problem(row, output):
+            return Verification([problem])
+        if any(finding.code == Lost.TIMED_OUT.value for finding in row.findings):
+            return Verification(not_repeated={"judging took too long": [row.id]})
+        case = None if index is None else self.judge.corpus.case(index)
+        if self.same_cases and not (case and case.digest == row.case_digest):
+            return Verification([f"case {row.id}: the corpus no longer gives this case"])
+        if not case or case.request.digest != row.input_digest:
+            return Verification(not_repeated={"this version makes other inputs for them": [row.id]})
+        with time_limit(judging_limit(case, self.timeout_s)):
+            again = self.judge.judge(case, output)
         if self.same_harness:
-            return "" if again == row else "its row is not what its exports give"
-        agrees = all(getattr(again, name) == getattr(row, name) for name in _VERDICTS)
-        return "" if agrees else "this version of phigate reaches another verdict"
+            return Verification([] if again == row else [f"case {row.id}: its row is not what its exports give"])
+        if same_verdicts(again, row):
+            return Verification()
+        new_leak = bool(again.document_any_phi and not row.document_any_phi)
+        return Verification(changes=[f"case {row.id}: {_verdict(row)} -> {_verdict(again)}"], new_leak=new_leak)
 
 
-def _case_problems(report: VisionReport, corpus: Corpus, folder: RunFolder, jobs: int | None) -> Iterator[str]:
+def _verdict(row: CaseResult) -> str:
+    if row.status != "assessed":
+        return "abstained" if row.status == "abstained" else "could not be assessed"
+    leak = "leak in a picture" if row.critical_burned_in else "leak" if row.document_any_phi else "no leak"
+    return leak + (", damaged" if row.utility is False else "") + (", wrong hold" if row.expected_hold != row.structural_hold else "")
+
+
+def _check_cases(
+    report: VisionReport, corpus: Corpus, folder: RunFolder, jobs: int | None, *, same_cases: bool
+) -> Verification:
+    found = Verification()
     indexes = {entry.id: index for index, entry in enumerate(corpus.entries)}
-    reported = {row.id for row in report.cases}
     required = {entry.id for entry in corpus.entries if report.policy.requires(entry)}
-    if not reported <= indexes.keys() or not (report.interrupted or required <= reported):
-        yield "the report's cases are not those of the corpus"
-    recheck = _Recheck(
-        Judge(corpus, report.policy), folder.exports, report.provenance.harness_digest == harness_digest()
-    )
-    items = [(indexes[row.id], row) for row in report.cases if row.id in indexes]
-    with ProcessPool(recheck, jobs or default_jobs()) as pool:
-        found = {item[1].id: problem for item, problem in pool.map(_Recheck.problem, items) if problem != ""}
-    yield from (f"case {name}: {found[name] or 'the process that checked it died'}" for name in sorted(found))
+    if same_cases and not (report.interrupted or required <= {row.id for row in report.cases}):
+        found.problems.append("the report's cases are not those of the corpus")
+    timeout_s = folder.manifest().timeout_s or DEFAULT_TIMEOUT_S
+    recheck = _Recheck(Judge(corpus, report.policy), folder.exports, timeout_s, _is_ours(report), same_cases)
+    with ProcessPool(recheck, max(1, min(jobs or default_jobs(), len(report.cases)))) as pool:
+        items = ((indexes.get(row.id), row) for row in report.cases)
+        results = {row.id: result for (_, row), result in pool.map(_Recheck.check, items)}
+    for name, result in sorted(results.items()):
+        if result is Lost.DIED or (result is Lost.TIMED_OUT and _is_ours(report)):
+            found.problems.append(f"case {name}: the process that checked it died or ran out of time")
+        else:
+            found.add(Verification(not_repeated={"judging took too long": [name]}) if isinstance(result, Lost) else result)
+    return found

@@ -1,5 +1,6 @@
 """The terminal. Markup is off, so that a name with brackets in it stays text."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,8 +16,15 @@ TONES = {"pass": "green", "fail": "red", "open": "yellow", "soft": "dim"}
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
+class _Screen(Console):
+    def on_broken_pipe(self) -> None:
+        """The reader has gone, as after `| head`. Rich would exit with 1, which means a leak."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
 def console(*, stderr: bool = False) -> Console:
-    screen = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    screen = _Screen(stderr=stderr, markup=False, highlight=False, emoji=False)
     if not screen.is_terminal:  # a log has no edge to wrap at
         screen.width = 160
     return screen

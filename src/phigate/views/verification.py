@@ -1,22 +1,34 @@
 """What `phigate verify` found."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from phigate.openphi_vision.verify import Verification
 from phigate.views.console import TONES, console, printable
 
-_PROBLEMS_SHOWN = 30
+_LINES_SHOWN = 30
 
 
-def show_verification(problems: Sequence[str], report: Mapping[str, Any]) -> None:
+def show_verification(found: Verification, report: Mapping[str, Any]) -> None:
     screen = console()
-    for problem in problems[:_PROBLEMS_SHOWN]:
-        screen.print(printable(problem))
-    if len(problems) > _PROBLEMS_SHOWN:
-        screen.print(f"and {len(problems) - _PROBLEMS_SHOWN:,} more")
-    if problems:
+    if found.problems:
+        screen.print(*_first(found.problems), sep="\n")
         screen.print("NOT VERIFIED", style=f"bold {TONES['fail']}")
-        return
-    verdict = "passed" if report["passed"] else "did not pass"
-    screen.print(f"VERIFIED: the report follows from the run's files. The run {verdict}.", style="bold")
-    screen.print(f"report_digest {report['report_digest']}")
+    else:
+        verdict = "passed" if report["passed"] else "did not pass"
+        screen.print(f"VERIFIED: the folder is intact, and its report follows from its files. The run {verdict}.", style="bold")
+        screen.print(f"report_digest {report['report_digest']}")
+    for reason, cases in found.not_repeated.items():
+        screen.print(f"\nVerdicts that could not be repeated, because {reason}: {len(cases):,}", style=TONES["open"])
+        screen.print(", ".join(_first(cases)))
+    if found.changes:
+        screen.print(f"\nVerdicts that this version would change: {len(found.changes):,}", style=TONES["open"])
+        screen.print(*_first(found.changes), sep="\n")
+    if found.new_leak:
+        screen.print("LEAK: this version finds a leak that the report does not have.", style=f"bold {TONES['fail']}")
+
+
+def _first(lines: Sequence[str]) -> Iterator[str]:
+    yield from map(printable, lines[:_LINES_SHOWN])
+    if len(lines) > _LINES_SHOWN:
+        yield f"and {len(lines) - _LINES_SHOWN:,} more"
