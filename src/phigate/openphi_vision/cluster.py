@@ -71,7 +71,9 @@ class ClusterPool(Generic[State]):
             top_up()
 
     def _submit(self, work: Callable[..., object], *arguments: object, **placement: object) -> Any:
-        return self._client.submit(_delegate, self._token, self._remote_state, work, *arguments, pure=False, **placement)
+        return self._client.submit(
+            _delegate, self._token, self._remote_state, work, *arguments, pure=False, **placement
+        )
 
 
 def _delegate(token: str, state: object, work: Callable[..., object], *arguments: object) -> Any:

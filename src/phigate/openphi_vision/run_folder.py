@@ -218,16 +218,23 @@ class RunFolder:
         was, now = written["file_digests"], self._digests()
         yield from (f"{name} was changed or removed" for name in was if now.get(name) != was[name])
         yield from (f"{name} was added" for name in now if name.endswith("/") and name not in was)
-        if written.get("export_names_digest") not in {self._export_names(), self._export_names(with_litter=not stamped)}:
+        if written.get("export_names_digest") not in {
+            self._export_names(),
+            self._export_names(with_litter=not stamped),
+        }:
             yield "files under exports/ were added, removed or renamed"
 
     def _digests(self) -> dict[str, str]:
         # Not a signature of run.json, which is made after it.
         files = [path for path in sorted(self.path.iterdir()) if path.is_file() and not _is_litter(path)]
-        digests = {path.name: digest_file(path) for path in files if path.name not in {MANIFEST, f"{MANIFEST}.sig", RUN_LOCK}}
+        digests = {
+            path.name: digest_file(path) for path in files if path.name not in {MANIFEST, f"{MANIFEST}.sig", RUN_LOCK}
+        }
         for name in _SEALED_FOLDERS:
             if inside := [path for path in _tree(self.path / name) if path.is_file() and not _is_litter(path)]:
-                entries = (os.fsencode(f"{path.relative_to(self.path).as_posix()} {digest_file(path)}") for path in inside)
+                entries = (
+                    os.fsencode(f"{path.relative_to(self.path).as_posix()} {digest_file(path)}") for path in inside
+                )
                 digests[f"{name}/"] = digest_bytes(b"\0".join(entries))
         return digests
 
@@ -258,7 +265,9 @@ def _is_litter(path: Path) -> bool:
 
 
 def _digest_manifest(fields: Mapping[str, Any]) -> str:
-    return digest_json(json.dumps({key: value for key, value in fields.items() if key != "seal_digest"}, sort_keys=True))
+    return digest_json(
+        json.dumps({key: value for key, value in fields.items() if key != "seal_digest"}, sort_keys=True)
+    )
 
 
 def _parsed(line: bytes) -> dict[str, Any]:

@@ -91,10 +91,12 @@ class Run(Task[Finished, VisionReport]):
         earlier = self._folder.manifest().name if self._folder.started else None
         return Manifest(
             candidate=spec.label if spec else "exports",
-            name=plan.name or earlier or (spec and spec.tool_name),
+            name=plan.name or earlier or (spec.tool_name if spec else None),
             setup=setup,
             policy_digest=plan.policy.digest,
-            corpus=plan.source.with_paths(lambda path: Path(os.path.relpath(path.resolve(), self._folder.path))),
+            corpus=plan.source.recorded(plan.corpus).with_paths(
+                lambda path: Path(os.path.relpath(path.resolve(), self._folder.path))
+            ),
             corpus_fingerprint=self._fingerprint,
             synthetic=plan.corpus.synthetic,
             timeout_s=plan.timeout_s,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from phigate.model.cases import VisionCase
 from phigate.model.exchange import SideFile, VisionOutput
@@ -25,9 +26,9 @@ def side_findings(
         group = [file for file in files if file.origin == origin]
         # Every case searches the unpaired files for its own values.
         leaks = leaks_by_file(case, group, rules, None if origin == "unpaired" else others)
-        for found in leaks:
-            codes = {"code": "left_behind"} if origin == "left_behind" else {}
-            yield from (replace(leak, export=None, plane=None, box=None, detail=detail, **codes) for leak in found)
+        for leak in chain.from_iterable(leaks):
+            code = "left_behind" if origin == "left_behind" else leak.code
+            yield replace(leak, code=code, export=None, plane=None, box=None, detail=detail)
         # A run stores only those that leak, so this is an export that was put among them.
         if origin == "left_behind" and not all(leaks):
             yield Finding(code="stray_file", channel="case", detail="in a folder named left-behind")

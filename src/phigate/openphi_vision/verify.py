@@ -67,7 +67,9 @@ def verify_run(folder: RunFolder, *, corpus: Path | None = None, jobs: int | Non
             found.problems.append(f"the verdicts can't be checked without the corpus ({error}); give it with --corpus")
         else:
             found.not_repeated["this version refuses the corpus"] = [row.id for row in report.cases]
-        found.problems += filter(None, (_export_problem(row, read_exports(folder.exports / row.id)) for row in report.cases))
+        found.problems += filter(
+            None, (_export_problem(row, read_exports(folder.exports / row.id)) for row in report.cases)
+        )
         return found
     # A corpus folder gives every version the same cases. Any other corpus is made anew by each.
     found.add(_check_cases(report, cases, folder, jobs, same_cases=_is_ours(report) or bool(source.folder)))
@@ -91,7 +93,9 @@ def _check_report(written: dict[str, Any], report: VisionReport) -> Verification
     keys = stated.keys() | derived.keys() if _is_ours(report) else stated.keys() & written.keys()
     wrong = [key for key in sorted(keys) if stated.get(key) != derived.get(key)]
     found.problems += [f"`{key}` does not follow from the report's cases" for key in wrong]
-    found.problems += [f"case {row.id}: its verdicts do not follow from its findings" for row in report.cases if not _follows(row)]
+    found.problems += [
+        f"case {row.id}: its verdicts do not follow from its findings" for row in report.cases if not _follows(row)
+    ]
     return found
 
 
@@ -104,8 +108,9 @@ def _check_gates(report: VisionReport, rebuilt: VisionReport) -> Verification:
         "passed": report.passed == (not failed),
         "privacy_passed": report.privacy_passed == (rebuilt.privacy_passed or not failed - _NOT_PRIVACY),
         "tracks": all(
-            report.tracks[track].quality_passed == passed for (name, track), (passed, _) in stated.items()
-            if name == "quality" and track in report.tracks
+            report.tracks[track].quality_passed == passed
+            for (name, track), (passed, _) in stated.items()
+            if name == "quality" and track and track in report.tracks
         ),
     }
     new = [gate for gate in rebuilt.gates if gate.gated and not gate.passed and (gate.name, gate.track) not in stated]
@@ -136,7 +141,10 @@ def _manifest_problems(report: VisionReport, folder: RunFolder) -> Iterator[str]
 
 def _export_problem(row: CaseResult, output: VisionOutput) -> str | None:
     litter = {digest_bytes(file.payload) for file in output.side_files}  # to 0.1.0 it was an export like any other
-    now, was = ([each for each in digests if each not in litter] for digests in (map(digest_bytes, output.pages), row.export_digests))
+    now, was = (
+        [each for each in digests if each not in litter]
+        for digests in (map(digest_bytes, output.pages), row.export_digests)
+    )
     same = now == was and (output.structural_hold, output.failure) == (row.structural_hold, row.failure)
     return None if same else f"case {row.id}: its exports were changed"
 
@@ -175,7 +183,11 @@ def _verdict(row: CaseResult) -> str:
     if row.status != "assessed":
         return "abstained" if row.status == "abstained" else "could not be assessed"
     leak = "leak in a picture" if row.critical_burned_in else "leak" if row.document_any_phi else "no leak"
-    return leak + (", damaged" if row.utility is False else "") + (", wrong hold" if row.expected_hold != row.structural_hold else "")
+    return (
+        leak
+        + (", damaged" if row.utility is False else "")
+        + (", wrong hold" if row.expected_hold != row.structural_hold else "")
+    )
 
 
 def _check_cases(
@@ -195,5 +207,7 @@ def _check_cases(
         if result is Lost.DIED or (result is Lost.TIMED_OUT and _is_ours(report)):
             found.problems.append(f"case {name}: the process that checked it died or ran out of time")
         else:
-            found.add(Verification(not_repeated={"judging took too long": [name]}) if isinstance(result, Lost) else result)
+            found.add(
+                Verification(not_repeated={"judging took too long": [name]}) if isinstance(result, Lost) else result
+            )
     return found
