@@ -25,10 +25,10 @@ def draw_page(name="Marguerite Okafor", mrn="48291736", *, seed=0, barcode=None)
     pixels = np.full((300, 400, 3), 16, np.uint8)
     pixels[70:230, 60:340] = np.clip(cv2.GaussianBlur(rng.normal(90, 90, (160, 280)), (0, 0), 1.2), 0, 255)[..., None]
     canvas = Canvas(pixels)
-    canvas.write(Span(name, "name"), (12, 8), Pen("DejaVuSans", 16, 235))
-    canvas.write([Span("MRN"), Span(mrn, "mrn")], (220, 10), Pen("DejaVuSansMono", 14, (240, 220, 90)))
-    canvas.write(Span("14/03/1961", "date"), (200, 200), Pen("DejaVuSans", 15, 250))
-    canvas.write(Span("LIVER SAG 4.2 cm", KEEP), (12, 274), Pen("DejaVuSans", 13, (120, 200, 255)))
+    canvas.write(Span(name, "name"), (12, 8), Pen("sans", 16, 235))
+    canvas.write([Span("MRN"), Span(mrn, "mrn")], (220, 10), Pen("mono", 14, (240, 220, 90)))
+    canvas.write(Span("14/03/1961", "date"), (200, 200), Pen("sans", 15, 250))
+    canvas.write(Span("LIVER SAG 4.2 cm", KEEP), (12, 274), Pen("sans", 13, (120, 200, 255)))
     canvas.keep_region((80, 80, 200, 160))
     if barcode:
         canvas.barcode(

@@ -10,6 +10,9 @@ from phigate.model.cases import CaseList, VisionCase
 from phigate.model.exchange import VisionOutput
 from phigate.model.findings import Effect, Finding
 from phigate.oracle.damage.containers import check_containers
+from phigate.oracle.headers.check import check_headers
+from phigate.oracle.headers.excuses import excuse
+from phigate.oracle.headers.objects import may_be_withheld
 from phigate.oracle.inspection import PictureVerdict, inspect_pictures
 from phigate.oracle.pixel_digest import digest_pixels
 from phigate.oracle.rules import OracleRules
@@ -39,21 +42,29 @@ def assess(
     with stage(findings):
         findings += _text_findings(search, output, exports)
     findings += problem_findings(exports, rules)
-    if not exports:
-        if not (output.abstained or output.failure):
-            findings.append(Finding(code="missing_export", channel="case"))
-        return Assessment(settled(findings, exports, rules))
-
     pictures = PictureVerdict()
     digests: tuple[str, ...] = ()
+    sources: list[Contents] = []
+    answered = bool(exports) or not (output.abstained or output.failure)
     with stage(findings):
-        sources = [read_contents(asset.payload) for asset in case.request.assets]
-        pictures = inspect_pictures(case, sources, exports, output.names, rules=rules)
-        findings += pictures.findings
-        findings += check_containers(case, sources, exports, pictures.pairs)
+        sources = [read_contents(asset.payload) for asset in case.request.assets] if answered else []
+        if exports:
+            pictures = inspect_pictures(case, sources, exports, output.names, rules=rules)
+            findings += pictures.findings
+            findings += check_containers(case, sources, exports, pictures.pairs)
+        elif answered and all(may_be_withheld(source, rules, case.request.track) for source in sources):
+            pictures = PictureVerdict(utility=True)
+        elif answered:
+            findings.append(Finding(code="missing_export", channel="case"))
     with stage(findings):
         for export, reading in pictures.readings:
             findings += search.of_other_cases(reading, export)
+        findings[:] = search.settle(findings)
+    with stage(findings):
+        findings += check_headers(case, sources, exports, pictures.pairs, rules, tuple(findings))
+    with stage(findings):
+        findings[:] = [excuse(finding, case, exports, rules) for finding in findings]
+    with stage(findings):
         digests = tuple(map(digest_pixels, exports))
     damaged = any(finding.counts_as(Effect.DAMAGE) for finding in findings)
     return Assessment(
@@ -67,9 +78,9 @@ def assess(
 def _text_findings(search: TextSearch, output: VisionOutput, exports: Sequence[Contents]) -> Iterator[Finding]:
     for index, (page, contents) in enumerate(zip(output.pages, exports, strict=True)):
         names = [Text("file_name", name) for name in output.names[index : index + 1]]
-        found = [*search.in_texts([*contents.texts, *names], index), *search.in_blobs(contents.blobs, index)]
-        yield from found
-        yield from search.in_raw_bytes(page, index, found)
+        yield from search.in_texts([*contents.texts, *names], index)
+        yield from search.in_blobs(contents.blobs, index)
+        yield from search.in_raw_bytes(page, index)
     yield from search.in_texts([Text("file_name", name) for name in output.other_names], None)
 
 

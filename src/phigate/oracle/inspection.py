@@ -15,6 +15,7 @@ from phigate.oracle.copies.changes import Changes
 from phigate.oracle.copies.search import CopySearch, Leak
 from phigate.oracle.damage.inventory import Copy, Inventory
 from phigate.oracle.damage.pictures import is_kept, share_changed_away
+from phigate.oracle.headers.objects import may_be_withheld
 from phigate.oracle.in_place.marks import Mark
 from phigate.oracle.in_place.verdict import judge_in_place
 from phigate.oracle.matching.alignment import IDENTITY, clip
@@ -71,7 +72,9 @@ class _Inspection:
             for files in (sources, exports)
         )
         self._pairing = Pairing(self._sources, [asset.name for asset in case.request.assets], names)
-        self._inventory = Inventory(sources, exports, self._pairing.affinity)
+        self._inventory = Inventory(
+            sources, exports, self._pairing.affinity, lambda source: may_be_withheld(source, rules, case.request.track)
+        )
         self._findings: list[Finding] = []
         self._marks: dict[Picture, list[Mark]] = defaultdict(list)
         self._keeps: dict[Picture, list[tuple[int, Box]]] = defaultdict(list)

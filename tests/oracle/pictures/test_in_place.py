@@ -80,7 +80,7 @@ def test_a_loose_box_drawn_by_hand_may_keep_its_margin_of_tissue():
 @pytest.mark.parametrize("title", ["Dr.", "Prof.", "Patient:"])
 def test_a_title_inside_a_box_drawn_by_hand_is_not_a_leak(title):
     page = Canvas(np.zeros((60, 300, 1), np.uint8))
-    box = page.write([Span(title), Span("Helene Munoz", "clinician")], (10, 20), Pen("DejaVuSans", 16, 255))
+    box = page.write([Span(title), Span("Helene Munoz", "clinician")], (10, 20), Pen("sans", 16, 255))
     key = AssetKey(file="a.png", identifiers=[Identifier(kind="clinician", text=f"{title} Helene Munoz", box=box)])
     assert not leaks(inspect([key], [contents(page.pixels)], [filled(page)]))
     assert leaks(inspect([key], [contents(page.pixels)], [page.pixels // 2]))

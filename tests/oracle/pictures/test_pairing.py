@@ -150,7 +150,7 @@ def test_a_long_clip_is_never_all_in_memory():
 def test_a_label_that_holds_only_identifiers_needs_no_registering_once_masked(stamped):
     label = Canvas(np.full((90, 200, 3), 240, np.uint8))
     for row, text in enumerate(["Marguerite Okafor", "S24-8813907", "14/03/1961"]):
-        label.write(Span(text, "name"), (8, 4 + 28 * row), Pen("DejaVuSans", 18, 20))
+        label.write(Span(text, "name"), (8, 4 + 28 * row), Pen("sans", 18, 20))
     export = filled(label)
     if stamped:
         for item in label.identifiers:

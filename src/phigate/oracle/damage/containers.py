@@ -30,7 +30,7 @@ def check_containers(
     """Compare inputs with their exports. `pairs` has the indexes of an input and of an export made from it."""
     for asset, index in pairs:
         source, export, finding = sources[asset], exports[index], partial(Finding, asset=asset, export=index)
-        if source.format == export.format != "slide":
+        if source.format == export.format not in {"slide", "dicom"}:
             yield from _lost_properties(source, export, finding)
         if source.format == export.format == "pdf":
             for number, keep in _lost_text(case.answers[asset].keep, source, export):

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean
 
-from phigate.formats.contents import Contents
+from phigate.formats.contents import NOT_PICTURES, Contents
 from phigate.model.findings import Finding
 from phigate.model.places import PIXELS
+from phigate.oracle.headers.objects import has_picture
 from phigate.oracle.picture import Picture
 
 _UNREAD = {"unreadable_export", "over_limit"}
@@ -26,9 +27,14 @@ class Copy:
 
 class Inventory:
     def __init__(
-        self, sources: Sequence[Contents], exports: Sequence[Contents], affinity: Callable[[int, int], int]
+        self,
+        sources: Sequence[Contents],
+        exports: Sequence[Contents],
+        affinity: Callable[[int, int], int],
+        may_be_withheld: Callable[[Contents], bool],
     ) -> None:
         self._sources, self._exports, self._affinity = sources, exports, affinity
+        self._may_be_withheld = may_be_withheld
         self._copies: dict[tuple[int, int], Copy] = {}
         self._pairs: set[tuple[int, int]] = set()
         self._unreadable: set[int] = set()
@@ -49,7 +55,7 @@ class Inventory:
         damaged, unknown = bool(findings), False
         for asset in range(len(self._sources)):
             exports = [export for paired, export in self._pairs if paired == asset]
-            if not exports and _shows_nothing(self._sources[asset]):
+            if not exports and (_shows_nothing(source := self._sources[asset]) or self._may_be_withheld(source)):
                 continue
             if not exports:
                 findings.append(Finding(code="missing_export", channel="case", asset=asset))
@@ -65,7 +71,7 @@ class Inventory:
     @property
     def pairs(self) -> tuple[tuple[int, int], ...]:
         """Inputs and their exports, leaving out files that could not be opened at all."""
-        return tuple(sorted(pair for pair in self._pairs if self._exports[pair[1]].format != "unknown"))
+        return tuple(sorted(pair for pair in self._pairs if self._exports[pair[1]].format not in NOT_PICTURES))
 
     @property
     def changed_away(self) -> tuple[float | None, ...]:
@@ -92,10 +98,12 @@ class Inventory:
 
     def _fit(self, asset: int, export: int) -> tuple[int, ...]:
         source, exported = self._sources[asset], self._exports[export]
+        if source.header and exported.header and has_picture(source.header) != has_picture(exported.header):
+            return (export in self._unreadable,)
         same_tissue = bool(source.pyramid and exported.pyramid and _same_tissue(source, exported))
         affinity = self._affinity(asset, export)
         # A log file does not stand for a missing page, but a broken file that has no name to go by may.
-        broken = export in self._unreadable and (exported.format != "unknown" or affinity < 0)
+        broken = export in self._unreadable and (exported.format not in NOT_PICTURES or affinity < 0)
         return same_tissue, affinity if affinity > 1 else 0, source.format == exported.format, broken
 
     def _frame_fault(self, asset: int) -> str | None:
