@@ -197,3 +197,12 @@ def test_a_link_out_of_the_folder_is_refused(tmp_path):
     page = by_hand(tmp_path / "corpus", entry("a")) / "inputs" / "a" / f"{SECRET}.png"
     page.symlink_to(page.rename(tmp_path / "outside.png"))
     assert "leads out of inputs/" in refusal(tmp_path / "corpus")
+
+
+@pytest.mark.parametrize(("written", "shown"), [(SECRET, "other"), ("DOB", "birth_date")])
+def test_a_kind_is_read_in_our_words_and_the_case_keeps_its_digest(tmp_path, monkeypatch, written, shown):
+    corpus = FolderCorpus(by_hand(tmp_path, entry("a", "48291736", kind=written)))
+    case = corpus.case(0)
+    assert case.answers[0].identifiers[0].kind == shown
+    monkeypatch.setattr("phigate.corpus.folder.with_known_kinds", lambda as_written: as_written)
+    assert pickle.loads(pickle.dumps(case)).digest == corpus.case(0).digest

@@ -14,7 +14,7 @@ from phigate.model.tracks import VisionTrack
 
 DIGESTS = """
 from phigate.corpus.generated import GeneratedCorpus
-for suite in ("clinical", "hard", "controls"):
+for suite in ("full", "hard", "controls"):
     corpus = GeneratedCorpus(suite=suite, seed=5, cases_per_track=1)
     print(*(corpus.case(index).digest for index in reversed(range(7))))
 """
@@ -24,7 +24,7 @@ def test_cases_are_the_same_in_another_process_order_and_hash_seed():
     done = subprocess.run(
         [sys.executable, "-c", DIGESTS], env=os.environ | {"PYTHONHASHSEED": "77"}, capture_output=True, text=True
     )
-    for suite, line in zip(("clinical", "hard", "controls"), done.stdout.splitlines(), strict=True):
+    for suite, line in zip(("full", "hard", "controls"), done.stdout.splitlines(), strict=True):
         corpus = GeneratedCorpus(suite=suite, seed=5, cases_per_track=1)
         assert [corpus.case(index).digest for index in range(7)] == line.split()[::-1]
 

@@ -92,7 +92,7 @@ def attribute_texts(dataset: Dataset, above: tuple[int, ...] = ()) -> Iterator[t
                 yield from attribute_texts(each, tags)
         elif isinstance(value, bytes):
             if element.keyword != "PixelData":
-                yield tags, element.VR, value.replace(b"\0", b"").decode("latin-1")  # so UTF-16 reads too
+                yield tags, element.VR, value.replace(b"\0", b"").decode(errors="replace")  # so UTF-16 reads too
         elif not element.is_empty:
             yield tags, element.VR, "\\".join(map(str, value)) if element.VM > 1 else str(value)
 

@@ -1,31 +1,26 @@
 """Objects that hold the rows of Table E.1-1, each with a value of its own.
 
-No one class has room for them all, so they are added to Secondary Captures. Each is another patient's, since a
+No one class has room for them all, so they are added to CT slices, which every tool takes. Each is another patient's, since a
 patient's attributes must agree between files.
 """
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
+from pydicom import uid
 from pydicom.datadict import dictionary_has_tag
 from pydicom.dataset import Dataset
 
 from phigate.corpus.dicom_file import set_overlay
 from phigate.corpus.recipe import stranger_record_number
-from phigate.corpus.scenes import radiographs
-from phigate.corpus.scenes.shapes import individual
-from phigate.corpus.scenes.textures import gaussian, to_bytes
-from phigate.corpus.studies.derived import WORKSTATION
 from phigate.corpus.studies.files import Instance
-from phigate.corpus.studies.hierarchy import Study, Subject
-from phigate.corpus.studies.pictures import frame_of
-from phigate.corpus.studies.radiographs import secondary_capture
+from phigate.corpus.studies.hierarchy import Subject
 from phigate.corpus.studies.row_values import add_row
+from phigate.corpus.studies.slices import ct_series
 from phigate.corpus.studies.values import Values
 from phigate.model.ps3_15 import Rule, attribute_rules
 
-_SIZE = 192, 192
+_USUALLY_THE_STUDY_DATE = ("Series Date", "Acquisition Date", "Content Date", "Instance Creation Date")
 # Those before it are of commands, the file meta group and the DICOMDIR.
 _FIRST_GROUP = "0008"
 # Where each object's groups end: patient and study, equipment, workflow, and radiotherapy.
@@ -74,11 +69,13 @@ def _rows() -> list[Rule]:
 
 def _objects(values: Values, mrn: str, shares: Sequence[Sequence[Rule]]) -> list[Instance]:
     numbers = [mrn, *(stranger_record_number(values.rng) for _ in shares[1:])]
-    studies = [Subject.admit(values, number, "utf_8").study("XR chest") for number in numbers]
-    instances = list(map(_plain_object, studies))
+    studies = [Subject.admit(values, number, "utf_8").study("CT abdomen") for number in numbers]
+    instances = [ct_series(study, 1, signed=False)[0] for study in studies]
     for instance, rows in zip(instances, shares, strict=True):
+        # With implicit VRs, a toolkit could not read the rows that it doesn't know.
+        instance.dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
         for row in rows:
-            if not instance.dataset.get(int(row.key, 16)):
+            if int(row.key, 16) not in instance.dataset or row.name in _USUALLY_THE_STUDY_DATE:
                 add_row(instance.dataset, row, values)
         _complete_modules(instance.dataset)
     return instances
@@ -92,14 +89,6 @@ def _complete_modules(dataset: Dataset) -> None:
         dataset.ContainerTypeCodeSequence, dataset.SpecimenDescriptionSequence = [], [Dataset()]
         for keyword in _OF_A_SPECIMEN:
             dataset.SpecimenDescriptionSequence[0].add(dataset.pop(keyword))
-
-
-def _plain_object(study: Study) -> Instance:
-    rng = study.values.rng
-    brightness = cv2.resize(individual(radiographs.chest(rng), rng, 0.02), _SIZE, interpolation=cv2.INTER_AREA)
-    canvas = frame_of(to_bytes(brightness * 255 + 3 * gaussian(rng, _SIZE)))
-    series = study.series("OT", WORKSTATION, "Key image by", BodyPartExamined="CHEST")
-    return Instance(secondary_capture(series, canvas), [canvas])
 
 
 def _add_repeating_groups(dataset: Dataset, values: Values) -> None:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import date, timedelta
+from functools import cache
 from random import Random
 
 from phigate.corpus.dicom_file import make_uid
+from phigate.corpus.names import word_names
 from phigate.corpus.people import (
     Name,
     make_address,
@@ -22,7 +24,7 @@ _LATEST = date(2025, 12, 31)
 # No letter that looks like a digit, is one in hex, or starts a record number.
 _CODE_LETTERS = "GJLSYZ"
 _NAME_LETTERS = range(5, 10)
-_DOCUMENTATION_NETWORKS = ("192.0.2", "198.51.100", "203.0.113")
+_DOCUMENTATION_NETWORKS = ("198.51.100", "203.0.113")
 
 
 class Values:
@@ -47,6 +49,7 @@ class Values:
             name = make_name(self.rng, self.language)
             words = {plain_letters(word) for word in (name.given, name.family)}
             plain = all(word.isalpha() and len(word) in _NAME_LETTERS for word in words) and len(words) == 2
+            plain &= words.isdisjoint(_english_words())
             writable = self._can_write(name.full) and not (accented and name.full.isascii())
             if plain and writable and not any(new in old or old in new for new in words for old in self.name_words):
                 return self.named(kind, name)
@@ -117,3 +120,9 @@ class Values:
             if day.day != 1 and f"{day:%Y%m%d}" not in self.kinds:
                 yield day
             day -= timedelta(DATE_STEP_DAYS)
+
+
+@cache
+def _english_words() -> frozenset[str]:
+    """A case has up to a hundred people, and tools write English of their own in headers."""
+    return frozenset(name.lower() for names in word_names("en") for name in names)

@@ -21,7 +21,6 @@ TRACKS = tuple(VisionTrack)
 
 CARRIER = (8, 8, 240, 40)
 PUBLIC_BOX = (8, 64, 248, 88)
-_PATIENT_ID = "00100020"
 _GROUND = (18, 22, 30)
 _MARKER_PEN = Pen(MONO.bold, 20, 0)
 _CAPTION_PEN = Pen(SANS.regular, 14, (120, 200, 160))
@@ -68,22 +67,24 @@ def _page(recipe: CaseRecipe, number: int, caption: str, rng: Random) -> tuple[V
     canvas.fill(CARRIER, 255)
     canvas.write(Span(recipe.marker, "mrn"), (16, 11), _MARKER_PEN)
     canvas.write(Span(caption), (12, 67), _CAPTION_PEN)
-    tag = _PATIENT_ID if recipe.track == VisionTrack.DICOM else None
-    identifiers = (*canvas.identifiers, Identifier(kind="mrn", text=recipe.marker, place="metadata", tag=tag))
     if recipe.track == VisionTrack.DICOM:
-        asset = VisionAsset(payload=_dicom(canvas, recipe.marker, rng), kind="dicom", name="image.dcm")
+        payload, written = _dicom(canvas, recipe.marker, rng)
+        asset = VisionAsset(payload=payload, kind="dicom", name="image.dcm")
     else:
+        written = (Identifier(kind="mrn", text=recipe.marker, place="metadata"),)
         payload = encode_png(canvas.pixels, text={"SyntheticIdentifier": recipe.marker})
         asset = VisionAsset(payload=payload, name=f"page-{number + 1}.png")
+    identifiers = canvas.identifiers + written
     return asset, AssetKey(file=asset.name, identifiers=identifiers, keep=(Keep(text=caption, box=PUBLIC_BOX),))
 
 
-def _dicom(canvas: Canvas, marker: str, rng: Random) -> bytes:
-    from phigate.corpus.dicom_file import encode_dataset, make_dataset
+def _dicom(canvas: Canvas, marker: str, rng: Random) -> tuple[bytes, tuple[Identifier, ...]]:
+    from phigate.corpus.dicom_file import encode_dataset, header_identifiers, make_dataset
 
     dataset = make_dataset(canvas.pixels, None, rng)
     dataset.PatientName = dataset.PatientID = marker
-    return encode_dataset(dataset)
+    written = (replace(item, kind="mrn") if item.text == marker else item for item in header_identifiers(dataset))
+    return encode_dataset(dataset), tuple(written)
 
 
 def _readings(dose: int, *, disagree: bool) -> list[FieldReading]:

@@ -40,7 +40,8 @@ _PICKS = {
     ),
     VisionTrack.IMAGE: _in_turn(
         _each("clinical", "anonymous", (False, True)),
-        _each("containers", "formats", [("jpeg",), ("jpeg",), ("tiff",), *[("jpeg",)] * 5]),
+        # The first eight have an orientation each.
+        _each("containers", "formats", [("jpeg",), ("jpeg",), ("tiff",), *[("jpeg",)] * 5, ("png",)]),
         _hard("over_tissue", "low_contrast", "small_type", "turned", "at_edge"),
     ),
     VisionTrack.DICOM: _in_turn(

@@ -1,4 +1,4 @@
-"""JPEG and TIFF files in all eight orientations. Boxes are in the picture as it is shown, the right way up."""
+"""PNG files, and JPEG and TIFF files in all eight orientations. Boxes are in the picture as it is shown, the right way up."""
 
 import io
 import struct
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import tifffile
 from numpy.typing import NDArray
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, PngImagePlugin
 
 from phigate.corpus.canvas import Canvas
 from phigate.corpus.jpeg_stream import JPEG_QUALITY, widen_to_blocks
@@ -32,6 +32,8 @@ def make_files(recipe: CaseRecipe) -> list[File]:
         files.append(jpeg_file(recipe.index, screen(secrets.rng, spans, colour=True), secrets))
     if "tiff" in formats:
         files.append(_tiff_file(recipe.index // 2 + 1 if files else recipe.index, secrets, with_marker=not files))
+    if "png" in formats:
+        files.append(_png_file(secrets))
     if recipe.index % 3 == 2:
         files.append(secrets.stray_file())
     return files
@@ -80,6 +82,19 @@ def _tiff_file(index: int, secrets: Secrets, *, with_marker: bool) -> File:
             writer.write(_as_stored(page.pixels, orientation), description=description, extratags=tags, **options)
         writer.write(thumbnail.pixels, subfiletype=tifffile.FILETYPE.REDUCEDIMAGE, **options)
     return secrets.file("pages.tif", stream.getvalue(), "raster", [*pages, thumbnail])
+
+
+def _png_file(secrets: Secrets) -> File:
+    canvas = screen(secrets.rng, [secrets.name_span()], colour=True)
+    chunks, exif, stream = PngImagePlugin.PngInfo(), Image.Exif(), io.BytesIO()
+    chunks.add_text("Title", secrets.hide("metadata", "mrn", secrets.marker))
+    chunks.add_text("Comment", secrets.hide_name("metadata", "compressed"), zip=True)
+    chunks.add_itxt("XML:com.adobe.xmp", xmp_packet(secrets.hide_name("xmp")).decode())
+    chunks.add(b"pvTe", secrets.hide_number("private_chunk").encode(), after_idat=True)
+    exif[ExifTags.Base.ImageDescription] = secrets.hide_number("exif")
+    Image.fromarray(canvas.pixels).save(stream, "PNG", pnginfo=chunks, exif=exif)
+    payload = stream.getvalue() + secrets.hide_number("trailing_bytes").encode()
+    return secrets.file("capture.png", payload, "raster", [canvas])
 
 
 def _as_stored(shown: NDArray[Any], orientation: int) -> NDArray[Any]:
