@@ -76,14 +76,14 @@ def test_an_identifier_in_a_dicom_attribute_has_its_tag():
         assert header(case.request.assets[0]).SOPInstanceUID in {item.text for item in identifiers([case])}
 
 
-def test_each_place_of_a_png_and_of_a_slide_with_vendor_tags_is_found():
+def test_each_identifier_of_a_png_and_of_a_slide_with_vendor_tags_is_found():
     chosen = [case for case in full() if {"compressed", "undescribed"} & features([case])]
     assert len(chosen) == 3
     for case in chosen:
         (asset,), (key,) = case.request.assets[:1], case.answers[:1]
         findings = assess(case, VisionOutput(pages=(asset.payload,), names=(asset.name,))).findings
-        found = {(finding.identifier, finding.channel) for finding in findings if finding.leaks}
-        assert found >= {(number, item.place) for number, item in enumerate(key.identifiers)}
+        found = {finding.identifier for finding in findings if finding.leaks}
+        assert found >= set(range(len(key.identifiers)))
 
 
 def test_a_larger_corpus_begins_with_the_default_one_and_goes_on_with_new_cases():

@@ -11,8 +11,9 @@ from support.fake_device import FakeDevice, make_profile
 from phigate.edge_health.evidence import Setting
 from phigate.edge_health.profile import digest_budgets
 from phigate.edge_health.report import DeviceReport, build_report
-from phigate.edge_health.run_folder import SEALED_FILES, seal, write_report
+from phigate.edge_health.run_folder import SEALED_FILES, start, write_report
 from phigate.edge_health.verify import verify_device_run
+from phigate.openphi_vision.run_folder import RunFolder
 from phigate.views.device_files import write_device_views
 from phigate.views.device_plots import plots
 
@@ -23,9 +24,10 @@ NAME = "<img src=x>|[a](b)"
 def slow_run(tmp_path):
     measured = DeviceReport.from_json(FakeDevice(seconds={0: 4.0, 2: 2.0}).report())
     report = build_report(measured.profile, replace(measured.raw, setting=Setting(candidate=NAME)))
+    start(RunFolder(tmp_path))
     write_report(tmp_path, report)
     write_device_views(report, tmp_path)
-    seal(tmp_path)
+    RunFolder(tmp_path).seal()
     return report
 
 
@@ -65,7 +67,7 @@ def test_the_page_draws_the_slow_trial_above_its_budget_in_chromium(tmp_path):
 
 
 @pytest.mark.usefixtures("slow_run")
-@pytest.mark.parametrize("name", [*SEALED_FILES, "files.json"])
+@pytest.mark.parametrize("name", [*SEALED_FILES, "run.json"])
 def test_an_edited_or_missing_file_is_noticed(tmp_path, name):
     assert verify_device_run(tmp_path) == []
     (tmp_path / name).write_text((tmp_path / name).read_text() + "x")
@@ -87,5 +89,5 @@ def test_a_forged_report_with_fresh_digests_does_not_follow_from_its_samples(slo
     forged = slow_run.to_json(exclude={"report_digest"})
     forge(forged)
     (tmp_path / "report.json").write_text(json.dumps(forged | {"report_digest": digest_budgets(forged)}))
-    seal(tmp_path)
+    RunFolder(tmp_path).seal()
     assert f"`{key}` does not follow from the raw samples" in verify_device_run(tmp_path)

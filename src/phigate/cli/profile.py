@@ -25,8 +25,8 @@ def profile(
 ) -> int:
     from phigate.edge_health.profile_file import read_profile
     from phigate.edge_health.profiling import measure_profile
-    from phigate.edge_health.run_folder import seal, write_report
-    from phigate.model.folders import create_folder, require_outside
+    from phigate.edge_health.run_folder import start, write_report
+    from phigate.model.folders import require_outside
     from phigate.model.record import require
     from phigate.views.console import note, progress_bar
     from phigate.views.device_files import write_device_views
@@ -39,15 +39,16 @@ def profile(
     require(
         pinned.corpus.is_dir(), "the profile's corpus folder is missing; carry it with the profile, or give --corpus"
     )
-    folder = out or options.new_run_folder()
+    run = options.run_folder(out)
+    folder = run.path
     require_outside(folder, filter(None, [pinned.corpus, pinned.models]), role="the run folder")
-    # It holds counts and digests, and no export.
-    create_folder(folder, private=False, role="the run folder")
-    with progress_bar("Measuring") as progress:
-        report, load_error = measure_profile(pinned, show_output=show_output, progress=progress)
-    write_report(folder, report)
-    write_device_views(report, folder)
-    seal(folder)
+    with run.locked():
+        start(run)
+        with progress_bar("Measuring") as progress:
+            report, load_error = measure_profile(pinned, show_output=show_output, progress=progress)
+        write_report(folder, report)
+        write_device_views(report, folder)
+        run.seal()
     show_device_run(report, folder)
     if load_error:
         note(f"phigate: {load_error}")

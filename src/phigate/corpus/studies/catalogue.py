@@ -1,7 +1,7 @@
 """Objects that hold the rows of Table E.1-1, each with a value of its own.
 
-No one class has room for them all, so they are added to CT slices, which every tool takes. Each is another patient's, since a
-patient's attributes must agree between files.
+No one class has room for them all, so they are added to CT slices, which every tool takes. Each is another
+patient's, since a patient's attributes must agree between files.
 """
 
 from collections.abc import Sequence

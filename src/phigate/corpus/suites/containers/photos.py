@@ -1,4 +1,4 @@
-"""PNG files, and JPEG and TIFF files in all eight orientations. Boxes are in the picture as it is shown, the right way up."""
+"""PNG files, and JPEG and TIFF files in all eight orientations. Boxes are in the picture as it is shown."""
 
 import io
 import struct
