@@ -23,6 +23,7 @@ CLEARANCE_PX = 4
 # A span's kind is one of these two, or else the kind of an identifier.
 PLAIN = "plain"  # a label or title, which a redactor may keep or mask
 KEEP = "keep"
+_SMALLEST_REGION_PX = 16
 
 
 class DoesNotFit(Exception):
@@ -33,6 +34,9 @@ class Span(NamedTuple):
     text: str
     kind: str = PLAIN
     conditions: tuple[str, ...] = ()
+
+    def under(self, *conditions: str) -> "Span":
+        return self._replace(conditions=tuple(dict.fromkeys((*self.conditions, *conditions))))
 
 
 @dataclass(frozen=True)
@@ -145,11 +149,36 @@ class Canvas:
         halos = [(mark, grow(mark.box, CLEARANCE_PX, self.size)) for mark in self.marks if mark.is_identifier]
         return any(overlaps(halo, other.box) and other is not mark for mark, halo in halos for other in self.marks)
 
-    def add_condition(self, condition: str) -> None:
-        """Record a condition on everything drawn so far."""
-        self.marks = [
-            replace(mark, span=mark.span._replace(conditions=(*mark.span.conditions, condition))) for mark in self.marks
-        ]
+    def add_condition(self, condition: str, applies: Callable[[Mark], bool] = lambda _: True) -> None:
+        """Record a condition on what has been drawn so far."""
+        self.move_marks(lambda mark: replace(mark, span=mark.span.under(condition)) if applies(mark) else mark)
+
+    def release_keeps(self, applies: Callable[[Mark], bool]) -> None:
+        """Let a redactor keep or mask these."""
+        self.move_marks(
+            lambda mark: (
+                replace(mark, span=mark.span._replace(kind=PLAIN)) if mark.span.kind == KEEP and applies(mark) else mark
+            )
+        )
+
+    def release_crowded_keeps(self) -> None:
+        """Let go of text that an identifier's box reaches, as it can once the picture is askew."""
+        halos = [grow(mark.box, CLEARANCE_PX, self.size) for mark in self.marks if mark.is_identifier]
+        self.release_keeps(lambda mark: any(overlaps(mark.box, halo) for halo in halos))
+
+    def keep_clear_part(self, box: Box, margin_px: int) -> Box:
+        """Record a large part of a region that is clear of all text by a margin, and give it."""
+        for mark in self.marks:
+            near = grow(mark.box, margin_px, self.size)
+            if mark.span.text and overlaps(near, box):
+                left, top, right, bottom = box
+                parts = [(left, top, near[0], bottom), (near[2], top, right, bottom)]
+                parts += [(left, top, right, near[1]), (left, near[3], right, bottom)]
+                box = max(parts, key=lambda part: max(part[2] - part[0], 0) * max(part[3] - part[1], 0))
+        if min(box[2] - box[0], box[3] - box[1]) < _SMALLEST_REGION_PX:
+            raise DoesNotFit
+        self.keep_region(box)
+        return box
 
     def move_marks(self, move: Callable[[Mark], Mark]) -> None:
         """Follow a change that was made to the whole picture, such as a skew."""
@@ -172,6 +201,10 @@ def fitted(spans: Sequence[Span], pen: Pen, width_px: int, smallest_px: int = 11
 def enclosing(boxes: Iterable[Box]) -> Box:
     lefts, tops, rights, bottoms = zip(*boxes, strict=True)
     return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def shifted(box: Box, by: Point) -> Box:
+    return box[0] + by[0], box[1] + by[1], box[2] + by[0], box[3] + by[1]
 
 
 def _set_line(spans: Sequence[Span], pen: Pen) -> tuple[list[tuple[Span, Mask, int, int]], int]:

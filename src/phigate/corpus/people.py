@@ -20,6 +20,8 @@ class Patient:
     """One patient's visit, and everyone and everything named in its records."""
 
     language: str
+    # Where the names of the patient and the clinicians come from.
+    origin: Origin = "local"
     name: Name = field(repr=False)
     mrn: str = field(repr=False)
     born: date = field(repr=False)
@@ -61,6 +63,7 @@ def make_patient(rng: Random, language: str, mrn: str, origin: Origin = "local",
     mailbox = plain_letters(f"{name.given[0]}.{name.family.split()[0]}").replace("'", "").strip(".") or "home"
     return Patient(
         language=language,
+        origin=origin,
         name=name,
         mrn=mrn,
         born=born,

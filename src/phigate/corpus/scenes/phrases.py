@@ -11,11 +11,22 @@ from datetime import timedelta
 from random import Random
 
 from phigate.corpus.canvas import KEEP, PLAIN, Span
-from phigate.corpus.people import Patient, make_address, make_name, make_phone, telling_day
+from phigate.corpus.people import Patient, make_address, make_name, make_phone, telling_day, with_digits
 from phigate.corpus.scenes.wording import WORDING, Wording
 
 _PARTS = re.compile(r"\{(\w+)\}|\[([^]]+)\]|([^{\[]+)")
 _RANGE = re.compile(r"<([\d.]+)-([\d.]+)>")
+_OLDEST_PLAIN_AGE = 89
+# The forms of these kinds of identifier, for `with_digits`. The hosts and networks are reserved ones.
+_CODES = {
+    "plan_number": ("XGH%########", "%EG#-TE#-MK##", "W%## ### ###"),
+    "account_number": ("%#########", "V000%######", "%###-####-##"),
+    "licence_number": ("MD-%#####", "A%######", "%##-###-###"),
+    "vehicle_id": ("%KLM###", "GT-%##-RW", "%### JZX", "1HGCM%####A######"),
+    "device_id": ("US%##B####", "%#####WX#", "PJN%#####H"),
+    "url": ("https://portal.example.org/chart/%#######", "pacs.example.net/view?study=%#######"),
+    "ip_address": ("10.%#.1##.%#", "192.168.%#.1##", "172.2#.%#.1##"),
+}
 
 
 @dataclass
@@ -48,11 +59,15 @@ class Phrases:
 
     def _value(self, name: str) -> Span:
         patient, rng = self.patient, self.rng
+        if name in _CODES:
+            return Span(with_digits(rng, rng.choice(_CODES[name])), name)
         values: dict[str, tuple[str, Callable[[], str]]] = {
             "name": ("name", lambda: self.name),
             "full_name": ("name", lambda: patient.name.full),
             "surname": ("name", lambda: patient.name.family),
-            "relative": ("name", lambda: make_name(rng, patient.language).full),
+            "given": ("name", lambda: patient.name.given),
+            "age": ("age" if patient.age > _OLDEST_PLAIN_AGE else PLAIN, lambda: f"{patient.age:03}Y"),
+            "relative": ("name", lambda: make_name(rng, patient.language, patient.origin).full),
             "mrn": ("mrn", lambda: patient.mrn),
             "accession": ("accession", lambda: patient.accession),
             "national_id": ("national_id", lambda: patient.national_id),
@@ -66,6 +81,7 @@ class Phrases:
             "other_address": ("address", lambda: ", ".join(make_address(rng, patient.language))),
             "phone": ("phone", lambda: patient.phone),
             "other_phone": ("phone", lambda: make_phone(rng, patient.language)),
+            "fax": ("fax", lambda: make_phone(rng, patient.language)),
             "email": ("email", lambda: patient.email),
             "clinician": ("clinician", lambda: patient.clinician.signed(rng)),
             "referrer": ("clinician", lambda: patient.referrer.signed(rng)),

@@ -1,4 +1,4 @@
-"""What feeders, scanners and fax machines do to a page. Each moves the answer key with the pixels."""
+"""What feeders, scanners, cameras and fax machines do to a page. Each moves the answer key with the pixels."""
 
 import math
 from dataclasses import replace
@@ -7,8 +7,8 @@ from random import Random
 import cv2
 import numpy as np
 
-from phigate.corpus.canvas import Canvas, Mark, enclosing
-from phigate.corpus.scenes.textures import Picture, grain, random_bytes
+from phigate.corpus.canvas import Canvas, DoesNotFit, Mark, enclosing, shifted
+from phigate.corpus.scenes.textures import Picture, Size, grain, random_bytes
 from phigate.model.geometry import Box, grow, region
 
 _QUARTER_TURNS = (cv2.ROTATE_90_CLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_COUNTERCLOCKWISE)
@@ -33,19 +33,47 @@ def turn(canvas: Canvas, rng: Random) -> None:
 
 
 def skew(canvas: Canvas, rng: Random) -> None:
-    size = canvas.size
-    matrix = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), rng.choice((-1, 1)) * rng.uniform(1.2, 3.5), 1)
+    warp(canvas, turning(canvas.size, rng.choice((-1, 1)) * rng.uniform(1.2, 3.5), canvas.size), canvas.size)
+
+
+def turning(size: Size, degrees: float, into: Size, scale: float = 1) -> Picture:
+    """The 3×3 matrix that turns a picture about its middle, and centres it in a picture of another size."""
+    matrix = np.vstack([cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), degrees, scale), (0, 0, 1)])
+    matrix[:2, 2] += np.subtract(into, size) / 2
+    return matrix
+
+
+def warp(canvas: Canvas, matrix: Picture, size: Size) -> None:
+    """Move every pixel by a 3×3 matrix, into a picture of `size`."""
 
     def follow(mark: Mark) -> Mark:
+        moved = _moved_box(mark.box, matrix)
+        if min(moved) < 0 or moved[2] > size[0] or moved[3] > size[1]:
+            raise DoesNotFit
         # Interpolation reaches one pixel past the ink.
-        box = grow(_moved_box(mark.box, matrix), 1, size)
-        if not mark.is_identifier or mark.mask is None:
-            return replace(mark, box=box, mask=None)
-        local = matrix.copy()
-        local[:, 2] = matrix @ (*mark.box[:2], 1) - box[:2]
-        return replace(mark, box=box, mask=cv2.warpAffine(mark.mask, local, (box[2] - box[0], box[3] - box[1])))
+        box = grow(moved, 1, size)
+        if mark.mask is None:
+            return replace(mark, box=box)
+        local = _shift(-box[0], -box[1]) @ matrix @ _shift(*mark.box[:2])
+        return replace(mark, box=box, mask=cv2.warpPerspective(mark.mask, local, (box[2] - box[0], box[3] - box[1])))
 
-    canvas.pixels = cv2.warpAffine(canvas.pixels, matrix, size, borderMode=cv2.BORDER_REPLICATE)
+    canvas.pixels = cv2.warpPerspective(canvas.pixels, matrix, size, borderMode=cv2.BORDER_REPLICATE)
+    canvas.move_marks(follow)
+
+
+def defocus(canvas: Canvas, sigma_px: float) -> None:
+    reach = math.ceil(2.5 * sigma_px)
+    kernel = (2 * reach + 1,) * 2
+
+    def follow(mark: Mark) -> Mark:
+        if mark.mask is None:
+            return mark
+        box = grow(mark.box, reach, canvas.size)
+        left, top, right, bottom = np.abs(np.subtract(box, mark.box))
+        padded = np.pad(mark.mask, ((top, bottom), (left, right)))
+        return replace(mark, box=box, mask=cv2.GaussianBlur(padded, kernel, sigma_px, borderType=cv2.BORDER_CONSTANT))
+
+    canvas.pixels = cv2.GaussianBlur(canvas.pixels, kernel, sigma_px)
     canvas.move_marks(follow)
 
 
@@ -76,12 +104,15 @@ def trim_margins(canvas: Canvas, rng: Random) -> None:
     left, top, right, bottom = enclosing(mark.box for mark in canvas.marks)
     right = rng.choice((right, canvas.size[0]))
     canvas.pixels = canvas.pixels[top : max(bottom, top + 640), left : max(right, left + 640)]
-    canvas.move_marks(
-        lambda mark: replace(mark, box=(mark.box[0] - left, mark.box[1] - top, mark.box[2] - left, mark.box[3] - top))
-    )
+    canvas.move_marks(lambda mark: replace(mark, box=shifted(mark.box, (-left, -top))))
+
+
+def _shift(x: int, y: int) -> Picture:
+    return np.array([(1, 0, x), (0, 1, y), (0, 0, 1)], float)
 
 
 def _moved_box(box: Box, matrix: Picture) -> Box:
     corners = np.array([(x, y, 1) for x in (box[0], box[2] - 1) for y in (box[1], box[3] - 1)]) @ matrix.T
+    corners = corners[:, :2] / corners[:, 2:]
     (left, top), (right, bottom) = corners.min(axis=0), corners.max(axis=0)
     return math.floor(left), math.floor(top), math.ceil(right) + 1, math.ceil(bottom) + 1

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from random import Random
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from phigate.corpus.canvas import KEEP, Align, Canvas, Span, fitted
 from phigate.corpus.lettering import MONO, SANS, SCREEN_FONTS, Colour, Pen
 from phigate.corpus.scenes import radiographs, tomograms
+from phigate.corpus.scenes.graphics import callipers, colour_flow, grey_bar_and_scale
 from phigate.corpus.scenes.phrases import Phrases
 from phigate.corpus.scenes.shapes import individual
 from phigate.corpus.scenes.sonograms import STUDIES, Study, sonogram
@@ -19,18 +21,25 @@ from phigate.model.geometry import Box, region
 DEEP_BITS = 12
 DEEP_WHITE = 2**DEEP_BITS - 1
 HU_OFFSET = 1024
-_TINTS = ((255, 255, 255), (255, 236, 120), (150, 230, 255), (170, 255, 170), (255, 200, 130), (215, 220, 230))
+TINTS = ((255, 255, 255), (255, 236, 120), (150, 230, 255), (170, 255, 170), (255, 200, 130), (215, 220, 230))
 # A banner's ground and its type.
-_BANNERS: tuple[tuple[Colour, Colour], ...] = (
+BANNERS: tuple[tuple[Colour, Colour], ...] = (
     *((0, 255), (0, 170), (38, 235), (70, 255), (205, 10), (236, 40)),
     *(((22, 44, 84), 255), ((30, 62, 70), (255, 236, 150)), ((214, 224, 238), (16, 32, 80))),
 )
-_GREY_BANNERS = _BANNERS[:6]
+GREY_BANNERS = BANNERS[:6]
 # Each slice with its window's centre and width in Hounsfield units, and its noise.
-_SLICES = {"head": (tomograms.head, 40, 80, 2.2), "abdomen": (tomograms.abdomen, 40, 400, 9.0)}
-_SLICES["thorax"] = (tomograms.thorax, -600, 1500, 14.0)
-_VIEWS = {"chest": (radiographs.chest, "<110-125> kVp", "<1.6-4.0> mAs")}
-_VIEWS["knee"] = (radiographs.knee, "<58-66> kVp", "<4.0-8.0> mAs")
+SLICES = {"head": (tomograms.head, 40, 80, 2.2), "abdomen": (tomograms.abdomen, 40, 400, 9.0)}
+SLICES["thorax"] = (tomograms.thorax, -600, 1500, 14.0)
+VIEWS = {"chest": (radiographs.chest, "<110-125> kVp", "<1.6-4.0> mAs")}
+VIEWS["knee"] = (radiographs.knee, "<58-66> kVp", "<4.0-8.0> mAs")
+
+
+class Region(NamedTuple):
+    """A part of an ultrasound screen, as the Sequence of Ultrasound Regions lists them."""
+
+    box: Box
+    kind: Literal["tissue", "spectrum", "ecg"]
 
 
 @dataclass
@@ -43,6 +52,7 @@ class Screen:
     tissue: Box | None = None
     # The stored values shown as black and as white, for a picture deeper than 8 bits.
     window: tuple[int, int] | None = None
+    regions: tuple[Region, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -66,19 +76,19 @@ class Console:
         left, fan_top, fan_height = width // 8, top + height // 24, height * 7 // 10
         grey = np.zeros((height, width), np.uint8)
         grey[fan_top : fan_top + fan_height, left:-left] = sonogram(rng, study, (width - 2 * left, fan_height))
-        _grey_bar_and_scale(grey, fan_top, fan_height, study.depth_cm)
+        grey_bar_and_scale(grey, fan_top, fan_height, study.depth_cm)
         canvas = Canvas(cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB) if colour else grey)
         tissue = (width * 38 // 100, fan_top + fan_height * 3 // 10, width * 62 // 100, fan_top + fan_height * 4 // 5)
         if colour and rng.random() < 0.5:
-            _colour_flow(canvas.pixels[region(tissue)], rng)
+            colour_flow(canvas.pixels[region(tissue)], rng)
         self._banner(canvas, 0, pen)
         self._sonographer_notes(canvas, pen, top, study, name)
-        _callipers(canvas.pixels[region(tissue)], rng, (255, 236, 120) if colour else 255)
+        callipers(canvas.pixels[region(tissue)], rng, (255, 236, 120) if colour else 255)
         return Screen(canvas, "US", pen, tissue)
 
     def radiograph(self) -> Screen:
         rng, name = self.rng, self.rng.choice(("chest", "chest", "knee"))
-        draw, voltage, charge = _VIEWS[name]
+        draw, voltage, charge = VIEWS[name]
         size = rng.choice(((1024, 768), (1280, 960), (840, 1024), (1024, 1240), (1200, 1440)))
         screen = self._corner_screen(individual(draw(rng), rng) * DEEP_WHITE, (0, DEEP_WHITE), 28, size, "DX")
         study = f"[{self.phrases.wording.studies[name]}]"
@@ -88,9 +98,9 @@ class Console:
         screen.canvas.write(Span(self.phrases.wording.right_side, KEEP), corner, marker)
         return screen
 
-    def tomogram(self, among: Sequence[str] = tuple(_SLICES)) -> Screen:
+    def tomogram(self, among: Sequence[str] = tuple(SLICES)) -> Screen:
         rng, name = self.rng, self.rng.choice(among)
-        draw, centre, width, noise = _SLICES[name]
+        draw, centre, width, noise = SLICES[name]
         window = (HU_OFFSET + centre - width // 2, HU_OFFSET + centre + width // 2)
         size = rng.choice(((640, 640), (768, 768), (800, 600), (1024, 768), (1024, 1024)))
         screen = self._corner_screen(
@@ -115,17 +125,17 @@ class Console:
         canvas.write(Span(self.phrases.wording.menu), (10, 5), menu)
         top = self._banner(canvas, 26, pen)
         side = min(width // 2 - 16, height - top - 2 * pen.line_px - 16)
-        name = rng.choice(list(_SLICES))
-        draw, centre, spread, noise = _SLICES[name]
+        name = rng.choice(list(SLICES))
+        draw, centre, spread, noise = SLICES[name]
         slab = tomograms.in_field_of_view(individual(draw(rng), rng))
         for number, (level, span) in enumerate(((centre, spread), (400, 1800))):
             left = width // 4 + number * width // 2 - side // 2
-            grey = _develop(slab, (level - span // 2, level + span // 2), noise, side, rng)
+            grey = develop(slab, (level - span // 2, level + span // 2), noise, (side, side), rng)
             canvas.pixels[top + 4 : top + 4 + side, left : left + side] = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
             lines = [f"[{self.phrases.wording.studies[name]}]", f"[W {span}  L {level}]"]
             self._block(canvas, lines, (number * width // 2 + 12, top + side + 8), pen)
         canvas.fill((width // 2, top, width // 2 + 1, height), 90)
-        return Screen(canvas, "CT", pen, _middle((left, top + 4, left + side, top + 4 + side)))
+        return Screen(canvas, "CT", pen, middle((left, top + 4, left + side, top + 4 + side)))
 
     def dose_report(self) -> Screen:
         rng, wording = self.rng, self.phrases.wording
@@ -146,13 +156,13 @@ class Console:
     def _pen(self, height: int, *, colour: bool) -> Pen:
         rng = self.rng
         size_px = max(11, round(height / rng.uniform(36, 54)))
-        ink = rng.choice(_TINTS) if colour else rng.choice((255, 255, 235, 200, 160, 125))
+        ink = rng.choice(TINTS) if colour else rng.choice((255, 255, 235, 200, 160, 125))
         return Pen(rng.choice(SCREEN_FONTS), size_px, ink)
 
     def _banner(self, canvas: Canvas, top: int, pen: Pen) -> int:
         """Draw two rows of the patient's details across the screen. Gives the row below them."""
         rng, width = self.rng, canvas.size[0]
-        ground, ink = rng.choice(_BANNERS if canvas.pixels.ndim == 3 else _GREY_BANNERS)
+        ground, ink = rng.choice(BANNERS if canvas.pixels.ndim == 3 else GREY_BANNERS)
         bottom = top + 2 * pen.line_px + 10
         canvas.fill((0, top, width, bottom), ground)
         if self.anonymous:
@@ -193,13 +203,13 @@ class Console:
         side = min(width, height if modality == "CT" else height - 6 * pen.line_px - 24)
         left, top = (width - side) // 2, (height - side) // 2 if modality == "CT" else 4 * pen.line_px + 12
         if self.deep:
-            square = _develop_deep(values, noise, side, rng)
+            square = develop_deep(values, noise, (side, side), rng)
             pen = replace(pen, colour=rng.randrange(3300, DEEP_WHITE + 1))
         else:
-            square = _develop(values, window, noise, side, rng)
+            square = develop(values, window, noise, (side, side), rng)
         pixels = cv2.copyMakeBorder(square, top, height - side - top, left, width - side - left, cv2.BORDER_CONSTANT)
         canvas = Canvas(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if colour else pixels)
-        tissue = _middle((left, top, left + side, top + side))
+        tissue = middle((left, top, left + side, top + side))
         return Screen(canvas, modality, pen, tissue, window if self.deep else None)
 
     def _corners(self, screen: Screen, left: Sequence[str], right: Sequence[str]) -> None:
@@ -253,53 +263,21 @@ class Console:
 Layout = Callable[[Console], Screen]
 
 
-def _develop(values: Picture, window: tuple[int, int], noise: float, side_px: int, rng: Random) -> Picture:
-    """Tissue values as an 8-bit square, with noise wherever the window shows any."""
+def develop(values: Picture, window: tuple[int, int], noise: float, size: Size, rng: Random) -> Picture:
+    """Tissue values as an 8-bit picture, with noise wherever the window shows any."""
     gain = 255 / (window[1] - window[0])
-    grey = cv2.resize(to_bytes((values - window[0]) * gain), (side_px, side_px), interpolation=cv2.INTER_CUBIC)
-    noisy = cv2.addWeighted(grey, 1, grain(rng, (side_px, side_px), 128, noise * gain), 1, -128)
+    grey = cv2.resize(to_bytes((values - window[0]) * gain), size, interpolation=cv2.INTER_CUBIC)
+    noisy = cv2.addWeighted(grey, 1, grain(rng, size, 128, noise * gain), 1, -128)
     return cv2.copyTo(noisy, grey)
 
 
-def _develop_deep(values: Picture, noise: float, side_px: int, rng: Random) -> Picture:
-    size = (side_px, side_px)
+def develop_deep(values: Picture, noise: float, size: Size, rng: Random) -> Picture:
     stored: Picture = cv2.addWeighted(cv2.resize(values, size), 1, gaussian(rng, size), noise, 0, dtype=cv2.CV_16U)
     np.minimum(stored, DEEP_WHITE, out=stored)
     return stored
 
 
-def _middle(square: Box) -> Box:
+def middle(square: Box) -> Box:
     left, top, right, bottom = square
     inset = (right - left) * 3 // 10
     return left + inset, top + inset, right - inset, bottom - inset
-
-
-def _grey_bar_and_scale(grey: Picture, top: int, height: int, depth_cm: int) -> None:
-    width = grey.shape[1]
-    bar = grey[top + height // 3 : top + height * 3 // 4, width - width // 30 : width - width // 60]
-    bar[:] = np.linspace(255, 10, len(bar))[:, None]
-    for centimetre in range(depth_cm + 1):
-        y, x = top + centimetre * (height - 2) // depth_cm, width - width // 9
-        grey[y : y + 2, x - (8 if centimetre % 5 == 0 else 3) : x] = 190
-
-
-def _callipers(tissue: Picture, rng: Random, colour: Colour) -> None:
-    height, width = tissue.shape[:2]
-    ink = colour if isinstance(colour, tuple) else (colour,) * 3
-    ends = np.array([(width * share, height * rng.uniform(0.15, 0.6)) for share in (0.12, 0.88)])
-    for x, y in np.linspace(ends[0], ends[1], 18).astype(int):
-        tissue[y : y + 2, x : x + 2] = colour
-    for x, y in ends.astype(int).tolist():
-        cv2.drawMarker(tissue, (x, y), ink, cv2.MARKER_CROSS, width // 14)
-
-
-def _colour_flow(tissue: Picture, rng: Random) -> None:
-    """Colour Doppler: a box with a few vessels, red toward the probe and blue away."""
-    height, width = tissue.shape[:2]
-    for colour in ((205, 45, 20), (25, 80, 215), (225, 80, 25)):
-        x, y = rng.uniform(0.3, 0.7) * width, rng.uniform(0.3, 0.8) * height
-        for step in range(-4, 5):
-            centre = (x + step * width / 24, y + step * rng.uniform(1, 3))
-            shade = [channel * rng.uniform(0.75, 1.1) for channel in colour]
-            cv2.ellipse(tissue, (centre, (width / 9, width / rng.uniform(14, 26)), 15), shade, -1, cv2.LINE_AA)
-    cv2.rectangle(tissue, (0, 0), (width - 1, height - 1), (90, 200, 120))

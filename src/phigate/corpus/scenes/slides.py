@@ -25,12 +25,15 @@ _STAINS = {
 _GLASS = (236, 238, 240)
 
 
-def slide(phrases: Phrases, *, type_px: int | None = None, contrast: int | None = None) -> list[Canvas]:
-    """The label and the overview. `type_px` and `contrast` replace those of a good printer."""
+def slide(
+    phrases: Phrases, *, type_px: int | None = None, contrast: int | None = None, font: str | None = None
+) -> list[Canvas]:
+    """The label and the overview. `type_px`, `contrast` and `font` replace those of a good printer."""
     rng = phrases.rng
     paper, stain = rng.choice(_LABEL_COLOURS), rng.choice(list(_STAINS))
     red, green, blue = (max(channel - contrast, 0) if contrast else rng.randrange(15, 45) for channel in paper)
-    pen = Pen(rng.choice((SANS.regular, SANS.bold, MONO.bold)), type_px or rng.randrange(28, 41), (red, green, blue))
+    font = font or rng.choice((SANS.regular, SANS.bold, MONO.bold))
+    pen = Pen(font, type_px or rng.randrange(28, 41), (red, green, blue))
     case_number = f"{rng.choice(('S', 'SP', 'H', 'B'))}{phrases.patient.seen:%y}-{rng.randrange(10_000, 100_000)}"
     details = [phrases.spans(line) for line in ("{name}", rng.choice(("{mrn}", "ID {mrn}")))]
     details.insert(rng.randrange(3), [Span(case_number, "accession")])

@@ -37,6 +37,15 @@ def clouds(rng: Random, size: Size, cell_px: float) -> Picture:
     return cv2.resize(coarse, size, interpolation=cv2.INTER_CUBIC)
 
 
+def mottle(rng: Random, size: Size, cell_px: float) -> Picture:
+    """Noise of about unit spread at every scale from `cell_px` down, the finer the fainter, as tissue has."""
+    noise, weight = np.zeros(size[::-1], np.float32), 0.75
+    while cell_px >= 1.5:
+        noise += weight * clouds(rng, size, cell_px)
+        cell_px, weight = cell_px / 2, weight * 0.7
+    return noise
+
+
 def blur(picture: Picture, sigma_px: float) -> Picture:
     # A box filter's cost does not grow with its width.
     width = 2 * round(sigma_px * 1.2) + 1

@@ -5,10 +5,7 @@ from dataclasses import replace
 from functools import partial
 from random import Random
 
-import cv2
-import zxingcpp
-
-from phigate.corpus.canvas import CLEARANCE_PX, KEEP, PLAIN, Canvas, Mark, Span
+from phigate.corpus.canvas import Canvas, Mark, Span
 from phigate.corpus.people import Patient, make_patient
 from phigate.corpus.recipe import CaseRecipe, stranger_record_number
 from phigate.corpus.scenes import overlays, scans
@@ -19,7 +16,6 @@ from phigate.corpus.scenes.screens import Console, Screen
 from phigate.corpus.scenes.sheet import Stationery
 from phigate.corpus.scenes.slides import slide
 from phigate.model.cases import VisionCase
-from phigate.model.geometry import grow, overlaps, region
 from phigate.model.tracks import VisionTrack
 
 TRACKS = tuple(VisionTrack)
@@ -41,11 +37,10 @@ _CONDITIONS = {
     VisionTrack.WSI: ("turned", "low_contrast", "small_type"),
 }
 _EDGE_PX = 2
-_QUIET_PX = 24
 
 
 def make_case(recipe: CaseRecipe) -> VisionCase:
-    return first_sound_case(recipe, partial(_draw, recipe), _barcodes_scan)
+    return first_sound_case(recipe, partial(_draw, recipe), Draft.barcodes_scan)
 
 
 def _draw(recipe: CaseRecipe, rng: Random) -> Draft:
@@ -106,28 +101,8 @@ def _scan(condition: str, rng: Random, page: Canvas) -> Canvas:
 
 
 def _record(page: Canvas, condition: str) -> None:
-    """Note the condition on the identifiers that it applies to, and let go of text that their boxes now reach."""
-    halos = [grow(mark.box, CLEARANCE_PX, page.size) for mark in page.marks if mark.is_identifier]
-
-    def noted(mark: Mark) -> Mark:
-        if mark.is_identifier and _applies(condition, mark, page.size):
-            return replace(mark, span=mark.span._replace(conditions=(condition,)))
-        if mark.span.kind == KEEP and any(overlaps(mark.box, halo) for halo in halos):
-            return replace(mark, span=mark.span._replace(kind=PLAIN))
-        return mark
-
-    page.move_marks(noted)
-
-
-def _barcodes_scan(draft: Draft) -> bool:
-    """A barcode that a fax has ruined identifies nobody, so it must not be in a key."""
-    codes = [(page, mark) for page in draft.pages for mark in page.marks if mark.span.kind == "barcode"]
-    for page, mark in codes:
-        crop = page.pixels[region(grow(mark.box, _QUIET_PX, page.size))]
-        stretched = cv2.normalize(crop, crop.copy(), 0, 255, cv2.NORM_MINMAX)
-        if [code.text for code in zxingcpp.read_barcodes(stretched)] != [mark.span.text]:
-            return False
-    return True
+    page.add_condition(condition, lambda mark: _applies(condition, mark, page.size))
+    page.release_crowded_keeps()
 
 
 def _applies(condition: str, mark: Mark, size: tuple[int, int]) -> bool:
