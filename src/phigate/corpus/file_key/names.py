@@ -51,7 +51,7 @@ def _plain(word: str) -> str:
 
 @cache
 def _working_words() -> frozenset[str]:
-    from pydicom.datadict import DicomDictionary
+    from pydicom.datadict import DicomDictionary  # type: ignore[attr-defined]
 
     names = " ".join(entry[2] for entry in DicomDictionary.values())
     return frozenset(re.findall("[a-z]+", names.lower() + _WORKING_WORDS))

@@ -1,0 +1,275 @@
+"""Which originals a file was made from, by its contents. Names and attributes only break ties.
+
+    with write_index(path) as index:
+        index.add(number, describe(contents, name))
+    Matcher(path, load).match(contents, name)
+
+An unchanged picture is found by its digest. A changed one gets a shortlist from the index, and is then compared with
+each picture on it, finely enough for their noise to tell neighbouring slices apart.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from phigate.formats.contents import Contents, Pixels, Plane, Unreadable
+from phigate.oracle.matching.by_content_index import IndexReader, Original, write_index
+from phigate.oracle.matching.by_content_signatures import (
+    Signature,
+    describe,
+    digest,
+    find_landmarks,
+    main_pictures,
+    smoothed,
+    thumbnail,
+    words_of,
+)
+from phigate.oracle.matching.likeness import likeness, sample_edges
+from phigate.oracle.picture import decode, grey
+
+__all__ = ["Matched", "Matcher", "Signature", "describe", "write_index"]
+
+_SHORTLIST = 6
+_LANDMARKS_LOOKED_UP = 400
+_FILES_IN_MEMORY = 8
+_MOST_NEIGHBOURS = 16
+# Likeness. Unrelated pictures stay under the first, and pictures turned the wrong way under the second. A neighbouring
+# slice may pass both, and only a copy passes the third.
+_LEAST, _TURNED_RIGHT, _SURE = 0.3, 0.55, 0.9
+_LEAST_BY_OUTLINES = 0.45
+_FEWEST_STEPS = 24
+_CLOSE = 0.02
+# For a copy that was blurred all over, or cropped and resized, whose detail no longer lies over the original's.
+_LEAST_THUMBNAIL_CORRELATION = 0.9
+_LEAST_FOR_A_LOOK = 0.5
+_LEAST_SHARED_WORDS = 0.4
+_MOST_STEPS_IN_A_BLANK = 0.03
+_TURNS = 8
+
+# Where a picture's top left corner lies in an original. None if the original was stretched over it.
+_Corner = tuple[int, int] | None
+
+
+class Matched(NamedTuple):
+    # In the order of the file's planes. A volume or a document may hold several; a stranger has none.
+    originals: tuple[int, ...] = ()
+    # Others that would do as well as the first: the same picture, and nothing else to tell them apart by.
+    twins: tuple[int, ...] = ()
+    # Each of its main pictures has exactly the pixels of one of theirs.
+    identical: bool = False
+
+
+class _Fit(NamedTuple):
+    likeness: float
+    original: Original
+    picture: Pixels
+    corner: _Corner
+    # The parts of the two that lie over each other.
+    export: Pixels
+    source: Pixels
+
+
+class Matcher:
+    def __init__(self, index: Path, load: Callable[[int], Contents]) -> None:
+        """`load` reads the original that was added under a number."""
+        self._index = IndexReader(index)
+        self.load = lru_cache(_FILES_IN_MEMORY)(load)
+        # A converter turns all its pictures in the same way.
+        self._turns = list(range(_TURNS))
+
+    def close(self) -> None:
+        self._index.close()
+
+    def match(self, contents: Contents, name: str = "") -> Matched:
+        export = _Export(self._index, contents, name)
+        originals: dict[int, None] = {}
+        twins: tuple[int, ...] = ()
+        taken: set[Original] = set()
+        identical = True
+        for _, plane in export.pictures:
+            found, exact = self._sources_of(plane, export, originals)
+            identical &= exact
+            if found:
+                # Frames of one clip may repeat, and so may the empty slices of a volume.
+                free = [original for original in found if original not in taken] or found
+                best = next(([one.file] for one in free if one.file in originals), None) or export.closest(free)
+                twins = twins if originals else tuple(best[1:])
+                originals[best[0]] = None
+                taken.add(next(original for original in free if original.file == best[0]))
+                if contents.pyramid:
+                    return Matched(tuple(originals), twins)
+        return Matched(tuple(originals), twins, identical) if originals else export.by_words()
+
+    def _sources_of(self, plane: Plane, export: "_Export", known: Collection[int]) -> tuple[list[Original], bool]:
+        """The originals' pictures that explain a plane equally well, and whether they are exactly the same."""
+        try:
+            pixels = decode(plane)
+        except Unreadable:
+            return [], False
+        if not (own := digest(pixels)):
+            return [], False
+        if len(same := self._index.identical(own)) > 1:
+            same += (one for file in export.by_rare_words for one in self._index.identical(own, file))
+        if same:
+            return same, True
+        return self._changed(pixels, export, known), False
+
+    def _changed(self, pixels: Pixels, export: "_Export", known: Collection[int]) -> list[Original]:
+        fits, alike = self._search(pixels)
+        if _LEAST <= _best(fits) < _SURE:
+            fits += self._neighbours(fits)
+        if not known:
+            # Many originals may differ only under the mask, and no shortlist can hold them all.
+            tried = {fit.original for fit in fits if fit.likeness >= _TURNED_RIGHT}
+            named = [one for file in export.by_rare_words for one in self._index.pictures_of(file)[:1]]
+            fits += self._fits(pixels, [(one, None) for one in named if one not in tried])
+        if (best := _best(fits)) >= _LEAST:
+            return _finest([fit for fit in fits if fit.likeness >= best - _CLOSE])
+        # Compression may have taken the noise, and left the outlines.
+        outlines = [(likeness(sample_edges(fit.export), sample_edges(fit.source)), fit.original) for fit in fits]
+        for scores, least in ((outlines, _LEAST_BY_OUTLINES), (alike, _LEAST_THUMBNAIL_CORRELATION)):
+            if scores and max(scores)[0] >= least:
+                return [max(scores)[1]]
+        return []
+
+    def _search(self, pixels: Pixels) -> tuple[list[_Fit], list[tuple[float, Original]]]:
+        """The comparisons with the index's shortlists, and the correlations of the thumbnails."""
+        fits: list[_Fit] = []
+        alike: list[tuple[float, Original]] = []
+        for turn in self._turns:
+            turned = _turned(pixels, turn)
+            smooth = smoothed(turned)
+            shortlist = self._index.by_landmarks(find_landmarks(smooth, _LANDMARKS_LOOKED_UP), _SHORTLIST)
+            fits += self._fits(turned, shortlist)
+            if _best(fits) < _SURE:
+                similar = self._index.by_thumbnail(thumbnail(smooth), _SHORTLIST)
+                alike += ((score, original) for original, score in similar)
+                fits += self._fits(turned, [(one, None) for one, score in similar if score > _LEAST_FOR_A_LOOK])
+            if _best(fits) >= _TURNED_RIGHT:
+                self._turns = sorted(self._turns, key=turn.__ne__)
+                break
+        return fits, alike
+
+    def _neighbours(self, fits: list[_Fit]) -> Iterator[_Fit]:
+        """The best so far may lie beside the right slice. Its thumbnail, which no window has bent, says which do."""
+        best = max(fits, key=lambda fit: fit.likeness)
+        tried = {fit.original for fit in fits if fit.corner == best.corner and fit.picture is best.picture}
+        similar = self._index.by_thumbnail(thumbnail(smoothed(self._pixels(best.original))), _MOST_NEIGHBOURS)
+        others = [(one, best.corner) for one, score in similar if one not in tried and score > _LEAST_FOR_A_LOOK]
+        for fit in self._fits(best.picture, others):
+            yield fit
+            if fit.likeness >= _SURE:
+                return
+
+    def _fits(self, pixels: Pixels, shortlist: Iterable[tuple[Original, _Corner]]) -> Iterator[_Fit]:
+        for original, corner in shortlist:
+            with suppress(Unreadable, KeyError):
+                source = self._pixels(original)
+                ours, theirs = _overlap(pixels, source, corner) if corner else _at_one_size(pixels, source)
+                yield _Fit(_likeness(ours, theirs), original, pixels, corner, ours, theirs)
+
+    def _pixels(self, original: Original) -> Pixels:
+        return decode(dict(main_pictures(self.load(original.file)))[original.plane])
+
+
+class _Export:
+    """The file that is being paired, and what its attributes and name say."""
+
+    def __init__(self, index: IndexReader, contents: Contents, name: str) -> None:
+        self._index, self._contents, self._name = index, contents, name
+        self.pictures = main_pictures(contents)
+
+    @cached_property
+    def _words(self) -> frozenset[int]:
+        return words_of(self._contents, self._name)
+
+    @cached_property
+    def by_rare_words(self) -> list[int]:
+        return self._index.by_words(self._words, 4 * _SHORTLIST if not self.pictures else _SHORTLIST // 2)
+
+    def closest(self, originals: Iterable[Original]) -> list[int]:
+        return self._most_shared({original.file for original in originals})
+
+    def by_words(self) -> Matched:
+        """For an object with no picture, and for a picture of which nothing is left."""
+        sizes = {plane.size for _, plane in self.pictures}
+        files = []
+        for file in self.by_rare_words:
+            file_format, pictures, words = self._index.file(file)
+            if sizes:
+                fits = any((one.width, one.height) in sizes for one in self._index.pictures_of(file))
+            else:
+                is_broken = any(problem.code == "unreadable_export" for problem in self._contents.problems)
+                fits = file_format == self._contents.format and (is_broken or not pictures)
+            if fits and len(words & self._words) >= _LEAST_SHARED_WORDS * min(len(words), len(self._words)):
+                files.append(file)
+        best = self._most_shared(files) if files and (not sizes or self._shows_nothing) else []
+        return Matched(tuple(best[:1]), tuple(best[1:]))
+
+    @property
+    def _shows_nothing(self) -> bool:
+        """A picture with detail of its own is a stranger's, whatever header it has been given."""
+        with suppress(Unreadable):
+            return bool(np.mean(sample_edges(decode(self.pictures[0][1])) != 0) < _MOST_STEPS_IN_A_BLANK)
+        return True
+
+    def _most_shared(self, files: Iterable[int]) -> list[int]:
+        if len(ordered := sorted(files)) == 1:
+            return ordered
+        shared = [len(self._index.file(file)[2] & self._words) for file in ordered]
+        return [file for file, count in zip(ordered, shared, strict=True) if count == max(shared)]
+
+
+def _best(fits: Iterable[_Fit]) -> float:
+    return max((fit.likeness for fit in fits), default=0)
+
+
+def _likeness(export: Pixels, source: Pixels) -> float:
+    """How many of the export's steps go the way that the source's do, beyond chance. A fill has no steps to count.
+
+    Only directions count, so that the noise weighs as much as the outlines that neighbouring slices share.
+    """
+    ours, theirs = np.sign(sample_edges(export)), np.sign(sample_edges(source))
+    steps = np.count_nonzero(ours)
+    return abs(float((ours * theirs).sum())) / steps if steps >= _FEWEST_STEPS else 0.0
+
+
+def _turned(pixels: Pixels, turn: int) -> Pixels:
+    flipped = pixels[:: -1 if turn & 1 else 1, :: -1 if turn & 2 else 1]
+    return np.ascontiguousarray(flipped.swapaxes(0, 1) if turn & 4 else flipped)
+
+
+def _overlap(pixels: Pixels, source: Pixels, corner: tuple[int, int]) -> tuple[Pixels, Pixels]:
+    left, top = corner
+    ours, theirs = pixels[max(-top, 0) :, max(-left, 0) :], source[max(top, 0) :, max(left, 0) :]
+    height, width = min(len(ours), len(theirs)), min(ours.shape[1], theirs.shape[1])
+    return ours[:height, :width], theirs[:height, :width]
+
+
+def _at_one_size(pixels: Pixels, source: Pixels) -> tuple[Pixels, Pixels]:
+    """The smaller of the two sizes, and half of that if they differ, since resamplers disagree in fine detail."""
+    if pixels.shape[:2] == source.shape[:2]:
+        return pixels, source
+    size = tuple(max(min(pixels.shape[axis], source.shape[axis]) // 2, 1) for axis in (1, 0))
+    ours, theirs = (cv2.resize(grey(one), size, interpolation=cv2.INTER_AREA)[..., None] for one in (pixels, source))
+    return ours, theirs
+
+
+def _finest(fits: list[_Fit]) -> list[Original]:
+    """Of pictures that a sample can't tell apart, those that leave the fewest of the export's steps unexplained."""
+    if len({fit.original for fit in fits}) == 1:
+        return [fits[0].original]
+    shares = []
+    for fit in fits:
+        ours, theirs = (np.sign(np.diff(grey(one).astype(np.float32))) for one in (fit.export, fit.source))
+        agreement = ours * theirs
+        agreeing = max(np.count_nonzero(agreement > 0), np.count_nonzero(agreement < 0))
+        shares.append((np.count_nonzero(ours) - agreeing, ours.size))
+    fewest = min(count / size for count, size in shares)
+    # The rim of a mask agrees with what lay under it by chance.
+    return [fit.original for fit, (count, size) in zip(fits, shares, strict=True) if count <= 1.1 * fewest * size]

@@ -1,0 +1,158 @@
+"""What a file can be known by once it has been renamed, stripped, masked, windowed or cropped."""
+
+import hashlib
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from phigate.formats.contents import Contents, Pixels, Plane, Unreadable
+from phigate.model.places import PIXELS
+from phigate.oracle.picture import Array, decode, grey, is_flat
+
+THUMBNAIL_PX = 24
+# A slide's tissue is no plane, and has this in place of an index.
+TISSUE = -1
+_SLIDE_PICTURES = {"label", "macro", "thumbnail"}
+_TISSUE_PX = 1024
+_KEPT_LANDMARKS = 96
+_REACH_PX = 12
+_NEIGHBOURHOOD = np.ones((_REACH_PX + 1,) * 2, np.uint8)
+_MOST_TIES = 12
+# On a page, the weak ones are the scanner's noise, which compression takes first.
+_MOST_PEAKS = 1024
+_MOST_WORDS = 2048
+_BLOB_START_BYTES = 4096
+_draw = np.random.default_rng(0)
+# A landmark's key compares 32 pairs of places around it, and a thumbnail's keys 24 pairs of its cells.
+_PLACES = _draw.integers(-_REACH_PX, _REACH_PX + 1, (2, 32, 2))
+_CELLS = _draw.integers(4, THUMBNAIL_PX - 4, (2, 2, 8, 24))
+
+
+class Landmarks(NamedTuple):
+    """Peaks and pits of a picture. A key holds only which of two places is brighter, so no window changes it."""
+
+    keys: Array
+    columns: Array
+    rows: Array
+
+
+class PictureSignature(NamedTuple):
+    plane: int
+    size: tuple[int, int]
+    digest: int
+    thumbnail: bytes
+    landmarks: Landmarks
+
+
+class Signature(NamedTuple):
+    format: str
+    pictures: tuple[PictureSignature, ...]
+    # Checksums of its attributes' values and of its name.
+    words: frozenset[int]
+
+
+def describe(contents: Contents, name: str = "") -> Signature:
+    """A picture that can't be decoded is left out."""
+    signatures = []
+    for index, plane in main_pictures(contents):
+        with suppress(Unreadable):
+            pixels = decode(plane)
+            smooth = smoothed(pixels)
+            landmarks = find_landmarks(smooth, _KEPT_LANDMARKS)
+            signatures.append(PictureSignature(index, plane.size, digest(pixels), thumbnail(smooth), landmarks))
+    return Signature(contents.format, tuple(signatures), words_of(contents, name))
+
+
+def main_pictures(contents: Contents) -> list[tuple[int, Plane]]:
+    """The planes that a file is paired by, with their indexes."""
+    places = {PIXELS, *(_SLIDE_PICTURES if contents.pyramid else ())}
+    found = [(index, plane) for index, plane in enumerate(contents.planes) if plane.place in places and not plane.shown]
+    if (pyramid := contents.pyramid) and pyramid.levels:
+        level = pyramid.levels[-1]
+        width, height = min(level.width, _TISSUE_PX), min(level.height, _TISSUE_PX)
+        left, top = (level.width - width) // 2, (level.height - height) // 2
+        read = partial(pyramid.read, len(pyramid.levels) - 1, (left, top, left + width, top + height))
+        found.insert(0, (TISSUE, Plane(PIXELS, 0, (width, height), (0, 255), read)))
+    return found
+
+
+def digest(pixels: Pixels) -> int:
+    """A flat picture has 0, since it says nothing of where it came from."""
+    if (pixels[0, 0] == pixels[len(pixels) // 2]).all() and is_flat(pixels):
+        return 0
+    state = hashlib.sha1(repr(pixels.shape).encode(), usedforsecurity=False)
+    state.update(np.ascontiguousarray(pixels).data)
+    return int.from_bytes(state.digest()[:8], signed=True)
+
+
+def smoothed(pixels: Pixels) -> Array:
+    """Brightness in 16 bits, averaged enough to outlast rounding to 8 bits and mild compression."""
+    values = grey(pixels)
+    if values.dtype == np.uint8:
+        values = values.astype(np.uint16) << 6
+    elif values.dtype.kind == "f":
+        values = cv2.normalize(values, np.empty(0), 0, 65535, cv2.NORM_MINMAX, cv2.CV_16U)
+    return cv2.blur(np.ascontiguousarray(values), (5, 5))
+
+
+def find_landmarks(smooth: Array, most: int) -> Landmarks:
+    """Those with the lowest keys, so that two copies of a picture choose alike. Its negative has the same ones."""
+    height, width = smooth.shape
+    if min(height, width) <= 2 * _REACH_PX:
+        return Landmarks(*np.zeros((3, 0), np.int64))
+    highest, lowest = cv2.dilate(smooth, _NEIGHBOURHOOD), cv2.erode(smooth, _NEIGHBOURHOOD)
+    extreme = (smooth == highest) ^ (smooth == lowest)
+    extreme[:_REACH_PX] = extreme[-_REACH_PX:] = extreme[:, :_REACH_PX] = extreme[:, -_REACH_PX:] = False
+    values, places = smooth.ravel(), np.flatnonzero(extreme)
+    # The rim of a flat area is as high as anything near it, but is no peak.
+    for step in (-width, -1, 3, 3 * width):
+        places = places[values[places + step] != values[places]]
+    if len(places) > _MOST_PEAKS:
+        places = places[np.argsort(-(highest.ravel()[places] - lowest.ravel()[places].astype(int)))[:_MOST_PEAKS]]
+    first, second = (values.take(places[:, None] + pairs[:, 0] * width + pairs[:, 1]) for pairs in _PLACES)
+    is_peak = (values[places] == highest.ravel()[places])[:, None]
+    keys = np.packbits(np.where(is_peak, first > second, first < second), axis=1).view(np.uint32).ravel()
+    keys = keys * np.uint32(2654435761)  # so that the lowest are not all of one shape
+    telling = np.flatnonzero(np.count_nonzero(first == second, axis=1) <= _MOST_TIES)
+    chosen = telling[np.unique(keys[telling], return_index=True)[1][:most]]
+    return Landmarks(keys[chosen].astype(np.int64), places[chosen] % width, places[chosen] // width)
+
+
+def thumbnail(smooth: Array) -> bytes:
+    """For a copy that was resized, which moves every landmark."""
+    sample = cv2.resize(smooth, (4 * THUMBNAIL_PX,) * 2, interpolation=cv2.INTER_NEAREST_EXACT)
+    ordered = np.sort(sample[::3, ::3], axis=None)
+    low, high = ordered[len(ordered) // 50], ordered[-len(ordered) // 50]
+    small = cv2.resize(
+        sample.clip(low, high) if low < high else sample, (THUMBNAIL_PX,) * 2, None, 0, 0, cv2.INTER_AREA
+    )
+    return cv2.normalize(small, np.empty(0), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U).tobytes()
+
+
+def thumbnail_keys(small: bytes) -> list[int]:
+    """Negative, and so apart from the landmarks' keys."""
+    cells = np.frombuffer(small, np.uint8).reshape(THUMBNAIL_PX, THUMBNAIL_PX)
+    bits = cells[tuple(_CELLS[0])] > cells[tuple(_CELLS[1])]
+    return [-1 - (band << 24 | int.from_bytes(key)) for band, key in enumerate(map(bytes, np.packbits(bits, axis=1)))]
+
+
+def words_of(contents: Contents, name: str) -> frozenset[int]:
+    words = {zlib.crc32(word.encode(errors="replace")) for word in _words(contents, name)}
+    words |= {zlib.crc32(blob.data[:_BLOB_START_BYTES]) for blob in contents.blobs}
+    return frozenset(words if len(words) <= _MOST_WORDS else sorted(words)[:_MOST_WORDS])
+
+
+def _words(contents: Contents, name: str) -> Iterator[str]:
+    if name:
+        yield from (f"path {name}", f"stem {PurePosixPath(name).stem}")
+    for text in contents.texts:
+        if "\n" in text.value:
+            yield from (f"{text.tag} {line}" for line in text.value.splitlines())
+        else:
+            yield f"{text.tag} {text.value}"
