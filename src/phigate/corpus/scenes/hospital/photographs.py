@@ -15,6 +15,7 @@ from phigate.model.geometry import region
 
 # The share of the way to white by which glare lifts the print: at its most, and where it counts as a condition.
 _MOST_GLARE, _NOTICED_GLARE = 0.55, 0.2
+_DETAILS = ("name", "mrn", "accession")
 
 
 def photographed_slide(phrases: Phrases, style: Style) -> list[Canvas]:
@@ -44,7 +45,7 @@ def _tilt(canvas: Canvas, rng: Random, degrees: float) -> None:
 
 def _light(canvas: Canvas, rng: Random) -> None:
     size = canvas.size
-    left, top, right, bottom = rng.choice([mark.box for mark in canvas.marks if mark.span.kind in ("name", "mrn")])
+    left, top, right, bottom = rng.choice([mark.box for mark in canvas.marks if mark.span.kind in _DETAILS])
     spot = np.zeros(size[::-1], np.float32)
     shape = (size[0] * rng.uniform(0.3, 0.6), size[0] * rng.uniform(0.15, 0.25))
     cv2.ellipse(spot, ((rng.uniform(left, right), (top + bottom) / 2), shape, rng.uniform(0, 180)), (1,), -1)
