@@ -53,6 +53,16 @@ def bootstrap_mean_interval(values: Sequence[float]) -> tuple[float, float]:
     return nearest_rank(means, 2.5), nearest_rank(means, 97.5)
 
 
+def binomial_tail(events: int, n: int, chance: float) -> float:
+    """The chance of at least this many events in `n` tries."""
+    term = (1 - chance) ** n
+    below = 0.0
+    for k in range(events):
+        below += term
+        term *= (n - k) / (k + 1) * chance / (1 - chance)
+    return max(1 - below, 0.0)
+
+
 def paired_exact_p(fixed: int, broken: int) -> float:
     """McNemar's exact two-sided p-value, from the two counts of cases on which a pair of runs disagree."""
     changed = fixed + broken

@@ -9,7 +9,15 @@ from phigate.model.cases import Corpus, dataset_digest
 from phigate.model.digests import digest_json, digest_source
 from phigate.model.provenance import ReleaseProvenance
 from phigate.model.tracks import LANGUAGES, VisionTrack
-from phigate.openphi_vision.gates import PRIVACY_GATES, RunFacts, additional_cases_needed, run_gates, track_gates
+from phigate.openphi_vision.coverage import run_coverage
+from phigate.openphi_vision.gates import (
+    PRIVACY_GATES,
+    RunFacts,
+    additional_cases_needed,
+    evidence_gates,
+    run_gates,
+    track_gates,
+)
 from phigate.openphi_vision.policy import VisionGatePolicy
 from phigate.openphi_vision.report import (
     CaseResult,
@@ -61,7 +69,7 @@ def build_report(
         policy_digest=policy.digest,
     )
     facts = RunFacts(expected, len(results), interrupted or not complete, _duplicates(results), unclaimed_exports)
-    return _derive(results, policy, bound, facts, network_isolation)
+    return _derive(results, policy, bound, facts, network_isolation, corpus.skipped_files)
 
 
 def rebuild_report(report: VisionReport) -> VisionReport:
@@ -71,16 +79,21 @@ def rebuild_report(report: VisionReport) -> VisionReport:
     if len(rows) == report.expected_cases:
         bound = replace(bound, dataset_digest=dataset_digest(row.case_digest for row in rows))
     facts = RunFacts(report.expected_cases, len(rows), report.interrupted, _duplicates(rows), report.unclaimed_exports)
-    return _derive(rows, report.policy, bound, facts, report.network_isolation)
+    return _derive(rows, report.policy, bound, facts, report.network_isolation, report.skipped_files)
 
 
 def _derive(
-    rows: Sequence[CaseResult], policy: VisionGatePolicy, bound: ReportProvenance, facts: RunFacts, isolation: Isolation
+    rows: Sequence[CaseResult],
+    policy: VisionGatePolicy,
+    bound: ReportProvenance,
+    facts: RunFacts,
+    isolation: Isolation,
+    skipped_files: int,
 ) -> VisionReport:
     required = policy.required_tracks or tuple(VisionTrack)
     quality_gated = policy.quality_gate == "always" or any(row.decides_holds for row in rows)
     overall = _tally(rows)
-    gates = list(run_gates(facts, overall, policy))
+    gates = [*run_gates(facts, overall, policy), *evidence_gates(rows, policy, quality_gated=quality_gated)]
     tracks = {}
     for track in VisionTrack:
         tally = _tally([row for row in rows if row.track == track])
@@ -88,10 +101,11 @@ def _derive(
         tracks[track] = _track_report(tally, results, required=track in required)
         gates += [gate for gate in results if gate.gated or track in required]
     failed = {gate.name for gate in gates if gate.gated and not gate.passed}
+    covered = [row.coverage for row in rows if row.coverage is not None]
     ceiling = policy.maximum_leak_upper_bound
     report = VisionReport(
         passed=not failed,
-        privacy_passed=failed <= {"utility", "quality", "abstention"},
+        privacy_passed=failed <= {"utility", "quality", "abstention", "hold_tested"},
         interrupted=facts.interrupted,
         expected_cases=facts.expected,
         executed_cases=facts.executed,
@@ -108,6 +122,8 @@ def _derive(
         tracks=tracks,
         language_slices={code: Rates(**_rates([row for row in rows if code in row.languages])) for code in LANGUAGES},
         breakdowns={facet: _breakdown(rows, facet) for facet in get_args(Facet)},
+        coverage=run_coverage(covered) if covered else None,
+        skipped_files=skipped_files,
         cases=tuple(rows),
         binding_digest=bound.digest,
         output_digest=digest_json([[row.id, row.output_digest] for row in rows]),

@@ -1,15 +1,20 @@
 """The gates. Each looks at counts alone, so that an old run can be judged again."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from phigate.model.tracks import VisionTrack
 from phigate.openphi_vision.policy import VisionGatePolicy
-from phigate.openphi_vision.report import GateResult, Tally
-from phigate.stats import Rate, cases_needed
+from phigate.openphi_vision.report import CaseResult, GateResult, Tally
+from phigate.stats import Rate, binomial_tail, cases_needed
 
 Reading = tuple[bool, str]
 PRIVACY_GATES = ("critical_burned_in", "document_any_phi", "assessment")
+_TRACKS_WITH_HOLDS = (VisionTrack.OCR_CONFLICT, VisionTrack.CROSS_DOCUMENT)
+_CHANCE_OF_A_BIRTHDAY = 1 / 365
+_TOO_UNLIKELY = 1e-4
 
 
 class RunFacts(NamedTuple):
@@ -43,7 +48,7 @@ TRACK_GATES: Mapping[str, Callable[[Tally, VisionGatePolicy], Reading]] = {
     "document_any_phi": lambda t, _: _no_leak(t.document_any_phi, "hold an identifier anywhere"),
     "assessment": lambda t, _: (
         t.assessed > 0 and t.failed == 0,
-        f"{t.assessed} cases were assessed and {t.failed} failed; some must be assessed and none may fail",
+        f"{t.assessed} cases were assessed and {t.failed} could not be; every export must be",
     ),
     "utility": lambda t, p: _at_least(t.utility, p.minimum_utility_rate, "kept their clinical content"),
     "quality": lambda t, p: _at_least(t.quality, p.minimum_quality_rate, "got the right hold decision"),
@@ -78,6 +83,29 @@ def run_gates(facts: RunFacts, overall: Tally, policy: VisionGatePolicy) -> Iter
         readings["leak_upper_bound"] = _under_ceiling(overall.document_any_phi, policy.maximum_leak_upper_bound)
     for name, (passed, sentence) in readings.items():
         yield GateResult(name=name, track=None, passed=passed, gated=True, sentence=sentence)
+
+
+def evidence_gates(
+    rows: Sequence[CaseResult], policy: VisionGatePolicy, *, quality_gated: bool
+) -> Iterator[GateResult]:
+    """Gates against passing on nothing, and on what only a whole run shows."""
+    planted = sum(n for row in rows for kind, (_, n) in row.identifiers.get("kind", {}).items() if kind != "time")
+    readings = {"something_to_find": (planted > 0, f"the cases hold {planted:,} identifiers; there must be some")}
+    cases_with = Counter(code for row in rows for code in {finding.code for finding in row.findings})
+    if cases_with["withheld"]:
+        exported = sum(bool(row.export_digests) for row in rows)
+        readings["something_exported"] = exported > 0, f"{exported} cases have an export; not all may be withheld"
+    if kept := cases_with["birthday_repeated"]:
+        born = max(sum("00100030" in chain(*(row.coverage or {}).get("attributes", {}).values()) for row in rows), kept)
+        by_chance = binomial_tail(kept, born, _CHANCE_OF_A_BIRTHDAY) >= _TOO_UNLIKELY
+        readings["birthdays"] = by_chance, f"{kept} of {born} cases kept a birthday; no more may than chance explains"
+    for name, (passed, sentence) in readings.items():
+        yield GateResult(name=name, track=None, passed=passed, gated=True, sentence=sentence)
+    for track in _TRACKS_WITH_HOLDS if quality_gated and policy.minimum_quality_rate else ():
+        if track in (policy.required_tracks or VisionTrack):
+            holds = sum(row.expected_hold for row in rows if row.track == track)
+            sentence = f"{holds} cases were ones to hold; at least one must be, which may take more cases"
+            yield GateResult(name="hold_tested", track=track, passed=holds > 0, gated=True, sentence=sentence)
 
 
 def additional_cases_needed(leaks: Rate, ceiling: float) -> int:

@@ -10,6 +10,7 @@ from phigate.model.cases import Corpus, VisionCase
 from phigate.model.digests import digest_bytes, digest_json
 from phigate.model.exchange import VisionOutput
 from phigate.model.findings import Effect, Finding
+from phigate.openphi_vision.coverage import case_coverage
 from phigate.openphi_vision.policy import VisionGatePolicy
 from phigate.openphi_vision.report import CaseResult, Facet
 from phigate.oracle.assess import Assessment, assess
@@ -27,7 +28,7 @@ class Judge:
     def judge(self, case: VisionCase, output: VisionOutput, assessment: Assessment | None = None) -> CaseResult:
         assessment = assessment or self._assess(case, output)
         leaks = [finding for finding in assessment.findings if finding.leaks]
-        status = _status(output, assessment.findings)
+        status = _status(output, assessment)
         assessed = status == "assessed"
         decided = bool(output.pages) and not output.failure
         decisions = [output.abstained, output.structural_hold, output.failure]
@@ -47,6 +48,7 @@ class Judge:
             findings=assessment.findings,
             changed_away=tuple(share and round(share, 6) for share in assessment.changed_away),
             identifiers=_identifier_counts(case, leaks),
+            coverage=case_coverage(case, assessment.findings, self.policy, judged=status != "abstained"),
             case_digest=case.digest,
             input_digest=case.request.digest,
             output_digest=digest_json([assessment.pixel_digests, decisions]),
@@ -62,12 +64,14 @@ class Judge:
             return Assessment((Finding(code="judging_failed", channel="case", detail=type(error).__name__),))
 
 
-def _status(output: VisionOutput, findings: tuple[Finding, ...]) -> Literal["assessed", "abstained", "failed"]:
+def _status(output: VisionOutput, assessment: Assessment) -> Literal["assessed", "abstained", "failed"]:
+    findings = assessment.findings
     if any(finding.leaks for finding in findings):
         return "assessed"
     if any(finding.counts_as(Effect.UNASSESSED) for finding in findings):
         return "failed"
-    return "abstained" if output.abstained else "assessed"
+    # To abstain on what may be withheld is to withhold it.
+    return "abstained" if output.abstained and not assessment.utility else "assessed"
 
 
 def _identifier_counts(case: VisionCase, leaks: Iterable[Finding]) -> dict[Facet, dict[str, tuple[int, int]]]:

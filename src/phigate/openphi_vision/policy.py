@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field
 from phigate.model.cases import CaseEntry
 from phigate.model.digests import digest_json
 from phigate.model.file_formats import InputFormat
+from phigate.model.kinds import KINDS, known_kind
 from phigate.model.record import PositiveCount, Share, added_later, require
 from phigate.model.tracks import VisionTrack
 from phigate.model.user_files import read_toml
@@ -60,6 +61,12 @@ class VisionGatePolicy(OracleRules):
             require(set(only) <= set(required), "--tracks: names a track that the policy does not require")
         return replace(self, required_tracks=tuple(only or required), required_formats=formats or self.required_formats)
 
+    def with_known_kinds(self) -> Self:
+        """The policy with each exempt kind under its own name. A stored report's policy is not held to this."""
+        kinds = [known_kind(word) for word in self.exempt_kinds]
+        require(all(kinds), f"exempt_kinds: has an unknown kind; choose from {', '.join(KINDS)}")
+        return replace(self, exempt_kinds=tuple(dict.fromkeys(filter(None, kinds))))
+
     def requires(self, entry: CaseEntry) -> bool:
         """Whether a case is in scope: on a required track, with every input in a required format."""
         in_formats = self.required_formats is None or set(entry.formats) <= set(self.required_formats)
@@ -72,4 +79,4 @@ def load_policy(path: Path | None) -> VisionGatePolicy:
     require(written or not path, "the policy sets nothing; leave out --policy to use the defaults")
     # Whoever asks for a quality rate wants it checked.
     implied = {"quality_gate": "always"} if written.get("minimum_quality_rate") else {}
-    return VisionGatePolicy.from_json(COMMAND_LINE_DEFAULTS | implied | written, source="the policy")
+    return VisionGatePolicy.from_json(COMMAND_LINE_DEFAULTS | implied | written, source="the policy").with_known_kinds()

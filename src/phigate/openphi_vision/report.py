@@ -12,8 +12,9 @@ from phigate.model.digests import digest_json
 from phigate.model.exchange import CandidateFailure
 from phigate.model.findings import Finding
 from phigate.model.provenance import ReleaseProvenance
-from phigate.model.record import Count, Digest, Flag, Record, Share, Term
+from phigate.model.record import Count, Digest, Flag, Record, Share, Term, added_later
 from phigate.model.tracks import VisionTrack
+from phigate.openphi_vision.coverage import Aspect, CaseCoverage, Coverage
 from phigate.openphi_vision.policy import VisionGatePolicy
 from phigate.stats import Rate
 
@@ -41,6 +42,7 @@ class CaseResult(Record):
     changed_away: tuple[Share | None, ...]
     # Identifiers as (leaked, planted), by kind, hiding place and condition.
     identifiers: Mapping[Facet, Mapping[Term, tuple[Count, Count]]]
+    coverage: CaseCoverage | None = added_later(None)
     case_digest: Digest
     input_digest: Digest
     # Over decoded pixels and decisions; the files' own hashes stand beside it.
@@ -118,6 +120,10 @@ class VisionReport(Record):
     language_slices: Mapping[Term, Rates]
     # The share of identifiers that leaked, in assessed cases.
     breakdowns: Mapping[Facet, Mapping[Term, Rate]]
+    # What was planted and what was not. A report of 0.1.0 has none.
+    coverage: Mapping[Aspect, Coverage] | None = added_later(None)
+    # The user's files that could not be made into cases.
+    skipped_files: Count = added_later(0)
     cases: tuple[CaseResult, ...] = Field(repr=False)
     binding_digest: Digest
     output_digest: Digest

@@ -19,10 +19,9 @@ def junit_xml(suite_name: str, checks: Sequence[Check], properties: dict[str, st
         "tests": str(len(checks)),
         "failures": str(sum(not check.passed and not check.skipped for check in checks)),
         "errors": "0",
-        "skipped": str(sum(check.skipped for check in checks)),
     }
     root = Element("testsuites", counts)
-    suite = SubElement(root, "testsuite", counts, name=suite_name)
+    suite = SubElement(root, "testsuite", counts, name=suite_name, skipped=str(sum(c.skipped for c in checks)))
     listed = SubElement(suite, "properties")
     for name, value in properties.items():
         SubElement(listed, "property", name=name, value=value)
