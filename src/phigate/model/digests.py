@@ -31,7 +31,8 @@ def digest_file(path: Path) -> str:
 
 @cache
 def digest_source(*parts: str) -> str:
-    """Digest phigate's own code under the given folders or files, such as "oracle" or "stats.py"."""
+    """Digest phigate's own code and tables under the given folders or files, such as "oracle" or "stats.py"."""
     roots = [_PACKAGE / part for part in parts]
-    paths = [path for root in roots for path in (root.rglob("*.py") if root.is_dir() else [root])]
+    paths = [path for root in roots for path in (root.rglob("*") if root.is_dir() else [root])]
+    paths = [path for path in paths if path.suffix in {".py", ".csv"}]
     return digest_json({path.relative_to(_PACKAGE).as_posix(): digest_file(path) for path in paths})

@@ -37,9 +37,10 @@ _UNSEALED = "0" * 64
 
 def harness_digest() -> str:
     """A digest of all the code that a verdict depends on."""
-    return digest_source(
-        "model", "stats.py", "pool.py", "formats", "runtimes", "oracle", "corpus", "candidates", "openphi_vision"
-    )
+    # The generator is left out: what it draws is bound by the dataset's digest.
+    reading = ("folder", "key_file", "key_index", "ink_file", "markers", "known_kinds", "selection")
+    judging = ("model", "stats.py", "pool.py", "formats", "runtimes", "oracle", "candidates", "openphi_vision")
+    return digest_source(*judging, *(f"corpus/{name}.py" for name in reading))
 
 
 def build_report(

@@ -105,7 +105,9 @@ def evidence_gates(
         if track in (policy.required_tracks or VisionTrack):
             holds = sum(row.expected_hold for row in rows if row.track == track)
             sentence = f"{holds} cases were ones to hold; at least one must be, which may take more cases"
-            yield GateResult(name="hold_tested", track=track, passed=holds > 0, gated=True, sentence=sentence)
+            # Where quality was not asked for, the verdict says that no hold was tested, as for a tool that makes none.
+            gated = policy.quality_gate == "always"
+            yield GateResult(name="hold_tested", track=track, passed=holds > 0, gated=gated, sentence=sentence)
 
 
 def additional_cases_needed(leaks: Rate, ceiling: float) -> int:
