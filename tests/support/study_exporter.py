@@ -5,6 +5,7 @@ It follows PS3.15's table with pydicom alone, and knows the answer key only to m
 
 import hashlib
 import io
+from dataclasses import replace
 from datetime import date, timedelta
 from functools import cache
 
@@ -13,13 +14,15 @@ import pikepdf
 import pydicom
 from pydicom.dataset import Dataset
 from pydicom.sr.codedict import codes
-from support.container_exports import mask, scrub
+from support.container_exports import judge, mask, scrub
 from support.dicom_redactor import frames_of, saved, set_frames
 
 from phigate.corpus.recipe import CaseRecipe
 from phigate.corpus.studies.cases import make_case
+from phigate.model.findings import Effect
 from phigate.model.ps3_15 import rule_for
 from phigate.model.tracks import VisionTrack
+from phigate.oracle.rules import OracleRules
 
 CT, ULTRASOUND, CATALOGUE, MR, RADIOGRAPHS, BLANK, RETIRED = STUDIES = range(7)
 RESEARCH = (
@@ -39,15 +42,33 @@ _TEXT_VRS = {"AE", "LO", "LT", "PN", "SH", "ST", "UC", "UT"}
 
 
 @cache
-def study_case(index, seed=0):
-    return make_case(CaseRecipe(suite="studies", seed=seed, track=VisionTrack.DICOM, index=index))
+def study_case(index, *stems):
+    """A study case, or only some of its files, which is quicker to judge."""
+    if not stems:
+        return make_case(CaseRecipe(suite="studies", seed=0, track=VisionTrack.DICOM, index=index))
+    case = study_case(index)
+    numbers = [[asset.name for asset in case.request.assets].index(f"{stem}.dcm") for stem in stems]
+    request = replace(case.request, assets=tuple(case.request.assets[number] for number in numbers))
+    return replace(case, request=request, answers=tuple(case.answers[number] for number in numbers), private_markers=())
+
+
+def judge_study(case, datasets, **rules):
+    return judge(case, files_of(datasets), rules=OracleRules(**rules))
+
+
+def counted(assessment):
+    """The code and tag of each finding that fails something."""
+    findings = (item for item in assessment.findings if not (item.exempt or item.meaning.effect is Effect.NOTED))
+    return {(finding.code, finding.tag) for finding in findings}
 
 
 def sources_of(case):
-    return {asset.name: pydicom.dcmread(io.BytesIO(asset.payload)) for asset in case.request.assets}
+    return {
+        asset.name.removesuffix(".dcm"): pydicom.dcmread(io.BytesIO(asset.payload)) for asset in case.request.assets
+    }
 
 
-def export_study(case, options=RESEARCH, claim=True, shift_days=SHIFT_DAYS):
+def export_study(case, options=RESEARCH, claim=False, shift_days=SHIFT_DAYS):
     """The exports as data sets, by the names of their sources."""
     datasets = sources_of(case)
     for dataset, key in zip(datasets.values(), case.answers, strict=True):

@@ -19,7 +19,7 @@ _RETAINED_KINDS: Mapping[str, Collection[str]] = {
     "retain_device_identity": {"device_id", "uid", "date", "time", "institution", "address", "other"},
     "retain_institution_identity": {"institution", "address", "other"},
     "retain_patient_characteristics": {"age", "url", "other"},
-    "retain_longitudinal_full_dates": {"date", "time"},
+    "retain_longitudinal_full_dates": {"date", "time", "other"},
 }
 _TEXT_LEAKS = {"text_found", "text_derived", "attribute_kept", "left_behind"}
 
@@ -27,19 +27,15 @@ _TEXT_LEAKS = {"text_found", "text_derived", "attribute_kept", "left_behind"}
 def excuse(finding: Finding, case: VisionCase, exports: Sequence[Contents], rules: OracleRules) -> Finding:
     """The finding, marked as exempt if the policy allows what it found."""
     header = exports[finding.export].header if finding.export is not None else None
-    if finding.tag or finding.source_case or finding.asset is None or finding.identifier is None:
-        allowed = is_excused(finding, header, rules)
-    else:
-        # A file's name or a manifest may repeat what the header is allowed to keep.
+    homes: list[str] = []
+    if rules.profile_options and not (finding.source_case or finding.asset is None or finding.identifier is None):
         key = case.answers[finding.asset].identifiers
-        text = key[finding.identifier].text
-        homes = [item.tag for item in key if item.tag and item.text == text] if rules.profile_options else []
-        allowed = is_excused(finding, header, rules, homes)
-    return replace(finding, exempt=True) if allowed else finding
+        homes = [item.tag for item in key if item.tag and item.text == key[finding.identifier].text]
+    return replace(finding, exempt=True) if is_excused(finding, header, rules, homes) else finding
 
 
 def is_excused(finding: Finding, header: Header | None, rules: OracleRules, homes: Collection[str] = ()) -> bool:
-    """`header` is the export's. For a value found in no attribute, `homes` are those that held it in the source."""
+    """`header` is the export's. `homes` has the tag paths at which the source held the value that was found."""
     tags = path_tags(finding.tag) if finding.tag else ()
     # Keys from 0.1.0 call the birth date a date.
     kind = "birth_date" if finding.kind == "date" and BIRTH_DATE in tags else finding.kind
@@ -58,9 +54,9 @@ def is_excused(finding: Finding, header: Header | None, rules: OracleRules, home
         return bool(attributes) and all(safe)
     if finding.code not in _TEXT_LEAKS:
         return False
-    if tags:
-        return any(_retains(nearest_row(attribute), kind, options) for attribute in attributes)
-    return any(_retains(row_of(path_tags(home)[-1]), kind, options) for home in homes)
+    # Where no row speaks, as in a file's name or a manifest, what the header may keep may be repeated.
+    rows = [row for attribute in attributes if (row := nearest_row(attribute))]
+    return any(_retains(row, kind, options) for row in rows or (row_of(path_tags(home)[-1]) for home in homes))
 
 
 def _retains(row: Rule | None, kind: str | None, options: Collection[str]) -> bool:
