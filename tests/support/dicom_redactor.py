@@ -42,7 +42,7 @@ def redact_dicom(case, leave=""):
     files = {image.name if leave == "file_name" else "out.dcm": saved(redacted_dataset(image.payload, key, leave))}
     for asset, other in zip(case.request.assets[1:], case.answers[1:], strict=True):
         if leave == other.identifiers[0].place:
-            files[asset.name] = _with_new_uids(asset.payload, key)
+            files[asset.name] = asset.payload
     return files
 
 
@@ -91,11 +91,3 @@ def _redact_side_pictures(dataset, key, leave):
     if (0x6000, 0x3000) in dataset:
         overlay = mask(dataset.overlay_array(0x6000).copy(), key, "overlay", leave)
         dataset[0x6000, 0x3000].value = np.packbits(overlay, bitorder="little").tobytes()
-
-
-def _with_new_uids(payload, key):
-    """A DICOMDIR repeats its image's UIDs. Digits are swapped in place, since its records are found by offset."""
-    for item in key.identifiers:
-        if item.place == "uid":
-            payload = payload.replace(item.text.encode(), b"2.25." + b"1" * (len(item.text) - 5))
-    return payload

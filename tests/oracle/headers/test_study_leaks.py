@@ -1,11 +1,11 @@
 """The leaks that real de-identifiers have had, each put into an otherwise perfect export."""
 
-import copy
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from pydicom.dataset import Dataset
+from pydicom.tag import Tag
 from support.dicom_redactor import frames_of, saved, set_frames
 from support.study_exporter import (
     BLANK,
@@ -25,10 +25,12 @@ from support.study_exporter import (
 from support.study_faults import CLIP, SERIES, SLICE, TWO_STUDIES, everywhere, findings_with
 
 from phigate.model.answers import Identifier
-from phigate.model.ps3_15 import rule_for
 from phigate.model.tags import path_tags
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+USUAL = """PatientName PatientID PatientBirthDate PatientAddress PatientTelephoneNumbers OtherPatientIDs StudyID StudyDate
+    AccessionNumber InstitutionName InstitutionAddress ReferringPhysicianName PerformingPhysicianName OperatorsName
+    StationName StudyDescription"""
 OLD_PATIENT = RADIOGRAPHS, "cr-1"
 
 
@@ -66,7 +68,6 @@ def leaking_tags(assessment):
         (TWO_STUDIES, 0x00700001, "00700001/00700008/00700006"),
         (TWO_STUDIES, range(0x00310000, 0x00320000), "00311104/00331001"),
         (TWO_STUDIES, 0x52009229, "52009229/00331002"),
-        ((RADIOGRAPHS, "cr-1", "doc-1"), 0x00420011, "00420011"),
     ],
 )
 def test_an_attribute_that_was_skipped_is_named(files, kept, tag):
@@ -74,6 +75,11 @@ def test_an_attribute_that_was_skipped_is_named(files, kept, tag):
     assert tag in leaking_tags(assessment)
     doubled = {tag for code, tag in counted(assessment) if code == "attribute_kept"}
     assert not doubled & {tag for code, tag in counted(assessment) if code == "text_found"}
+
+
+def test_an_encapsulated_document_that_was_skipped():
+    assessment = judge_with_kept((RADIOGRAPHS, "cr-1", "doc-1"), 0x00420011)
+    assert ("text_found", "attachment") in {(finding.code, finding.channel) for finding in assessment.findings}
 
 
 @pytest.mark.parametrize("index", [CATALOGUE, RETIRED])
@@ -85,13 +91,12 @@ def test_every_keyed_row_is_found_where_it_was_left(index):
 
 
 def test_a_cleaner_of_a_few_attributes_fails_on_the_rest():
-    case = study_case(CATALOGUE, "ot-1")
-    datasets = sources_of(case)
-    few = [tag for tag in datasets["ot-1"].keys() if rule_for(tag) and rule_for(tag).basic == "Z"]  # noqa: SIM118
-    for tag in few:
-        datasets["ot-1"][tag].clear()
+    case = study_case(CATALOGUE)
+    datasets, few = sources_of(case), {Tag(keyword) for keyword in USUAL.split()}
+    for keyword in USUAL.split():
+        everywhere(keyword, "")(datasets)
     leaking = {path_tags(tag)[0] for tag in leaking_tags(judge_study(case, datasets)) if tag}
-    assert len(leaking) > 50
+    assert len(leaking) > 300
     assert leaking.isdisjoint(few)
 
 
@@ -108,8 +113,8 @@ def test_only_the_first_of_several_dates_shifted():
     case = study_case(CATALOGUE)
     datasets = export_study(case)
     name, source = next(item for item in sources_of(case).items() if "DateOfLastCalibration" in item[1])
-    first, *rest = source.DateOfLastCalibration
-    datasets[name].DateOfLastCalibration = [shifted(first, -400), *rest]
+    dates = np.atleast_1d(source.DateOfLastCalibration).tolist()
+    datasets[name].DateOfLastCalibration = [shifted(dates[0], -400), dates[-1]]
     assert counted(judge_study(case, datasets)) == {("text_found", "00181200")}
 
 
@@ -167,6 +172,6 @@ def test_planar_colour_read_as_interleaved():
 
 def test_three_frames_taken_for_colour_and_cut_to_one():
     def first_only(datasets):
-        set_frames(datasets["us-2"], copy.copy(frames_of(datasets["us-2"])[:1]))
+        set_frames(datasets["us-2"], frames_of(datasets["us-2"])[:1])
 
     assert ("frames_changed", None) in counted(findings_with(CLIP, first_only))

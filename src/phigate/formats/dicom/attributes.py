@@ -19,7 +19,7 @@ _META_VERSION = 0x00020001
 # Standard, but no search can see into them: encrypted originals, and the file meta group's private bytes.
 _OPAQUE = {0x04000500, 0x00020102}
 _ENCRYPTED_CONTENT, _ENCRYPTED_ATTRIBUTES = 0x04000520, 0x04000500
-_VALUE_TYPE = 0x0040A040
+_CONTENT, _VALUE_TYPE = 0x0040A730, 0x0040A040
 _BULK_VRS = {"OB", "OW", "OD", "OF", "OL", "OV", "UN"}
 _WIDE_INTEGERS = {"UL": 4, "SL": 4, "UV": 8, "SV": 8}
 _SHORTEST_ID = 100_000
@@ -75,8 +75,9 @@ class Attributes:
     def _read_sequence(self, sequence: Attribute, place: str) -> None:
         if any(sequence.element.items or ()) and (sequence.tag in _OPAQUE or standard_vr(sequence.tag) != "SQ"):
             self.found.unknown(place, show_tag(sequence.tag))
+        is_report = place == "sequence" and sequence.tags == (_CONTENT,)
         for item in sequence.items:
-            self.read(item, "report_item" if place == "sequence" and _VALUE_TYPE in item else place)
+            self.read(item, "report_item" if is_report and _VALUE_TYPE in item else place)
 
     def _read_value(self, attribute: Attribute, place: str) -> None:
         element = attribute.element
