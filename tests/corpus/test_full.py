@@ -10,6 +10,8 @@ from support.drawn_cases import drawn, header
 
 from phigate.corpus.folder import FolderCorpus
 from phigate.corpus.generated import GeneratedCorpus
+from phigate.corpus.recipe import CaseRecipe
+from phigate.corpus.suites.hospital import CASES, make_case
 from phigate.formats.read import sniff
 from phigate.model.errors import VisionGateError
 from phigate.model.exchange import VisionOutput
@@ -27,6 +29,10 @@ def full():
     return drawn("full", None, seed=SEED)
 
 
+def hospital_cases(track, count):
+    return [make_case(CaseRecipe(suite="hospital", seed=1, track=track, index=index)) for index in range(count)]
+
+
 def identifiers(cases):
     return [item for case in cases for key in case.answers for item in key.identifiers]
 
@@ -42,6 +48,7 @@ def test_it_holds_every_place_encoding_and_condition_of_the_other_suites():
     others = [
         *drawn("hard", 7, "dicom_preview"),
         *drawn("hard", 6, "ocr_conflict"),
+        *(case for track, count in CASES.items() for case in hospital_cases(track, count)),
         *drawn("containers", 13, "dicom_preview"),
         *drawn("containers", 8, "image"),
         *drawn("containers", 5, "wsi_label_and_overview"),

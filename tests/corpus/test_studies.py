@@ -20,18 +20,18 @@ from phigate.model.ps3_15 import attribute_rules, rule_for
 from phigate.model.tags import path_tags
 from phigate.model.tracks import VisionTrack
 
-CT, ULTRASOUND, CURRENT_ROWS, MR, RADIOGRAPHS, BLANK, OTHER_ROWS = range(7)
+CT, ULTRASOUND, CURRENT_ROWS, MR, RADIOGRAPHS, BLANK, OTHER_ROWS, SCREENS = ALL = range(8)
 SEEDS = pytest.mark.parametrize("seed", [0, 31])
 
 
 @cache
 def studies(seed):
-    return [make_case(CaseRecipe(suite="studies", seed=seed, track=VisionTrack.DICOM, index=n)) for n in range(7)]
+    return [make_case(CaseRecipe(suite="studies", seed=seed, track=VisionTrack.DICOM, index=n)) for n in ALL]
 
 
 @cache
 def files(seed, *indexes):
-    cases = [studies(seed)[index] for index in indexes or range(7)]
+    cases = [studies(seed)[index] for index in indexes or ALL]
     return [
         (header(asset), key) for case in cases for asset, key in zip(case.request.assets, case.answers, strict=True)
     ]
@@ -52,7 +52,7 @@ def errors(*command):
 
 
 @SEEDS
-@pytest.mark.parametrize("index", range(7))
+@pytest.mark.parametrize("index", ALL)
 def test_dicom3tools_finds_no_error(seed, index, tmp_path):
     paths = [tmp_path / asset.name for asset in studies(seed)[index].request.assets]
     for path, asset in zip(paths, studies(seed)[index].request.assets, strict=True):
@@ -123,7 +123,7 @@ def test_every_kind_that_a_header_can_hold_is_planted(seed):
 
 @SEEDS
 def test_only_one_shift_in_211_turns_a_date_into_another(seed):
-    for index in range(7):
+    for index in ALL:
         dated = (item for _, key in files(seed, index) for item in key.identifiers if item.kind.endswith("date"))
         days = {date.fromisoformat(item.text) for item in dated if not item.box}
         assert all((one - other).days % DATE_STEP_DAYS == 0 for one, other in combinations(days, 2))
@@ -132,7 +132,7 @@ def test_only_one_shift_in_211_turns_a_date_into_another(seed):
 
 @SEEDS
 def test_a_patient_has_two_dated_studies_and_references_lead_to_their_objects(seed):
-    for index in CT, ULTRASOUND, MR, RADIOGRAPHS:
+    for index in CT, ULTRASOUND, MR, RADIOGRAPHS, SCREENS:
         datasets = [dataset for dataset, _ in files(seed, index)]
         own = [dataset for dataset in datasets if dataset.PatientID == studies(seed)[index].private_markers[0]]
         assert len({(dataset.StudyInstanceUID, dataset.StudyDate) for dataset in own}) == 2

@@ -11,10 +11,12 @@ from phigate.corpus.studies import catalogue, derived, radiographs, reports, sli
 from phigate.corpus.studies.files import Instance
 from phigate.corpus.studies.hierarchy import Study, Subject
 from phigate.corpus.studies.values import Values
+from phigate.corpus.suites.hospital import VARIANTS, draw_screen
 from phigate.model.cases import VisionCase
 from phigate.model.ps3_15 import rule_for
 
 _MOST_ATTEMPTS = 60
+_SPECTRAL_DOPPLER = 2
 # What a scanner writes even when it knows nothing of the patient.
 _REQUIRED_THOUGH_EMPTY = {
     *("PatientName", "PatientID", "PatientBirthDate", "PatientSex", "ReferringPhysicianName"),
@@ -30,7 +32,7 @@ def make_case(recipe: CaseRecipe) -> VisionCase:
             instances = build(values, recipe.marker)
         except DoesNotFit:
             continue
-        if all(_is_sound(instance, values) for instance in instances):
+        if all(values.name_words.isdisjoint(each.innocent_words(values.kinds)) for each in instances):
             files = [each.file(name, values.kinds) for each, name in zip(instances, _names(instances), strict=True)]
             return recipe.case(files, languages=[values.language])
     raise RuntimeError(f"no sound drawing of case {recipe.id} in {_MOST_ATTEMPTS} attempts; this is a bug in phigate")
@@ -77,6 +79,20 @@ def _radiographs(values: Values, mrn: str) -> list[Instance]:
     return [radiographs.knee_radiograph(earlier, burned=False), chest, reports.pdf_report(later, chest.dataset)]
 
 
+def _crowded_screens(values: Values, mrn: str) -> list[Instance]:
+    """Pictures with as much on them as a hospital's have: spectral Doppler, a mammogram and a scanned form."""
+    subject, rng = Subject.admit(values, mrn, "utf_8"), values.rng
+    later, earlier = subject.study("Mammography"), subject.study("US abdomen")
+    doppler = draw_screen("US", rng, earlier.patient, _SPECTRAL_DOPPLER)
+    scanned = later.series("DOC", derived.WORKSTATION, "Form scanned by", BodyPartExamined="CHEST")
+    form = draw_screen("DOC", rng, later.patient, rng.randrange(VARIANTS["DOC"])).canvas
+    return [
+        ultrasound.ultrasound(earlier, [doppler.canvas], doppler.regions),
+        radiographs.mammogram(later, draw_screen("MG", rng, later.patient).canvas),
+        Instance(radiographs.secondary_capture(scanned, form, ConversionType="SD"), [form]),
+    ]
+
+
 def _blank_headers(values: Values, mrn: str) -> list[Instance]:
     """The headers were emptied at the scanner, and deny that the pixels identify anyone."""
     subject = Subject.admit(values, mrn, "latin_1")
@@ -98,13 +114,10 @@ def _blank_headers(values: Values, mrn: str) -> list[Instance]:
 def _dose_screen(study: Study) -> Instance:
     rng, patient = study.values.rng, study.patient
     canvas = Console(Phrases(patient, rng, patient.name.on_screen(rng))).dose_report().canvas
+    if canvas.is_crowded():
+        raise DoesNotFit
     series = study.series("CT", slices.CT, "Dose report", BodyPartExamined="ABDOMEN")
     return Instance(radiographs.secondary_capture(series, canvas), [canvas])
-
-
-def _is_sound(instance: Instance, values: Values) -> bool:
-    crowded = any(frame.is_crowded() for frame in instance.frames)
-    return not crowded and values.name_words.isdisjoint(instance.innocent_words(values.kinds))
 
 
 def _names(instances: Sequence[Instance]) -> list[str]:
@@ -125,4 +138,5 @@ _CASES: Sequence[tuple[Callable[[Values, str], list[Instance]], str | None]] = (
     (_radiographs, "en"),
     (_blank_headers, None),
     (catalogue.other_attributes, None),
+    (_crowded_screens, None),
 )

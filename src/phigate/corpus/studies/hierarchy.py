@@ -2,7 +2,6 @@
 
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from datetime import date
 from typing import Any, Literal, NamedTuple
 
 from pydicom import uid
@@ -27,7 +26,8 @@ _PROCEDURES: dict[Script, str] = {
     "cyrillic": "Контрольное исследование",
     "japanese": "経過観察の検査",
 }
-# Women's names as a console prints them, and as the header has them.
+# Women's names as a console prints them, and as the header has them. No kanji has the byte of a backslash,
+# at which validators would split the name.
 _NAMES: dict[Script, tuple[tuple[str, str], ...]] = {
     "cyrillic": (
         ("Sokolova^Larisa", "Соколова^Лариса"),
@@ -41,7 +41,7 @@ _NAMES: dict[Script, tuple[tuple[str, str], ...]] = {
         ("Watanabe^Sachiko", "渡辺^幸子"),
         ("Kobayashi^Mayumi", "小林^真由美"),
         ("Nakamura^Tomoko", "中村^智子"),
-        ("Matsumoto^Kumiko", "松本^久美子"),
+        ("Yoshida^Kumiko", "吉田^久美子"),
     ),
 }
 _OLDEST_UNNAMED_AGE = 89
@@ -88,7 +88,7 @@ class Subject:
         """A study that is earlier than those made before it."""
         values = self.values
         patient = replace(self.patient, seen=values.day(), accession=values.fresh("accession"))
-        age = f"{_years(patient.born, patient.seen):03}Y"
+        age = f"{patient.age:03}Y"
         attributes = deepcopy(self.attributes)
         attributes.update(
             item(
@@ -185,7 +185,3 @@ def _name(values: Values, script: Script) -> tuple[Name, str]:
     return values.named(
         "name", Name(given, family, female=True)
     ), f"{latin}={native}" if script == "japanese" else native
-
-
-def _years(born: date, day: date) -> int:
-    return day.year - born.year - ((day.month, day.day) < (born.month, born.day))

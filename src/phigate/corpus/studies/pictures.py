@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from phigate.corpus.canvas import Canvas, Span, fitted
+from phigate.corpus.canvas import Canvas, DoesNotFit, Span, fitted
 from phigate.corpus.dicom_file import set_overlay
 from phigate.corpus.lettering import SANS, Colour, Pen
 from phigate.corpus.studies.files import Instance
@@ -52,6 +52,8 @@ def burn(canvas: Canvas, corner: Corner, lines: Sequence[Span], colour: Colour) 
     for number, span in enumerate(lines):
         at = width - _MARGIN_PX if right else _MARGIN_PX, top + number * pen.line_px
         canvas.write(span, at, fitted([span], pen, width // 2 - 2 * _MARGIN_PX), "right" if right else "left")
+    if canvas.is_crowded():
+        raise DoesNotFit
 
 
 def add_overlays(instance: Instance, overlays: Sequence[Sequence[Span | None]]) -> None:

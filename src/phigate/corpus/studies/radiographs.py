@@ -1,4 +1,4 @@
-"""Digital and computed radiographs, and screens saved as Secondary Captures."""
+"""Digital and computed radiographs, mammograms, and screens saved as Secondary Captures."""
 
 from collections.abc import Callable
 from random import Random
@@ -10,7 +10,7 @@ from pydicom import uid
 from pydicom.dataset import Dataset
 
 from phigate.corpus.canvas import KEEP, Canvas, Span
-from phigate.corpus.dicom_file import code, item, set_pixels
+from phigate.corpus.dicom_file import code, set_pixels
 from phigate.corpus.scenes import radiographs
 from phigate.corpus.scenes.shapes import individual
 from phigate.corpus.scenes.textures import Picture, gaussian
@@ -21,6 +21,7 @@ from phigate.corpus.studies.private_blocks import add_private_blocks
 
 _DX = Scanner("Canon Inc.", "CXDI-710C")
 _CR = Scanner("FUJIFILM Corporation", "FCR XG-1")
+_MG = Scanner("HOLOGIC, Inc.", "Selenia Dimensions")
 _BITS = 12
 _WHITE = 2**_BITS - 1
 _SIDE_PX, _STRIP_PX = 448, 64
@@ -30,23 +31,24 @@ def chest_radiograph(study: Study) -> Instance:
     canvas = _film(study.values.rng, radiographs.chest)
     burn(canvas, "bottom_left", details(study, "name", "born"), _WHITE)
     burn(canvas, "bottom_right", [*details(study, "mrn"), Span("120 kVp", KEEP)], _WHITE)
-    return digital_radiograph(study, canvas)
+    series = study.series("DX", _DX, "Chest PA", BodyPartExamined="CHEST")
+    region = code("51185008", "Chest", "SCT")
+    return _digital(series, uid.DigitalXRayImageStorageForPresentation, canvas, region, ImageLaterality="U")
 
 
-def digital_radiograph(study: Study, canvas: Canvas) -> Instance:
-    series = study.series("DX", _DX, "Chest PA", BodyPartExamined="CHEST", PresentationIntentType="FOR PRESENTATION")
-    dataset = series.image(
-        uid.DigitalXRayImageStorageForPresentation,
-        ImageType=["ORIGINAL", "PRIMARY"],
-        ImageLaterality="U",
-        AnatomicRegionSequence=[code("51185008", "Chest", "SCT")],
-        PatientOrientation=["L", "F"],
-        BurnedInAnnotation=study.values.rng.choice(("YES", "NO")),
-        **_detector(study),
+def mammogram(study: Study, canvas: Canvas) -> Instance:
+    view = code("399162004", "cranio-caudal", "SCT")
+    view.ViewModifierCodeSequence = []
+    return _digital(
+        study.series("MG", _MG, "Screening", BodyPartExamined="BREAST"),
+        uid.DigitalMammographyXRayImageStorageForPresentation,
+        canvas,
+        code("76752008", "Breast", "SCT"),
+        ImageLaterality="L",
+        OrganExposed="BREAST",
+        PositionerType="MAMMOGRAPHIC",
+        ViewCodeSequence=[view],
     )
-    set_pixels(dataset, canvas.pixels, _BITS)
-    add_private_blocks(dataset, study)
-    return Instance(dataset, [canvas])
 
 
 def knee_radiograph(study: Study, *, burned: bool) -> Instance:
@@ -77,14 +79,33 @@ def secondary_capture(series: Series, canvas: Canvas, **more: Any) -> Dataset:
     return dataset
 
 
-def _detector(study: Study) -> dict[str, Any]:
-    """What every digital X-ray image says of its detector and its grey scale."""
-    attributes = item(DetectorType="SCINTILLATOR", DetectorID=study.values.fresh("device_id"))
-    attributes.update(item(ImagerPixelSpacing=["0.8", "0.8"], AcquisitionContextSequence=[]))
-    attributes.update(item(PixelIntensityRelationship="LOG", PixelIntensityRelationshipSign=-1))
-    attributes.update(item(RescaleIntercept="0", RescaleSlope="1", RescaleType="US", PresentationLUTShape="IDENTITY"))
-    attributes.update(item(WindowCenter=str(_WHITE // 2), WindowWidth=str(_WHITE), LossyImageCompression="00"))
-    return {element.keyword: element.value for element in attributes}
+def _digital(series: Series, sop_class: str, canvas: Canvas, region: Dataset, **more: Any) -> Instance:
+    values = series.study.values
+    dataset = series.image(
+        sop_class,
+        PresentationIntentType="FOR PRESENTATION",
+        ImageType=["ORIGINAL", "PRIMARY", ""],
+        AnatomicRegionSequence=[region],
+        PatientOrientation=["L", "F"],
+        BurnedInAnnotation=values.rng.choice(("YES", "NO")),
+        DetectorType="SCINTILLATOR",
+        DetectorID=values.fresh("device_id"),
+        ImagerPixelSpacing=["0.8", "0.8"],
+        AcquisitionContextSequence=[],
+        PixelIntensityRelationship="LOG",
+        PixelIntensityRelationshipSign=-1,
+        RescaleIntercept="0",
+        RescaleSlope="1",
+        RescaleType="US",
+        PresentationLUTShape="IDENTITY",
+        WindowCenter=str(_WHITE // 2),
+        WindowWidth=str(_WHITE),
+        LossyImageCompression="00",
+        **more,
+    )
+    set_pixels(dataset, canvas.pixels, _BITS)
+    add_private_blocks(dataset, series.study)
+    return Instance(dataset, [canvas])
 
 
 def _film(rng: Random, draw: Callable[[Random], Picture]) -> Canvas:

@@ -36,23 +36,24 @@ def _in_turn(*groups: list[_Pick]) -> tuple[_Pick, ...]:
 
 _PICKS = {
     VisionTrack.DOCUMENT: _in_turn(
-        _first("clinical", 1), _first("containers", 3), _hard("fax_noise", "low_contrast", "turned")
+        _first("clinical", 1), _first("containers", 3), _first("hospital", 2), _hard("fax_noise", "turned")
     ),
     VisionTrack.IMAGE: _in_turn(
         _each("clinical", "anonymous", (False, True)),
         # The first eight have an orientation each.
         _each("containers", "formats", [("jpeg",), ("jpeg",), ("tiff",), *[("jpeg",)] * 5, ("png",)]),
-        _hard("over_tissue", "low_contrast", "small_type", "turned", "at_edge"),
+        _first("hospital", 8),
+        _hard("low_contrast", "turned", "at_edge"),
     ),
     VisionTrack.DICOM: _in_turn(
-        _first("studies", 7),
+        _first("studies", 8),
         _each("clinical", "anonymous", (False,)),
         _first("containers", 13),
-        _hard("outside_window", "differs_from_header", "over_tissue"),
+        _hard("outside_window", "differs_from_header"),
     ),
-    VisionTrack.WSI: _in_turn(_first("clinical", 1), _first("containers", 5), _hard("turned")),
+    VisionTrack.WSI: _in_turn(_first("clinical", 1), _first("containers", 5), _first("hospital", 2)),
     VisionTrack.MIXED_LANGUAGE: _in_turn(_first("clinical", 1)),
-    VisionTrack.OCR_CONFLICT: _in_turn(_each("clinical", "hold", (True,)), _hard("skew", "small_type", hold=False)),
+    VisionTrack.OCR_CONFLICT: _in_turn(_each("clinical", "hold", (True,)), _hard("skew", hold=False)),
     VisionTrack.CROSS_DOCUMENT: _in_turn(
         _each("clinical", "fault", ("other_patient", "same_name", "missing_page", "repeated_page"), hold=True),
         _each("clinical", "hold", (False,)),
