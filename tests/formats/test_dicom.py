@@ -226,7 +226,7 @@ def test_a_file_with_no_preamble_or_file_meta(syntax):
 
 def test_every_truncation_is_reported():
     data = dicom(dataset(GREY[:4, :4], ContentSequence=nested(2)))
-    assert [end for end in range(len(data)) if not read_contents(data[:end]).problems] == []
+    assert [end for end in range(1, len(data)) if not read_contents(data[:end]).problems] == []
 
 
 def test_claims_and_properties():

@@ -126,7 +126,7 @@ def test_unknown_keys_streams_and_attachments():
     pdf = document()
     pdf.docinfo["/Patient"] = "x"
     pdf.Root.PieceInfo = Dictionary(Private=pdf.make_stream(encode_png(HIDDEN)))
-    pdf.attachments["note.txt"] = SECRET
+    pdf.attachments["note.bin"] = b"\1" + SECRET
     contents = read(pdf)
     assert unknown_names(contents) == {"PDF:Info", "PDF:stream", "attachment"}
     assert text_places(contents) == {"attachment"}

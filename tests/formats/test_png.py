@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 from support.format_files import (
-    NAME,
     SECRET,
     blob_places,
     codes,
@@ -216,7 +215,7 @@ def test_files_nested_too_deep_are_refused():
     assert "over_limit" in codes(read_contents(data))
 
 
-@pytest.mark.parametrize("data", [f"patient={NAME}\n".encode(), NAME.encode("utf-16"), gzip.compress(SECRET * 9)])
+@pytest.mark.parametrize("data", [b"\1patient=" + SECRET, zlib.compress(b"\1" + SECRET * 9)])
 def test_a_stray_file_never_passes_and_is_searched(data):
     contents = read_contents(data)
     assert contents.format == "unknown"
@@ -233,4 +232,4 @@ def test_a_large_picture_with_mixed_filters(dtype):
 
 
 def test_a_heap_of_signatures_is_refused():
-    assert "over_limit" in codes(read_contents(PLAIN + b"\xff\xd8\xff\xe0" * 100_000))
+    assert "over_limit" in codes(read_contents(PLAIN + b"%PDF-1" * 100_000))

@@ -12,10 +12,10 @@ from phigate.formats.collector import Collector, is_zero
 from phigate.formats.icc import read_profile
 from phigate.formats.known import is_encoder_signature
 from phigate.formats.quiet import malformed
-from phigate.formats.tiff.tags import read_exif
+from phigate.formats.signatures import J2K, JP2, JPEG
+from phigate.formats.tiff.exif import read_exif
 from phigate.formats.xmp import read_xml
 
-_JPEG, _J2K, _JP2 = b"\xff\xd8\xff", b"\xff\x4f\xff\x51", b"\0\0\0\x0cjP  "
 _END, _SCAN, _HUFFMAN, _QUANTISATION, _COMMENT, _LS_FRAME = 0xD9, 0xDA, 0xC4, 0xDB, 0xFE, 0xF7
 _FRAMES = {0xC0, 0xC1, 0xC2, 0xC3, 0xC9, 0xCA, 0xCB, _LS_FRAME}
 # Arithmetic conditioning, line count, restart interval and JPEG-LS's presets, with the most bytes that each needs.
@@ -71,7 +71,7 @@ class Codestream:
 
 
 def starts_codestream(data: bytes) -> bool:
-    return data.startswith((_JPEG, _J2K, _JP2))
+    return data.startswith((JPEG, J2K, JP2))
 
 
 def read_codestream(found: Collector, data: bytes) -> Codestream:
@@ -84,11 +84,11 @@ def read_codestream(found: Collector, data: bytes) -> Codestream:
 
 
 def walk_codestream(found: Collector, data: bytes) -> Codestream:
-    if data.startswith(_JP2):
+    if data.startswith(JP2):
         return _walk_jp2(found, data)
-    if data.startswith(_J2K):
+    if data.startswith(J2K):
         return _walk_j2k(found, data)
-    if not data.startswith(_JPEG):
+    if not data.startswith(JPEG):
         raise malformed("pixels", "a compressed picture doesn't begin as one")
     stream = _walk_jpeg(found, data)
     if stream.profile_pieces:

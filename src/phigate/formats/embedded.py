@@ -7,7 +7,7 @@ from functools import cache, partial
 
 from phigate.formats import limits
 from phigate.formats.png import SIGNATURE as PNG_SIGNATURE
-from phigate.formats.signatures import DICOM_PREFIX_AT
+from phigate.formats.signatures import BMP, DICOM_PREFIX_AT, JPEG, WEBP
 from phigate.model.payloads import Payload
 
 _SMALLEST_FILE_BYTES = 20
@@ -23,8 +23,9 @@ _SIGNATURES = tuple(
         _DICOM,
         rb"%PDF-\d",
         rb"GIF8[79]a",
-        rb"RIFF....WEBP",
-        rb"BM....\0\0\0\0..\0\0[\x0c\x28\x6c\x7c]\0\0\0",
+        WEBP,
+        BMP,
+        rb"\x93NUMPY[\x01-\x03]\0",
         rb"\0\0\0\x0cjP  \r\n",
         rb"\xff\x4f\xff\x51\0",
         rb"\x1f\x8b\x08[\0-\x1f]",
@@ -38,7 +39,10 @@ _BASE64_SIGNATURES = tuple(
     re.compile(re.escape(start) + rb"(?:[A-Za-z0-9+/\r\n]|&#xA;){40,}+")
     for start in (b"iVBORw0KGg", b"/9j/", b"SUkqA", b"TU0AK", b"JVBERi0", b"R0lGOD", b"UklGR", b"H4sI")
 )
-_ZLIB_STARTS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
+ZLIB_STARTS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
+_JPEG_SEGMENT = re.compile(rb"\0{0,16}\xff{1,16}([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)
+_SCAN, _SCAN_HEADER = b"\xda", re.compile(rb"\0(?:\x08\x01|\x0a\x02|\x0c\x03|\x0e\x04)")
+_MOST_HEADER_SEGMENTS = 300
 _SHORTEST_RUN = 24
 _LONGEST_UID = 64
 # Lines of an encoded run are long, so short lines and words beside it don't shift its alignment.
@@ -49,15 +53,17 @@ _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
 def inner_file_starts(data: Payload) -> Iterator[tuple[int, Callable[[], bytes]]]:
     """Each offset at which a file seems to begin, in order, with a function that gives the bytes from there on."""
-    if data[:2] in _ZLIB_STARTS:
+    if data[:2] in ZLIB_STARTS:
         yield 0, lambda: data[:]
     if len(data) < _SMALLEST_FILE_BYTES:
         return
     starts: list[tuple[int, Callable[[], bytes]]] = []
     for signature in _SIGNATURES:
         for match in signature.finditer(data):
-            limits.require_within(len(starts) + 1, limits.MAX_NESTED_FILES, "files inside one file")
             start = match.start()
+            if match[0].startswith(JPEG) and not _has_jpeg_header(data, start):
+                continue
+            limits.require_within(len(starts) + 1, limits.MAX_NESTED_FILES, "files inside one file")
             if match[0] == _DICOM and start >= DICOM_PREFIX_AT:
                 start -= DICOM_PREFIX_AT
             starts.append((start, partial(_rest, data, start)))
@@ -76,6 +82,17 @@ def decoded_runs(text: str) -> Iterator[bytes]:
         if digits.isdigit() and len(digits) <= _LONGEST_UID:
             continue
         yield binascii.a2b_hex(digits[: len(digits) // 2 * 2]) if _HEX.fullmatch(digits) else _from_base64(digits)
+
+
+def _has_jpeg_header(data: Payload, start: int) -> bool:
+    """Whether segments follow one another up to a scan. Small negative samples of a trace spell the signature too."""
+    position = start + 2
+    for _ in range(_MOST_HEADER_SEGMENTS):
+        segment = _JPEG_SEGMENT.match(data, position)
+        if not segment or segment[1] == _SCAN:
+            return bool(segment and _SCAN_HEADER.match(data, segment.start(2)))
+        position = segment.start(2) + max(int.from_bytes(segment[2]), 2)
+    return False
 
 
 def _rest(data: Payload, start: int) -> bytes:

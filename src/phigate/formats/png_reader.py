@@ -14,7 +14,7 @@ from phigate.formats.icc import read_profile
 from phigate.formats.known import SHORT_TEXT_BYTES, is_time
 from phigate.formats.png import SIGNATURE, checksum
 from phigate.formats.png_pixels import PALETTE, Colours, Header, displayed, read_palette, read_samples
-from phigate.formats.tiff.tags import read_exif
+from phigate.formats.tiff.exif import read_exif
 from phigate.formats.xmp import read_xml
 from phigate.model.payloads import Payload
 

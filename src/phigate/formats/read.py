@@ -1,26 +1,50 @@
 """From a file's bytes to its `Contents`, whatever the format and the files inside it."""
 
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
 from phigate.formats import limits
+from phigate.formats.archives.members import Room
 from phigate.formats.collector import Budget, Collector
-from phigate.formats.contents import Blob, Contents, Format
+from phigate.formats.contents import Blob, Contents, Format, Problem
 from phigate.formats.embedded import decoded_runs, inner_file_starts
 from phigate.formats.quiet import quietly
 from phigate.formats.signatures import container_of
 from phigate.model.exchange import AssetKind
-from phigate.model.payloads import Payload
+from phigate.model.payloads import MappedFile, Payload
 
-_KINDS: dict[Format, AssetKind] = {
-    "png": "raster",
-    "jpeg": "raster",
-    "tiff": "raster",
-    "slide": "slide",
-    "dicom": "dicom",
-    "dicomdir": "other",
-    "pdf": "pdf",
-    "unknown": "other",
+# Each format's module and function, imported when it is met, and the kind of input that it makes.
+_READERS: dict[Format, tuple[str, str, AssetKind]] = {
+    "png": ("png_reader", "read_png", "raster"),
+    "jpeg": ("jpeg", "read_jpeg", "raster"),
+    "jpeg_2000": ("jpeg", "read_jpeg", "raster"),
+    "tiff": ("tiff.reader", "read_tiff", "raster"),
+    "webp": ("webp", "read_webp", "raster"),
+    "bmp": ("bmp", "read_bmp", "raster"),
+    "slide": ("tiff.reader", "read_tiff", "slide"),
+    "dicom": ("dicom.reader", "read_dicom", "dicom"),
+    "dicomdir": ("dicom.reader", "read_dicom", "other"),
+    "pdf": ("pdf.reader", "read_pdf", "pdf"),
+    "nifti": ("nifti", "read_nifti", "other"),
+    "numpy": ("npy", "read_npy", "other"),
+    "text": ("text", "read_text", "other"),
+    "unknown": ("stray", "read_stray", "other"),
 }
 _DICOMDIR_CLASS = b"1.2.840.10008.1.3.10"
 _FILE_META_WITHIN = 512
+_MALFORMED, _INNER_MALFORMED = "the file is truncated or malformed", "a file inside the file is malformed"
+
+
+class Export(NamedTuple):
+    """An exported file, or a member of an exported archive."""
+
+    name: str
+    payload: Payload
+    contents: Contents
+    # The index of the exported file that it is, or is in.
+    file: int = 0
 
 
 def sniff(payload: Payload) -> Format:
@@ -33,7 +57,8 @@ def sniff(payload: Payload) -> Format:
 
 
 def asset_kind(payload: Payload) -> AssetKind:
-    return _KINDS[sniff(payload)]
+    file_format = sniff(payload)
+    return "other" if file_format == "archive" else _READERS[file_format][2]
 
 
 def read_contents(payload: Payload) -> Contents:
@@ -42,45 +67,87 @@ def read_contents(payload: Payload) -> Contents:
         return _read(payload, Budget(), depth=0).contents()
 
 
+def read_exports(payloads: Sequence[Payload], names: Sequence[str] = ()) -> list[Export]:
+    """The files in their order, and then the members of those that are archives."""
+    files, members = [], []
+    for index, payload in enumerate(payloads):
+        *inside, file = (each._replace(file=index) for each in unpack(names[index] if names else "", payload))
+        files.append(file)
+        members += inside
+    return files + members
+
+
+def unpack(name: str, payload: Payload) -> Iterator[Export]:
+    """Each member of an archive, read as a file of its own, and last the file itself without them."""
+    return _unpack(name, payload, Room.for_file(payload), depth=0)
+
+
+def _unpack(name: str, payload: Payload, room: Room, depth: int) -> Iterator[Export]:
+    if container_of(payload) != "archive":
+        yield Export(name, payload, read_contents(payload))
+        return
+    from phigate.formats.archives.reader import members
+
+    found = Collector("archive", Budget())
+    with found.attempt("archive", _MALFORMED):
+        limits.require_within(depth + 1, limits.MAX_NESTING, "files inside one another", "archive")
+        for member in members(found, payload, room):
+            inner_name = f"{name}/{member.name or PurePosixPath(name).stem}".strip("/")
+            yield from _unpack(inner_name, member.payload, room, depth + 1)
+    with quietly(), found.attempt("raw_bytes", _INNER_MALFORMED):
+        _read_inner_files(found, payload, depth=0)
+    yield Export(name, payload, found.contents())
+
+
 def _read(payload: Payload, budget: Budget, depth: int) -> Collector:
     found = Collector(sniff(payload), budget)
-    with found.attempt("raw_bytes", "the file is truncated or malformed"):
-        _walk(found, payload)
-    with found.attempt("raw_bytes", "a file inside the file is malformed"):
+    members: list[Collector] = []
+    with found.attempt("raw_bytes", _MALFORMED):
+        if found.format == "archive":
+            members.extend(_read_members(found, payload, depth))
+        else:
+            module, function, _ = _READERS[found.format]
+            getattr(import_module(f"phigate.formats.{module}"), function)(found, payload)
+    with found.attempt("raw_bytes", _INNER_MALFORMED):
         _read_inner_files(found, payload, depth)
+    with found.attempt("archive", _MALFORMED):
+        for member in members:
+            _merge(found, member)
     return found
 
 
-def _walk(found: Collector, payload: Payload) -> None:
-    # Imported here so that a job pays only for the formats that it meets.
-    match found.format:
-        case "png":
-            from phigate.formats.png_reader import read_png as read
-        case "jpeg":
-            from phigate.formats.jpeg import read_jpeg as read
-        case "tiff" | "slide":
-            from phigate.formats.tiff.reader import read_tiff as read
-        case "dicom" | "dicomdir":
-            from phigate.formats.dicom.reader import read_dicom as read
-        case "pdf":
-            from phigate.formats.pdf.reader import read_pdf as read
-        case "unknown":
-            from phigate.formats.stray import read_stray as read
-    read(found, payload)
+def _read_members(found: Collector, payload: Payload, depth: int) -> Iterator[Collector]:
+    from phigate.formats.archives.reader import members
+
+    for member in members(found, payload, Room(limits.MAX_DECODED_BYTES) if depth else Room.for_file(payload)):
+        yield _read_inner(found, Blob("archive", member.payload), depth)
+
+
+def _merge(archive: Collector, member: Collector) -> None:
+    """An archive hides nothing by itself, so what its members hold keeps its places."""
+    archive.texts += member.texts
+    archive.blobs += member.blobs
+    archive.problems |= member.problems
+    if member.format == "slide":
+        archive.problem(Problem("unexplained_bytes", "archive", "a slide inside another file"))
+    for plane in member.planes:
+        archive.add_plane(plane)
 
 
 def _read_inner_files(found: Collector, payload: Payload, depth: int) -> None:
     for text in found.texts:
-        found.blobs += [Blob(text.place, data) for data in decoded_runs(text.value)]
+        found.blobs += [Blob(text.place, data, text.tag) for data in decoded_runs(text.value)]
     # A hidden file's reader can't know where the file ends: what trails it is searched by the file around it.
     suspects = [blob for blob in found.blobs if not depth or blob.place != "trailing_bytes"]
     declared_files, found.inner_files = found.inner_files, []
     for declared in declared_files:
         inner = _read_inner(found, declared, depth)
-        found.adopt(inner, declared.place)
-        suspects += [Blob(declared.place, blob.data) for blob in inner.blobs if blob.place == "trailing_bytes"]
+        found.adopt(inner, declared.place, declared.tag)
+        suspects += [
+            Blob(declared.place, blob.data, declared.tag) for blob in inner.blobs if blob.place == "trailing_bytes"
+        ]
     for blob in suspects:
-        with found.attempt(blob.place, "a file inside the file is malformed"):
+        with found.attempt(blob.place, _INNER_MALFORMED):
             _carve(found, blob, depth, skip_first=blob.data is payload)
 
 
@@ -95,7 +162,7 @@ def _carve(found: Collector, blob: Blob, depth: int, *, skip_first: bool) -> Non
         inner.blobs = [part for part in inner.blobs if part.place != "trailing_bytes"]
         # A signature can occur by chance, so a file that isn't one is no problem.
         inner.problems = {problem: None for problem in inner.problems if problem.code == "over_limit"}
-        found.adopt(inner, blob.place)
+        found.adopt(inner, blob.place, blob.tag)
         if inner.planes and inner.format in {"png", "jpeg", "dicom"} and blob.data[start : start + 4] == data()[:4]:
             read_up_to = len(blob.data) - (len(trailing[-1].data) if trailing else 0)
 
@@ -104,5 +171,6 @@ def _read_inner(found: Collector, file: Blob, depth: int) -> Collector:
     found.budget.nested_files += 1
     limits.require_within(depth + 1, limits.MAX_NESTING, "files inside one another", file.place)
     limits.require_within(found.budget.nested_files, limits.MAX_NESTED_FILES, "files inside one file", file.place)
-    found.budget.spend_decoded(len(file.data), file.place)
+    if depth or not isinstance(file.data, MappedFile):
+        found.budget.spend_decoded(len(file.data), file.place)
     return _read(file.data, found.budget, depth + 1)

@@ -6,14 +6,11 @@ import re
 from phigate.formats.collector import Collector, is_zero
 from phigate.formats.icc import read_profile
 from phigate.formats.known import SHORT_TEXT_BYTES, is_time
-from phigate.formats.quiet import malformed
-from phigate.formats.signatures import TIFF_SIGNATURES
 from phigate.formats.tiff.directories import (
     ASCII,
     DESCRIPTION,
     GPS,
     INTEROPERABILITY,
-    ORIENTATION,
     POINTER_TAGS,
     Directory,
     Structure,
@@ -36,29 +33,6 @@ _NUMBERS = {
 }  # fmt: skip
 _MOST_NUMBER_BYTES = 48
 _IMAGEJ = re.compile(rb"ImageJ=[\w.]{1,10}\n(?:[a-z]{1,12}=(?:[-+.e\d]{1,24}|true|false|grayscale|color|composite)\n)*")
-_ANCHOR = b"Exif\0\0"
-
-
-def read_exif(found: Collector, block: bytes) -> int:
-    """Read an EXIF block, and give the orientation in it."""
-    block = block.removeprefix(_ANCHOR)
-    structure = Structure(block)
-    orientation = 1
-    with found.attempt("exif", "the EXIF data is malformed"):
-        if not block.startswith(TIFF_SIGNATURES):
-            raise malformed("exif", "the EXIF data is malformed")
-        for index, directory in enumerate(structure.directories()):
-            if not index:
-                orientation = directory.number(ORIENTATION, 1)
-            read_tags(found, directory, "exif")
-            read_thumbnail(found, structure, directory)
-            if len(directory.segments[0]):
-                from phigate.formats.tiff.pictures import read_picture
-
-                read_picture(found, structure, directory, "thumbnail")
-    for start, end in structure.ranges.gaps():
-        found.slack("exif", block[start:end], "bytes in the EXIF data that no tag points to")
-    return orientation
 
 
 def read_thumbnail(found: Collector, structure: Structure, directory: Directory) -> None:

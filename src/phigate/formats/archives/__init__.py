@@ -1,0 +1,1 @@
+"""Zip and tar archives, and files compressed with gzip, bzip2 or xz."""
