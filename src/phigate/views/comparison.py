@@ -10,7 +10,7 @@ from phigate.openphi_vision.compare import Change, ComparedRun
 from phigate.views.console import TONES, console, printable, table
 from phigate.views.html import write_page
 from phigate.views.numbers import counted, fraction, interval, seconds
-from phigate.views.run_view import first_few
+from phigate.views.terms import first_few
 
 
 def show_comparison(runs: Sequence[ComparedRun]) -> None:

@@ -15,18 +15,22 @@ from phigate.formats.contents import Contents, Pixels, Plane, Unreadable
 from phigate.formats.display import to_display
 from phigate.formats.png import encode_png
 from phigate.formats.read import read_contents
+from phigate.formats.read import read_exports as unpack_exports
 from phigate.model.cases import Corpus, VisionCase
 from phigate.model.errors import VisionGateError
 from phigate.model.findings import Finding
 from phigate.model.geometry import Box, grow, region
 from phigate.model.places import PIXELS
 from phigate.openphi_vision.report import CaseResult, VisionReport
-from phigate.views.run_view import describe_finding
+from phigate.views.terms import describe_finding
 
 # Enough to show each kind of failure, and few enough for the page to open at once however large the run.
 _MOST_CASES = 12
 _MOST_PER_CASE = 4
 _MARGIN_PX = 14
+_MARK = (255, 0, 255)
+# Drawing an export that hung or killed its judge would do the same here.
+_WOULD_STOP_US = {"judging_timeout", "worker_died"}
 _LONGEST_SIDE_PX = 480
 
 
@@ -34,14 +38,13 @@ class Exhibit(NamedTuple):
     case: str
     # What the gallery is filtered by.
     track: str
-    code: str
+    finding: str
     kind: str
-    what: str
     advice: str
-    # Data URLs.
-    source: str | None
-    export: str | None
-    enhanced: str | None
+    where: str
+    # Data URLs: the export's page with the spot marked, and crops by their titles.
+    whole: str | None
+    crops: dict[str, str | None]
 
 
 def gallery(report: VisionReport, corpus: Corpus, exports: Path) -> list[Exhibit]:
@@ -80,34 +83,35 @@ def _varied_sample(report: VisionReport) -> Iterator[tuple[CaseResult, list[Find
 
 
 def _pictured(row: CaseResult) -> list[Finding]:
+    if any(finding.code in _WOULD_STOP_US for finding in row.findings):
+        return []
     return [finding for finding in row.findings if finding.box and finding.plane is not None and not finding.exempt]
 
 
 def _exhibits(case: VisionCase, findings: list[Finding], folder: Path) -> Iterator[Exhibit]:
-    pages = read_exports(folder).pages
-    sources = {index: read_contents(case.request.assets[index].payload) for index in _used(findings, "asset")}
-    exports = {index: read_contents(pages[index]) for index in _used(findings, "export")}
+    output = read_exports(folder)
+    assets = {finding.asset for finding in findings if finding.asset is not None and not finding.source_case}
+    sources = {index: read_contents(case.request.assets[index].payload) for index in assets}
+    exports = [export.contents for export in unpack_exports(output.pages, output.names)]
     for finding in findings:
         if finding.export is None or finding.plane is None or finding.box is None:
             continue
         plane = exports[finding.export].planes[finding.plane]
+        own = None if finding.source_case else finding.asset
         yield Exhibit(
             case=case.id,
             track=case.request.track,
-            code=finding.code,
-            kind=finding.kind or "clinical content",
-            what=describe_finding(finding),
+            finding=describe_finding(finding),
+            kind=finding.kind or ("clinical content" if finding.keep is not None else "a changed region"),
             advice=finding.meaning.advice,
-            source=None
-            if finding.asset is None
-            else _source_view(case, finding, finding.asset, sources[finding.asset]),
-            export=_view(plane, finding.box),
-            enhanced=_data_url(_enhanced(plane, finding.box)) if finding.leaks else None,
+            where=f"Export {finding.export + 1}, page {finding.plane + 1}",
+            whole=_whole(plane, finding.box),
+            crops={
+                "Input": None if own is None else _source_view(case, finding, own, sources[own]),
+                "Export": _view(plane, finding.box),
+                "Enhanced": None if finding.keep is not None else _data_url(_enhanced(plane, finding.box)),
+            },
         )
-
-
-def _used(findings: list[Finding], field: str) -> set[int]:
-    return {getattr(finding, field) for finding in findings} - {None}
 
 
 def _source_view(case: VisionCase, finding: Finding, asset: int, source: Contents) -> str | None:
@@ -127,6 +131,15 @@ def _view(plane: Plane, box: Box) -> str | None:
     return _data_url(to_display(plane)[region(grow(box, _MARGIN_PX, plane.size))])
 
 
+def _whole(plane: Plane, box: Box) -> str | None:
+    page = _reduced(to_display(plane))
+    marked = np.ascontiguousarray(np.broadcast_to(np.atleast_3d(page), (*page.shape[:2], 3))).copy()
+    left, top, right, bottom = (round(edge * page.shape[1] / plane.size[0]) for edge in box)
+    cv2.rectangle(marked, (left - 4, top - 4), (right + 3, bottom + 3), _MARK, 2)
+    _, jpeg = cv2.imencode(".jpg", marked[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 80])
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg.tobytes()).decode()
+
+
 def _enhanced(plane: Plane, box: Box) -> Pixels:
     """The box alone, each channel stretched between its own extremes; an alpha channel is shown below the colours."""
     crop = np.nan_to_num(plane.pixels()[region(grow(box, 0, plane.size))].astype(np.float32))
@@ -140,12 +153,14 @@ def _enhanced(plane: Plane, box: Box) -> Pixels:
     return stretched
 
 
+def _reduced(pixels: Pixels) -> Pixels:
+    height, width = pixels.shape[:2]
+    scale = _LONGEST_SIDE_PX / max(height, width)
+    size = max(round(width * scale), 1), max(round(height * scale), 1)
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA) if scale < 1 else pixels
+
+
 def _data_url(pixels: Pixels) -> str | None:
     if not pixels.size:
         return None
-    height, width = pixels.shape[:2]
-    scale = _LONGEST_SIDE_PX / max(height, width)
-    if scale < 1:
-        size = max(round(width * scale), 1), max(round(height * scale), 1)
-        pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-    return "data:image/png;base64," + base64.b64encode(encode_png(np.ascontiguousarray(pixels))).decode()
+    return "data:image/png;base64," + base64.b64encode(encode_png(np.ascontiguousarray(_reduced(pixels)))).decode()

@@ -7,8 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from phigate.model.folders import replace_file
-from phigate.model.places import describe_place
-from phigate.views import numbers
+from phigate.views import numbers, terms
 from phigate.views.console import printable
 
 _MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]<>|#&~!@$]|(?<!\w)_|_(?!\w)")
@@ -35,9 +34,16 @@ def _environment() -> Environment:
         "interval": numbers.interval,
         "percent": numbers.percent,
         "seconds": numbers.seconds,
-        "place": describe_place,
+        "gate": terms.gate_title,
+        "css": _css_text,
         "printable": printable,
         "spaced": lambda term: str(term).replace("_", " "),
         "md": lambda text: _MARKDOWN_SIGNS.sub(r"\\\g<0>", printable(text)),
     }
+    environment.globals |= {"first_few": terms.first_few, "term_title": terms.term_title}
     return environment
+
+
+def _css_text(text: str) -> str:
+    """Text for inside a CSS string, with nothing left that could end the string or the style sheet."""
+    return re.sub("[^A-Za-z0-9 ]", lambda sign: f"\\{ord(sign[0]):06x} ", printable(text))

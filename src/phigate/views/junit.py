@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from phigate.views.console import printable
+
 
 class Check(NamedTuple):
     group: str
@@ -24,7 +26,7 @@ def junit_xml(suite_name: str, checks: Sequence[Check], properties: dict[str, st
     suite = SubElement(root, "testsuite", counts, name=suite_name, skipped=str(sum(c.skipped for c in checks)))
     listed = SubElement(suite, "properties")
     for name, value in properties.items():
-        SubElement(listed, "property", name=name, value=value)
+        SubElement(listed, "property", name=name, value=printable(value))
     for check in checks:
         test = SubElement(suite, "testcase", classname=check.group, name=check.name)
         if check.skipped or not check.passed:

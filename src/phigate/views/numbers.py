@@ -12,7 +12,7 @@ def percent(share: float) -> str:
 
 
 def fraction(rate: Rate) -> str:
-    return f"{rate.events:,}/{rate.n:,}" if rate.n else "none"
+    return f"{rate.events:,}/{rate.n:,}" if rate.n else "no result"
 
 
 def interval(rate: Rate) -> str:

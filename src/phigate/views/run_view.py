@@ -1,48 +1,43 @@
 """A vision report put into words, once, for the terminal, HTML and Markdown to share."""
 
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
-from phigate.model.findings import MEANINGS, Effect, Finding
-from phigate.model.places import describe_place
+from phigate.model.file_formats import INPUT_FORMATS
+from phigate.model.findings import MEANINGS, Finding
 from phigate.model.tracks import VisionTrack
-from phigate.openphi_vision.report import CaseResult, GateResult, VisionReport
+from phigate.openphi_vision.report import GateResult, VisionReport
 from phigate.openphi_vision.run_folder import Manifest
 from phigate.stats import Rate, cases_needed
+from phigate.views.causes import Cause, by_attribute, by_cause
+from phigate.views.coverage_view import CoverageView
 from phigate.views.numbers import counted, percent
+from phigate.views.policy_view import loosened
+from phigate.views.terms import RATE_TITLES, gate_title
 
-RATE_TITLES = {
-    "critical_burned_in": "Burned-in leaks",
-    "document_any_phi": "Any-PHI leaks",
-    "utility": "Utility",
-    "quality": "Hold quality",
-    "abstention": "Abstention",
-}
 _ISOLATION = {
-    "enforced": "The candidate ran with no network (enforced).",
-    "declared": "The candidate is declared local-only; that was not enforced.",
-    "unknown": "The exports were made elsewhere, so nothing is known of the tool or its use of the network.",
+    "enforced": "The tool ran with no network (enforced).",
+    "declared": "The tool is declared local-only; that was not enforced.",
+    "unknown": "The exports were made elsewhere, so nothing is known of the tool's use of the network.",
 }
-_NAMED_AT_MOST = 4
+_SUITES = {
+    "full": "whole studies, screens, paper and slides",
+    "clinical": "drawn screens, paper and slide labels",
+    "hard": "drawn screens, paper and slide labels, made hard to read",
+    "containers": "files with identifiers in their hiding places",
+    "controls": "plain test cards that check only the wiring",
+}
 
 
 class Cell(NamedTuple):
     rate: Rate
     tone: str  # pass, fail, or soft for a reading that is not gated
     limit: float | None
-
-
-class Cause(NamedTuple):
-    """Findings of one code in one place, across the run."""
-
-    tone: str
-    what: str
-    particulars: str
-    cases: list[str]
-    advice: str
 
 
 @dataclass(frozen=True)
@@ -53,49 +48,86 @@ class RunView:
 
     @property
     def headline(self) -> str:
-        report = self.report
-        narrow = len(report.required_tracks) < len(VisionTrack)
-        scope = f" (scope: {len(report.required_tracks)} of {len(VisionTrack)} tracks)" if narrow else ""
+        report, tally = self.report, self.report.overall
+        word = (
+            "FAILED"
+            if report.leaked
+            else "PASSED"
+            if report.passed
+            else "INCOMPLETE"
+            if report.interrupted
+            else "FAILED"
+        )
+        limits = {
+            f"{len(report.required_tracks)} of {len(VisionTrack)} tracks": self._tracks_left_out,
+            f"only {', '.join(self._formats)}": self._formats,
+        }
+        narrowed = ", ".join(limit for limit, applies in limits.items() if applies)
+        opening = f"{word} (scope: {narrowed})" if narrowed else word
         if report.leaked:
-            leaks = report.overall.document_any_phi
-            return f"FAILED{scope}: identifiers leaked in {leaks.events:,} of {counted(leaks.n, 'assessed case')}"
+            return f"{opening}: identifiers leaked in {tally.document_any_phi.events:,} of {counted(tally.assessed, 'assessed case')}"
+        if report.passed and self.excused:
+            return f"{opening}: the policy excused {counted(self.excused, 'finding')}; no other leak found in {counted(tally.assessed, 'case')}"
         if report.passed:
-            holds = "" if report.quality_gated else "; hold decisions not gated"
-            return f"PASSED{scope}: no leak found in {counted(report.overall.assessed, 'case')}{holds}"
+            return f"{opening}: no leak found in {counted(tally.assessed, 'case')}"
         if report.interrupted:
-            return f"INCOMPLETE{scope}: {report.executed_cases:,} of {counted(report.expected_cases, 'case')} ran"
-        names = dict.fromkeys(gate.name.replace("_", " ") for gate in self.failed_gates)
-        return f"FAILED{scope}: gates not met: {', '.join(names)}"
+            return f"{opening}: {report.executed_cases:,} of {counted(report.expected_cases, 'case')} ran"
+        return f"{opening}: {self._why_it_failed}"
 
     @property
-    def subject(self) -> str:
-        source = self.manifest.corpus
-        if source.folder:
-            corpus = "a corpus folder" if self.manifest.synthetic else "a corpus folder that may hold real PHI"
-        elif source.images:
-            corpus = "your labelled images"
-        else:
-            corpus = f"the {source.suite} suite, seed {source.seed}" + (
-                ", on your backgrounds" * bool(source.backgrounds)
-            )
-        return f"{self.manifest.candidate} on {corpus}"
+    def tool(self) -> str:
+        return tool_name(self.manifest)
+
+    @property
+    def data(self) -> str:
+        """What the tool was tested on, and whether any of it is real."""
+        source, cases = self.manifest.corpus, counted(self.report.executed_cases, "case")
+        recipe = f"suite {source.suite}, seed {source.seed}" if source.suite in _SUITES else ""
+        if self.manifest.synthetic:
+            drawn = f": {_SUITES[source.suite or '']} ({recipe})" if recipe else ", from a corpus folder"
+            return f"{cases} of synthetic data, with no real patient{drawn}"
+        if source.backgrounds:
+            return f"{cases} with synthetic identifiers on your own images, which may be of real patients ({recipe})"
+        kept_in = "your own labelled images" if source.images else "a corpus folder"
+        return f"{cases} from {kept_in}. The data is not synthetic, and may be of real patients"
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """Who, what and when."""
+        return {"Tool": self.tool, "Tested on": f"{self.data}.", **run_facts(self.manifest)}
 
     @property
     def scope(self) -> list[str]:
-        report, policy = self.report, self.report.policy
-        left_out = [track for track in VisionTrack if track not in report.required_tracks]
-        tracks = (
-            f"only {', '.join(report.required_tracks)}; not {', '.join(left_out)}" if left_out else "all seven tracks"
-        )
+        """What the verdict rests on and leaves out, the loosest first."""
+        report = self.report
+        untested = [gate.track for gate in report.gates if gate.name == "hold_tested" and not gate.passed]
+        withheld = sum(finding.code == "withheld" for _, finding in self._findings)
+        tracks = f"{', '.join(report.required_tracks)}; not {', '.join(self._tracks_left_out)}"
         sentences = {
-            f"Scope: {tracks}.": True,
-            "The tool makes no hold decisions, so hold quality is reported and not gated.": not report.quality_gated,
-            f"Exempt, so listed and not counted: {', '.join(policy.exempt_kinds)}.": policy.exempt_kinds,
-            f"Metadata allowed by the policy: {', '.join(policy.allowed_metadata)}.": policy.allowed_metadata,
-            f"Clinical content may differ by {policy.utility_tolerance:g} grey levels.": policy.utility_tolerance,
+            f"{self.loosened}": self.loosened,
+            f"Scope: only {tracks}.": self._tracks_left_out,
+            f"Formats: only {', '.join(self._formats)}.": self._formats,
+            f"{self.coverage and self.coverage.left_out}": self.coverage,
+            f"{counted(report.skipped_files, 'file')} of yours could not be used, and went untested.": report.skipped_files,
+            f"{counted(report.overall.failed, 'case')} could not be assessed.": report.leaked and report.overall.failed,
+            f"The tool withheld {counted(withheld, 'object')}, as it may.": withheld,
+            "The tool makes no hold decisions, so none were tested.": not report.quality_gated,
+            f"No hold was tested on {', '.join(map(str, untested))}.": untested,
             _ISOLATION[report.network_isolation]: True,
         }
         return [sentence for sentence, applies in sentences.items() if applies]
+
+    @cached_property
+    def excused(self) -> int:
+        return sum(finding.exempt for _, finding in self._findings)
+
+    @property
+    def loosened(self) -> str | None:
+        return loosened(self.report.policy, self.excused)
+
+    @property
+    def coverage(self) -> CoverageView | None:
+        return CoverageView(self.report.coverage) if self.report.coverage else None
 
     @property
     def strength(self) -> str:
@@ -125,11 +157,21 @@ class RunView:
     def unexplained_gates(self) -> list[GateResult]:
         """The failed gates that no finding accounts for."""
         explained = {"critical_burned_in", "document_any_phi", "assessment", "utility"}
-        return [gate for gate in self.failed_gates if gate.name not in explained]
+        unassessed = {track for track, row in self.report.tracks.items() if row.failed}
+        return [
+            gate
+            for gate in self.failed_gates
+            if gate.name not in explained and not (gate.name == "quality" and gate.track in unassessed)
+        ]
+
+    @property
+    def titles(self) -> dict[str, str]:
+        """The rates to show. A tool that makes no holds has no figures for them."""
+        return {name: title for name, title in RATE_TITLES.items() if name != "quality" or self.report.quality_gated}
 
     @property
     def tracks(self) -> dict[VisionTrack, list[Cell]]:
-        """For each track in scope or with cases, a cell for each of `RATE_TITLES`."""
+        """For each track in scope or with cases, a cell for each of `titles`."""
         policy = self.report.policy
         limits = {
             "utility": policy.minimum_utility_rate,
@@ -139,7 +181,7 @@ class RunView:
         tones = {(g.track, g.name): "pass" if g.passed else "fail" for g in self.report.gates if g.gated}
         return {
             track: [
-                Cell(getattr(row, name), tones.get((track, name), "soft"), limits.get(name)) for name in RATE_TITLES
+                Cell(getattr(row, name), tones.get((track, name), "soft"), limits.get(name)) for name in self.titles
             ]
             for track, row in self.report.tracks.items()
             if row.required or row.n
@@ -152,54 +194,47 @@ class RunView:
 
     @cached_property
     def causes(self) -> list[Cause]:
-        groups: dict[tuple[bool, str, str], list[tuple[str, Finding]]] = defaultdict(list)
-        for row in self.report.cases:
-            for finding in row.findings:
-                groups[finding.exempt, finding.code, finding.channel].append((row.id, finding))
-        effects = list(Effect)
-        order = sorted(groups, key=lambda key: (key[0], effects.index(MEANINGS[key[1]].effect), -len(groups[key])))
-        return [_cause(groups[key]) for key in order]
+        return by_cause(self._findings)
+
+    @cached_property
+    def attributes(self) -> list[Cause]:
+        return by_attribute(self._findings)
 
     @property
-    def troubled_cases(self) -> list[CaseResult]:
-        """Cases with something to say, leaks first."""
-        gated = self.report.quality_gated
-        rows = [r for r in self.report.cases if r.findings or r.status != "assessed" or (gated and not r.quality)]
-        return sorted(rows, key=lambda row: (not row.document_any_phi, row.status == "assessed"))
+    def _findings(self) -> Iterator[tuple[str, Finding]]:
+        return ((row.id, finding) for row in self.report.cases for finding in row.findings)
 
-    def trouble(self, row: CaseResult) -> list[str]:
-        counts = Counter(describe_finding(finding) for finding in row.findings)
-        lines = [what if count == 1 else f"{what} (×{count})" for what, count in counts.items()]
-        if row.status == "abstained":
-            lines.append("the tool abstained")
-        if row.quality is False and self.report.quality_gated:
-            lines.append("should have been held" if row.expected_hold else "was held without cause")
-        return lines
+    @property
+    def _tracks_left_out(self) -> list[VisionTrack]:
+        return [track for track in VisionTrack if track not in self.report.required_tracks]
+
+    @property
+    def _formats(self) -> tuple[str, ...]:
+        """The formats that the run was narrowed to, if it was."""
+        formats = self.report.policy.required_formats or self.manifest.corpus.formats or ()
+        return formats if len(formats) < len(INPUT_FORMATS) else ()
+
+    @property
+    def _why_it_failed(self) -> str:
+        tally = self.report.overall
+        failures = Counter(row.failure for row in self.report.cases)
+        if tally.n and None not in failures:
+            [(failure, _)] = failures.most_common(1)
+            what = MEANINGS[failure or ""].summary if len(failures) == 1 else "the tool failed"
+            return f"{what} on every case, so nothing could be assessed"
+        if tally.failed:
+            return f"{tally.failed:,} of {counted(tally.n, 'case')} could not be assessed"
+        names = dict.fromkeys(gate_title(gate.name).lower() for gate in self.failed_gates)
+        return f"gates not met: {', '.join(names)}"
 
 
-def describe_finding(finding: Finding) -> str:
-    placed = finding.channel not in {"case", "pixels"} and finding.code != "false_clean_claim"
-    place = f" ({describe_place(finding.channel)})" if placed else ""
-    return ("exempt: " if finding.exempt else "") + finding.meaning.summary + place
+def tool_name(manifest: Manifest) -> str:
+    named = getattr(manifest, "name", None) or manifest.candidate
+    return "not named (the exports were made elsewhere)" if named == "exports" else named
 
 
-def first_few(items: list[str]) -> str:
-    more = len(items) - _NAMED_AT_MOST
-    return ", ".join(items[:_NAMED_AT_MOST]) + (f" and {more:,} more" if more > 0 else "")
-
-
-def _cause(members: list[tuple[str, Finding]]) -> Cause:
-    first = members[0][1]
-    labels = Counter(
-        f"another case's {finding.kind}" if finding.source_case else finding.kind or finding.detail
-        for _, finding in members
-    )
-    particulars = [f"{label} ×{count:,}" for label, count in labels.most_common() if label]
-    what = describe_finding(first)
-    return Cause(
-        tone="soft" if first.exempt else "fail" if first.leaks else "open",
-        what=what[0].upper() + what[1:],
-        particulars=first_few(particulars),
-        cases=list(dict.fromkeys(case_id for case_id, _ in members)),
-        advice="" if first.exempt else first.meaning.advice,
-    )
+def run_facts(manifest: Manifest) -> dict[str, str]:
+    """When a run began, and under which version. Runs of 0.1.0 don't say."""
+    started = getattr(manifest, "started", None)
+    when = f"{datetime.fromisoformat(started):%Y-%m-%d %H:%M %z}" if started else "not recorded"
+    return {"When": when, "Checked by": f"phigate {getattr(manifest, 'phigate_version', None) or '0.1.0'}"}
