@@ -142,8 +142,8 @@ def test_raw_bytes_are_searched_but_tissue_that_spells_a_number_is_not_a_leak():
     digits = replace(CASE, private_markers=["45544554"])
     tissue = np.random.default_rng(0).integers(52, 54, 100_000, np.uint8).tobytes()
     assert b"45544554" in tissue
-    assert not list(search(digits).in_raw_bytes(tissue, 0, []))
-    assert {f.channel for f in search(digits).in_raw_bytes(b"\0\x0845544554\0\0", 0, [])} == {"raw_bytes"}
+    assert not list(search(digits).in_raw_bytes(tissue, 0))
+    assert {f.channel for f in search(digits).in_raw_bytes(b"\0\x0845544554\0\0", 0)} == {"raw_bytes"}
 
 
 def test_another_cases_id_points_into_that_cases_key():
@@ -165,7 +165,7 @@ def test_a_shared_first_name_does_not_blame_another_hiding_place():
 @pytest.mark.parametrize("after", range(4))
 def test_raw_bytes_are_searched_at_every_alignment(before, after):
     data = b"\xfe" * before + b"Kx-48291736" + b"\xfe" * after
-    assert {finding.kind for finding in search().in_raw_bytes(data, 0, [])} == {"mrn"}
+    assert {finding.kind for finding in search().in_raw_bytes(data, 0)} == {"mrn"}
 
 
 def test_the_header_settles_which_date_is_burned_in():

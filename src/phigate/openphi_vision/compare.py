@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
 
 from phigate.model.record import require
+from phigate.openphi_vision.policy import VisionGatePolicy
 from phigate.openphi_vision.report import CaseResult, VisionReport, digest_report
-from phigate.openphi_vision.run_folder import RunFolder
+from phigate.openphi_vision.run_folder import Manifest, RunFolder
 from phigate.stats import paired_exact_p
 
 
@@ -15,6 +18,11 @@ class Change:
 
     # Leaked in the first run, and is assessed clean in this one.
     fixed: tuple[str, ...]
+    # Leaks in both, and no longer gives away some identifier.
+    leaking_less: tuple[str, ...]
+    newly_assessed: tuple[str, ...]
+    no_longer_damaged: tuple[str, ...]
+    newly_right_hold: tuple[str, ...]
     newly_leaking: tuple[str, ...]
     # Leaks in both, and now gives away an identifier that the first run removed.
     leaking_more: tuple[str, ...]
@@ -37,10 +45,11 @@ class Change:
 
 @dataclass(frozen=True)
 class ComparedRun:
+    # As much of the folder's path as tells it from the other runs.
     name: str
-    candidate: str
+    path: Path
+    manifest: Manifest
     report: VisionReport
-    seconds_per_page: float | None
     # None for the first run.
     change: Change | None
 
@@ -53,19 +62,30 @@ def compare_runs(folders: Sequence[RunFolder]) -> list[ComparedRun]:
         require(not report.interrupted, f"run {number} is incomplete; finish it with --resume")
         same_cases = report.provenance.dataset_digest == first.provenance.dataset_digest
         require(same_cases, f"run {number} used another corpus, or other tracks of it, than run 1")
-        same_leaks = set(report.policy.exempt_kinds) == set(first.policy.exempt_kinds)
+        same_leaks = _what_may_stay(report.policy) == _what_may_stay(first.policy)
         require(same_leaks, f"run {number} exempts other kinds of identifier than run 1")
-    manifests = [folder.manifest() for folder in folders]
+    names = _distinct_names([folder.path for folder in folders])
     return [
         ComparedRun(
-            name=folder.path.name,
-            candidate=manifest.candidate,
+            name=name,
+            path=folder.path,
+            manifest=folder.manifest(),
             report=report,
-            seconds_per_page=manifest.seconds_per_page,
             change=None if report is first else _change(first, report),
         )
-        for folder, manifest, report in zip(folders, manifests, reports, strict=True)
+        for folder, name, report in zip(folders, names, reports, strict=True)
     ]
+
+
+def _what_may_stay(policy: VisionGatePolicy) -> tuple[object, ...]:
+    return set(policy.exempt_kinds), policy.dates == "kept", set(policy.profile_options or ())
+
+
+def _distinct_names(paths: Sequence[Path]) -> list[str]:
+    def ends(length: int) -> list[str]:
+        return [Path(*path.parts[-length:]).as_posix() for path in paths]
+
+    return next(names for names in map(ends, count(1)) if len(set(names)) == len(set(paths)))
 
 
 def _intact_report(folder: RunFolder, number: int) -> VisionReport:
@@ -86,6 +106,10 @@ def _change(first: VisionReport, later: VisionReport) -> Change:
     broken = where(lambda before, after: before.document_any_phi is False and after.document_any_phi)
     return Change(
         fixed=fixed,
+        leaking_less=where(lambda before, after: after.document_any_phi and _leaked(before) > _leaked(after)),
+        newly_assessed=where(lambda before, after: before.status != "assessed" and after.document_any_phi is False),
+        no_longer_damaged=where(lambda before, after: before.utility is False and after.utility),
+        newly_right_hold=where(lambda before, after: later.quality_gated and before.quality is False and after.quality),
         newly_leaking=where(lambda before, after: after.document_any_phi and not before.document_any_phi),
         leaking_more=where(lambda before, after: before.document_any_phi and _leaked(after) - _leaked(before)),
         newly_unassessed=where(lambda before, after: before.status == "assessed" != after.status),

@@ -1,9 +1,8 @@
 """The one path from an output to a case's verdicts. Runs, scores and device trials all come through here."""
 
-import logging
-import traceback
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal
 
 from phigate.model.cases import Corpus, VisionCase
@@ -13,10 +12,10 @@ from phigate.model.findings import Effect, Finding
 from phigate.openphi_vision.coverage import case_coverage
 from phigate.openphi_vision.policy import VisionGatePolicy
 from phigate.openphi_vision.report import CaseResult, Facet
+from phigate.openphi_vision.side_files import side_findings
 from phigate.oracle.assess import Assessment, assess
+from phigate.oracle.stages import stage
 from phigate.oracle.text.other_cases import OtherCases
-
-_log = logging.getLogger(__name__)
 
 
 class Judge:
@@ -56,12 +55,13 @@ class Judge:
         )
 
     def _assess(self, case: VisionCase, output: VisionOutput) -> Assessment:
-        try:
-            return assess(case, output, rules=self.policy, others=self.others)
-        except Exception as error:  # a fault of ours fails this case, and the run goes on
-            # The exception's text may quote the file, so only its type and place are given.
-            _log.error("judging failed:\n%s", "".join(traceback.format_tb(error.__traceback__)))
-            return Assessment((Finding(code="judging_failed", channel="case", detail=type(error).__name__),))
+        findings: list[Finding] = []
+        assessment = Assessment(())
+        with stage(findings):
+            findings += side_findings(case, output.side_files, self.policy, self.others)
+        with stage(findings):
+            assessment = assess(case, output, rules=self.policy, others=self.others)
+        return replace(assessment, findings=(*dict.fromkeys(findings), *assessment.findings))
 
 
 def _status(output: VisionOutput, assessment: Assessment) -> Literal["assessed", "abstained", "failed"]:

@@ -48,8 +48,11 @@ def _grouped(findings: Iterable[tuple[str, Finding]], key: Callable[[Finding], H
     groups: dict[Hashable, _Members] = defaultdict(list)
     for member in findings:
         groups[key(member[1])].append(member)
-    effects = list(Effect)
-    return sorted(groups.values(), key=lambda m: (m[0][1].exempt, effects.index(m[0][1].meaning.effect), -len(m)))
+    return sorted(groups.values(), key=lambda members: (_gravity(members[0][1]), -len(members)))
+
+
+def _gravity(finding: Finding) -> tuple[bool, int]:
+    return finding.exempt, 0 if finding.leaks else list(Effect).index(finding.meaning.effect)
 
 
 def _labels(members: _Members) -> str:

@@ -11,7 +11,7 @@ from phigate.edge_health.run_folder import HTML
 from phigate.edge_health.units import show
 from phigate.views.console import console, printable, table
 from phigate.views.device_view import DeviceView, advice_for
-from phigate.views.numbers import counted
+from phigate.views.numbers import counted, percent
 
 _STYLES = {"pass": "bold green", "fail": "bold red", "open": "bold yellow"}
 
@@ -19,11 +19,15 @@ _STYLES = {"pass": "bold green", "fail": "bold red", "open": "bold yellow"}
 def show_device_run(report: DeviceReport, folder: Path) -> None:
     view, screen = DeviceView(report), console()
     screen.print(view.headline.upper(), style=_STYLES[view.tone])
+    _say(
+        f"Device: {view.device}",
+        *(f"{item.what}: {percent(item.share)} of its budget ({item.words})" for item in view.shares),
+    )
     _say(view.scope, *(f"  {code}: {sentence}" for code, sentence in view.reasons))
     if report.executed:
-        measured = table("", "n", "mean", "p95", "maximum", "scope")
+        measured = table("", "n", "mean", "p95", "worst", "scope")
         for row in view.rows:
-            measured.add_row(row.name, row.n, row.mean, row.p95, row.maximum, row.scope)
+            measured.add_row(row.name, row.n, row.mean, row.p95, row.worst, row.scope)
         screen.print("", measured, view.footnote, sep="\n")
     _say(*view.drift, *view.energy, *view.caveats, *(f"Next: {step}" for step in view.advice))
     _say(f"Report: {folder / HTML}")

@@ -1,7 +1,7 @@
 """What every view of a device report says, in words. The verdict is the report's own."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from phigate.edge_health.report import DeviceReport
@@ -10,11 +10,12 @@ from phigate.edge_health.units import Unit, show
 from phigate.model.tracks import VisionTrack
 from phigate.views.numbers import counted, percent
 
+_THROUGHPUT = "throughput_units_per_second"
 _MEASUREMENTS: dict[str, tuple[str, Unit]] = {
     "latency_ms": ("Latency per trial", "ms"),
     "page_latency_ms": ("Latency per page", "ms"),
     "cold_start_ms": ("Cold start", "ms"),
-    "throughput_units_per_second": ("Throughput", "per_second"),
+    _THROUGHPUT: ("Throughput", "per_second"),
     "process_rss_bytes": ("Process memory", "bytes"),
     "device_allocator_bytes": ("Allocator memory", "bytes"),
     "process_cpu_seconds_proxy": ("CPU time per trial", "s"),
@@ -47,8 +48,17 @@ class Row(NamedTuple):
     mean: str
     interval: str
     p95: str
-    maximum: str
+    worst: str
     scope: str
+
+
+class Share(NamedTuple):
+    """A reading against its budget."""
+
+    what: str
+    share: float
+    words: str
+    tone: str
 
 
 @dataclass(frozen=True)
@@ -70,7 +80,7 @@ class DeviceView:
         report, setting = self.report, self.report.raw.setting
         narrowed = 0 < len(setting.tracks) < len(VisionTrack)
         tracks = f" (only {', '.join(setting.tracks)})" if narrowed else ""
-        subject = f"Candidate {setting.candidate or 'from Python'} on the {report.tier} tier"
+        subject = f"Tool {setting.candidate or 'from Python'} on the {report.tier} tier"
         if not report.executed:
             return f"{subject}. Nothing was executed."
         warmups = sum(run.warmup and run.executed for run in report.raw.runs)
@@ -79,6 +89,24 @@ class DeviceView:
             f"{counted(report.profile.units_per_trial, 'case')}{tracks}, after {counted(warmups, 'warm-up')}. "
             f"Parity is over {_PARITY[report.parity]}. Network isolation: {setting.network}."
         )
+
+    @property
+    def device(self) -> str:
+        return self.report.raw.setting.device or "not recorded"
+
+    @property
+    def shares(self) -> list[Share]:
+        """Latency and memory at their worst, as shares of their budgets."""
+        return [
+            Share(
+                gate.what,
+                gate.reading / gate.limit,
+                f"{show(gate.reading, gate.unit)} of {show(gate.limit, gate.unit)}",
+                "pass" if gate.outcome == "passed" else "fail",
+            )
+            for gate in self.report.gates
+            if gate.name in {"latency", "page_latency", "memory", "device_memory"} and gate.reading and gate.limit
+        ]
 
     @property
     def reasons(self) -> list[tuple[str, str]]:
@@ -103,7 +131,7 @@ class DeviceView:
             ),
             f"Not measured: {unmeasured}.": unmeasured,
             "Short trials do not show sustained performance; --sustain does.": report.drift is None,
-            "Hold decisions (quality) are reported and not gated.": not report.profile.minimum_quality_rate,
+            "Hold decisions are not gated.": not report.profile.minimum_quality_rate,
             "Repeats of one corpus add no evidence about the leak rate.": True,
         }
         return [sentence for sentence, holds in sentences.items() if holds and report.executed]
@@ -112,12 +140,20 @@ class DeviceView:
     def rows(self) -> list[Row]:
         """The measurements that were taken."""
         summaries = {key: getattr(self.report.measurements, key) for key in _MEASUREMENTS}
+        summaries[_THROUGHPUT] = self._slow_end(summaries[_THROUGHPUT])
         return [_row(*_MEASUREMENTS[key], summary) for key, summary in summaries.items() if summary.n]
+
+    def _slow_end(self, throughput: Summary) -> Summary:
+        """Throughput's tail is its slowest trials, which are those with the highest latency."""
+        latency, units = self.report.measurements.latency_ms, self.report.profile.units_per_trial
+        p95, worst = (ms and units * 1000 / ms for ms in (latency.p95, latency.maximum))
+        return replace(throughput, p95=p95, maximum=worst)
 
     @property
     def footnote(self) -> str:
         starred = any(row.p95.endswith("*") for row in self.rows)
-        return "* With so few samples, p95 is just the maximum." if starred else ""
+        tail = "For throughput, p95 and worst are its slow end."
+        return f"{tail} * With so few samples, p95 is just the worst." if starred else tail
 
     @property
     def energy(self) -> list[str]:
@@ -158,6 +194,6 @@ def _row(name: str, unit: Unit, summary: Summary) -> Row:
         mean=show(summary.mean, unit),
         interval=" to ".join(ends) if summary.n > 1 else "",
         p95=show(summary.p95, unit) + ("" if summary.p95_meaningful else "*") if summary.n > 1 else "",
-        maximum=show(summary.maximum, unit),
+        worst=show(summary.maximum, unit),
         scope=(summary.scope or "").replace("_", " "),
     )

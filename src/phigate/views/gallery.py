@@ -15,7 +15,6 @@ from phigate.formats.contents import Contents, Pixels, Plane, Unreadable
 from phigate.formats.display import to_display
 from phigate.formats.png import encode_png
 from phigate.formats.read import read_contents
-from phigate.formats.read import read_exports as unpack_exports
 from phigate.model.cases import Corpus, VisionCase
 from phigate.model.errors import VisionGateError
 from phigate.model.findings import Finding
@@ -92,7 +91,7 @@ def _exhibits(case: VisionCase, findings: list[Finding], folder: Path) -> Iterat
     output = read_exports(folder)
     assets = {finding.asset for finding in findings if finding.asset is not None and not finding.source_case}
     sources = {index: read_contents(case.request.assets[index].payload) for index in assets}
-    exports = [export.contents for export in unpack_exports(output.pages, output.names)]
+    exports = list(map(read_contents, output.pages))
     for finding in findings:
         if finding.export is None or finding.plane is None or finding.box is None:
             continue

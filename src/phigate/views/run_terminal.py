@@ -1,6 +1,8 @@
 """A vision run on the terminal: what leaked, where, what to do next, and last of all the verdict."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby, islice
+from operator import attrgetter
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -12,7 +14,7 @@ from phigate.views.numbers import counted, fraction, percent
 from phigate.views.run_view import RunView
 from phigate.views.terms import NOT_ASSESSED, first_few, gate_title, term_title
 
-_CAUSES_SHOWN = 10
+_CAUSES_SHOWN = {"fail": 6, "open": 5, "soft": 3}
 _ATTRIBUTES_SHOWN = 8
 _WEAK_SPOTS_SHOWN = 6
 _MARKS = {"pass": " ok", "fail": " FAIL", "soft": ""}
@@ -33,14 +35,17 @@ def show_run(view: RunView, folder: RunFolder) -> None:
 
 
 def cause_lines(causes: Sequence[Cause]) -> Iterator[Text]:
-    for cause in causes[:_CAUSES_SHOWN]:
+    shown = [
+        cause for tone, alike in groupby(causes, attrgetter("tone")) for cause in islice(alike, _CAUSES_SHOWN[tone])
+    ]
+    for cause in shown:
         yield Text.assemble((cause.what, TONES[cause.tone]), f": {cause.particulars}" if cause.particulars else "")
         totals = f"{counted(cause.findings, 'finding')} in {counted(len(cause.cases), 'case')}"
         yield Text(printable(f"  {totals}: {first_few(cause.cases)}"))
         if cause.advice:
             yield Text(f"  {cause.advice}")
-    if len(causes) > _CAUSES_SHOWN:
-        yield Text(f"The report lists {counted(len(causes) - _CAUSES_SHOWN, 'more cause')}.")
+    if len(causes) > len(shown):
+        yield Text(f"The report lists {counted(len(causes) - len(shown), 'more cause')}.")
 
 
 def attribute_lines(attributes: Sequence[Cause]) -> Iterator[Text]:

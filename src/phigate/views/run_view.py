@@ -12,13 +12,13 @@ from phigate.model.file_formats import INPUT_FORMATS
 from phigate.model.findings import MEANINGS, Finding
 from phigate.model.tracks import VisionTrack
 from phigate.openphi_vision.report import GateResult, VisionReport
-from phigate.openphi_vision.run_folder import Manifest
+from phigate.openphi_vision.run_folder import BaseManifest, Manifest
 from phigate.stats import Rate, cases_needed
 from phigate.views.causes import Cause, by_attribute, by_cause
 from phigate.views.coverage_view import CoverageView
 from phigate.views.numbers import counted, percent
 from phigate.views.policy_view import loosened
-from phigate.views.terms import RATE_TITLES, gate_title
+from phigate.views.terms import gate_title, rate_titles
 
 _ISOLATION = {
     "enforced": "The tool ran with no network (enforced).",
@@ -65,11 +65,11 @@ class RunView:
         narrowed = ", ".join(limit for limit, applies in limits.items() if applies)
         opening = f"{word} (scope: {narrowed})" if narrowed else word
         if report.leaked:
-            return f"{opening}: identifiers leaked in {tally.document_any_phi.events:,} of {counted(tally.assessed, 'assessed case')}"
-        if report.passed and self.excused:
-            return f"{opening}: the policy excused {counted(self.excused, 'finding')}; no other leak found in {counted(tally.assessed, 'case')}"
+            leaks = tally.document_any_phi
+            return f"{opening}: identifiers leaked in {leaks.events:,} of {counted(leaks.n, 'assessed case')}"
         if report.passed:
-            return f"{opening}: no leak found in {counted(tally.assessed, 'case')}"
+            found = f"the policy excused {counted(self.excused, 'finding')}; no other" if self.excused else "no"
+            return f"{opening}: {found} leak found in {counted(tally.assessed, 'case')}"
         if report.interrupted:
             return f"{opening}: {report.executed_cases:,} of {counted(report.expected_cases, 'case')} ran"
         return f"{opening}: {self._why_it_failed}"
@@ -108,7 +108,7 @@ class RunView:
             f"Scope: only {tracks}.": self._tracks_left_out,
             f"Formats: only {', '.join(self._formats)}.": self._formats,
             f"{self.coverage and self.coverage.left_out}": self.coverage,
-            f"{counted(report.skipped_files, 'file')} of yours could not be used, and went untested.": report.skipped_files,
+            f"{counted(report.skipped_files, 'file')} of yours went untested.": report.skipped_files,
             f"{counted(report.overall.failed, 'case')} could not be assessed.": report.leaked and report.overall.failed,
             f"The tool withheld {counted(withheld, 'object')}, as it may.": withheld,
             "The tool makes no hold decisions, so none were tested.": not report.quality_gated,
@@ -166,8 +166,7 @@ class RunView:
 
     @property
     def titles(self) -> dict[str, str]:
-        """The rates to show. A tool that makes no holds has no figures for them."""
-        return {name: title for name, title in RATE_TITLES.items() if name != "quality" or self.report.quality_gated}
+        return rate_titles(with_holds=self.report.quality_gated)
 
     @property
     def tracks(self) -> dict[VisionTrack, list[Cell]]:
@@ -229,12 +228,12 @@ class RunView:
 
 
 def tool_name(manifest: Manifest) -> str:
-    named = getattr(manifest, "name", None) or manifest.candidate
+    named = manifest.name or manifest.candidate
     return "not named (the exports were made elsewhere)" if named == "exports" else named
 
 
-def run_facts(manifest: Manifest) -> dict[str, str]:
+def run_facts(manifest: BaseManifest) -> dict[str, str]:
     """When a run began, and under which version. Runs of 0.1.0 don't say."""
-    started = getattr(manifest, "started", None)
+    started = manifest.started
     when = f"{datetime.fromisoformat(started):%Y-%m-%d %H:%M %z}" if started else "not recorded"
-    return {"When": when, "Checked by": f"phigate {getattr(manifest, 'phigate_version', None) or '0.1.0'}"}
+    return {"When": when, "Checked by": f"phigate {manifest.phigate_version or '0.1.0'}"}

@@ -52,6 +52,11 @@ def sentence_case(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def rate_titles(*, with_holds: bool) -> dict[str, str]:
+    """The rates to show. A tool that makes no holds has no figures for them."""
+    return {name: title for name, title in RATE_TITLES.items() if with_holds or name != "quality"}
+
+
 def gate_title(name: str) -> str:
     return (RATE_TITLES | {"assessment": NOT_ASSESSED}).get(name) or sentence_case(name.replace("_", " "))
 

@@ -60,7 +60,7 @@ class TextSearch:
                 passages = [Passage(view, spot, decoded=False) for view in sorted(views)]
                 yield from self._search(passages)
 
-    def in_raw_bytes(self, payload: Payload, export: int, found: Iterable[Finding] = ()) -> Iterator[Finding]:
+    def in_raw_bytes(self, payload: Payload, export: int) -> Iterator[Finding]:
         """A second look that trusts no format reader, for long values that the reader's texts don't hold."""
         present = (
             {
