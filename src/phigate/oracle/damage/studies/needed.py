@@ -14,7 +14,15 @@ from phigate.oracle.headers.objects import MODALITY, SOP_CLASS
 from phigate.oracle.headers.pair import HeaderPair, Tags, Value, values_of
 
 _META_LENGTH, _MEDIA_CLASS, _MEDIA_INSTANCE, _TRANSFER_SYNTAX = 0x00020000, 0x00020002, 0x00020003, 0x00020010
-_REQUIRED = (_TRANSFER_SYNTAX, _MEDIA_CLASS, _MEDIA_INSTANCE, SOP_CLASS, INSTANCE, STUDY, SERIES, FRAME_OF_REFERENCE)
+# Of type 1 in each module that has them.
+_TYPE_1 = """SamplesPerPixel BitsStored HighBit PixelRepresentation ScanningSequence SequenceVariant ValueType
+    CompletionFlag VerificationFlag ContentLabel SegmentationType PresentationIntentType
+    MIMETypeOfEncapsulatedDocument"""
+_REQUIRED = (
+    *(_TRANSFER_SYNTAX, _MEDIA_CLASS, _MEDIA_INSTANCE, SOP_CLASS, INSTANCE, STUDY, SERIES, FRAME_OF_REFERENCE),
+    *(keyword_dict[keyword] for keyword in _TYPE_1.split()),
+)
+_SAMPLES, _PLANAR = 0x00280002, 0x00280006
 _ROWS, _COLUMNS = 0x00280010, 0x00280011
 # Of a sequence, everything in it.
 _KEYWORDS = {
@@ -51,7 +59,7 @@ def check_needed(pair: HeaderPair) -> Iterator[Finding]:
 
 
 def _missing(pair: HeaderPair) -> Iterator[Finding]:
-    for tag in _REQUIRED:
+    for tag in (*_REQUIRED, _PLANAR) if pair.export.text(_SAMPLES) == "3" else _REQUIRED:
         if values_of(pair.before.get((tag,), ())) and not values_of(pair.after.get((tag,), ())):
             yield pair.finding("attribute_missing", (tag,))
 
