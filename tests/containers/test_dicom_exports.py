@@ -43,7 +43,7 @@ def test_a_sound_redaction_of_each_encoding_is_clean(index):
         *((index, "jpeg_comment") for index in (JPEG_CLIP, JPEG_LS, JPEG_2000)),
         (JPEG_CLIP, "file_name"),
         (PALETTE, "dicomdir"),
-        (PALETTE, "stray_file"),
+        (PALETTE, "text_file"),
     ],
 )
 def test_one_place_left_is_the_one_reported(index, leave):

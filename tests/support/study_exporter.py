@@ -24,7 +24,7 @@ from phigate.model.ps3_15 import rule_for
 from phigate.model.tracks import VisionTrack
 from phigate.oracle.rules import OracleRules
 
-CT, ULTRASOUND, CATALOGUE, MR, RADIOGRAPHS, BLANK, RETIRED = STUDIES = range(7)
+CT, ULTRASOUND, CATALOGUE, MR, RADIOGRAPHS, BLANK, RETIRED, FORM = STUDIES = range(8)
 RESEARCH = (
     "retain_longitudinal_modified_dates",
     "retain_patient_characteristics",

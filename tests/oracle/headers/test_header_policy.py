@@ -1,13 +1,12 @@
 """Claimed PS3.15 profiles, and what a policy asks of headers and excuses in them."""
 
-from dataclasses import replace
-
 import pytest
 from support.container_exports import judge
 from support.dicom_redactor import saved
 from support.study_exporter import (
     CATALOGUE,
     CT,
+    FORM,
     MR,
     RADIOGRAPHS,
     RESEARCH,
@@ -118,6 +117,18 @@ def test_a_method_claims_the_profile_only_by_naming_it(method, claims):
     assert bool(unmet(case, datasets)) == claims
 
 
+def test_a_claim_that_came_with_the_source_is_not_the_tools():
+    payload = saved(export_study(study_case(*SLICE), claim=True)["ct-5"])
+    assert not list(check_profile(HeaderPair(read_header(payload), read_header(payload)), OracleRules()))
+
+
+def test_claiming_clean_pixels_is_false_if_ink_is_left():
+    case = study_case(CT, "ct-3")
+    datasets = export_study(case, (*RESEARCH, "clean_pixel_data"), claim=True)
+    datasets["ct-3"].PixelData, datasets["ct-3"].BurnedInAnnotation = sources_of(case)["ct-3"].PixelData, ""
+    assert ("false_clean_claim", None) in counted(judge_study(case, datasets))
+
+
 def test_a_policy_holds_every_export_to_its_options_and_lets_it_keep_less():
     case = study_case(*SLICE)
     assert "00100040" in unmet(case, export_study(case, claim=True), profile_options=())
@@ -214,9 +225,7 @@ def test_a_dose_screen_may_be_withheld_if_the_policy_names_it():
 
 
 def test_a_case_of_nothing_but_a_scanned_form_needs_no_export():
-    case = study_case(CT, "ct-4")
-    form = sources_of(case)["ct-4"]
-    form.ConversionType = "SD"
-    case = replace(case, request=replace(case.request, assets=(replace(case.request.assets[0], payload=saved(form)),)))
+    (form,) = (name for name, data in sources_of(study_case(FORM)).items() if data.get("ConversionType") == "SD")
+    case = study_case(FORM, form)
     assessment = judge_study(case, {}, may_withhold=("scanned_form",))
     assert (counted(assessment), excused(assessment), assessment.utility) == (set(), {"scanned_form"}, True)

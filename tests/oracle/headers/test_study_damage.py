@@ -1,10 +1,11 @@
 """Each kind of damage to a study, put into an otherwise perfect export, beside honest look-alikes."""
 
 import copy
+import io
 import pickle
 
 import pytest
-from pydicom import uid
+from pydicom import dcmwrite, uid
 from pydicom.dataelem import RawDataElement
 from pydicom.dataset import Dataset, FileMetaDataset
 from pydicom.tag import Tag
@@ -342,6 +343,23 @@ def test_checks_across_files_need_only_small_summaries_that_show_no_value():
     assert [finding.code for finding in check_together(summaries, OracleRules())] == ["hierarchy_changed"]
     assert max(map(len, stored)) < 4096
     assert pairs[0].source.text(0x00100020) not in repr(summaries)
+
+
+def test_slices_that_were_blacked_out_are_paired_by_their_headers():
+    assessment = findings_with((CT, "ct-5", "ct-6", "sr-1"), everywhere("PixelData", lambda old: bytes(len(old))))
+    assert assessment.utility is not True
+    assert not {tag for _, tag in counted(assessment) if tag}
+
+
+def test_another_byte_order_or_an_unstated_sign_is_no_damage():
+    dataset = sources_of(study_case(*CLIP))["us-2"]
+    dataset.add_new("PixelPaddingValue", "US", 63536)
+    del dataset.PixelData, dataset[0x60000000:0x6000FFFF]
+    source = read_header(saved(dataset))
+    for syntax in (uid.ExplicitVRBigEndian, uid.ImplicitVRLittleEndian):
+        dataset.file_meta.TransferSyntaxUID, stream = syntax, io.BytesIO()
+        dcmwrite(stream, dataset, enforce_file_format=True)
+        assert not list(check_pair(HeaderPair(source, read_header(stream.getvalue())), OracleRules()))
 
 
 def test_a_tool_may_add_its_own_equipment():

@@ -16,10 +16,7 @@ from phigate.model.payloads import Payload
 
 _MEDIA_CLASS, _TRANSFER_SYNTAX, _SOP_CLASS = 0x00020002, 0x00020010, 0x00080016
 _CLAIMS = {"claims_clean_pixels": (0x00280301, "NO"), "claims_clean": (0x00120062, "YES")}
-_MODALITY = 0x00080060
-_SPACINGS = {"pixel_spacing": 0x00280030, "imager_pixel_spacing": 0x00181164}
-# Where an enhanced multi-frame image keeps its spacing: shared functional groups, then pixel measures.
-_SHARED_MEASURES = (0x52009229, 0x00289110)
+_METHOD_CODES, _CODE, _CLEAN_PIXELS_OPTION = 0x00120064, 0x00080100, "113101"
 
 
 def read_dicom(found: Collector, payload: Payload) -> None:
@@ -32,7 +29,8 @@ def read_dicom(found: Collector, payload: Payload) -> None:
     Attributes(found, Walk(header.data, 0), syntax).read(header)
     for claim, (tag, value) in _CLAIMS.items():
         setattr(found, claim, _string(header, tag).upper() == value)
-    _read_properties(found, header)
+    methods = (_string(item, _CODE) for item in header.items(_METHOD_CODES))
+    found.claims_clean_pixels |= _CLEAN_PIXELS_OPTION in methods
 
 
 def read_header(payload: Payload) -> Header:
@@ -126,12 +124,3 @@ def _string(dataset: DataSet, tag: int) -> str:
     """A short ASCII value, whatever VR it was given."""
     attribute = dataset.get(tag)
     return attribute.raw[:256].decode("latin-1").strip("\0 ") if attribute else ""
-
-
-def _read_properties(found: Collector, header: Header) -> None:
-    if modality := _string(header, _MODALITY):
-        found.properties["modality"] = modality.upper()
-    for name, tag in _SPACINGS.items():
-        for spacing in (header.at((tag,)) + header.at((*_SHARED_MEASURES, tag)))[:1]:
-            if numbers := spacing.numbers:
-                found.properties[name] = "\\".join(f"{number:.6g}" for number in numbers)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from phigate.formats.contents import Contents
 from phigate.formats.dicom.header import Header
 from phigate.model.cases import VisionCase
-from phigate.model.findings import Finding
+from phigate.model.findings import Effect, Finding
 from phigate.oracle.damage.studies.character_sets import check_character_sets
 from phigate.oracle.damage.studies.dates import check_dates
 from phigate.oracle.damage.studies.links import check_hierarchy, check_references
@@ -30,7 +30,8 @@ def check_headers(
 ) -> Iterator[Finding]:
     """`pairs` has the inputs and exports that their pictures matched. What is in `found` is not reported again."""
     before, after = _headers(sources), _headers(exports)
-    paired = pair_headers(before, after, pairs)
+    doubtful = {item.asset for item in found if item.meaning.effect is Effect.DAMAGE and item.asset is not None}
+    paired = pair_headers(before, after, pairs, doubtful)
     summaries = []
     for asset, index in paired:
         pair = HeaderPair(before[asset], after[index], asset, index)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from phigate.formats.dicom.dictionary import is_private
+from phigate.formats.dicom.dictionary import is_private, standard_vrs
 from phigate.formats.dicom.elements import PIXEL_TAGS
 from phigate.formats.dicom.header import NUMBER_CODES, STRING_VRS, Attribute, Header
 from phigate.model.findings import Finding
@@ -66,7 +66,9 @@ def values_of(attributes: Iterable[Attribute]) -> list[Value]:
     for attribute in attributes:
         if attribute.is_sequence or attribute.is_empty:
             continue
-        if attribute.vr in NUMBER_CODES or attribute.vr in STRING_VRS:
+        if attribute.vr in {"OW", "AT"} or len(standard_vrs(attribute.tag)) > 1:
+            values.append(_words(attribute))
+        elif attribute.vr in NUMBER_CODES or attribute.vr in STRING_VRS:
             values += attribute.numbers or filter(None, attribute.values)
         else:
             values.append(attribute.raw.rstrip(b"\0 "))
@@ -79,9 +81,17 @@ def kept_values(before: Iterable[Attribute], after: Iterable[Attribute]) -> set[
     return {value for value in shared if value and not (isinstance(value, str) and _says_nothing(value))}
 
 
+def _words(attribute: Attribute) -> bytes:
+    """Implicit encoding doesn't say whether a "US or SS" has a sign, so only its bits can be compared."""
+    words = bytearray(attribute.raw)
+    if not attribute.element.encoding.little and attribute.vr != "OB" and not len(words) % 2:
+        words[::2], words[1::2] = words[1::2], words[::2]
+    return bytes(words)
+
+
 def _says_nothing(value: str) -> bool:
     return value.startswith(STANDARD_UID_ROOT) or bool(_STAND_IN.fullmatch(value))
 
 
-def _stored(attributes: Iterable[Attribute]) -> list[tuple[str, bytes]]:
-    return [(attribute.vr, attribute.raw) for attribute in attributes if attribute.element.items is None]
+def _stored(attributes: Iterable[Attribute]) -> list[tuple[str, bool, bytes]]:
+    return [(item.vr, item.element.encoding.little, item.raw) for item in attributes if item.element.items is None]

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import chain, product
 
-from phigate.formats.dicom.header import STRING_VRS, Header
+from phigate.formats.dicom.header import Header
 from phigate.oracle.damage.studies.summary import IDENTITIES
 from phigate.oracle.headers.actions import row_of
 from phigate.oracle.headers.objects import SOP_CLASS, has_picture
@@ -38,9 +39,12 @@ def likeness(source: Features, export: Features) -> float:
 
 
 def pair_headers(
-    sources: Mapping[int, Header], exports: Mapping[int, Header], picture_pairs: Collection[tuple[int, int]]
+    sources: Mapping[int, Header], exports: Mapping[int, Header], picture_pairs: Collection[tuple[int, int]], doubtful: Collection[int] = ()
 ) -> list[tuple[int, int]]:
-    """Each export's one source. Images go by their pixels, as `picture_pairs` has them, and the rest by values."""
+    """Each export's one source. Images go by their pixels, as `picture_pairs` has them, and the rest by values.
+
+    So do the `doubtful` sources, whose exports' pixels were too damaged to tell one slice from the next.
+    """
     source_features = cache(lambda asset: header_features(sources[asset]))
     export_features = cache(lambda index: header_features(exports[index]))
 
@@ -55,13 +59,20 @@ def pair_headers(
         (assets[0] if len(assets) == 1 else max(assets, key=lambda asset: alike(asset, index)), index)
         for index, assets in candidates.items()
     ]
+    unsure = [(asset, index) for asset, index in pairs if asset in doubtful]
+    pairs = [(asset, index) for asset, index in pairs if asset not in doubtful]
     renamed = _renamed(sources, exports, pairs)
+    source_ties = cache(lambda asset: [renamed[old] for old in _names(sources[asset]) if old in renamed])
+    export_names = cache(lambda index: _names(exports[index]))
     scores = {
-        (asset, index): (same_class, alike(asset, index) + _linked(sources[asset], exports[index], renamed))
-        for asset in _pictureless(sources)
-        for index in _pictureless(exports)
+        (asset, index): (same_class, alike(asset, index) + _linked(source_ties(asset), export_names(index)))
+        for asset, index in chain(
+            product(_pictureless(sources), _pictureless(exports)),
+            product((asset for asset, _ in unsure), (index for _, index in unsure)),
+        )
         if (same_class := sources[asset].text(SOP_CLASS) == exports[index].text(SOP_CLASS))
         or alike(asset, index) >= _LEAST_LIKENESS
+        or (asset, index) in unsure
     }
     return sorted(pairs + list(_best_first(sorted(scores, key=scores.__getitem__, reverse=True))))
 
@@ -84,16 +95,13 @@ def _renamed(
     return renamed
 
 
-def _linked(source: Header, export: Header, renamed: Mapping[str, set[str]]) -> float:
+def _linked(ties: Sequence[set[str]], names: set[str]) -> float:
     """From 0 to 1: the share of the source's ties to images that the export has to theirs."""
-    ties = _names(source) & renamed.keys()
-    names = _names(export) if ties else set()
-    return sum(not renamed[old].isdisjoint(names) for old in ties) / len(ties) if ties else 0.0
+    return sum(not tie.isdisjoint(names) for tie in ties) / len(ties) if ties else 0.0
 
 
 def _names(header: Header) -> set[str]:
-    wanted = (item for item in header.every() if item.vr == "UI" or item.tag in IDENTITIES)
-    return {item.text for item in wanted if item.vr in STRING_VRS}
+    return {item.text for item in header.every() if item.vr == "UI" or item.tag in IDENTITIES}
 
 
 def _best_first(ranked: Sequence[tuple[int, int]]) -> Iterator[tuple[int, int]]:

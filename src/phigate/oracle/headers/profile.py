@@ -26,6 +26,8 @@ def check_profile(pair: HeaderPair, rules: OracleRules) -> Iterator[Finding]:
     """The policy's options permit what they retain. An export's own claim also promises it."""
     faults: dict[Tags, str] = {}
     coded, written = coded_claim(pair.export), written_claim(pair.export)
+    if (coded, written) == (coded_claim(pair.source), written_claim(pair.source)):
+        coded = written = None  # the source was de-identified before, and the claim is that tool's
     if coded is not None:
         faults |= _too_little(pair, coded, rules)
         faults |= _too_much(pair, coded)

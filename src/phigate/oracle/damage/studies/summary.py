@@ -95,7 +95,8 @@ def _date_changes(pair: HeaderPair) -> Iterator[DateChange]:
     for tags, olds, news in _changes(pair, {"DA", "DT"}):
         # Where items were removed, there is no telling which date was which.
         if len(olds) == len(news) and _is_the_patients(tags[-1]):
-            days = zip(map(_day, olds), map(_day, news), strict=True)
+            # A DT may end at its month, which is then taken at its middle.
+            days = zip(map(_day, olds), (_day(new + "15" if len(new) == 6 else new) for new in news), strict=True)
             yield from (DateChange(tags, old, new) for old, new in days if old and new)
 
 
