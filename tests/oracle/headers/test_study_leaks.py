@@ -28,9 +28,9 @@ from phigate.model.answers import Identifier
 from phigate.model.tags import path_tags
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-USUAL = """PatientName PatientID PatientBirthDate PatientAddress PatientTelephoneNumbers OtherPatientIDs StudyID StudyDate
+USUAL = """PatientName PatientID PatientBirthDate PatientAddress PatientTelephoneNumbers OtherPatientIDs StudyID
     AccessionNumber InstitutionName InstitutionAddress ReferringPhysicianName PerformingPhysicianName OperatorsName
-    StationName StudyDescription"""
+    StudyDate StationName StudyDescription"""
 OLD_PATIENT = RADIOGRAPHS, "cr-1"
 
 

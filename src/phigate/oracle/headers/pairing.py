@@ -39,7 +39,10 @@ def likeness(source: Features, export: Features) -> float:
 
 
 def pair_headers(
-    sources: Mapping[int, Header], exports: Mapping[int, Header], picture_pairs: Collection[tuple[int, int]], doubtful: Collection[int] = ()
+    sources: Mapping[int, Header],
+    exports: Mapping[int, Header],
+    picture_pairs: Collection[tuple[int, int]],
+    doubtful: Collection[int] = (),
 ) -> list[tuple[int, int]]:
     """Each export's one source. Images go by their pixels, as `picture_pairs` has them, and the rest by values.
 
