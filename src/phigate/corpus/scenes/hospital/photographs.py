@@ -5,7 +5,8 @@ from random import Random
 import cv2
 import numpy as np
 
-from phigate.corpus.canvas import Canvas
+from phigate.corpus.canvas import Canvas, DoesNotFit
+from phigate.corpus.scenes.hospital.blocks import LEAST_CONTRAST, shown
 from phigate.corpus.scenes.hospital.styles import Style, conditions_of
 from phigate.corpus.scenes.phrases import Phrases
 from phigate.corpus.scenes.scans import defocus, turning, warp
@@ -31,6 +32,8 @@ def photographed_slide(phrases: Phrases, style: Style) -> list[Canvas]:
         for condition in ("photograph", "skew", "blur"):
             picture.add_condition(condition)
         picture.release_crowded_keeps()
+        if not picture.keeps or not _is_legible(picture):
+            raise DoesNotFit
     return [label, overview]
 
 
@@ -55,3 +58,14 @@ def _light(canvas: Canvas, rng: Random) -> None:
     lit = canvas.pixels * lamp[..., None] * tint
     canvas.pixels = to_bytes(lit + (255 - lit) * glare[..., None] + 2.5 * gaussian(rng, size)[..., None])
     canvas.add_condition("glare", lambda mark: bool(glare[region(mark.box)].max() > _NOTICED_GLARE))
+
+
+def _is_legible(canvas: Canvas) -> bool:
+    """Whether nearly all strokes are still clearly darker than the paper beside them."""
+    grey = shown(canvas.pixels, None)
+    depth = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, np.ones((11, 11), np.uint8))
+    return all(
+        np.percentile(depth[region(mark.box)][mark.mask > 0.7 * mark.mask.max()], 5) >= LEAST_CONTRAST
+        for mark in canvas.marks
+        if mark.mask is not None and mark.is_identifier and mark.span.kind != "barcode"
+    )
