@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from phigate.corpus.canvas import Canvas, DoesNotFit
-from phigate.corpus.scenes.hospital.blocks import LEAST_CONTRAST, shown
+from phigate.corpus.scenes.hospital.blocks import shown
 from phigate.corpus.scenes.hospital.styles import Style, conditions_of
 from phigate.corpus.scenes.phrases import Phrases
 from phigate.corpus.scenes.scans import defocus, turning, warp
@@ -15,7 +15,9 @@ from phigate.corpus.scenes.textures import clouds, gaussian, to_bytes
 from phigate.model.geometry import region
 
 # The share of the way to white by which glare lifts the print: at its most, and where it counts as a condition.
-_MOST_GLARE, _NOTICED_GLARE = 0.55, 0.2
+_MOST_GLARE, _NOTICED_GLARE = 0.5, 0.2
+# Print on plain paper needs less than type over tissue does.
+_LEAST_CONTRAST = 40
 _DETAILS = ("name", "mrn", "accession")
 
 
@@ -23,11 +25,11 @@ def photographed_slide(phrases: Phrases, style: Style) -> list[Canvas]:
     rng = phrases.rng
     pen = style.pen(phrases, 28, 40, 0)
     label, overview = slide(phrases, type_px=pen.size_px, font=pen.font)
-    for picture, most_degrees in ((label, 9), (overview, 4)):
+    for picture, most_degrees, blur_px in ((label, 9, 1.15), (overview, 4, 0.8)):
         for condition in conditions_of(pen):
             picture.add_condition(condition, lambda mark: mark.span.kind != "barcode")
         _tilt(picture, rng, rng.choice((-1, 1)) * rng.uniform(2, most_degrees))
-        defocus(picture, rng.uniform(0.8, 1.25))
+        defocus(picture, blur_px * rng.uniform(0.7, 1))
         _light(picture, rng)
         for condition in ("photograph", "skew", "blur"):
             picture.add_condition(condition)
@@ -65,7 +67,7 @@ def _is_legible(canvas: Canvas) -> bool:
     grey = shown(canvas.pixels, None)
     depth = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, np.ones((11, 11), np.uint8))
     return all(
-        np.percentile(depth[region(mark.box)][mark.mask > 0.7 * mark.mask.max()], 5) >= LEAST_CONTRAST
+        np.percentile(depth[region(mark.box)][mark.mask > 0.7 * mark.mask.max()], 5) >= _LEAST_CONTRAST
         for mark in canvas.marks
         if mark.mask is not None and mark.is_identifier and mark.span.kind != "barcode"
     )
