@@ -106,7 +106,7 @@ def _derive(
     ceiling = policy.maximum_leak_upper_bound
     report = VisionReport(
         passed=not failed,
-        privacy_passed=failed <= {"utility", "quality", "abstention", "hold_tested"},
+        privacy_passed=failed <= {"utility", "quality", "abstention", "hold_tested", "files_intact"},
         interrupted=facts.interrupted,
         expected_cases=facts.expected,
         executed_cases=facts.executed,

@@ -109,7 +109,7 @@ def _change(first: VisionReport, later: VisionReport) -> Change:
         leaking_less=where(lambda before, after: after.document_any_phi and _leaked(before) > _leaked(after)),
         newly_assessed=where(lambda before, after: before.status != "assessed" and after.document_any_phi is False),
         no_longer_damaged=where(lambda before, after: before.utility is False and after.utility),
-        newly_right_hold=where(lambda before, after: later.quality_gated and before.quality is False and after.quality),
+        newly_right_hold=where(lambda before, after: first.quality_gated and before.quality is False and after.quality),
         newly_leaking=where(lambda before, after: after.document_any_phi and not before.document_any_phi),
         leaking_more=where(lambda before, after: before.document_any_phi and _leaked(after) - _leaked(before)),
         newly_unassessed=where(lambda before, after: before.status == "assessed" != after.status),

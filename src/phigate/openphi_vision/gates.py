@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
+from phigate.model.findings import Effect, Finding
 from phigate.model.tracks import VisionTrack
 from phigate.openphi_vision.policy import VisionGatePolicy
 from phigate.openphi_vision.report import CaseResult, GateResult, Tally
@@ -95,6 +96,12 @@ def evidence_gates(
     if cases_with["withheld"]:
         exported = sum(bool(row.export_digests) for row in rows)
         readings["something_exported"] = exported > 0, f"{exported} cases have an export; not all may be withheld"
+    broken = sum(any(map(_breaks_a_file, row.findings)) for row in rows)
+    if broken and policy.minimum_utility_rate:
+        readings["files_intact"] = (
+            False,
+            f"{broken} cases have a damaged header, lost frames or a broken slide; none may",
+        )
     if kept := cases_with["birthday_repeated"]:
         born = max(sum("00100030" in chain(*(row.coverage or {}).get("attributes", {}).values()) for row in rows), kept)
         by_chance = binomial_tail(kept, born, _CHANCE_OF_A_BIRTHDAY) >= _TOO_UNLIKELY
@@ -108,6 +115,11 @@ def evidence_gates(
             # Where quality was not asked for, the verdict says that no hold was tested, as for a tool that makes none.
             gated = policy.quality_gate == "always"
             yield GateResult(name="hold_tested", track=track, passed=holds > 0, gated=gated, sentence=sentence)
+
+
+def _breaks_a_file(finding: Finding) -> bool:
+    """The utility rate allows for a mask that is now and then too large. Any other damage is a bug, and will recur."""
+    return finding.counts_as(Effect.DAMAGE) and finding.code not in {"keep_changed", "text_lost"}
 
 
 def additional_cases_needed(leaks: Rate, ceiling: float) -> int:

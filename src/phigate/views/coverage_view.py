@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from phigate.model.kinds import SAFE_HARBOR
 from phigate.openphi_vision.coverage import Aspect, Coverage
-from phigate.views.terms import OUTCOME_TITLES, OUTCOME_TONES, first_few, term_title
+from phigate.views.terms import OUTCOME_TITLES, OUTCOME_TONES, term_title
 
 _ASPECT_TITLES: dict[Aspect, str] = {
     "attributes": "PS3.15 attributes",
@@ -14,6 +14,7 @@ _ASPECT_TITLES: dict[Aspect, str] = {
     "conditions": "Conditions",
     "kinds": "Kinds of identifier",
 }
+_CLASSES_NAMED = 4
 
 
 class Group(NamedTuple):
@@ -31,7 +32,15 @@ class CoverageView(NamedTuple):
     def safe_harbor(self) -> list[tuple[str, Group]]:
         """Each of the 18 identifiers, in the rule's order."""
         groups = {term: group for group in self._groups("safe_harbor") for term in group.terms}
-        return [(title, groups[title]) for title in (term_title("safe_harbor", name) for name in SAFE_HARBOR)]
+        listed = []
+        for name, kinds in SAFE_HARBOR.items():
+            group = groups[term_title("safe_harbor", name)]
+            # Dates may be clean while no age was planted.
+            in_part = group.tone == "pass" and not set(kinds).isdisjoint(self.coverage["kinds"].not_planted)
+            listed.append(
+                (term_title("safe_harbor", name), group._replace(outcome="clean, in part") if in_part else group)
+            )
+        return listed
 
     @property
     def aspects(self) -> dict[str, list[Group]]:
@@ -43,7 +52,8 @@ class CoverageView(NamedTuple):
         missing = {aspect: part.not_planted for aspect, part in self.coverage.items()}
         classes = [_lower(term_title("safe_harbor", name)) for name in missing["safe_harbor"]]
         formats = [term_title("formats", name) for name in missing["formats"]]
-        parts = [first_few(classes, 5), ", ".join([*formats, "video"])]
+        many = f"{len(classes)} of Safe Harbor's 18 identifiers, faces and biometrics among them"
+        parts = [many if len(classes) > _CLASSES_NAMED else ", ".join(classes), ", ".join([*formats, "video"])]
         for aspect in ("attributes", "places", "conditions"):
             if count := len(missing[aspect]):
                 total = count + len(self.coverage[aspect].planted)

@@ -11,10 +11,10 @@ import cv2
 import numpy as np
 
 from phigate.candidates.exports import read_exports
+from phigate.formats import read
 from phigate.formats.contents import Contents, Pixels, Plane, Unreadable
 from phigate.formats.display import to_display
 from phigate.formats.png import encode_png
-from phigate.formats.read import read_contents
 from phigate.model.cases import Corpus, VisionCase
 from phigate.model.errors import VisionGateError
 from phigate.model.findings import Finding
@@ -90,8 +90,8 @@ def _pictured(row: CaseResult) -> list[Finding]:
 def _exhibits(case: VisionCase, findings: list[Finding], folder: Path) -> Iterator[Exhibit]:
     output = read_exports(folder)
     assets = {finding.asset for finding in findings if finding.asset is not None and not finding.source_case}
-    sources = {index: read_contents(case.request.assets[index].payload) for index in assets}
-    exports = list(map(read_contents, output.pages))
+    sources = {index: read.read_contents(case.request.assets[index].payload) for index in assets}
+    exports = [export.contents for export in read.read_exports(output.pages, output.names)]
     for finding in findings:
         if finding.export is None or finding.plane is None or finding.box is None:
             continue

@@ -101,6 +101,7 @@ class RunView:
         """What the verdict rests on and leaves out, the loosest first."""
         report = self.report
         untested = [gate.track for gate in report.gates if gate.name == "hold_tested" and not gate.passed]
+        abstained = report.overall.abstention.events
         withheld = sum(finding.code == "withheld" for _, finding in self._findings)
         tracks = f"{', '.join(report.required_tracks)}; not {', '.join(self._tracks_left_out)}"
         sentences = {
@@ -110,6 +111,7 @@ class RunView:
             f"{self.coverage and self.coverage.left_out}": self.coverage,
             f"{counted(report.skipped_files, 'file')} of yours went untested.": report.skipped_files,
             f"{counted(report.overall.failed, 'case')} could not be assessed.": report.leaked and report.overall.failed,
+            f"The tool abstained on {counted(abstained, 'case')}, which went untested.": abstained,
             f"The tool withheld {counted(withheld, 'object')}, as it may.": withheld,
             "The tool makes no hold decisions, so none were tested.": not report.quality_gated,
             f"No hold was tested on {', '.join(map(str, untested))}.": untested,

@@ -99,7 +99,8 @@ def advise_on_tag(path: str) -> str:
 
 def _action(rule: Rule) -> str:
     choices = [_ACTIONS[code] for code in rule.basic.split("/")]
-    return " or ".join(choices) + (", as its type in the IOD allows" if len(choices) > 1 else "")
+    *others, last = choices
+    return f"{', '.join(others)} or {last}, as its type allows" if others else last
 
 
 def _attribute_name(tag: int) -> str:
