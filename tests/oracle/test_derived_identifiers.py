@@ -154,6 +154,7 @@ def test_a_shift_that_lands_on_another_study_is_no_leak_but_a_date_that_stayed_i
         ("Long^Ann", {METHOD: "along the longitudinal axis"}, False),
         ("Head^Ann", {BODY_PART: "HEAD"}, False),
         ("Ward^Ann", {COMMENTS: "moved forward"}, False),
+        ("Low^Alan", {METHOD: "fields on the allow list"}, False),
         ("Long^Ann", {NAME: "LONG"}, True),
         ("Long^Ann", {COMMENTS: "seen with Mrs Long today"}, True),
         ("Long^Ann", {COMMENTS: "for A. Long"}, True),

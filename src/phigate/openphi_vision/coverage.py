@@ -49,7 +49,8 @@ def case_coverage(case: VisionCase, findings: Sequence[Finding], rules: OracleRu
         file_format = sniff(file.payload).replace("dicomdir", "dicom")
         for position, identifier in enumerate(key.identifiers):
             unchecked = identifier.kind == "time" and rules.profile_options is None
-            holds = (asset, position) in leaked, not (whole or unchecked), unchecked or (asset, position) in excused, True
+            index = asset, position
+            holds = index in leaked, not (whole or unchecked), unchecked or index in excused, True
             for aspect, term in _terms(identifier, file_format, unchecked=unchecked):
                 outcomes[aspect][_WORST_FIRST[holds.index(True)]].add(term)
     return {aspect: _worst(by_outcome) for aspect, by_outcome in outcomes.items()}

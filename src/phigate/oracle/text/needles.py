@@ -106,7 +106,11 @@ class Needle(NamedTuple):
             return False
         others = [name for name in self.names if name != value]
         if all(not rest or rest in _NOT_A_NAME or is_abbreviation(rest, others) for rest in (before, after)):
-            return len(word) >= _SHORTEST_GLUED_NAME or (passage.squeezed == word and not is_ordinary_word(word))
+            alone = passage.squeezed.strip("0123456789") == word
+            if len(word) < _SHORTEST_GLUED_NAME:
+                return alone and not is_ordinary_word(word)
+            # "allow" is no A. L. Low, but a pseudonym that is just "award" is A. Ward.
+            return (alone and passage.spot.role is not Role.TERM) or not is_ordinary_word(word, common=True)
         telling = len(value) >= _SHORTEST_GLUED_NAME and value not in technical_words()
         return telling and passage.spot.role is not Role.TERM and not is_ordinary_word(word)
 

@@ -29,7 +29,10 @@ class OtherCases:
                 yield from ((passage, marker) for passage in passages if _stands_in(passage, marker))
 
     def owner(self, marker: str) -> VisionCase:
-        return self._corpus.case(self._index_by_marker[marker])
+        return self._corpus.case(self.owner_index(marker))
+
+    def owner_index(self, marker: str) -> int:
+        return self._index_by_marker[marker]
 
     @cached_property
     def _index_by_marker(self) -> dict[str, int]:

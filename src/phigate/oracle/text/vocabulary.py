@@ -15,6 +15,8 @@ PARTICLES = frozenset(words("de del der den la le du des van von da di el al bin
 FILE_WORDS = frozenset(
     words("page image img frame label scan slide file dcm png jpg jpeg tif tiff pdf svs nii gz json")
 )
+# Once in a million words. Rarer ones include people's user names.
+_COMMON_ZIPF = 3
 # DICOM's own dictionary has most of what tools write. These are the rest, and the anatomy of descriptions.
 _MORE = """
     retain option clean basic profile modified full dates shifted removed redacted blank dummy fake hidden safe harbor
@@ -37,10 +39,10 @@ def technical_words() -> frozenset[str]:
     return frozenset(words(" ".join([*names, _MORE]))) | FILE_WORDS
 
 
-def is_ordinary_word(word: str) -> bool:
+def is_ordinary_word(word: str, *, common: bool = False) -> bool:
     """Whether a word stands in its own right, as "forward" does, though it holds the name Ward."""
     if word in technical_words():
         return True
     from wordfreq import zipf_frequency  # slow to load, and needed only once a name is seen inside a word
 
-    return any(zipf_frequency(word, language) for language in ("en", "fr", "es"))
+    return any(zipf_frequency(word, language) > _COMMON_ZIPF * common for language in ("en", "fr", "es"))
