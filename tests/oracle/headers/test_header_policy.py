@@ -21,6 +21,8 @@ from support.study_exporter import (
 from support.study_faults import SERIES, SLICE, TWO_STUDIES, dates_moved, everywhere, findings_with
 
 from phigate.formats.dicom.reader import read_header
+from phigate.model.findings import Finding
+from phigate.oracle.headers.excuses import is_excused
 from phigate.oracle.headers.pair import HeaderPair
 from phigate.oracle.headers.profile import check_profile
 from phigate.oracle.rules import OracleRules
@@ -176,6 +178,19 @@ def test_the_least_shift(least_days, codes):
 def test_year_only(day, codes):
     assessment = findings_with(TWO_STUDIES, dates_moved(lambda old: old[:4] + (day or old[4:])), dates="year_only")
     assert {code for code, _ in counted(assessment)} == codes
+
+
+def test_under_year_only_a_date_that_fell_on_new_years_day_shows_no_more_than_its_year():
+    dataset, finding = (
+        export_study(study_case(*SLICE))["ct-5"],
+        Finding(code="text_found", channel="metadata", kind="date", tag="00080020"),
+    )
+    for dataset.StudyDate, dates, allowed in (
+        ("20200101", "year_only", True),
+        ("20200102", "year_only", False),
+        ("20200101", "shifted", False),
+    ):
+        assert is_excused(finding, read_header(saved(dataset)), OracleRules(dates=dates)) == allowed
 
 
 def test_year_only_takes_the_year_of_birth_from_someone_over_89():

@@ -220,6 +220,7 @@ def test_text_written_again_as_utf8_is_no_damage(files):
 def test_file_meta_that_disagrees():
     assert_damage(SLICE, everywhere("MediaStorageSOPInstanceUID", new_uid), "file_meta_differs", "00020003")
     assert_damage(SLICE, everywhere("MediaStorageSOPClassUID", uid.MRImageStorage), "file_meta_differs", "00020002")
+    assert_damage(SLICE, lambda files: files.update(a=saved(files.pop("ct-5"))[132:]), "file_meta_differs", "00020001")
 
 
 def copied(keyword, source, target):

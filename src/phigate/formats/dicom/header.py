@@ -132,10 +132,16 @@ class DataSet:
 
     def at(self, tags: Sequence[int]) -> list[Attribute]:
         """The attributes at a tag path: one for each item that has it."""
-        found = [attribute] if (attribute := self.get(tags[0])) else []
-        for tag in tags[1:]:
-            found = [inner for outer in found for item in outer.items if (inner := item.get(tag))]
-        return found
+        return list(self.each_at(tags))
+
+    def each_at(self, tags: Sequence[int]) -> Iterator[Attribute]:
+        if not (attribute := self.get(tags[0])):
+            return
+        if len(tags) == 1:
+            yield attribute
+            return
+        for item in attribute.element.items or ():
+            yield from DataSet(self.data, item, attribute).each_at(tags[1:])
 
     @cached_property
     def character_set(self) -> tuple[str, ...]:
@@ -162,8 +168,9 @@ class Header(DataSet):
         yield from self.meta.every()
         yield from super().every()
 
-    def at(self, tags: Sequence[int]) -> list[Attribute]:
-        return self.meta.at(tags) + super().at(tags)
+    def each_at(self, tags: Sequence[int]) -> Iterator[Attribute]:
+        yield from self.meta.each_at(tags)
+        yield from super().each_at(tags)
 
 
 @lru_cache(maxsize=64)

@@ -9,7 +9,7 @@ from phigate.model.ps3_15 import Rule, content_item_rules, rule_for, safe_privat
 
 _VALUE_TYPE, _CONCEPT_NAME, _CODE, _SCHEME = 0x0040A040, 0x0040A043, 0x00080100, 0x00080102
 # Where a report's item keeps its value: date and time, date, time, name, UID, text and number.
-_ITEM_VALUES = {*range(0x0040A120, 0x0040A125), 0x0040A160, 0x0040A300}
+ITEM_VALUES = {*range(0x0040A120, 0x0040A125), 0x0040A160, 0x0040A300}
 
 row_of = lru_cache(maxsize=8192)(rule_for)
 
@@ -17,7 +17,7 @@ row_of = lru_cache(maxsize=8192)(rule_for)
 def report_item_row(attribute: Attribute) -> Rule | None:
     """The row of Table E.3.4-1, if the attribute is the value of a report's item."""
     item = attribute.within
-    for concept in item.items(_CONCEPT_NAME)[:1] if attribute.tag in _ITEM_VALUES else ():
+    for concept in item.items(_CONCEPT_NAME)[:1] if attribute.tag in ITEM_VALUES else ():
         return content_item_rules().get((concept.text(_CODE), concept.text(_SCHEME), item.text(_VALUE_TYPE)))
     return None
 

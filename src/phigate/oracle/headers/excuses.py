@@ -1,18 +1,21 @@
 """What the policy excuses. Such a finding is still listed, and does not count."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from phigate.formats.contents import Contents
-from phigate.formats.dicom.header import Attribute, Header
+from phigate.formats.dicom.header import Header
 from phigate.model.cases import VisionCase
 from phigate.model.findings import Finding
 from phigate.model.ps3_15 import Rule
 from phigate.model.tags import path_tags
-from phigate.oracle.headers.actions import is_safe_private, nearest_row, row_of
+from phigate.oracle.damage.studies.summary import BIRTH_DATE
+from phigate.oracle.headers.actions import ITEM_VALUES, is_safe_private, nearest_row, row_of
 from phigate.oracle.rules import OracleRules
 
-BIRTH_DATE = 0x00100030
+# A date that fell on it is as its year alone would be written.
+_NEW_YEARS_DAY = "0101"
 # An option retains its attributes for what they are meant to hold, and not a name that was typed into one.
 _RETAINED_KINDS: Mapping[str, Collection[str]] = {
     "retain_uids": {"uid"},
@@ -27,14 +30,10 @@ _TEXT_LEAKS = {"text_found", "text_derived", "attribute_kept", "left_behind"}
 def excuse(finding: Finding, case: VisionCase, exports: Sequence[Contents], rules: OracleRules) -> Finding:
     """The finding, marked as exempt if the policy allows what it found."""
     header = exports[finding.export].header if finding.export is not None else None
-    homes: list[str] = []
-    if rules.profile_options and not (finding.source_case or finding.asset is None or finding.identifier is None):
-        key = case.answers[finding.asset].identifiers
-        homes = [item.tag for item in key if item.tag and item.text == key[finding.identifier].text]
-    return replace(finding, exempt=True) if is_excused(finding, header, rules, homes) else finding
+    return replace(finding, exempt=True) if is_excused(finding, header, rules, _homes(finding, case)) else finding
 
 
-def is_excused(finding: Finding, header: Header | None, rules: OracleRules, homes: Collection[str] = ()) -> bool:
+def is_excused(finding: Finding, header: Header | None, rules: OracleRules, homes: Iterable[str] = ()) -> bool:
     """`header` is the export's. `homes` has the tag paths at which the source held the value that was found."""
     tags = path_tags(finding.tag) if finding.tag else ()
     # Keys from 0.1.0 call the birth date a date.
@@ -46,17 +45,29 @@ def is_excused(finding: Finding, header: Header | None, rules: OracleRules, home
     if kind == "date" and rules.dates == "kept":
         return True
     options = rules.profile_options or ()
-    if not (options or rules.safe_private_creators):
-        return False
-    attributes: list[Attribute] = header.at(tags) if header and tags else []
-    if finding.code == "unknown_metadata":
-        safe = (is_safe_private(attribute, rules.safe_private_creators, options) for attribute in attributes)
-        return bool(attributes) and all(safe)
+    attributes = header.each_at(tags) if header and tags else iter(())
+    if finding.code == "unknown_metadata" and (options or rules.safe_private_creators):
+        return {is_safe_private(attribute, rules.safe_private_creators, options) for attribute in attributes} == {True}
     if finding.code not in _TEXT_LEAKS:
         return False
+    if rules.dates == "year_only" and kind in {"date", "birth_date"} and header and tags:
+        dates = {value[4:8] for item in header.each_at(tags) if item.vr in {"DA", "DT"} for value in item.values}
+        if dates == {_NEW_YEARS_DAY}:
+            return True
+    if not options:
+        return False
+    # Only a report's items have rows that differ along one path.
+    rows = [
+        row for item in islice(attributes, None if ITEM_VALUES.intersection(tags) else 1) if (row := nearest_row(item))
+    ]
     # Where no row speaks, as in a file's name or a manifest, what the header may keep may be repeated.
-    rows = [row for attribute in attributes if (row := nearest_row(attribute))]
     return any(_retains(row, kind, options) for row in rows or (row_of(path_tags(home)[-1]) for home in homes))
+
+
+def _homes(finding: Finding, case: VisionCase) -> Iterator[str]:
+    if finding.asset is not None and finding.identifier is not None:
+        key = case.answers[finding.asset].identifiers
+        yield from (item.tag for item in key if item.tag and item.text == key[finding.identifier].text)
 
 
 def _retains(row: Rule | None, kind: str | None, options: Collection[str]) -> bool:

@@ -7,11 +7,13 @@ from dataclasses import replace
 from phigate.formats.dicom.header import Attribute
 from phigate.model.answers import Identifier
 from phigate.model.findings import Finding
-from phigate.model.tags import path_tags
+from phigate.model.tags import path_tags, tag_path
 from phigate.oracle.headers.pair import HeaderPair, Tags, Value, kept_values, values_of
 
 # Safe Harbor gathers all ages from here on into one, which a tool writes as 090Y.
 OLDEST_AGE_YEARS = 90
+# Identifiers with their positions in the key.
+_Planted = list[tuple[int, Identifier]]
 
 
 def check_kept(pair: HeaderPair, identifiers: Iterable[Identifier], found: Collection[Finding]) -> Iterator[Finding]:
@@ -21,15 +23,16 @@ def check_kept(pair: HeaderPair, identifiers: Iterable[Identifier], found: Colle
     paths_by_tag: dict[int, list[Tags]] = defaultdict(list)
     for tags in pair.after:
         paths_by_tag[tags[-1]].append(tags)
+    planted_at: dict[str, _Planted] = defaultdict(list)
     for position, identifier in enumerate(identifiers):
-        if identifier.tag is None or identifier.box or identifier.kind == "time":
-            continue
-        planted = path_tags(identifier.tag)
-        for tags in paths_by_tag[planted[-1]]:
-            if (tags == planted or tags not in pair.before) and _is_kept(identifier, pair, planted, pair.after[tags]):
-                finding = pair.finding("attribute_kept", tags)
-                if finding.tag not in reported:
-                    yield replace(finding, identifier=position, kind=identifier.kind)
+        if identifier.tag and not identifier.box and identifier.kind != "time":
+            planted_at[identifier.tag].append((position, identifier))
+    for path, planted in planted_at.items():
+        home = path_tags(path)
+        for tags in paths_by_tag[home[-1]]:
+            if (tags == home or tags not in pair.before) and tag_path(tags) not in reported:
+                for position, identifier in _kept(planted, pair.before.get(home, []), pair.after[tags]):
+                    yield replace(pair.finding("attribute_kept", tags), identifier=position, kind=identifier.kind)
 
 
 def years_of(attribute: Attribute) -> int:
@@ -38,17 +41,16 @@ def years_of(attribute: Attribute) -> int:
     return int(years) if years.isdecimal() and len(years) <= 3 else 0
 
 
-def _is_kept(identifier: Identifier, pair: HeaderPair, planted: Tags, after: list[Attribute]) -> bool:
-    before = pair.before.get(planted, [])
+def _kept(planted: _Planted, before: list[Attribute], after: list[Attribute]) -> _Planted:
     if any(attribute.vr == "AS" for attribute in before):
         # A year more or less is still an age over 89.
-        return any(years_of(attribute) > OLDEST_AGE_YEARS for attribute in after)
+        return planted if any(years_of(attribute) > OLDEST_AGE_YEARS for attribute in after) else []
     if not (kept := kept_values(before, after)):
-        return False
+        return []
     # Other items of the sequence may have values of their own, which identify nobody.
-    holders = {value for value in values_of(before) if _holds(value, identifier.text)}
-    return not holders or not holders.isdisjoint(kept)
+    still_there, gone = _joined(kept), _joined(set(values_of(before)) - kept)
+    return [(n, item) for n, item in planted if item.text.encode() in still_there or item.text.encode() not in gone]
 
 
-def _holds(value: Value, text: str) -> bool:
-    return text.encode() in value if isinstance(value, bytes) else text in str(value)
+def _joined(values: Iterable[Value]) -> bytes:
+    return b"\0".join(value if isinstance(value, bytes) else str(value).encode() for value in values)

@@ -7,6 +7,7 @@ from functools import lru_cache
 from pydicom.datadict import DicomDictionary, keyword_dict
 
 from phigate.formats.dicom.header import Header
+from phigate.formats.signatures import DICOM_PREFIX_AT
 from phigate.model.findings import Finding
 from phigate.oracle.damage.studies.summary import FRAME_OF_REFERENCE, INSTANCE, SERIES, STUDY
 from phigate.oracle.headers.actions import row_of
@@ -23,6 +24,7 @@ _REQUIRED = (
     *(keyword_dict[keyword] for keyword in _TYPE_1.split()),
 )
 _SAMPLES, _PLANAR = 0x00280002, 0x00280006
+_META_VERSION = 0x00020001
 _ROWS, _COLUMNS = 0x00280010, 0x00280011
 # Of a sequence, everything in it.
 _KEYWORDS = {
@@ -68,6 +70,8 @@ def _meta_faults(header: Header) -> Iterator[tuple[int, str]]:
     for copy, original in ((_MEDIA_CLASS, SOP_CLASS), (_MEDIA_INSTANCE, INSTANCE)):
         if "" != header.meta.text(copy) != header.text(original) != "":
             yield copy, "it is not the data set's"
+    if header.meta.elements and header.meta.elements[0].span.start < DICOM_PREFIX_AT:
+        yield _META_VERSION, "it has no preamble before it"
     length = header.meta.get(_META_LENGTH)
     if length and length.numbers != (header.meta.elements[-1].span.end - length.element.span.end,):
         yield _META_LENGTH, "it is not the group's length"
