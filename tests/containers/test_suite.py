@@ -23,10 +23,10 @@ from phigate.model.places import PLACES
 
 EXPECTED_PLACES = {
     DICOM: "pixels metadata private_attribute free_text sequence file_meta preamble uid overlay high_bits icon "
-    "jpeg_comment trailing_bytes dicomdir file_name stray_file",
+    "jpeg_comment trailing_bytes dicomdir file_name text_file",
     DOCUMENT: "pixels page_text embedded_image hidden_text document_info xmp outline annotation form_field attachment "
-    "earlier_revision file_name stray_file",
-    IMAGE: "pixels exif xmp thumbnail jpeg_comment trailing_bytes description metadata file_name stray_file",
+    "earlier_revision file_name text_file",
+    IMAGE: "pixels exif xmp thumbnail jpeg_comment trailing_bytes description metadata file_name text_file",
     SLIDE: "label macro thumbnail description unlinked_bytes file_name",
 }
 TRACKS = pytest.mark.parametrize("track", EXPECTED_PLACES)

@@ -76,16 +76,16 @@ def test_entries_are_true_to_their_cases():
 
 
 def test_an_identifier_in_a_dicom_attribute_has_its_tag():
-    elsewhere = {"pixels", "high_bits", "preamble", "jpeg_comment", "file_name", "stray_file"}
+    elsewhere = {"pixels", "high_bits", "preamble", "jpeg_comment", "file_name", "text_file"}
     cases = [case for case in (*full(), *drawn("controls", 1)) if case.request.track == VisionTrack.DICOM]
     assert {item.place for item in identifiers(cases) if not item.tag} == elsewhere
     for case in cases:
         assert header(case.request.assets[0]).SOPInstanceUID in {item.text for item in identifiers([case])}
 
 
-def test_each_identifier_of_a_png_and_of_a_slide_with_vendor_tags_is_found():
-    chosen = [case for case in full() if {"compressed", "undescribed"} & features([case])]
-    assert len(chosen) == 3
+def test_each_identifier_in_the_files_that_only_it_has_is_found():
+    chosen = [case for case in full() if {"compressed", "undescribed", "beyond_crop"} & features([case])]
+    assert len(chosen) == 4
     for case in chosen:
         (asset,), (key,) = case.request.assets[:1], case.answers[:1]
         findings = assess(case, VisionOutput(pages=(asset.payload,), names=(asset.name,))).findings

@@ -48,7 +48,7 @@ def test_three_cases_have_both_decisions_and_every_language(seed):
     recipes = [
         CaseRecipe(suite="clinical", seed=seed, track=VisionTrack.OCR_CONFLICT, index=index) for index in range(3)
     ]
-    assert {recipe.holds for recipe in recipes} == {True, False}
+    assert [recipe.holds for recipe in recipes] == [True, False, True]
     assert {recipe.language for recipe in recipes} == {"en", "es", "fr"}
 
 

@@ -97,7 +97,7 @@ def test_every_name_date_and_instance_uid_is_in_the_key(seed):
     for dataset, key in files(seed):
         keyed = {path_tags(item.tag) for item in key.identifiers if item.tag}
         for tags, element in attributes(dataset):
-            ours = element.VR == "UI" and element.value.startswith("2.25.")
+            ours = element.VR == "UI" and "2.25." in str(element.value)[:7]
             assert element.is_empty or not (ours or element.VR in ("PN", "DA", "DT", "TM")) or tags in keyed
 
 

@@ -17,6 +17,8 @@ from support import device_tool
 from phigate.cli.app import invoke
 from phigate.edge_health import DeviceProfile
 from phigate.edge_health.worker_workload import WorkerWorkload
+from phigate.model import digests
+from phigate.openphi_vision import assemble
 
 MIB = 2**20
 FAULT = "provider_or_measurement_failure"
@@ -74,6 +76,30 @@ def test_sustain_cannot_shorten_a_pinned_duration(capsys):
     assert invoke(["profile", "class.toml", "--sustain", "1", "--out", "run"]) == 2
     assert "at least 600 s" in capsys.readouterr().err
     assert not Path("run").exists()
+
+
+def test_a_profile_is_bound_to_the_judging_code_and_not_to_the_generator(tmp_path, monkeypatch):
+    package = shutil.copytree(
+        Path(digests.__file__).parents[1], tmp_path / "package", ignore=lambda *_: ["__pycache__"]
+    )
+    monkeypatch.setattr(digests, "_PACKAGE", package)
+    monkeypatch.setattr(assemble, "digest_source", digests.digest_source.__wrapped__)
+    pinned = assemble.harness_digest()
+    for name, voids in (("corpus/suites/clinical.py", False), ("corpus/recipe.py", False), ("corpus/folder.py", True)):
+        (package / name).write_text("# changed")
+        assert (assemble.harness_digest() != pinned) == voids
+
+
+def test_a_corpus_with_nothing_to_find_never_passes():
+    key = json.loads(Path("class.corpus/answers.json").read_text())
+    for asset in (asset for case in key["cases"] for asset in case["assets"]):
+        asset["identifiers"] = []
+    Path("class.corpus/answers.json").write_text(json.dumps(key))
+    shutil.rmtree("class.corpus/inks")
+    assert invoke(["pin", CLASS, "--corpus", "class.corpus", "--out", "empty.toml"]) == 3
+    status, report = profile("empty.toml")
+    assert (status, report["failures"]) == (3, ["unassessed_or_failed_units"])
+    assert "0 identifiers" in report["failure_sentences"]["unassessed_or_failed_units"]
 
 
 def test_the_files_keys_are_the_profiles_fields():

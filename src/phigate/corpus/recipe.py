@@ -52,8 +52,8 @@ class CaseRecipe:
 
     @property
     def holds(self) -> bool:
-        """Whether a case on a track that has holds is one to hold."""
-        return self.deal((True, False), "hold")
+        """Whether a case on a track that has holds is one to hold. The first is, so that one case tests a hold."""
+        return bool(self.pinned.get("hold", self.index % 2 == 0))
 
     def rng(self, purpose: str = "") -> Random:
         """A fresh generator, the same for the same recipe and purpose in every process."""

@@ -58,7 +58,7 @@ def _mr(values: Values, mrn: str) -> list[Instance]:
     later, earlier = subject.study("CT thorax"), subject.study("MR brain")
     series = slices.mr_series(earlier, 3)
     markup = derived.presentation_state(earlier, [instance.dataset for instance in series])
-    return [*series, markup, slices.enhanced_ct(later, 2)]
+    return [*series, markup, slices.enhanced_ct(later, 3)]
 
 
 def _ultrasound(values: Values, mrn: str) -> list[Instance]:

@@ -54,9 +54,9 @@ class Instance:
         character_set = _CHARACTER_SETS[declared.value[-1] if declared.VM > 1 else declared.value]
         for tags, vr, text in attribute_texts(self.dataset):
             if vr == "TM":
-                held = {text: "time"} if rule_for(tags[-1]) else {}
+                held = dict.fromkeys(text.split("\\"), "time") if rule_for(tags[-1]) else {}
             elif vr == "UI":
-                held = {text: kinds[text]} if text in kinds else {}
+                held = {value: kinds[value] for value in text.split("\\") if value in kinds}
             else:
                 held = {value: kind for value, kind in kinds.items() if value in text}
             for value, kind in held.items():

@@ -37,6 +37,11 @@ _PLAIN: dict[str, Any] = {
     **dict.fromkeys(("GPS Longitude Ref", "GPS Dest Longitude Ref"), "W"),
     **dict.fromkeys(("GPS Track Ref", "GPS Img Direction Ref", "GPS Dest Bearing Ref"), "T"),
 }
+# A tool may treat only an attribute's first value.
+_WITH_TWO_VALUES = {
+    *("Date of Last Calibration", "Time of Last Calibration", "Referenced DateTime"),
+    *("Other Patient Names", "Other Patient IDs", "Failed SOP Instance UID List"),
+}
 # For the rows that are newer than pydicom's dictionary, by the name's last word.
 _NEWER_VRS = {"Sequence": "SQ", "DateTime": "DT", "URI": "UR", "Reference": "UR", "Comment": "UT", "Groups": "UC"}
 _NEWER_LONG_TEXT = ("Name to Use", "Montage Name")
@@ -66,7 +71,9 @@ _OF_THE_PATIENT = "Patient|Responsible|Selector"
 def add_row(dataset: Dataset, row: Rule, values: Values) -> None:
     tag = int(row.key, 16)
     vr = dictionary_VR(tag) if dictionary_has_tag(tag) else _newer_vr(row.name)
-    if row.name not in _PLAIN:
+    if row.name in _WITH_TWO_VALUES:
+        value = [_value(row.name, vr, _kind(row), values) for _ in range(2)]
+    elif row.name not in _PLAIN:
         value = _value(row.name, vr, _kind(row), values)
     else:
         value = [code("UNK", _PLAIN[row.name], "99PHIGATE")] if vr == "SQ" else _PLAIN[row.name]

@@ -36,7 +36,10 @@ def _in_turn(*groups: list[_Pick]) -> tuple[_Pick, ...]:
 
 _PICKS = {
     VisionTrack.DOCUMENT: _in_turn(
-        _first("clinical", 1), _first("containers", 3), _first("hospital", 2), _hard("fax_noise", "turned")
+        _first("clinical", 1),
+        _each("containers", "cropped", (False, False, True)),
+        _first("hospital", 2),
+        _hard("fax_noise", "turned"),
     ),
     VisionTrack.IMAGE: _in_turn(
         _each("clinical", "anonymous", (False, True)),

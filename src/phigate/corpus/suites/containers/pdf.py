@@ -38,6 +38,8 @@ def make_files(recipe: CaseRecipe) -> list[File]:
     typed, scanned = Page(pdf, font), Page(pdf, font)
     _write_fields(typed, labels, findings[:2], secrets)
     images = _place_images(typed, secrets)
+    if recipe.pinned.get("cropped"):
+        _crop_header(typed, secrets)
     typed.end_stream()
     typed.write(secrets.hide_name("earlier_revision"), _VALUE_PT, 430)
     typed.end_stream()
@@ -75,6 +77,13 @@ def _place_images(page: Page, secrets: Secrets) -> list[Canvas]:
     page.picture(figure.pixels, *visible[:2], clip=visible)
     page.expect(Span("", KEEP), visible)
     return [stamp, figure]
+
+
+def _crop_header(page: Page, secrets: Secrets) -> None:
+    """Cropping a page hides its header from viewers, and leaves it in the file."""
+    width, height = PAGE_SIZE_PT
+    page.page.MediaBox, page.page.CropBox = [0, 0, width, height + 60], [0, 0, width, height]
+    page.write(secrets.hide_name("beyond_crop"), _MARGIN_PT, height + 24)
 
 
 def _scan(page: Page, label: str, findings: list[str], secrets: Secrets) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import tifffile
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, PngImagePlugin
+from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
 from phigate.corpus.canvas import Canvas
 from phigate.corpus.jpeg_stream import JPEG_QUALITY, widen_to_blocks
@@ -22,6 +22,7 @@ _ORIENTATIONS = (6, 1, 8, 3, 2, 5, 4, 7)
 _EXIF_PREFIX = b"Exif\0\0"
 _XMP_TAG = 700
 _TIFF_PAGES = 3
+_PROFILE_DATE = slice(24, 36)
 
 
 def make_files(recipe: CaseRecipe) -> list[File]:
@@ -92,9 +93,21 @@ def _png_file(secrets: Secrets) -> File:
     chunks.add_itxt("XML:com.adobe.xmp", xmp_packet(secrets.hide_name("xmp")).decode())
     chunks.add(b"pvTe", secrets.hide_number("private_chunk").encode(), after_idat=True)
     exif[ExifTags.Base.ImageDescription] = secrets.hide_number("exif")
-    Image.fromarray(canvas.pixels).save(stream, "PNG", pnginfo=chunks, exif=exif)
+    later = screen(secrets.rng, [secrets.name_span()], colour=True)
+    later.place, later.marks = "animation_frame", [mark for mark in later.marks if mark.is_identifier]
+    profile = _named_profile(secrets.hide_number("colour_profile", "utf16"))
+    animation = {"save_all": True, "append_images": [Image.fromarray(later.pixels)]}
+    Image.fromarray(canvas.pixels).save(stream, "PNG", pnginfo=chunks, exif=exif, icc_profile=profile, **animation)
     payload = stream.getvalue() + secrets.hide_number("trailing_bytes").encode()
-    return secrets.file("capture.png", payload, "raster", [canvas])
+    return secrets.file("capture.png", payload, "raster", [canvas, later])
+
+
+def _named_profile(name: str) -> bytes:
+    """sRGB under another name, and without the time at which it was made."""
+    profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
+    profile[_PROFILE_DATE] = struct.pack(">6H", 2000, 1, 1, 0, 0, 0)
+    usual = "sRGB built-in"
+    return bytes(profile).replace(usual.encode("utf-16-be"), name.ljust(len(usual)).encode("utf-16-be"))
 
 
 def _as_stored(shown: NDArray[Any], orientation: int) -> NDArray[Any]:

@@ -84,7 +84,7 @@ class Secrets:
         return VisionAsset(payload=payload, kind=kind, name=name), key
 
     def stray_file(self) -> File:
-        note = f"Transfer log\nsent 1 of 1 for {self.hide_name('stray_file')}\n"
+        note = f"Transfer log\nsent 1 of 1 for {self.hide_name('text_file')}\n"
         return self.file("transfer.txt", note.encode(), "other")
 
     def _fresh(self, draw: Callable[[], str]) -> str:
