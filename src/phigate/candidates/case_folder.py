@@ -1,12 +1,12 @@
 """A case laid out on disk for a tool that works on files, and the gathering of all that the tool wrote there."""
 
 import json
-from collections.abc import Container
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from phigate.candidates.exports import DECISION_FILE, can_share_folder, output_of, read_decision
 from phigate.candidates.inputs import main_assets
-from phigate.candidates.listing import Listing
+from phigate.candidates.listing import Listing, unused_name
 from phigate.model.exchange import CandidateFailure, VisionInput, VisionOutput
 from phigate.model.payloads import Payload, chunks, write_payload
 
@@ -25,7 +25,7 @@ class CaseFolder:
         self.input_dir = root / _INPUTS
         self.output_dir = root / _OUTPUTS
         self.request_file = root / _REQUEST
-        self.names = _distinct_names(request)
+        self.names = distinct_names([asset.name for asset in request.assets])
         needed = {id(asset) for asset in main_assets(request)}
         self.optional = {
             name for name, asset in zip(self.names, request.assets, strict=True) if id(asset) not in needed
@@ -57,7 +57,7 @@ class CaseFolder:
         files: dict[str, Payload] = {}
         for name, payload in found.files.items():
             if is_export(name, payload):
-                files[_unused(_export_name(name, home), files)] = payload
+                files[unused_name(_export_name(name, home), files)] = payload
         other_names = [_export_name(name, home) for name in found.other_names if name not in self._our_folders]
         return output_of(Listing(files, other_names, failure or found.failure))
 
@@ -66,13 +66,9 @@ def _export_name(name: str, home: str) -> str:
     return name.removeprefix(home) if name.startswith(home) else f"{_ELSEWHERE}/{name}"
 
 
-def _unused(name: str, taken: Container[str]) -> str:
-    return _unused(f"_{name}", taken) if name in taken else name
-
-
-def _distinct_names(request: VisionInput) -> list[str]:
+def distinct_names(given: Iterable[str]) -> list[str]:
     """The assets' own names, numbered if they clash, as those built in memory do."""
-    names = [str(PurePosixPath(asset.name)) for asset in request.assets]
+    names = [str(PurePosixPath(name)) for name in given]
     if can_share_folder(names):
         return names
     return [f"{number}-{name}" for number, name in enumerate(names, start=1)]

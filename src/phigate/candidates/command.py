@@ -19,9 +19,9 @@ from phigate.model.provenance import ReleaseProvenance
 class CommandCandidate(FileTool):
     """Meant for a `Worker`, which hides its output and holds on to the processes that it leaves behind."""
 
-    def __init__(self, command: str, *, timeout_s: float, models: Path | None = None) -> None:
-        self._line = CommandLine.parse(command)
-        self._timeout_s = min(timeout_s, threading.TIMEOUT_MAX)
+    def __init__(self, command: str, *, timeout_s: float, models: Path | None = None, batch: bool = False) -> None:
+        self._line = CommandLine.parse(command, batch=batch)
+        self._timeout_s = timeout_s
         self.in_place = self._line.in_place
         self.last_elapsed_s = 0.0
         self.provenance = ReleaseProvenance.from_files(
@@ -34,10 +34,15 @@ class CommandCandidate(FileTool):
         failure = None
         # After a crash the other files are still tried, since their exports may leak.
         for name, arguments in self._invocations(case):
-            failure = self._run_once(arguments, may_refuse=name in case.optional) or failure
+            failure = self._run_once(arguments, self._timeout_s, may_refuse=name in case.optional) or failure
             if failure == "candidate_timeout":
                 break
         return failure
+
+    def run_batch(self, input_dir: Path, output_dir: Path, cases: int) -> CandidateFailure | None:
+        self.last_elapsed_s = 0.0
+        arguments = self._line.filled({"input_dir": input_dir, "output_dir": output_dir})
+        return self._run_once(arguments, self._timeout_s * cases, may_refuse=False)
 
     def _invocations(self, case: CaseFolder) -> Iterator[tuple[str | None, list[str]]]:
         paths = {"input_dir": case.input_dir, "output_dir": case.output_dir, "request": case.request_file}
@@ -48,7 +53,7 @@ class CommandCandidate(FileTool):
             output = {"output": case.output_file(name)} if "output" in self._line.placeholders else {}
             yield name, self._line.filled(paths | output | {"input": case.input_dir / name})
 
-    def _run_once(self, arguments: list[str], *, may_refuse: bool) -> CandidateFailure | None:
+    def _run_once(self, arguments: list[str], timeout_s: float, *, may_refuse: bool) -> CandidateFailure | None:
         started = time.perf_counter()
         try:
             tool = subprocess.Popen(arguments, stdin=subprocess.DEVNULL, process_group=0)
@@ -56,7 +61,7 @@ class CommandCandidate(FileTool):
             traceback.print_exc()
             return "candidate_crashed"
         # A timer, because `wait(timeout)` polls, which would add up to 50 ms to each measurement.
-        timer = threading.Timer(self._timeout_s, end_group, [tool.pid])
+        timer = threading.Timer(min(timeout_s, threading.TIMEOUT_MAX), end_group, [tool.pid])
         timer.start()
         try:
             status = tool.wait()
@@ -66,7 +71,7 @@ class CommandCandidate(FileTool):
             end_group(tool.pid)
             end_adopted()
         self.last_elapsed_s += elapsed_s
-        if elapsed_s >= self._timeout_s:
+        if elapsed_s >= timeout_s:
             return "candidate_timeout"
         if status < 0 or (status > 0 and not may_refuse):  # below zero, a signal ended it
             print(f"phigate: the command ended with status {status}", file=sys.stderr)

@@ -28,8 +28,19 @@ class CommandLine:
     placeholders: frozenset[str]
 
     @classmethod
-    def parse(cls, command: str) -> Self:
+    def parse(cls, command: str, *, batch: bool = False) -> Self:
         """Split as a shell would, and refuse a command that no case could run."""
+        if not batch:
+            return cls._parse(command)
+        try:
+            line = cls._parse(command)
+        except VisionGateError as error:
+            raise VisionGateError(str(error).replace("--command", "--batch").replace("{input} or ", "")) from None
+        require(line.placeholders <= {"input_dir", "output_dir"}, "--batch takes only {input_dir} and {output_dir}")
+        return line
+
+    @classmethod
+    def _parse(cls, command: str) -> Self:
         arguments = tuple(os.path.expanduser(argument) for argument in _split(command))  # noqa: PTH111, keeps "./"
         placeholders = frozenset(name for argument in arguments for name in _PLACEHOLDER.findall(argument))
         executable = _find_program(arguments[0])

@@ -87,7 +87,7 @@ def write_exports(case_folder: Path, output: VisionOutput) -> None:
         (case_folder / name).mkdir(parents=True, exist_ok=True)
     for number, file in enumerate(output.side_files, start=1):
         if file.origin in _SIDE_FOLDERS:
-            write_payload(case_folder / _storable(f"{_SIDE_FOLDERS[file.origin]}/{number}/{file.name}"), file.payload)
+            write_payload(case_folder / storable_name(f"{_SIDE_FOLDERS[file.origin]}/{number}/{file.name}"), file.payload)
     decision: dict[str, object] = {"hold": output.structural_hold} if output.decides_holds else {}
     if output.abstained:
         decision["abstain"] = True
@@ -103,8 +103,8 @@ def stored_form(output: VisionOutput) -> VisionOutput:
     Names that clash, or that would be read back in another order, move into numbered folders. Names with no
     contents become empty folders.
     """
-    names = [_storable(name) for name in output.names] or _neutral_names(output.pages)
-    other_names = sorted({_storable(name) for name in output.other_names})
+    names = [storable_name(name) for name in output.names] or _neutral_names(output.pages)
+    other_names = sorted({storable_name(name) for name in output.other_names})
     ours = [DECISION_FILE, *_SIDE_FOLDERS.values()]
     if names != sorted(names, key=reading_order) or not can_share_folder([*names, *other_names, *ours]):
         numbered = [f"{number}/{name}" for number, name in enumerate([*names, *other_names], start=1)]
@@ -128,7 +128,7 @@ def _neutral_names(pages: Sequence[Payload]) -> list[str]:
     return [f"export-{number}{_SUFFIXES.get(sniff(page), '.bin')}" for number, page in enumerate(pages, start=1)]
 
 
-def _storable(name: str) -> str:
+def storable_name(name: str) -> str:
     """The name itself if a file system takes it, and otherwise its words, as folders."""
     parts = [part for part in name.replace("\0", " ").split("/") if part not in {"", ".", ".."}] or ["unnamed"]
     short = [piece for part in parts for piece in _split_long(part)]

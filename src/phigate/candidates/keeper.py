@@ -17,13 +17,13 @@ from phigate.candidates.scratch import remove_folder
 _PARENT_CHECK_S = 0.2
 
 
-def main(channel_fd: int, parent: int, scratch: str) -> None:
+def main(channel_fd: int, parent: int, scratch: str, isolated: bool) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core file would hold the inputs
     adopt_orphans()
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})  # until there is a worker to end
     worker = os.fork()
     if worker == 0:
-        _work(channel_fd)
+        _work(channel_fd, isolated)
     else:
         os.close(channel_fd)
         _keep(worker, parent)
@@ -31,12 +31,12 @@ def main(channel_fd: int, parent: int, scratch: str) -> None:
         os._exit(0)
 
 
-def _work(channel_fd: int) -> None:
+def _work(channel_fd: int, isolated: bool) -> None:
     os.setpgid(0, 0)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # a pool ignores it, and tools would inherit that
     signal.pthread_sigmask(signal.SIG_SETMASK, set())
     os.set_inheritable(channel_fd, False)
-    network = leave_network()
+    network = leave_network() if isolated else "declared"
     die_with_parent()
     adopt_orphans()
     from phigate.candidates.serve import serve  # only now: its imports may start threads

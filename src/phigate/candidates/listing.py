@@ -3,6 +3,8 @@
 import os
 import re
 import stat
+from collections.abc import Container, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -36,8 +38,32 @@ class Listing:
             listing.fail("unreadable_export")
         return listing
 
+    def add(self, files: Mapping[str, Path]) -> None:
+        """Add files of a folder that many cases share. Each path ends in its name."""
+        walk = _Walk(Path(), self, loaded_bytes=sum(len(payload) for payload in self.files.values()))
+        for name, path in files.items():
+            walk.root = path.parents[name.count("/")]
+            walk.take(path, depth=0)
+
     def fail(self, failure: CandidateFailure) -> None:
         self.failure = self.failure or failure
+
+
+def leaves(path: Path) -> Iterator[Path]:
+    """All that lies at or under a path, but the folders that have something in them. No link is followed."""
+    waiting = [path]
+    while waiting:
+        path = waiting.pop()
+        inside = []
+        with suppress(OSError):
+            inside = list(path.iterdir()) if stat.S_ISDIR(path.lstat().st_mode) else []
+        waiting += sorted(inside, key=lambda each: reading_order(each.name), reverse=True)
+        if not inside:
+            yield path
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    return unused_name(f"_{name}", taken) if name in taken else name
 
 
 def reading_order(name: str) -> tuple[list[list[str | tuple[int, str]]], str]:
@@ -63,10 +89,13 @@ class _Walk:
         if not names and depth:
             self.listing.other_names.append(self._name(folder))
         for name in sorted(names, key=reading_order):
-            try:
-                self._take(folder / name, depth)
-            except OSError:
-                self._leave(folder / name, "unreadable_export")
+            self.take(folder / name, depth)
+
+    def take(self, path: Path, depth: int) -> None:
+        try:
+            self._take(path, depth)
+        except OSError:
+            self._leave(path, "unreadable_export")
 
     def _names_in(self, folder: Path) -> list[str]:
         names = []
@@ -93,7 +122,7 @@ class _Walk:
         elif not stat.S_ISREG(status.st_mode):
             self._leave(path, "linked_export")
         elif self._fits(status.st_size):
-            self.listing.files[self._name(path)] = read_payload(path)
+            self.listing.files[unused_name(self._name(path), self.listing.files)] = read_payload(path)
         else:
             self._leave(path, "over_limit")
 

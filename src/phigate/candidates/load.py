@@ -36,7 +36,7 @@ def load_candidate(spec: CandidateSpec, *, threads: int = 1) -> VisionCandidate:
 def _build(spec: CandidateSpec, threads: int) -> Any:
     if spec.command is not None:
         _refuse_unused(spec, taken={"models"})
-        return CommandCandidate(spec.command, timeout_s=spec.timeout_s, models=spec.models)
+        return CommandCandidate(spec.command, timeout_s=spec.timeout_s, models=spec.models, batch=spec.batch)
     name = spec.name or DEFAULT_CANDIDATE
     found = _import_object(name) if ":" in name else find_registered(name, show_errors=True)
     if inspect.isclass(found) or _is_factory(found):

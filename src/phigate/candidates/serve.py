@@ -6,6 +6,7 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from phigate.candidates.call import call_candidate
@@ -15,7 +16,7 @@ from phigate.candidates.isolation import Network
 from phigate.candidates.load import load_candidate
 from phigate.candidates.spec import CandidateSpec
 from phigate.model.errors import Unavailable, VisionGateError
-from phigate.model.exchange import VisionCandidate, VisionInput, VisionOutput
+from phigate.model.exchange import CandidateFailure, VisionCandidate, VisionInput, VisionOutput
 from phigate.model.provenance import ReleaseProvenance
 
 
@@ -71,6 +72,16 @@ def current_provenance() -> ReleaseProvenance:
 def load(spec: CandidateSpec, threads: int) -> Ready:
     _Loaded.candidate = load_candidate(spec, threads=threads)
     return Ready(os.getpid(), _Loaded.network, current_provenance())
+
+
+def edits_in_place() -> bool:
+    return bool(_Loaded.candidate.in_place)
+
+
+def run_batch(input_dir: Path, output_dir: Path, cases: int) -> tuple[CandidateFailure | None, float]:
+    """How the command failed, if it did, and the seconds that it took."""
+    command: CommandCandidate = _Loaded.candidate
+    return command.run_batch(input_dir, output_dir, cases), command.last_elapsed_s
 
 
 def process(request: VisionInput) -> tuple[VisionOutput, float]:

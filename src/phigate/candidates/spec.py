@@ -4,10 +4,11 @@ import re
 import shlex
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field
 
-from phigate.model.record import Flag, PositiveAmount, Record, require
+from phigate.model.record import Flag, PositiveAmount, Record, added_later, require
 from phigate.model.tiers import DeviceTier
 
 DEFAULT_CANDIDATE = "reference"
@@ -28,6 +29,10 @@ class CandidateSpec(Record):
     webgpu: Flag = False
     # For one call: of a command, or of a candidate on a case.
     timeout_s: PositiveAmount = DEFAULT_TIMEOUT_S
+    # The command is called once, for all the cases.
+    batch: Flag = added_later(False)
+    # With "host" the candidate stays on this machine's network.
+    network: Literal["none", "host"] = added_later("none")
 
     def __post_init__(self) -> None:
         require(self.name is None or self.command is None, "give a candidate's name or --command, not both")

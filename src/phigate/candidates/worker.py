@@ -111,7 +111,7 @@ class Worker:
 
     def _start(self) -> None:
         started = time.perf_counter()
-        self._process = _Process(self._threads, self._show_output)
+        self._process = _Process(self._threads, self._show_output, isolated=self.spec.network == "none")
         timeout_s = max(self.spec.timeout_s, _LEAST_LOAD_TIMEOUT_S)
         try:
             self._pid, self.network, self.provenance = self._load(timeout_s)
@@ -138,11 +138,11 @@ class Worker:
 class _Process:
     """One life of a worker: its keeper, its channel and its temporary folder."""
 
-    def __init__(self, threads: int, show_output: bool) -> None:
+    def __init__(self, threads: int, show_output: bool, *, isolated: bool) -> None:
         scratch = self.scratch = private_folder()
         ours, theirs = socket.socketpair()
         self._channel = Channel(ours)
-        boot = [[str(folder) for folder in sys.path], theirs.fileno(), os.getpid(), str(scratch)]
+        boot = [[str(folder) for folder in sys.path], theirs.fileno(), os.getpid(), str(scratch), isolated]
         output = 2 if show_output else subprocess.DEVNULL  # stderr for both, which leaves stdout to the summary
         settings = {"TMPDIR": str(scratch), "ORT_DISABLE_TELEMETRY": "1"} | dict.fromkeys(_THREAD_CAPS, str(threads))
         with theirs:

@@ -11,7 +11,7 @@ from phigate.cli.corpus_options import CorpusOptions, Formats, Tracks
 
 def score(
     corpus: Annotated[Path, Parameter(help="The corpus folder.")],
-    exports: Annotated[Path, Parameter(help="A folder that holds, for each case, a folder of what the tool wrote.")],
+    exports: Annotated[Path, Parameter(help="What the tool wrote: a folder for each case, or any other layout.")],
     /,
     *,
     name: options.Name = None,

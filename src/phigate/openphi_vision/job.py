@@ -3,12 +3,14 @@
 import errno
 import shutil
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import NamedTuple
+from functools import cached_property
+from itertools import islice
 
-from phigate.candidates.exports import read_exports, stored_form, write_exports
-from phigate.candidates.leftovers import Leftovers
+from phigate.candidates.exports import stored_form, write_exports
+from phigate.candidates.found import Found, read_unpaired
+from phigate.candidates.leftovers import Leftover, Leftovers
 from phigate.candidates.spec import CandidateSpec
 from phigate.candidates.worker import Worker
 from phigate.model.cases import VisionCase
@@ -18,12 +20,14 @@ from phigate.model.record import Amount, Count, Record
 from phigate.openphi_vision.assemble import harness_digest
 from phigate.openphi_vision.judge import Judge
 from phigate.openphi_vision.report import CaseResult
-from phigate.openphi_vision.run_folder import Setup
-from phigate.openphi_vision.side_files import leaks_by_file
+from phigate.openphi_vision.run_folder import RunFolder, Setup
+from phigate.openphi_vision.side_files import leaking
 from phigate.oracle.assess import Assessment
 from phigate.pool import Lost, judging_seconds, time_limit
 
 _FULL_BELOW_BYTES = 16 * 2**20
+_LEFTOVERS_AT_ONCE = 32
+_LEFTOVERS_KEPT = 4
 
 
 class Finished(Record):
@@ -36,10 +40,11 @@ class Finished(Record):
     pages: Count
 
 
-class Order(NamedTuple):
-    index: int  # type: ignore[assignment]
+@dataclass(frozen=True)
+class Order:
+    index: int
     # Where its exports are, if they were made before the run.
-    found: Path | None = None
+    found: Found | None = None
     # False when a finished case is tried again.
     store: bool = True
 
@@ -67,8 +72,8 @@ class Job:
     judge: Judge
     # The candidate to run, or what is known of the tool whose exports are already made.
     origin: CandidateSpec | Setup
-    # Where exports are stored, if this process shares a disk with the run folder.
-    exports: Path | None
+    # None if this process shares no disk with it.
+    folder: RunFolder | None
     timeout_s: float
     show_output: bool = False
     _running: tuple[Leftovers, Worker] | None = None
@@ -82,14 +87,14 @@ class Job:
 
     def do_case(self, order: Order) -> Outcome:
         case = self.judge.corpus.case(order.index)
-        output, seconds = (read_exports(order.found), None) if order.found else self._process(case)
+        output, seconds = (order.found.read(), None) if order.found else self._process(case)
         output = stored_form(output)
-        folder = self.exports / case.id if self.exports and order.store else None
+        folder = self.folder.exports / case.id if self.folder and order.store else None
         if folder:
             write_exports(folder, output)
         with time_limit(judging_limit(case, self.timeout_s)):
-            left = self._leaking_leftovers(case)
-            output = replace(output, side_files=(*output.side_files, *left))
+            left = self._leaking_leftovers(case, order.found)
+            output = replace(output, side_files=(*output.side_files, *left, *self._unpaired))
             if folder and left:
                 write_exports(folder, VisionOutput(side_files=left))
             result = self.judge.judge(case, output)
@@ -110,20 +115,34 @@ class Job:
             raise OSError(errno.ENOSPC, "No space left in the temporary folder")
         return output, None if output.failure or output.abstained else worker.last_elapsed_s
 
-    def _leaking_leftovers(self, case: VisionCase) -> tuple[SideFile, ...]:
-        """The others are not kept: they may be any of the user's own files."""
-        if not self._running:
-            return ()
-        leftovers, worker = self._running
-        leaking = []
-        for leftover in leftovers.changes(worker.temporary_folder):
-            # A new file with only another case's values may be that case's, which is still running beside this one.
-            others = None if leftover.is_new else self.judge.others
-            if (file := leftover.read()) and any(leaks_by_file(case, [file], self.judge.policy, others)):
-                leaking.append(file)
-        return tuple(leaking)
+    def _leaking_leftovers(self, case: VisionCase, found: Found | None) -> tuple[SideFile, ...]:
+        """A few that prove the leak. Those that hold nothing are not kept: they may be any of the user's own files."""
+        changes = found.leftovers if found else []
+        if self._running:
+            changes = self._running[0].changes(self._running[1].temporary_folder)
+        # A new file with only another case's values may be that case's, which is still running beside this one.
+        groups = (
+            ([change for change in changes if change.is_new], None),
+            ([change for change in changes if not change.is_new], self.judge.others),
+        )
+        files = (
+            file
+            for group, others in groups
+            for start in range(0, len(group), _LEFTOVERS_AT_ONCE)
+            for file in leaking(case, _read(group[start : start + _LEFTOVERS_AT_ONCE]), self.judge.policy, others)
+        )
+        return tuple(islice(files, _LEFTOVERS_KEPT))
+
+    @cached_property
+    def _unpaired(self) -> tuple[SideFile, ...]:
+        return read_unpaired(self.folder.unpaired) if self.folder else ()
 
     def _started(self, spec: CandidateSpec) -> tuple[Leftovers, Worker]:
         if not self._running:
-            self._running = Leftovers(filter(None, [self.exports])), Worker(spec, show_output=self.show_output)
+            ours = [self.folder.exports] if self.folder else []
+            self._running = Leftovers(ours), Worker(spec, show_output=self.show_output)
         return self._running
+
+
+def _read(leftovers: Iterable[Leftover]) -> list[SideFile]:
+    return [file for leftover in leftovers if (file := leftover.read())]

@@ -43,6 +43,7 @@ def run_openphi_vision(
     corpus = CaseList(tuple(cases))
     require(all(isinstance(case, VisionCase) for case in corpus.cases), "cases: must all be VisionCase records")
     require(isinstance(policy, VisionGatePolicy), "policy: must be a VisionGatePolicy")
+    policy = policy.with_known_kinds()
     provenance = _declared_provenance(candidate)
 
     def require_unchanged() -> None:

@@ -76,6 +76,9 @@ class Task(ABC, Generic[Row, AnyReport]):
     def report(self, rows: Iterator[Row], *, interrupted: bool) -> AnyReport:
         """Report on the rows, which come in the order of their indexes. It may be called before `prepare`."""
 
+    def close(self) -> None:
+        """Called when the pool has ended, however the run went, and before the last report."""
+
 
 @dataclass(frozen=True)
 class Ending(Generic[AnyReport]):
@@ -133,6 +136,8 @@ def execute(
         if not begun:
             raise
         stopped_by = error
+    finally:
+        task.close()
     report = task.report(folder.rows(task.row_type), interrupted=stopped_by is not None)
     folder.write_report(report)
     return Ending(report, stopped_by)

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from phigate.candidates.exports import read_exports, write_exports
+from phigate.candidates.scratch import remove_folder
 from phigate.candidates.spec import DEFAULT_TIMEOUT_S, CandidateSpec
+from phigate.candidates.whole_corpus import Delivery, WholeCorpusTool
 from phigate.model.cases import Corpus
 from phigate.model.digests import digest_json
 from phigate.model.exchange import VisionOutput
-from phigate.model.litter import has_litter_name
 from phigate.model.provenance import ReleaseProvenance
 from phigate.model.record import require
 from phigate.model.tiers import DeviceTier
@@ -18,10 +19,12 @@ from phigate.openphi_vision.assemble import build_report, harness_digest
 from phigate.openphi_vision.job import Finished, Job, Order, Outcome, judge_lost
 from phigate.openphi_vision.judge import Judge
 from phigate.openphi_vision.loop import Task
+from phigate.openphi_vision.pairing import Inputs
 from phigate.openphi_vision.policy import VisionGatePolicy
 from phigate.openphi_vision.report import CaseResult, VisionReport
 from phigate.openphi_vision.run_folder import Manifest, RunFolder, Setup
 from phigate.openphi_vision.source import CorpusSource
+from phigate.openphi_vision.unsorted import Sorter, lay_out_inputs
 from phigate.pool import Lost, Pool, Progress
 
 _NOT_KNOWN = digest_json("exports made elsewhere")
@@ -39,8 +42,8 @@ class Plan:
     corpus: Corpus
     # With its required tracks spelled out.
     policy: VisionGatePolicy
-    # The candidate to run, or a folder of exports made elsewhere.
-    origin: CandidateSpec | Path
+    # The candidate to run on each case, a tool to run on them all, or a folder of exports made elsewhere.
+    origin: CandidateSpec | WholeCorpusTool | Path
     jobs: int | None = None
     scheduler: str | None = None
     show_output: bool = False
@@ -56,30 +59,24 @@ class Run(Task[Finished, VisionReport]):
     row_type = Finished
 
     def __init__(self, plan: Plan, folder: RunFolder) -> None:
+        require(not isinstance(plan.origin, Path) or plan.origin.is_dir(), "the exports folder does not exist")
         self.seconds_per_page: float | None = None
         self._plan = plan
         self._folder = folder
         self._judge = Judge(plan.corpus, plan.policy)
         self._fingerprint = plan.corpus.fingerprint
-        exported: set[str] = set()
-        if isinstance(plan.origin, Path):
-            require(plan.origin.is_dir(), "the exports folder does not exist")
-            exported = {name for name in os.listdir(plan.origin) if not has_litter_name(name)}  # noqa: PTH208
-        entries = plan.corpus.entries
-        # Exports that lie outside the scope are judged all the same: a leak there is still a leak.
-        self._wanted = [i for i, entry in enumerate(entries) if plan.policy.requires(entry) or entry.id in exported]
-        self._unclaimed = len(exported - {entry.id for entry in entries})
+        self._wanted = [index for index, entry in enumerate(plan.corpus.entries) if plan.policy.requires(entry)]
+        self._tool = None if isinstance(plan.origin, CandidateSpec | Path) else plan.origin
+        # Copies of the inputs, and what a tool made of them all, until it is sorted into cases.
+        self._scratch = folder.path / ".scratch"
+        self._sorter: Sorter | None = None
+        self._tool_seconds: float | None = None
         self.most_jobs = max(1, len(self._wanted))
 
     def job(self, shared_disk: bool) -> Job:
         plan = self._plan
-        origin: CandidateSpec | Setup
-        if isinstance(plan.origin, Path):
-            provenance = ReleaseProvenance(**dict.fromkeys(ReleaseProvenance.__annotations__, _NOT_KNOWN))
-            origin = Setup(provenance=provenance, network_isolation="unknown", harness_digest=harness_digest())
-        else:
-            origin = plan.origin
-        return Job(self._judge, origin, self._folder.exports if shared_disk else None, plan.timeout_s, plan.show_output)
+        origin = plan.origin if isinstance(plan.origin, CandidateSpec) else self._setup_of_exports()
+        return Job(self._judge, origin, self._folder if shared_disk else None, plan.timeout_s, plan.show_output)
 
     def inputs(self) -> Iterable[Path]:
         origin = self._plan.origin
@@ -87,11 +84,11 @@ class Run(Task[Finished, VisionReport]):
 
     def manifest(self, setup: Setup) -> Manifest:
         plan, self._setup = self._plan, setup
-        spec = None if isinstance(plan.origin, Path) else plan.origin
+        tool = None if isinstance(plan.origin, Path) else plan.origin
         earlier = self._folder.manifest().name if self._folder.started else None
         return Manifest(
-            candidate=spec.label if spec else "exports",
-            name=plan.name or earlier or (spec.tool_name if spec else None),
+            candidate=tool.label if tool else "exports",
+            name=plan.name or earlier or (tool.tool_name if tool else None),
             setup=setup,
             policy_digest=plan.policy.digest,
             corpus=plan.source.recorded(plan.corpus).with_paths(
@@ -103,13 +100,16 @@ class Run(Task[Finished, VisionReport]):
         )
 
     def prepare(self, pool: Pool[Job], progress: Progress) -> Sequence[int]:
+        if not isinstance(self._plan.origin, CandidateSpec):
+            # The exports of one call can't be continued by another's.
+            self._folder.start_over()
+            self._sort_exports(pool, progress)
         self._folder.exports.mkdir(exist_ok=True)
         self._discard_unjudged(self._folder.rows(Finished))
         return self._wanted
 
     def item(self, index: int) -> Order:
-        origin = self._plan.origin
-        return Order(index, origin / self._plan.corpus.entries[index].id if isinstance(origin, Path) else None)
+        return Order(index, self._sorter and self._sorter.found(index))
 
     def accept(self, index: int, result: Outcome | Lost) -> Finished:
         folder = self._folder.exports / self._plan.corpus.entries[index].id
@@ -130,7 +130,7 @@ class Run(Task[Finished, VisionReport]):
         return earlier.pages > 0 and not earlier.result.failure
 
     def repeated_item(self, index: int) -> Order:
-        return self.item(index)._replace(store=False)
+        return Order(index, store=False)
 
     def same_verdict(self, earlier: Finished, again: Outcome | Lost) -> bool:
         return not isinstance(again, Lost) and same_verdicts(earlier.result, again.finished.result)
@@ -140,6 +140,8 @@ class Run(Task[Finished, VisionReport]):
         self._discard_unjudged(finished)
         if timed := [(row.seconds, row.pages) for row in finished if row.seconds is not None]:
             self.seconds_per_page = sum(seconds for seconds, _ in timed) / sum(pages for _, pages in timed)
+        elif self._tool_seconds and not interrupted:
+            self.seconds_per_page = self._tool_seconds / max(sum(row.pages for row in finished), 1)
         return build_report(
             [row.result for row in finished],
             self._plan.corpus,
@@ -148,9 +150,37 @@ class Run(Task[Finished, VisionReport]):
             expected_cases=len(self._wanted),
             fingerprint=self._fingerprint,
             interrupted=interrupted,
-            unclaimed_exports=self._unclaimed,
+            unclaimed_exports=self._sorter.uncleared if self._sorter else 0,
             network_isolation=self._setup.network_isolation,
         )
+
+    def close(self) -> None:
+        if self._tool:
+            self._tool.close()
+        remove_folder(self._scratch)
+
+    def _setup_of_exports(self) -> Setup:
+        unknown = ReleaseProvenance(**dict.fromkeys(ReleaseProvenance.__annotations__, _NOT_KNOWN))
+        provenance, isolation = self._tool.start() if self._tool else (unknown, "unknown")
+        return Setup(provenance=provenance, network_isolation=isolation, harness_digest=harness_digest())
+
+    def _sort_exports(self, pool: Pool[Job], progress: Progress) -> None:
+        remove_folder(self._scratch)
+        self._scratch.mkdir(mode=0o700)
+        origin, entries, inputs = self._plan.origin, self._plan.corpus.entries, Inputs(self._scratch / "inputs")
+        if self._tool:
+            lay_out_inputs(inputs, self._wanted, pool, progress)
+            (self._scratch / "tool").mkdir()
+            cases = {entries[index].id: inputs.case_folder(index) for index in self._wanted}
+            delivery = self._tool.deliver(cases, self._scratch / "tool", progress)
+        else:
+            assert isinstance(origin, Path)
+            delivery = Delivery(origin)
+        self._tool_seconds = delivery.seconds
+        self._sorter = Sorter(entries, delivery, inputs)
+        self._sorter.sort(pool, progress, self._folder.unpaired)
+        # Exports that lie outside the scope are judged all the same: a leak there is still a leak.
+        self._wanted = sorted({*self._wanted, *self._sorter.exported})
 
     def _discard_unjudged(self, finished: Iterable[Finished]) -> None:
         """Remove what unfinished cases left, so that every export in the folder has been judged."""

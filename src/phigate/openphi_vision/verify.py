@@ -1,11 +1,12 @@
 """Checking a run folder against itself and its corpus. A digest shows an edit; it is not a signature."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from phigate.candidates.exports import read_exports
+from phigate.candidates.found import read_unpaired
 from phigate.candidates.spec import DEFAULT_TIMEOUT_S
 from phigate.model.cases import Corpus
 from phigate.model.digests import digest_bytes
@@ -87,7 +88,7 @@ def _check_report(written: dict[str, Any], report: VisionReport) -> Verification
     rebuilt = rebuild_report(report)
     left_out: dict[str, Any] = {"cases": True, "report_digest": True, "gates": {"__all__": {"sentence"}}}
     if not _is_ours(report):
-        left_out |= _FROM_GATES
+        left_out |= _FROM_GATES | {"coverage": True}
         found.add(_check_gates(report, rebuilt))
     stated, derived = report.to_json(exclude=left_out), rebuilt.to_json(exclude=left_out)
     keys = stated.keys() | derived.keys() if _is_ours(report) else stated.keys() & written.keys()
@@ -152,14 +153,14 @@ def _export_problem(row: CaseResult, output: VisionOutput) -> str | None:
 @dataclass(frozen=True)
 class _Recheck:
     judge: Judge
-    exports: Path
+    folder: RunFolder
     timeout_s: float
     same_harness: bool
     same_cases: bool
 
     def check(self, item: tuple[int | None, CaseResult]) -> Verification:
         index, row = item
-        output = read_exports(self.exports / row.id)
+        output = read_exports(self.folder.exports / row.id)
         if problem := _export_problem(row, output):
             return Verification([problem])
         if any(finding.code == Lost.TIMED_OUT.value for finding in row.findings):
@@ -170,7 +171,8 @@ class _Recheck:
         if not case or case.request.digest != row.input_digest:
             return Verification(not_repeated={"this version makes other inputs for them": [row.id]})
         with time_limit(judging_limit(case, self.timeout_s)):
-            again = self.judge.judge(case, output)
+            side_files = *output.side_files, *read_unpaired(self.folder.unpaired)
+            again = self.judge.judge(case, replace(output, side_files=side_files))
         if self.same_harness:
             return Verification([] if again == row else [f"case {row.id}: its row is not what its exports give"])
         if same_verdicts(again, row):
@@ -199,7 +201,7 @@ def _check_cases(
     if same_cases and not (report.interrupted or required <= {row.id for row in report.cases}):
         found.problems.append("the report's cases are not those of the corpus")
     timeout_s = folder.manifest().timeout_s or DEFAULT_TIMEOUT_S
-    recheck = _Recheck(Judge(corpus, report.policy), folder.exports, timeout_s, _is_ours(report), same_cases)
+    recheck = _Recheck(Judge(corpus, report.policy), folder, timeout_s, _is_ours(report), same_cases)
     with ProcessPool(recheck, max(1, min(jobs or default_jobs(), len(report.cases)))) as pool:
         items = ((indexes.get(row.id), row) for row in report.cases)
         results = {row.id: result for (_, row), result in pool.map(_Recheck.check, items)}

@@ -16,9 +16,8 @@ def show_verification(found: Verification, report: Mapping[str, Any]) -> None:
         screen.print("NOT VERIFIED", style=f"bold {TONES['fail']}")
     else:
         verdict = "passed" if report["passed"] else "did not pass"
-        screen.print(
-            f"VERIFIED: the folder is intact, and its report follows from its files. The run {verdict}.", style="bold"
-        )
+        follows = "" if found.not_repeated or found.changes else ", and its report follows from its files"
+        screen.print(f"VERIFIED: the folder is intact{follows}. The run {verdict}.", style="bold")
         screen.print(f"report_digest {report['report_digest']}")
     for reason, cases in found.not_repeated.items():
         screen.print(f"\nVerdicts that could not be repeated, because {reason}: {len(cases):,}", style=TONES["open"])

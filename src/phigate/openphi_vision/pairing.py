@@ -1,0 +1,141 @@
+"""The work of a pool's processes before any case is judged: laying out the inputs, and telling whose a file is."""
+
+import os
+import stat
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from phigate.candidates.case_folder import distinct_names
+from phigate.candidates.exports import storable_name
+from phigate.candidates.listing import unused_name
+from phigate.formats.contents import Contents
+from phigate.formats.read import read_contents, unpack
+from phigate.model.litter import is_litter
+from phigate.model.payloads import chunks, read_payload, write_payload
+from phigate.openphi_vision.job import Job
+from phigate.oracle.assess import problem_findings
+from phigate.oracle.matching.by_content import Matched, Matcher, Signature, describe
+from phigate.oracle.text.decoding import strings_in
+from phigate.oracle.text.passages import Passage, Spot
+from phigate.pool import judging_seconds, time_limit
+
+# A manifest or an index may speak of many cases, whichever it is most like.
+_ABOUT_MANY = {"text", "unknown", "dicomdir"}
+# An input's number in the index is its case's index times this, plus its own.
+INPUTS_PER_CASE = 2**20
+_MOST_BYTES_TIMED = 2**32
+_OVERLAP_BYTES = 4096
+
+
+class Identified(NamedTuple):
+    """What a file is, as far as sorting it goes."""
+
+    # The numbers of the inputs that it was made from, and of those that would do as well as the first.
+    originals: tuple[int, ...] = ()
+    twins: tuple[int, ...] = ()
+    # The indexes of the cases whose unique values it holds.
+    mentions: frozenset[int] = frozenset()
+    about_many: bool = False
+    is_archive: bool = False
+    has_pictures: bool = False
+    # If no case finds its values there, nothing else in it can fail a run.
+    can_be_cleared: bool = False
+    size: int = 0
+
+    @property
+    def cases(self) -> set[int]:
+        return {number // INPUTS_PER_CASE for number in self.originals}
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A copy of the inputs, which no tool is given, and the index of their contents."""
+
+    folder: Path
+
+    @property
+    def index(self) -> Path:
+        return self.folder / "index.sqlite"
+
+    def case_folder(self, index: int) -> Path:
+        return self.folder / str(index) / "files"
+
+    def lay_out(self, job: Job, index: int) -> list[tuple[int, Signature]]:
+        """Write a case's files, and describe each under its number."""
+        assets = job.judge.corpus.case(index).request.assets
+        names = distinct_names([asset.name for asset in assets])
+        for name, asset in zip(names, assets, strict=True):
+            write_payload(self.case_folder(index) / name, asset.payload)
+        self._names_file(index).write_bytes(b"\0".join(map(os.fsencode, names)))
+        signatures = (describe(read_contents(asset.payload), asset.name) for asset in assets)
+        return list(enumerate(signatures, index * INPUTS_PER_CASE))
+
+    def load(self, number: int) -> Contents:
+        index, position = divmod(number, INPUTS_PER_CASE)
+        name = os.fsdecode(self._names_file(index).read_bytes().split(b"\0")[position])
+        return read_contents(read_payload(self.case_folder(index) / name))
+
+    def identify(self, job: Job, file: tuple[str, Path]) -> Identified:
+        name, path = file
+        try:
+            mode = path.lstat().st_mode
+            if not stat.S_ISREG(mode):  # a link is never followed
+                return Identified(about_many=True, can_be_cleared=stat.S_ISDIR(mode))
+            payload = read_payload(path)
+        except OSError:
+            return Identified()
+        with time_limit(judging_seconds(job.timeout_s, 1, min(len(payload), _MOST_BYTES_TIMED))):
+            contents, litter = read_contents(payload), is_litter(name, payload)
+            about_many = litter or (contents.format in _ABOUT_MANY and not contents.planes)
+            matched = Matched() if about_many or not self.index.exists() else _matcher(self).match(contents, name)
+            return Identified(
+                matched.originals,
+                matched.twins,
+                mentions=frozenset() if matched.originals else _mentions(job, contents, name),
+                about_many=about_many,
+                is_archive=contents.format == "archive",
+                has_pictures=bool(contents.planes),
+                can_be_cleared=litter or (about_many and not any(problem_findings([contents], job.judge.policy))),
+                size=len(payload),
+            )
+
+    def unpack(self, job: Job, file: tuple[str, Path]) -> dict[str, Path] | None:
+        """Write out an archive's members, and its own text as one more. None if it holds anything else."""
+        payload, files = read_payload(file[1]), {}
+        with time_limit(judging_seconds(job.timeout_s, 1, min(len(payload), _MOST_BYTES_TIMED))):
+            for member in unpack(file[0], payload):
+                name, data = member.name, member.payload
+                if member.contents.format == "archive":
+                    if member.contents.planes or any(problem_findings([member.contents], job.judge.policy)):
+                        return None
+                    name, data = f"{name}/archive.txt", "\n".join(_texts(member.contents)).encode(errors="replace")
+                name = storable_name(name)
+                # Each in a folder of its own, since members may have one name.
+                path = Path(tempfile.mkdtemp(dir=self.folder), name := unused_name(name, files))
+                write_payload(path, data)
+                files[name] = path
+        return files
+
+    def _names_file(self, index: int) -> Path:
+        return self.folder / str(index) / "names"
+
+
+@lru_cache(1)
+def _matcher(inputs: Inputs) -> Matcher:
+    return Matcher(inputs.index, inputs.load)
+
+
+def _texts(contents: Contents) -> Iterator[str]:
+    yield from (text.value for text in contents.texts)
+    for blob in contents.blobs:
+        yield from (strings_in(chunk, wide="") for chunk in chunks(blob.data, overlap=_OVERLAP_BYTES))
+
+
+def _mentions(job: Job, contents: Contents, name: str) -> frozenset[int]:
+    passages = [Passage(text, Spot(None, "stray_file")) for text in dict.fromkeys([name, *_texts(contents)])]
+    others = job.judge.others
+    return frozenset(others.owner_index(marker) for _, marker in others.markers_in(passages))
