@@ -87,7 +87,9 @@ def write_exports(case_folder: Path, output: VisionOutput) -> None:
         (case_folder / name).mkdir(parents=True, exist_ok=True)
     for number, file in enumerate(output.side_files, start=1):
         if file.origin in _SIDE_FOLDERS:
-            write_payload(case_folder / storable_name(f"{_SIDE_FOLDERS[file.origin]}/{number}/{file.name}"), file.payload)
+            write_payload(
+                case_folder / storable_name(f"{_SIDE_FOLDERS[file.origin]}/{number}/{file.name}"), file.payload
+            )
     decision: dict[str, object] = {"hold": output.structural_hold} if output.decides_holds else {}
     if output.abstained:
         decision["abstain"] = True

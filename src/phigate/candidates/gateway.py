@@ -139,7 +139,9 @@ class Gateway:
         entity.add_supported_context(Verification)
         handlers: Any = [(pynetdicom.evt.EVT_C_STORE, store), (pynetdicom.evt.EVT_PDU_RECV, count_packet)]
         try:
-            entity.start_server((self._address.listen_host, self._address.listen_port or 0), False, evt_handlers=handlers)
+            entity.start_server(
+                (self._address.listen_host, self._address.listen_port or 0), False, evt_handlers=handlers
+            )
         except OSError as error:
             raise VisionGateError(f"--dicom-from: that port can't be listened on ({error.strerror})") from None
         try:

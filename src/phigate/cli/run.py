@@ -50,7 +50,7 @@ def run(
     /,
     *,
     tool: CandidateOptions = CandidateOptions(),
-    deployment: DeploymentOptions = DeploymentOptions(),  # noqa: B008
+    deployment: DeploymentOptions = DeploymentOptions(),
     corpus: options.CorpusFolder = None,
     cases: CorpusOptions = CorpusOptions(),
     name: options.Name = None,

@@ -105,7 +105,7 @@ class Inputs:
 
     def unpack(self, job: Job, file: tuple[str, Path]) -> dict[str, Path] | None:
         """Write out an archive's members, and its own text as one more. None if it holds anything else."""
-        payload, files = read_payload(file[1]), {}
+        payload, files = read_payload(file[1]), dict[str, Path]()
         with time_limit(judging_seconds(job.timeout_s, 1, min(len(payload), _MOST_BYTES_TIMED))):
             for member in unpack(file[0], payload):
                 name, data = member.name, member.payload

@@ -109,7 +109,7 @@ class Run(Task[Finished, VisionReport]):
         return self._wanted
 
     def item(self, index: int) -> Order:
-        return Order(index, self._sorter and self._sorter.found(index))
+        return Order(index, self._sorter.found(index) if self._sorter else None)
 
     def accept(self, index: int, result: Outcome | Lost) -> Finished:
         folder = self._folder.exports / self._plan.corpus.entries[index].id

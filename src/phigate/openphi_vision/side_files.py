@@ -25,12 +25,22 @@ _STANDARD_UIDS = b"1.2.840.10008."
 _HEADER_BYTES = 2**16
 
 
-def side_findings(case: VisionCase, side_files: Sequence[SideFile], rules: OracleRules, others: OtherCases, output: VisionOutput | None = None) -> Iterator[Finding]:
+def side_findings(
+    case: VisionCase,
+    side_files: Sequence[SideFile],
+    rules: OracleRules,
+    others: OtherCases,
+    output: VisionOutput | None = None,
+) -> Iterator[Finding]:
     """Only a leak counts: such a file need be in no known format, and is no part of the case's utility."""
     for origin, detail in _DETAILS.items():
         if not (files := [file for file in side_files if file.origin == origin]):
             continue
-        leaks = _unpaired_leaks(case, files, output or VisionOutput(), rules) if origin == "unpaired" else _leaks(case, files, rules, others)
+        leaks = (
+            _unpaired_leaks(case, files, output or VisionOutput(), rules)
+            if origin == "unpaired"
+            else _leaks(case, files, rules, others)
+        )
         for leak in leaks:
             code = "left_behind" if origin == "left_behind" else leak.code
             yield replace(leak, code=code, export=None, plane=None, box=None, detail=detail)
@@ -59,7 +69,9 @@ def _leaks(case: VisionCase, files: Sequence[SideFile], rules: OracleRules, othe
     return [finding for finding in assess(case, output, rules=rules, others=others).findings if finding.leaks]
 
 
-def _unpaired_leaks(case: VisionCase, files: Sequence[SideFile], output: VisionOutput, rules: OracleRules) -> list[Finding]:
+def _unpaired_leaks(
+    case: VisionCase, files: Sequence[SideFile], output: VisionOutput, rules: OracleRules
+) -> list[Finding]:
     """Every case searches these files for its own values.
 
     Among a manifest's many shifted dates, one is often another patient's true date by chance. So dates do not count

@@ -152,7 +152,11 @@ class Sorter:
         size = pictures = 0
         for name in sorted(files, key=lambda name: (not files[name].mentions, not files[name].can_be_cleared)):
             file = files[name]
-            if size + file.size <= MOST_UNPAIRED_BYTES and pictures + file.has_pictures <= MOST_UNPAIRED_PICTURES and len(chosen) < MOST_UNPAIRED_FILES:
+            if (
+                size + file.size <= MOST_UNPAIRED_BYTES
+                and pictures + file.has_pictures <= MOST_UNPAIRED_PICTURES
+                and len(chosen) < MOST_UNPAIRED_FILES
+            ):
                 chosen.append(name)
                 size, pictures = size + file.size, pictures + file.has_pictures
             for index in file.mentions:  # it is judged even if it is out of scope
