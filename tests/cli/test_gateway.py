@@ -13,7 +13,7 @@ import pytest
 from support.control_runs import report_in
 
 from benchmarks.with_orthanc import find_orthanc
-from phigate.candidates.gateway_address import GatewayAddress
+from phigate.candidates.gateway.address import GatewayAddress
 from phigate.candidates.isolation import isolation_obstacle
 
 pynetdicom = pytest.importorskip("pynetdicom")
@@ -22,7 +22,7 @@ CASES = ("--suite", "controls", "--cases-per-track", "3", "--jobs", "1")
 
 @pytest.fixture(autouse=True)
 def _short_wait(monkeypatch):
-    monkeypatch.setattr("phigate.candidates.gateway.SETTLE_S", 0.2)
+    monkeypatch.setattr("phigate.candidates.gateway.sending.SETTLE_S", 0.2)
 
 
 def free_port():
@@ -145,7 +145,9 @@ def test_a_corpus_that_may_be_real_never_leaves_this_machine(phigate, monkeypatc
     key = json.loads(Path("c/answers.json").read_text())
     Path("c/answers.json").write_text(json.dumps(key | {"synthetic": False}))
     # Whatever the guard does, nothing is opened.
-    monkeypatch.setattr("phigate.candidates.gateway.Gateway", lambda *_, **__: pytest.fail("the guard let it through"))
+    monkeypatch.setattr(
+        "phigate.candidates.gateway.sending.Gateway", lambda *_, **__: pytest.fail("the guard let it through")
+    )
     done = phigate("run", "--corpus", "c", "--dicom-to", "PACS@192.0.2.1:104", "--dicom-from", 11112)
     assert done.status == 2
     assert "only to a loopback address" in done.text
@@ -162,7 +164,9 @@ def test_a_corpus_that_may_be_real_never_leaves_this_machine(phigate, monkeypatc
     ],
 )
 def test_gateway_options_that_cannot_work_are_refused(phigate, monkeypatch, arguments, cause):
-    monkeypatch.setattr("phigate.candidates.gateway.Gateway", lambda *_, **__: pytest.fail("it was not refused"))
+    monkeypatch.setattr(
+        "phigate.candidates.gateway.sending.Gateway", lambda *_, **__: pytest.fail("it was not refused")
+    )
     done = phigate("run", *arguments.split(), *CASES)
     assert done.status == 2
     assert cause in done.text

@@ -84,6 +84,8 @@ def test_a_watch_tells_each_change_once_and_skips_other_runs(tmp_path, monkeypat
     with RunFolder(tmp_path / "other").locked():
         (tmp_path / "other/export").write_text("x")
         assert [(c.name, c.is_new) for c in watch.changes()] == [("here/a/b/log", False), ("here/new/empty", True)]
+        (tmp_path / "other/run.json").touch()
+        (tmp_path / "other/journal.jsonl").touch()
     assert watch.changes() == []
     (tmp_path / "new/empty/late").touch()
     assert [change.name for change in watch.changes()] == ["here/new/empty/late"]

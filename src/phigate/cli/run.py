@@ -1,6 +1,7 @@
 """`phigate run`"""
 
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -9,10 +10,10 @@ from cyclopts import Parameter
 from phigate.cli import options
 from phigate.cli.corpus_options import CorpusOptions, open_corpus
 from phigate.cli.options import CandidateOptions
-from phigate.model.errors import VisionGateError
+from phigate.model.errors import VisionGateError, install_hint
 
 if TYPE_CHECKING:
-    from phigate.candidates.gateway_address import GatewayAddress
+    from phigate.candidates.gateway.address import GatewayAddress
     from phigate.candidates.spec import CandidateSpec
 
 
@@ -30,7 +31,7 @@ class DeploymentOptions:
     collect: Annotated[Path | None, Parameter(help="The folder in which the gateway writes its exports.")] = None
 
     def choose(self, tool: CandidateOptions, candidate: str | None) -> "CandidateSpec | GatewayAddress":
-        from phigate.candidates.gateway_address import GatewayAddress
+        from phigate.candidates.gateway.address import GatewayAddress
 
         if self.dicom_to is None and (self.dicom_from is not None or self.collect):
             raise VisionGateError("--dicom-from and --collect go with --dicom-to")
@@ -63,7 +64,7 @@ def run(
     show_pictures: options.ShowPictures = False,
 ) -> int:
     from phigate.candidates.batch import Batch
-    from phigate.candidates.gateway_address import GatewayAddress
+    from phigate.candidates.gateway.address import GatewayAddress
     from phigate.candidates.whole_corpus import WholeCorpusTool
     from phigate.cli.judging import judge_and_report
     from phigate.model.folders import require_outside
@@ -82,7 +83,8 @@ def run(
         require(source.formats == ("dicom",), "--dicom-to sends only DICOM; leave out --formats")
         require_outside(folder.path, filter(None, [chosen.collect]), role="the run folder")
         chosen.require_allowed(synthetic=opened.synthetic)
-        from phigate.candidates.gateway import Gateway  # pynetdicom is an extra
+        require(find_spec("pynetdicom"), f"--dicom-to needs pynetdicom; {install_hint('gateway')}")
+        from phigate.candidates.gateway.sending import Gateway
 
         origin = Gateway(chosen, timeout_s=tool.timeout)
     else:

@@ -1,34 +1,25 @@
 """A DICOM gateway as the candidate: inputs go to it by C-STORE, and exports come back by C-STORE or in a folder."""
 
 import itertools
-import shutil
-import stat
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Literal
 
 import pydicom
+import pynetdicom
 from pydicom.uid import DeflatedExplicitVRLittleEndian, ExplicitVRLittleEndian, ImplicitVRLittleEndian
+from pynetdicom.status import code_to_category
 
-from phigate.candidates.gateway_address import GatewayAddress
-from phigate.candidates.leftovers import FolderWatch
+from phigate.candidates.gateway.address import GatewayAddress
+from phigate.candidates.gateway.arrivals import Arrivals, collecting, is_object, listening
 from phigate.candidates.listing import reading_order
 from phigate.candidates.whole_corpus import Delivery
 from phigate.formats.quiet import quietly
-from phigate.formats.read import sniff
-from phigate.model.errors import Unavailable, VisionGateError, install_hint
 from phigate.model.exchange import CandidateFailure
 from phigate.model.provenance import ReleaseProvenance
 from phigate.pool import Progress
-
-try:
-    import pynetdicom
-    from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
-    from pynetdicom.status import code_to_category
-except ImportError:
-    raise Unavailable(f"--dicom-to needs pynetdicom; {install_hint('gateway')}") from None
 
 OUR_TITLE = "PHIGATE"
 # Once as many objects have come back as were taken, this is how long any more are waited for.
@@ -37,12 +28,7 @@ _POLL_S = 0.1
 _MOST_CONTEXTS = 128
 # After this many cases in a row got no answer, the others are not made to wait for theirs.
 _MOST_UNANSWERED = 3
-_OUT_OF_RESOURCES = 0xA700
 _PDU_BYTES = 2**17
-_HEAD_BYTES = 1024
-
-# Gives how many objects have come back, and a value that changes whenever anything comes.
-_Arrivals = Callable[[], tuple[int, object]]
 
 
 class Gateway:
@@ -61,8 +47,7 @@ class Gateway:
     def deliver(self, cases: Mapping[str, Path], scratch: Path, progress: Progress) -> Delivery:
         failures: dict[str, CandidateFailure] = dict.fromkeys(cases, "gateway_failed")
         taken = unanswered = 0
-        collect = self._address.collect
-        with _collecting(collect, scratch) if collect else self._listening(scratch) as arrivals:
+        with self._arrivals(scratch) as arrivals:
             for done, (case_id, folder) in enumerate(cases.items()):
                 progress(done, len(cases))
                 started = time.monotonic()
@@ -112,44 +97,13 @@ class Gateway:
             if link.is_established:  # as on Ctrl-C
                 link.abort()
 
-    @contextmanager
-    def _listening(self, folder: Path) -> Iterator[_Arrivals]:
-        """Take any object from any AE, in the first transfer syntax offered, and store its bytes as they came."""
-        numbers, stored, errors = itertools.count(1), [], []
+    def _arrivals(self, scratch: Path) -> AbstractContextManager[Arrivals]:
+        address = self._address
+        if address.collect:
+            return collecting(address.collect, scratch)
+        return listening(self._entity(), (address.listen_host, address.listen_port or 0), scratch)
 
-        def store(event: Any) -> int:
-            try:
-                stored.append((folder / f"received-{next(numbers)}.dcm").write_bytes(event.encoded_dataset()))
-            except OSError as error:
-                errors.append(error)
-                return _OUT_OF_RESOURCES
-            return 0
-
-        def arrivals() -> tuple[int, object]:
-            if errors:
-                raise errors[0]
-            return len(stored), packets[0]
-
-        def count_packet(_: object) -> None:
-            packets[0] += 1
-
-        packets = [0]
-        pynetdicom._config.UNRESTRICTED_STORAGE_SERVICE = True  # its documented settings module
-        entity = self._entity()
-        entity.add_supported_context(Verification)
-        handlers: Any = [(pynetdicom.evt.EVT_C_STORE, store), (pynetdicom.evt.EVT_PDU_RECV, count_packet)]
-        try:
-            entity.start_server(
-                (self._address.listen_host, self._address.listen_port or 0), False, evt_handlers=handlers
-            )
-        except OSError as error:
-            raise VisionGateError(f"--dicom-from: that port can't be listened on ({error.strerror})") from None
-        try:
-            yield arrivals
-        finally:
-            entity.shutdown()
-
-    def _wait(self, arrivals: _Arrivals, expected: int) -> None:
+    def _wait(self, arrivals: Arrivals, expected: int) -> None:
         """Until the gateway has been quiet for long enough. One that never is gets a timeout for each object."""
         started = quiet_since = time.monotonic()
         seen = arrivals()
@@ -162,45 +116,9 @@ class Gateway:
                 seen, quiet_since = now, time.monotonic()
 
 
-@contextmanager
-def _collecting(folder: Path, copies: Path) -> Iterator[_Arrivals]:
-    """What lay in the folder before is not this run's: an earlier export must not stand in for a missing one."""
-    watch = FolderWatch(folder, "")
-    written: dict[Path, bool] = {}
-    changes = [0]
-
-    def arrivals() -> tuple[int, object]:
-        for change in watch.changes():
-            changes[0] += 1
-            written[change.path] = _is_object(change.path)
-        return sum(is_object and path.exists() for path, is_object in written.items()), changes[0]
-
-    try:
-        yield arrivals
-        arrivals()
-    finally:
-        watch.close()
-    for path in written:
-        copy = copies / path.relative_to(folder)
-        with suppress(FileNotFoundError):  # a file that was renamed once it was whole
-            if stat.S_ISDIR(path.lstat().st_mode):
-                copy.mkdir(parents=True, exist_ok=True)
-                continue
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, copy, follow_symlinks=False)
-
-
-def _is_object(path: Path) -> bool:
-    with suppress(OSError):
-        if stat.S_ISREG(path.lstat().st_mode):
-            with path.open("rb") as stream:
-                return sniff(stream.read(_HEAD_BYTES)) == "dicom"
-    return False
-
-
 def _objects_in(folder: Path) -> list[pydicom.Dataset]:
     """A DICOMDIR or a note is no object that can be stored."""
-    paths = sorted(filter(_is_object, folder.rglob("*")), key=lambda path: reading_order(path.as_posix()))
+    paths = sorted(filter(is_object, folder.rglob("*")), key=lambda path: reading_order(path.as_posix()))
     with quietly():
         objects: list[pydicom.Dataset] = [pydicom.dcmread(path, force=True) for path in paths]
     for item in objects:
