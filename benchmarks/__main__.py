@@ -6,7 +6,18 @@ from importlib import import_module
 
 from phigate.cli.app import use_one_thread
 
-NAMES = ("formats", "corpus", "oracle", "scaling", "reference", "tiers", "edge_health", "commands", "large_runs")
+NAMES = (
+    "formats",
+    "corpus",
+    "oracle",
+    "chance",
+    "scaling",
+    "reference",
+    "tiers",
+    "edge_health",
+    "commands",
+    "large_runs",
+)
 
 
 def main() -> int:

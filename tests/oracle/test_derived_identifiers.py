@@ -180,6 +180,10 @@ def test_an_age_over_89_is_found_in_free_text(text, is_leak):
     assert bool(leaked({COMMENTS: text}, case=case)) == is_leak
 
 
+def test_the_root_of_a_random_uid_is_not_the_25th_of_february():
+    assert not leaked({UID: "2.25.198840857769848725701338719669122622348"}, case=case_of(header(born="19880225")))
+
+
 def test_each_export_is_blamed_on_one_input():
     found = findings({NAME: "Smith^John"}, {NAME: "Smith^John"}, case=case_of(header(), header()))
     assert sorted((finding.export, finding.asset) for finding in found) == [(0, 0), (1, 1)]

@@ -37,7 +37,9 @@ _DAY_FIRST = re.compile(rf"(?<!\d)(?={_DAY}{_JOIN}{_MONTH}{_JOIN}{_YEAR})")
 _MONTH_FIRST = re.compile(rf"(?={_MONTH}{_JOIN}(?:{_DAY}(?!\d)|(\d\d)){_JOIN}{_YEAR})")
 _YEAR_FIRST = re.compile(rf"(?<!\d)(?=(\d{{4}}){_JOIN}{_MONTH}{_JOIN}(\d\d?))")
 _GAP = r"(?:\s?[-./:_,^年月년월–]\s?|\s)"
-_WITH_CENTURY = re.compile(rf"(?<!\d)(?=(\d{{4}}){_GAP}(\d\d?){_GAP}(\d\d?)|(\d\d?){_GAP}(\d\d?){_GAP}(\d{{4}}))")
+_WITH_CENTURY = re.compile(
+    rf"(?<!\d)(?=(?:(\d{{4}}){_GAP}(\d\d?){_GAP}(\d\d?)|(\d\d?){_GAP}(\d\d?){_GAP}(\d{{4}}))(?:\d{{4}}|\d{{6}})?(?!\d))"
+)
 # With no century, 1.4.21 is a version and 10:11:12 is a time.
 _NO_CENTURY = re.compile(r"(?<!\d)(?=(\d\d?)([-/_])(\d\d?)\2(\d\d?)(?!\d)|(?<!\d\.)(\d\d)\.(\d\d)\.(\d\d)(?!\.?\d))")
 # Eight digits, alone or before a time of day.

@@ -38,7 +38,7 @@ class DerivedValues:
             yield Derivation(form.value, spot, form.detail, "text_derived" if form.detail else "text_found")
         if tokens := hash_like_tokens(passages):
             found = self._hashes.find(tokens, chance * _SHARE_FOR_HASHES)
-            yield from (Derivation(value, spot, detail) for value, detail, spot in found)
+            yield from (Derivation(value, spot, "an unsalted hash") for value, spot in found)
         for passage in passages:
             if passage.decoded and passage.spot.role in {Role.TEXT, Role.PERSON}:
                 yield from self._initials_with_a_birth_date(passage)

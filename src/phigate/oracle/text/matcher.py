@@ -18,6 +18,7 @@ _STAND_INS = ("John Doe", "Jane Doe", "Doe John", "Doe Jane")
 _AGE = re.compile(r"(?<![\w.])(\d{2,3})\W?(?:y|yo|yrs?|years?|ans|anos)\b|\b(?:aged?|edad)\W{0,4}(\d{2,3})\b")
 # Safe Harbor lets all ages from here up be given as one.
 _AGE_CAP = 90
+_TWO_DIGITS = re.compile(r"\d\d")
 
 
 class Matcher:
@@ -87,7 +88,9 @@ class Matcher:
 
     def _dates(self, passage: Passage) -> set[date]:
         role = passage.spot.role
-        if not self._by_day or (role is Role.NUMBER and len(passage.words) > 1):
+        if not (self._by_day and _TWO_DIGITS.search(passage.folded)) or (
+            role is Role.NUMBER and len(passage.words) > 1
+        ):
             return set()
         if role is Role.DATE and (days := compact_dates(passage.folded)):
             return days & self._by_day.keys()

@@ -103,11 +103,11 @@ class Passage:
 
 @lru_cache(maxsize=8192)
 def _role(path: str) -> Role:
-    from pydicom.datadict import dictionary_has_tag, dictionary_VR  # a job with no DICOM never loads it
+    from phigate.formats.dicom.dictionary import standard_vr  # a job with no DICOM never loads pydicom
 
     tag = path_tags(path)[-1]
     if tag in _CODE_VALUES:
         return Role.NUMBER
     if tag in _CATALOGUE_TEXTS:
         return Role.TERM
-    return _ROLE_BY_VR.get(dictionary_VR(tag), Role.TEXT) if dictionary_has_tag(tag) else Role.TEXT
+    return _ROLE_BY_VR.get(standard_vr(tag) or "", Role.TEXT)

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from phigate.formats.contents import Blob, Text
 from phigate.model.cases import VisionCase
@@ -48,7 +48,7 @@ class TextSearch:
         passages = [Passage(spelling, spot) for text, spot in distinct for spelling in {text, unescaped(text)}]
         for text, spot in distinct:
             if spot.role not in {Role.NUMBER, Role.DATE, Role.UID} or re.search("[A-Za-z]", text):
-                passages += (Passage(hidden, spot, decoded=False) for hidden in encoded_strings(text, wide=self._wide))
+                passages += (Passage(hidden, spot, decoded=False) for hidden in _hidden_in(text, self._wide))
         return self._search(passages)
 
     def in_blobs(self, blobs: Iterable[Blob], export: int) -> Iterator[Finding]:
@@ -157,6 +157,16 @@ class TextSearch:
             if len(literal := value.text.encode(errors="replace").lower()) >= LONG:
                 literals[literal].append(value)
         return literals
+
+
+@lru_cache(maxsize=4096)
+def _remembered(text: str, wide: str) -> list[str]:
+    return [hidden for hidden in encoded_strings(text, wide=wide) if hidden]
+
+
+def _hidden_in(text: str, wide: str) -> Iterable[str]:
+    """Most short strings recur in every file of a study."""
+    return _remembered(text, wide) if len(text) < _OVERLAP_BYTES else encoded_strings(text, wide=wide)
 
 
 def _planted_at(target: Target, spot: Spot) -> bool:
