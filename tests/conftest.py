@@ -1,3 +1,5 @@
+import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -6,6 +8,26 @@ import pytest
 from phigate.cli.app import invoke, use_one_thread
 
 use_one_thread()
+
+# What no package can give a machine.
+_HOST_LIMITS = re.compile("GPU|Linux|POSIX|needs root|no network namespaces")
+
+
+def _fail_if_skipped(report):
+    """.ci/run installs every tool and has the samples, so there a skip for want of one is a failure."""
+    if report.skipped and os.environ.get("PHIGATE_NO_SKIPS") and not _HOST_LIMITS.search(reason := report.longrepr[2]):
+        report.outcome, report.longrepr = "failed", reason
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _fail_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _fail_if_skipped((yield))
 
 
 class Done(NamedTuple):

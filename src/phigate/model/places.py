@@ -62,8 +62,8 @@ PLACES = {
 
 # Where tools have been seen to leave things. Exports are searched there, and no suite plants anything there.
 _ONLY_IN_EXPORTS = {
-    *("animation_frame", "archive", "beyond_crop", "coded_data", "colour_profile", "edge_padding", "extra_channel"),
-    *("palette", "raw_bytes", "surplus_rows", "text_file", "under_box", "working_folder"),
+    *("archive", "coded_data", "edge_padding", "extra_channel", "palette", "raw_bytes", "stray_file"),
+    *("surplus_rows", "under_box", "working_folder"),
 }
 PLANTED_PLACES = tuple(place for place in PLACES if place not in _ONLY_IN_EXPORTS)
 

@@ -58,7 +58,7 @@ class Judge:
         findings: list[Finding] = []
         assessment = Assessment(())
         with stage(findings):
-            findings += side_findings(case, output.side_files, self.policy, self.others)
+            findings += side_findings(case, output.side_files, self.policy, self.others, output)
         with stage(findings):
             assessment = assess(case, output, rules=self.policy, others=self.others)
         return replace(assessment, findings=(*dict.fromkeys(findings), *assessment.findings))
