@@ -113,8 +113,8 @@ def test_only_the_first_of_several_dates_shifted():
     case = study_case(CATALOGUE)
     datasets = export_study(case)
     name, source = next(item for item in sources_of(case).items() if "DateOfLastCalibration" in item[1])
-    dates = np.atleast_1d(source.DateOfLastCalibration).tolist()
-    datasets[name].DateOfLastCalibration = [shifted(dates[0], -400), dates[-1]]
+    first, second = source.DateOfLastCalibration
+    datasets[name].DateOfLastCalibration = [shifted(first, -400), second]
     assert counted(judge_study(case, datasets)) == {("text_found", "00181200")}
 
 
