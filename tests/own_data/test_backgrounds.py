@@ -68,8 +68,9 @@ def test_a_dicom_keeps_its_encoding_and_the_key_holds_every_changed_pixel(name, 
 
     planted = DicomGround.planted
 
-    def only_captions(ground, placed, *rest):
-        return planted(ground, [item for item in placed if item.span.kind == "keep"], *rest)
+    def only_captions(ground, layout, *rest):
+        captions = [item for item in layout.placed if item.span.kind == "keep"]
+        return planted(ground, layout._replace(placed=captions), *rest)
 
     monkeypatch.setattr(DicomGround, "planted", only_captions)
     without = main_pixels(case_on(tmp_path, DICOM).request.assets[0].payload)
@@ -82,7 +83,8 @@ def test_a_dicom_keeps_its_encoding_and_the_key_holds_every_changed_pixel(name, 
 @pytest.mark.parametrize("suite", ["clinical", "hard", "containers"])
 @pytest.mark.parametrize("track", [DICOM, IMAGE])
 def test_no_header_value_or_file_name_is_carried_over(suite, track, tmp_path):
-    source = dicom_bytes(GREY, PatientName="Quillfeather^Ada", InstitutionName="Quillfeather", Modality="QUILLFEATHER")
+    anywhere = ("InstitutionName", "Modality", "BodyPartExamined", "SoftwareVersions", "ReceiveCoilName", "ImageType")
+    source = dicom_bytes(GREY, PatientName="Quillfeather^Ada", **dict.fromkeys(anywhere, "QUILLFEATHER"))
     (tmp_path / "quillfeather.dcm").write_bytes(source)
     case = case_on(tmp_path, track, suite)
     carried = b"".join(asset.payload + asset.name.encode() for asset in case.request.assets).lower()
@@ -137,6 +139,7 @@ def test_unusable_files_are_listed_with_true_reasons_and_the_rest_go_on(tmp_path
         (tmp_path / name).write_bytes(payload)
     backgrounds, skipped = Backgrounds.scan(tmp_path)
     assert backgrounds.tracks == (IMAGE,)
+    assert GeneratedCorpus(tracks=[IMAGE], backgrounds=backgrounds).skipped_files == 5
     assert [path.name for path, _ in skipped] == [name for name, (_, reason) in files.items() if reason]
     assert all(reason.startswith(files[path.name][1]) for path, reason in skipped)
 
@@ -165,6 +168,9 @@ def test_every_sample_works_or_is_too_small(samples, folder, track):
         assert_all_leak_when_copied(case)
         if track == DICOM:
             assert_same_encoding(file.path.read_bytes(), case.request.assets[0].payload)
+            ours, theirs = pydicom.dcmread(io.BytesIO(case.request.assets[0].payload)), pydicom.dcmread(file.path)
+            for keyword in ("SOPClassUID", "ManufacturerModelName", "PixelSpacing", "RescaleIntercept", "WindowCenter"):
+                assert ours.get(keyword) == theirs.get(keyword)
 
 
 def test_a_masked_label_and_overview_are_clean(tmp_path):

@@ -1,4 +1,4 @@
-"""Planting identifiers on the user's own clean images."""
+"""Planting identifiers on the user's own images."""
 
 from phigate.corpus.backgrounds.collection import Backgrounds
 

@@ -1,18 +1,21 @@
 """One case of a suite, drawn on one background."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from phigate.corpus.backgrounds.content import Content
+from phigate.corpus.backgrounds.existing_text import cover, find_printed
 from phigate.corpus.backgrounds.pictures import main_planes, shown, tissue_patch
-from phigate.corpus.backgrounds.planting import BLACK_AND_WHITE, Placed, lay_out, plant
-from phigate.corpus.canvas import Canvas, Span, fitted
+from phigate.corpus.backgrounds.planting import BLACK_AND_WHITE
+from phigate.corpus.canvas import Canvas, fitted
 from phigate.corpus.lettering import SANS, Pen, Symbology
-from phigate.corpus.people import make_patient
 from phigate.corpus.recipe import CaseRecipe
 from phigate.corpus.suites.containers.secrets import File, Secrets
-from phigate.formats.contents import Contents
+from phigate.formats.contents import Contents, Plane
 from phigate.model.cases import VisionCase
 from phigate.model.payloads import Payload
 from phigate.model.tracks import VisionTrack
@@ -28,71 +31,70 @@ class BackgroundCase:
         self._recipe, self._rng = recipe, recipe.rng("background")
         self._native = recipe.suite == "containers"
         self._secrets = Secrets(recipe)
-        self._patient = make_patient(self._rng, recipe.language, recipe.marker)
 
     def draw(self, payload: Payload, contents: Contents) -> VisionCase:
+        planes = main_planes(contents)
         if contents.pyramid is not None:
             files = self._slide(tissue_patch(contents.pyramid, self._rng))
         elif self._recipe.track == VisionTrack.DICOM:
-            files = [self._dicom(payload, contents)]
+            files = [self._dicom(payload, planes)]
         else:
-            files = [self._image(shown(main_planes(contents)[0]))]
+            files = [self._image(shown(planes[0]), _modality(payload) if contents.format == "dicom" else "")]
         return self._recipe.case(files, languages=[self._recipe.language])
 
-    def _image(self, pixels: NDArray[Any]) -> File:
+    def _image(self, pixels: NDArray[Any], modality: str) -> File:
+        content = Content(self._recipe, self._secrets, modality)
         if not self._native:
-            return self._planted(pixels).png("image.png")
+            return _planted(pixels, content).png("image.png")
         from phigate.corpus.suites.containers.photos import jpeg_file
 
         whole_blocks = pixels[: pixels.shape[0] // 8 * 8, : pixels.shape[1] // 8 * 8]
-        return jpeg_file(self._recipe.index, self._planted(np.ascontiguousarray(whole_blocks)), self._secrets)
+        return jpeg_file(self._recipe.index, _planted(np.ascontiguousarray(whole_blocks), content), self._secrets)
 
-    def _dicom(self, payload: Payload, contents: Contents) -> File:
-        from phigate.corpus.backgrounds.dicom import DicomGround
-        from phigate.corpus.dicom_file import encode_dataset, header_identifiers
+    def _dicom(self, payload: Payload, planes: Sequence[Plane]) -> File:
+        from phigate.corpus.backgrounds.dicom import DicomGround, frames_to_use
+        from phigate.corpus.dicom_file import attribute_texts, encode_dataset, header_identifiers
         from phigate.corpus.suites.containers.dicom_header import add_icon, add_overlay, hide_in_header
 
-        planes, secrets = main_planes(contents), self._secrets
-        placed = self._lay_out(shown(planes[0]))
-        patient = None if self._native else self._patient
-        dataset, canvases = DicomGround.read(payload, planes).planted(placed, patient, self._rng)
+        ground, used, secrets = DicomGround.read(payload, planes), frames_to_use(planes), self._secrets
+        header_words = " ".join(text for _, _, text in attribute_texts(ground.technical))
+        content = Content(self._recipe, secrets, ground.technical.get("Modality", ""), header_words)
+        layout = content.lay_out(list(map(shown, used)), find_printed([plane.pixels() for plane in used]))
+        dataset, canvases = ground.planted(layout, None if self._native else content.patient, self._rng)
         if self._native:
             hide_in_header(dataset, secrets)
             canvases += [add_icon(dataset, secrets), add_overlay(dataset, secrets)]
-        else:
-            for item in header_identifiers(dataset):
-                secrets.hide(item.place, item.kind, item.text)
-        return secrets.file("image.dcm", encode_dataset(dataset), "dicom", canvases)
+        if "FrameOfReferenceUID" in dataset:
+            secrets.hide("uid", "uid", dataset.FrameOfReferenceUID)
+        asset, key = secrets.file("image.dcm", encode_dataset(dataset), "dicom", canvases)
+        in_header = () if self._native else header_identifiers(dataset)
+        return asset, replace(key, identifiers=key.identifiers + in_header)
 
     def _slide(self, tissue: NDArray[Any]) -> list[File]:
-        if not self._native:
-            return [self._label().png("label.png"), self._planted(tissue).png("overview.png")]
-        from phigate.corpus.suites.containers.slides import slide_file
+        cover(tissue, find_printed([tissue]))
+        if self._native:
+            from phigate.corpus.suites.containers.slides import slide_file
 
-        return [slide_file(self._recipe.index, tissue, self._secrets)]
+            return [slide_file(self._recipe.index, tissue, self._secrets)]
+        content = Content(self._recipe, self._secrets, "SM")
+        (overview,) = content.lay_out([tissue], ()).plant([tissue], BLACK_AND_WHITE)
+        return [self._label(content).png("label.png"), overview.png("overview.png")]
 
-    def _label(self) -> Canvas:
+    def _label(self, content: Content) -> Canvas:
         width, height = _LABEL_SIZE
         canvas = Canvas(np.full((height, width, 3), 246, np.uint8))
         symbology: Symbology = self._rng.choice(("QRCode", "DataMatrix"))
         canvas.barcode(self._recipe.marker, (40, 40), symbology, module_px=6, dark=_LABEL_PEN.colour)
-        for line, span in enumerate(self._spans()[:3]):
+        for line, span in enumerate(content.spans[:3]):
             canvas.write(span, (40, 216 + line * _LABEL_PEN.line_px), fitted([span], _LABEL_PEN, width - 80))
         return canvas
 
-    def _planted(self, pixels: NDArray[Any]) -> Canvas:
-        return plant(pixels, self._lay_out(pixels), BLACK_AND_WHITE)
 
-    def _lay_out(self, view: NDArray[Any]) -> list[Placed]:
-        return lay_out(view, self._spans(), self._rng, hard=self._recipe.suite == "hard")
+def _planted(pixels: NDArray[Any], content: Content) -> Canvas:
+    return content.lay_out([pixels], find_printed([np.atleast_3d(pixels)])).plant([pixels], BLACK_AND_WHITE)[0]
 
-    def _spans(self) -> list[Span]:
-        if self._native:
-            return [self._secrets.number_span(), self._secrets.name_span()]
-        patient = self._patient
-        return [
-            Span(patient.mrn, "mrn"),
-            Span(patient.name.on_screen(self._rng), "name"),
-            Span(patient.spell(patient.born), "birth_date"),
-            Span(patient.institution, "institution"),
-        ]
+
+def _modality(payload: Payload) -> str:
+    from phigate.corpus.backgrounds.dicom import read_header
+
+    return str(read_header(payload).get("Modality", ""))

@@ -1,20 +1,22 @@
 """The usable images in a folder, and which track each one serves."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
 from phigate.corpus.backgrounds.cases import BackgroundCase
+from phigate.corpus.backgrounds.existing_text import shows_text
 from phigate.corpus.backgrounds.pictures import main_planes, tissue_patch
 from phigate.corpus.backgrounds.planting import SMALLEST_SIZE
 from phigate.corpus.recipe import CaseRecipe
 from phigate.corpus.user_images import Skipped, Unusable, list_files, read_file, read_image
 from phigate.formats.contents import Contents, Format, Unreadable
 from phigate.model.cases import VisionCase
-from phigate.model.digests import digest_bytes, digest_json
+from phigate.model.digests import digest_bytes, digest_json, digest_source
 from phigate.model.errors import VisionGateError
 from phigate.model.payloads import Payload
+from phigate.model.provenance import runtime_manifest
 from phigate.model.tracks import VisionTrack
 
 _FORMATS_OF_TRACK: dict[VisionTrack, set[Format]] = {
@@ -35,6 +37,7 @@ class _Background(NamedTuple):
 class Backgrounds:
     # In order of their digests, so that a corpus does not depend on what the files are called.
     files: tuple[_Background, ...] = field(repr=False)
+    skipped_files: int = 0
 
     @classmethod
     def scan(cls, folder: Path) -> tuple["Backgrounds", list[Skipped]]:
@@ -47,11 +50,13 @@ class Backgrounds:
                 skipped.append(Skipped(path, str(error)))
             except Unreadable as error:
                 skipped.append(Skipped(path, f"cannot be read ({error.problem.detail})"))
-        return cls(tuple(sorted(usable))), skipped
+        return cls(tuple(sorted(usable)), len(skipped)), skipped
 
     @property
     def fingerprint(self) -> str:
-        return digest_json([file.digest for file in self.files])
+        # What is covered depends on what the text finder sees.
+        finder = digest_source("text_finder"), runtime_manifest(("onnxruntime", "rapidocr"))
+        return digest_json([[file.digest for file in self.files], *finder])
 
     @property
     def tracks(self) -> tuple[VisionTrack, ...]:
@@ -60,7 +65,9 @@ class Backgrounds:
 
     def make_case(self, recipe: CaseRecipe) -> VisionCase:
         choices = [file for file in self.files if file.format in _FORMATS_OF_TRACK[recipe.track]]
-        background = recipe.deal(choices, "background")
+        # The parts of `full` share one deck, or each would begin with the same few files.
+        suite, index = recipe.taken_by or (recipe.suite, recipe.index)
+        background = replace(recipe, suite=suite, index=index).deal(choices, "background")
         try:
             payload = read_file(background.path)
             if _stamp(background.path) == background.stamp:
@@ -100,14 +107,21 @@ def _stamp(path: Path) -> tuple[int, int]:
 
 
 def _try_dicom(payload: Payload, contents: Contents) -> None:
-    from phigate.corpus.backgrounds.dicom import DicomGround
+    from phigate.corpus.backgrounds.dicom import DicomGround, frames_to_use
 
+    planes = main_planes(contents)
     try:
-        DicomGround.read(payload, main_planes(contents)).try_encoding()
+        ground = DicomGround.read(payload, planes)
+        ground.try_encoding()
     except (Unusable, Unreadable):
         raise
     except Exception as error:  # each codec has its own errors, and their text can quote the header
         cause = type(error).__name__
     else:
+        declared = ground.technical.get("BurnedInAnnotation") == "YES"
+        if declared and not any(shows_text(plane.pixels()) for plane in frames_to_use(planes)):
+            raise Unusable(
+                "says that it has identifying text burned in (BurnedInAnnotation), and none was found to cover"
+            )
         return
     raise Unusable(f"has pixels that cannot be written again in their own encoding ({cause})")

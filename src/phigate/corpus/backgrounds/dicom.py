@@ -1,7 +1,7 @@
-"""A user's DICOM as a background. Its pixels and their encoding are carried over, into a header that is all ours."""
+"""A user's DICOM as a background. Its pixels, their encoding and its technical header go into a new file."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from random import Random
 from typing import Any
 
@@ -13,7 +13,8 @@ from pydicom.dataset import Dataset
 from pydicom.pixels.processing import apply_color_lut
 from pydicom.pixels.utils import pixel_array
 
-from phigate.corpus.backgrounds.planting import Inks, Placed, plant
+from phigate.corpus.backgrounds.planting import Inks, Layout
+from phigate.corpus.backgrounds.technical_header import adopt, technical_attributes
 from phigate.corpus.canvas import Canvas
 from phigate.corpus.dicom_encodings import LOSSY_SYNTAXES, Encoding, set_palette, store_pixels
 from phigate.corpus.dicom_file import encode_dataset, make_dataset
@@ -27,8 +28,8 @@ from phigate.model.places import PIXELS
 
 # Every frame is drawn on, encoded and judged, and a longer clip would test nothing more.
 _MOST_FRAMES = 32
-# Any other value could be free text.
-_MODALITIES = {"CR", "CT", "DX", "ES", "IO", "MG", "MR", "NM", "OCT", "OP", "PT", "PX", "RF", "SM", "US", "XA", "XC"}
+# Past this, fewer frames are used, but never fewer than two: a frame of tomosynthesis has 14 million.
+_MOST_PIXELS = 32_000_000
 _FLOAT_LEVELS = 2**24
 _TRIAL_PX = 64
 
@@ -39,39 +40,35 @@ class DicomGround:
     frames: NDArray[Any]
     encoding: Encoding
     bits_stored: int
-    modality: str
+    technical: Dataset = field(repr=False)
     palette: NDArray[Any] | None
 
     @classmethod
     def read(cls, payload: Payload, planes: Sequence[Plane]) -> "DicomGround":
-        source = as_file(payload)
+        source, header = as_file(payload), read_header(payload)
         with quietly():
-            header = pydicom.dcmread(source, force=True, stop_before_pixels=True)
-            if header.get("BurnedInAnnotation") == "YES":
-                raise Unusable("says that it has identifying text burned in (BurnedInAnnotation); label it instead")
             if header.BitsAllocated == 1:
                 raise Unusable("has one bit for each pixel, which is too few for planted text")
             syntax = header.file_meta.get("TransferSyntaxUID", uid.ImplicitVRLittleEndian)
             encoding = Encoding(syntax, header.PhotometricInterpretation, header.get("PlanarConfiguration") == 1)
             bits_stored = int(header.get("BitsStored") or header.BitsAllocated)
-            modality = next((known for known in _MODALITIES if known == header.get("Modality")), "OT")
-        used = planes[:_MOST_FRAMES]
+            used = frames_to_use(planes)
+            technical = technical_attributes(header, len(used))
         if encoding.photometric != "PALETTE COLOR":
-            return cls(_stored_frames(used, encoding), encoding, bits_stored, modality, None)
+            return cls(_stored_frames(used, encoding), encoding, bits_stored, technical, None)
         indexes = decode_quietly(lambda: np.stack([pixel_array(source, index=plane.frame) for plane in used]), PIXELS)
-        return cls(indexes, encoding, bits_stored, modality, decode_quietly(lambda: _palette(header), PIXELS))
+        return cls(indexes, encoding, bits_stored, technical, decode_quietly(lambda: _palette(header), PIXELS))
 
     def try_encoding(self) -> None:
         """Encode a corner of the first frame, which raises whatever the whole would."""
         corner = replace(self, frames=np.ascontiguousarray(self.frames[:1, :_TRIAL_PX, :_TRIAL_PX]))
-        encode_dataset(corner.planted([], None, Random(0))[0])
+        encode_dataset(corner.planted(Layout(), None, Random(0))[0])
 
-    def planted(self, placed: Sequence[Placed], patient: Patient | None, rng: Random) -> tuple[Dataset, list[Canvas]]:
+    def planted(self, layout: Layout, patient: Patient | None, rng: Random) -> tuple[Dataset, list[Canvas]]:
         """A new dataset with the text on every frame, and the canvases that hold its key."""
         floats = self.frames.dtype.kind == "f"
         frames, low, step = _as_integers(self.frames) if floats else (self.frames.copy(), 0.0, 1.0)
-        inks = self._inks(frames)
-        canvases = [plant(pixels, placed, inks, frame) for frame, pixels in enumerate(frames)]
+        canvases = layout.plant(list(frames), self._inks(frames))
         if self.encoding.syntax in LOSSY_SYNTAXES or self.encoding.photometric == "YBR_FULL_422":
             for canvas in canvases:
                 widen_to_blocks(canvas, halved_chroma=self.encoding.photometric == "YBR_FULL_422")
@@ -79,15 +76,15 @@ class DicomGround:
             frames = (frames * step + low).astype(self.frames.dtype)
         clip = len(frames) > 1
         pixels = frames if clip else frames[0]
-        dataset = make_dataset(pixels, patient, rng, modality=self.modality, bits_stored=self.bits_stored, frames=clip)
+        dataset = make_dataset(pixels, patient, rng, bits_stored=self.bits_stored, frames=clip)
         with quietly():
             store_pixels(dataset, frames, self.encoding)
-        if self.encoding.photometric != "MONOCHROME2":
-            dataset.pop("PresentationLUTShape", None)
         if self.palette is not None:
             set_palette(dataset, self.palette)
         if floats:
             _move_to_float_pixels(dataset)
+        with quietly():
+            adopt(dataset, self.technical, rng, scanner_printed=bool(layout.covered))
         return dataset, canvases
 
     def _inks(self, frames: NDArray[Any]) -> Inks:
@@ -99,6 +96,16 @@ class DicomGround:
         if frames.itemsize == 1 or low == high:
             low, high = 0, 2 ** (min(self.bits_stored, 16) - (frames.dtype.kind == "i")) - 1
         return Inks(high, low) if self.encoding.photometric == "MONOCHROME1" else Inks(low, high)
+
+
+def read_header(payload: Payload) -> Dataset:
+    with quietly():
+        return pydicom.dcmread(as_file(payload), force=True, stop_before_pixels=True)
+
+
+def frames_to_use(planes: Sequence[Plane]) -> Sequence[Plane]:
+    width, height = planes[0].size
+    return planes[: min(_MOST_FRAMES, max(2, _MOST_PIXELS // (width * height)))]
 
 
 def _stored_frames(planes: Sequence[Plane], encoding: Encoding) -> NDArray[Any]:

@@ -1,28 +1,33 @@
 """Where text goes on a picture that we did not draw, and drawing it there in the picture's own values."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from random import Random
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from phigate.corpus.canvas import KEEP, Canvas, Point, Span, fitted
-from phigate.corpus.lettering import SCREEN_FONTS, Colour, Mask, Pen, letter
+from phigate.corpus.backgrounds.existing_text import Printed, cover
+from phigate.corpus.canvas import KEEP, PLAIN, Canvas, DoesNotFit, Mark, Point, Span, fitted, shifted
+from phigate.corpus.lettering import SCREEN_FONTS, Colour, Mask, MissingLetter, Pen, letter
+from phigate.corpus.scenes.hospital.blocks import Block, is_legible, mask_of
+from phigate.corpus.scenes.screens import Screen
 from phigate.model.geometry import Box, grow, region
 
 # The least that holds a record number and a name in 11 px type, above and below anatomy to keep.
 SMALLEST_SIZE = 128, 96
+# Far enough from an identifier that its box, widened to JPEG's blocks of up to 16×8 pixels, stays clear.
+CLEAR_OF_BLOCKS_PX = 20
 # Text stays within this share of the top and the bottom, and the middle is kept.
 _BAND_SHARE = 0.3
 _MARGIN_PX = 4
 _PLATE_BORDER_PX = 2
 _TYPE_PX = range(11, 41)
-_SMALL_TYPE_PX = (9, 10)
+SMALL_TYPE_PX = (9, 10)
 _LEAST_CONTRAST = 80
 _FAINT_COVER = 0.3
-_CAPTIONS = ("Zoom 100%", "Gain 52", "120 kV", "Depth 12 cm", "Series 3")
 
 
 class Inks(NamedTuple):
@@ -41,24 +46,56 @@ class Placed(NamedTuple):
     span: Span
     mask: Mask
     at: Point
-    light: bool
+    light: bool = True
     # Text that would be lost in a busy picture gets a plain plate behind it, as scanners give it.
     plated: bool = False
+    # The line whose place and ink it takes.
+    like: Printed | None = None
+
+    @property
+    def box(self) -> Box:
+        return shifted((0, 0, self.mask.shape[1], len(self.mask)), self.at)
 
 
-def lay_out(view: NDArray[Any], spans: Sequence[Span], rng: Random, *, hard: bool) -> list[Placed]:
-    """Place as many spans as fit, the first always, in the calmest spots of an 8-bit view of the picture."""
-    height, width = view.shape[:2]
-    grey = cv2.cvtColor(view, cv2.COLOR_RGB2GRAY) if view.ndim == 3 else view
+class Layout(NamedTuple):
+    """What is done to every frame of a background."""
+
+    covered: Sequence[Printed] = ()
+    placed: Sequence[Placed] = ()
+
+    def plant(self, frames: Sequence[NDArray[Any]], inks: Inks) -> list[Canvas]:
+        """Draw in place. Gives each frame's canvas, which holds its key."""
+        # The scanner's ink is looked up before any of it is covered.
+        colours = [_colour(item, frames, inks) for item in self.placed]
+        canvases = [Canvas(pixels, frame=number) for number, pixels in enumerate(frames)]
+        for canvas in canvases:
+            cover(canvas.pixels, self.covered)
+            for item, colour in zip(self.placed, colours, strict=True):
+                _stamp(canvas, item, colour, inks)
+            self._keep_anatomy(canvas)
+        return canvases
+
+    def _keep_anatomy(self, canvas: Canvas) -> None:
+        # A mask that is right for the scanner may take any place where it printed.
+        canvas.marks += [Mark(Span("covered", PLAIN), line.covered) for line in self.covered]
+        for margin_px in (CLEAR_OF_BLOCKS_PX, _MARGIN_PX + _PLATE_BORDER_PX):
+            with suppress(DoesNotFit):
+                canvas.keep_clear_part(_middle(canvas.size), margin_px)
+                return
+
+
+def in_calm_spots(grey: NDArray[Any], spans: Sequence[Span], rng: Random, *, hard: bool) -> list[Placed]:
+    """Place as many spans as fit, the first always, near the top and bottom of an 8-bit view of the picture."""
+    height, width = grey.shape
     type_px = round(min(width, height) * rng.uniform(0.022, 0.036))
     pen = Pen(rng.choice(SCREEN_FONTS), int(np.clip(type_px, _TYPE_PX[0], _TYPE_PX[-1])), 0)
     # Only to keep track of what is taken: an untouched array of zeros costs no memory.
     taken = Canvas(np.zeros(grey.shape, np.uint8))
     taken.keep_region(_middle(taken.size))
     placed = []
-    for span in (*spans[:2], Span(rng.choice(_CAPTIONS), KEEP), *spans[2:]):
+    for span in spans:
         condition = rng.choice(("small_type", "low_contrast")) if hard and span.kind != KEEP else None
-        size_px = rng.choice(_SMALL_TYPE_PX) if condition == "small_type" else pen.size_px
+        size_px = rng.choice(SMALL_TYPE_PX) if condition == "small_type" else pen.size_px
         mask = letter(span.text, fitted([span], Pen(pen.font, size_px, 0), width - 2 * _MARGIN_PX)).mask
         if spots := [
             box for box in _spots(taken.size, mask, pen.line_px + 2 * _MARGIN_PX, rng) if _is_free(taken, box)
@@ -69,18 +106,42 @@ def lay_out(view: NDArray[Any], spans: Sequence[Span], rng: Random, *, hard: boo
     return placed
 
 
-def plant(pixels: NDArray[Any], placed: Sequence[Placed], inks: Inks, frame: int = 0) -> Canvas:
-    canvas = Canvas(pixels, frame=frame)
-    canvas.keep_region(_middle(canvas.size))
-    for span, mask, (left, top), light, plated in placed:
-        ink, plate = (inks.light, inks.dark) if light else (inks.dark, inks.light)
-        if plated:
-            canvas.fill((left, top, left + mask.shape[1], top + len(mask)), plate)
-        if not inks.blend:
-            mask = np.where(mask > mask.max() // 3, np.uint8(255), np.uint8(0))
-            span = span._replace(conditions=tuple(set(span.conditions) - {"low_contrast"}))
-        canvas.stamp(span, mask, (left, top), ink)
-    return canvas
+def in_a_block(grey: NDArray[Any], lines: Sequence[Sequence[Span]], pen: Pen, rng: Random) -> list[Placed]:
+    """Place lines together in pure white or black, over the anatomy if they can be read there. Empty if nowhere."""
+    for needs in ("over_tissue", None):
+        for light in rng.sample((True, False), 2):
+            screen = Screen(Canvas(grey.copy()), "", replace(pen, colour=255 * light))
+            with suppress(DoesNotFit, MissingLetter):
+                block = Block.set(lines, screen.pen, grey.shape[1] // 2)
+                block.under("label_block", "white_ink" if light else "black_ink").print_anywhere(screen, rng, needs)
+                return [Placed(mark.span, mask_of(mark), mark.box[:2], light) for mark in screen.canvas.marks]
+    return []
+
+
+def against_the_ground(item: Placed, before: Sequence[NDArray[Any]]) -> Placed:
+    """Give up the scanner's ink for white or black, if it is too faint in these 8-bit views of the frames."""
+    assert item.like is not None
+    grey = before[item.like.frame]
+    ink, ground = (int(grey[at[::-1]]) for at in (item.like.ink_at, item.like.ground_at))
+    legible = is_legible(np.full(item.mask.shape, ground, np.uint8), item.mask, ink)
+    return item if legible else item._replace(like=None, light=ground < 128)
+
+
+def _colour(item: Placed, frames: Sequence[NDArray[Any]], inks: Inks) -> Colour:
+    if item.like is None:
+        return inks.light if item.light else inks.dark
+    value: Any = frames[item.like.frame][item.like.ink_at[::-1]].tolist()
+    return tuple(value) if isinstance(value, list) else value  # type: ignore[no-any-return]
+
+
+def _stamp(canvas: Canvas, item: Placed, colour: Colour, inks: Inks) -> None:
+    span, mask = item.span, item.mask
+    if item.plated:
+        canvas.fill(item.box, inks.dark if item.light else inks.light)
+    if not inks.blend:
+        mask = np.where(mask > mask.max() // 3, np.uint8(255), np.uint8(0))
+        span = span._replace(conditions=tuple(each for each in span.conditions if each != "low_contrast"))
+    canvas.stamp(span, mask, item.at, colour)
 
 
 def _middle(size: tuple[int, int]) -> Box:
@@ -102,7 +163,7 @@ def _spots(size: tuple[int, int], mask: Mask, line_px: int, rng: Random) -> Iter
 
 
 def _is_free(taken: Canvas, box: Box) -> bool:
-    # Far enough apart that a box widened to JPEG's blocks, of up to 16×8 pixels, stays clear of the others.
+    # As for `CLEAR_OF_BLOCKS_PX`, but closer above and below, where a small picture has no room to spare.
     left, top, right, bottom = box
     return taken.is_clear(grow((left - 12, top, right + 12, bottom), _MARGIN_PX + _PLATE_BORDER_PX, taken.size))
 
@@ -116,5 +177,5 @@ def _styled(span: Span, mask: Mask, box: Box, ground: NDArray[Any], condition: s
     # Faint or tiny text is legible only on a plain ground.
     plated = contrast < _LEAST_CONTRAST or (condition is not None and lightest - darkest > _LEAST_CONTRAST // 2)
     border = _PLATE_BORDER_PX * plated
-    span = span._replace(conditions=(condition,)) if condition else span
+    span = span.under(condition) if condition else span
     return Placed(span, np.pad(mask, border), (box[0] - border, box[1] - border), light, plated)

@@ -18,7 +18,7 @@ from phigate.model.geometry import Box, grow, region
 Line = Sequence[Span]
 
 # In 8-bit levels, as the picture is shown: between a stroke and the ground around it, everywhere along a line.
-LEAST_CONTRAST = 60
+_LEAST_CONTRAST = 60
 # Ground that is brighter than this is anatomy, and ground that varies by this much is both bright and dark.
 _TISSUE_LEVEL, _BRIGHT_TO_DARK = 35, 80
 _SPOTS_TRIED = 120
@@ -61,7 +61,7 @@ class Block:
         if not canvas.is_clear(self.box_at(at)):
             raise DoesNotFit
         for mark in self.marks:
-            canvas.stamp(mark.span, _mask(mark), shifted(mark.box, at)[:2], self.pen.colour)
+            canvas.stamp(mark.span, mask_of(mark), shifted(mark.box, at)[:2], self.pen.colour)
         return self.box_at(at)
 
     def print_anywhere(
@@ -79,7 +79,7 @@ class Block:
             if not canvas.is_clear(self.box_at(at)) or not canvas.is_clear(grow(self.box_at(at), _GAP_PX, canvas.size)):
                 continue
             grounds = [(mark, view[region(shifted(mark.box, at))]) for mark in self.marks]
-            if all(is_legible(ground, _mask(mark), ink) for mark, ground in grounds):
+            if all(is_legible(ground, mask_of(mark), ink) for mark, ground in grounds):
                 marks = [replace(mark, span=mark.span.under(*_conditions_on(ground))) for mark, ground in grounds]
                 if (
                     needs is None
@@ -100,7 +100,7 @@ def is_legible(ground: Picture, mask: Mask, ink: float) -> bool:
     """Whether every stroke stands out from the 8-bit ground around it. Thin type never reaches its ink's full level."""
     strokes = mask > mask.max() // 2
     contrast = cv2.blur(np.abs(ground.astype(np.float32) - ink), (3, 3))
-    return bool(contrast[strokes].min() * mask[strokes].mean() / 255 >= LEAST_CONTRAST)
+    return bool(contrast[strokes].min() * mask[strokes].mean() / 255 >= _LEAST_CONTRAST)
 
 
 def _conditions_on(ground: Picture) -> Iterator[str]:
@@ -146,6 +146,6 @@ def _moved(mark: Mark, by: Point) -> Mark:
     return replace(mark, box=shifted(mark.box, by))
 
 
-def _mask(mark: Mark) -> Mask:
+def mask_of(mark: Mark) -> Mask:
     assert mark.mask is not None, "a block holds only text"
     return mark.mask
