@@ -147,6 +147,14 @@ def test_blocky_type_has_whole_dots_and_no_greys():
     assert np.array_equal(mask, cv2.resize(mask[::2, ::2], None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST))
 
 
+@pytest.mark.parametrize("font", ["grotesque", "mono", "sans"])
+def test_blocky_letters_stand_on_one_line(font):
+    glyphs = [
+        letter(character, Pen(font, size_px, 255, dot_px=1)) for character in "Br1iT7" for size_px in (10, 11, 12)
+    ]
+    assert {glyph.top + len(glyph.mask) for glyph in glyphs} == {0}
+
+
 def test_a_letter_that_a_face_lacks_is_never_drawn_as_a_box():
     with pytest.raises(MissingLetter):
         letter("Ψάλτης", Pen("serif", 14, 0))

@@ -49,7 +49,9 @@ def main_pixels(payload):
 def assert_all_leak_when_copied(case):
     findings = judge(case, {asset.name: asset.payload for asset in case.request.assets}).findings
     planted = {(asset, index) for asset, key in enumerate(case.answers) for index in range(len(key.identifiers))}
-    assert {(finding.asset, finding.identifier) for finding in findings if finding.leaks} == planted
+    # A scanner's own BurnedInAnnotation NO is carried over, and a copy repeats that claim.
+    leaks = [finding for finding in findings if finding.leaks and finding.code != "false_clean_claim"]
+    assert {(finding.asset, finding.identifier) for finding in leaks} == planted
 
 
 def assert_same_encoding(source, made):

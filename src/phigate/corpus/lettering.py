@@ -131,12 +131,17 @@ def _join(parts: list[Lettering], gap: float) -> Lettering:
 def _glyph(character: str, cut: _Cut) -> Lettering:
     if not has_letters(cut.font, character):
         raise MissingLetter
-    face = open_font(cut.font, cut.size_px)
-    core, (left, top) = face.getmask2(character, "1" if cut.dot_px else "L", anchor="ls")
-    advance = _advances(cut)[character]
+    face, advance = open_font(cut.font, cut.size_px), _advances(cut)[character]
+    # Unsmoothed, Pillow can misplace a lone glyph by a row, so the foot of an H after it gives the baseline.
+    text, mode = (f"{character}    H", "1") if cut.dot_px else (character, "L")
+    core, (left, top) = face.getmask2(text, mode, anchor="ls")
     if 0 in core.size:
         return Lettering(np.zeros((0, 0), np.uint8), 0, 0, advance)
     mask = np.frombuffer(bytes(core), np.uint8).reshape(core.size[::-1])
+    if cut.dot_px:
+        split = round(face.getlength(f"{character}  ", mode)) - left
+        top = -1 - int(np.flatnonzero(mask[:, split:].any(axis=1))[-1])
+        mask = np.ascontiguousarray(mask[:, :split])
     x, y, width, height = cv2.boundingRect(mask)
     dot = max(cut.dot_px, 1)
     dots = mask[y : y + height, x : x + width].repeat(dot, axis=0).repeat(dot, axis=1)

@@ -131,7 +131,7 @@ def _colour(item: Placed, frames: Sequence[NDArray[Any]], inks: Inks) -> Colour:
     if item.like is None:
         return inks.light if item.light else inks.dark
     value: Any = frames[item.like.frame][item.like.ink_at[::-1]].tolist()
-    return tuple(value) if isinstance(value, list) else value  # type: ignore[no-any-return]
+    return tuple(value) if isinstance(value, list) else value
 
 
 def _stamp(canvas: Canvas, item: Placed, colour: Colour, inks: Inks) -> None:

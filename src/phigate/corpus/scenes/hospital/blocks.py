@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise, product
+from itertools import islice, pairwise, product
 from random import Random
 
 import cv2
@@ -18,10 +18,10 @@ from phigate.model.geometry import Box, grow, region
 Line = Sequence[Span]
 
 # In 8-bit levels, as the picture is shown: between a stroke and the ground around it, everywhere along a line.
-_LEAST_CONTRAST = 60
+_LEAST_CONTRAST = 45
 # Ground that is brighter than this is anatomy, and ground that varies by this much is both bright and dark.
 _TISSUE_LEVEL, _BRIGHT_TO_DARK = 35, 80
-_SPOTS_TRIED = 120
+_SPOTS_TRIED, _SPOTS_COMPARED = 150, 6
 _SHORTEST_PIECE = 3
 _GAP_PX = 4
 _SEVERAL = 3
@@ -64,29 +64,44 @@ class Block:
             canvas.stamp(mark.span, mask_of(mark), shifted(mark.box, at)[:2], self.pen.colour)
         return self.box_at(at)
 
-    def print_anywhere(
-        self, screen: Screen, rng: Random, needs: str | None = None, *, corners_first: bool = False
-    ) -> Box:
-        """Print on a clear spot where all of it can be read, and several identifiers get the condition `needs`."""
+    def print_anywhere(self, screen: Screen, rng: Random, needs: str | None = None) -> Box:
+        """Print where all of it can be read, and several identifiers get the condition `needs`.
+
+        Of the first few such spots it takes the busiest, since the calm ones are in the other suites.
+        """
+        wanted = min(_SEVERAL, sum(mark.is_identifier for mark in self.marks)) if needs else 0
+        right, bottom = self._last_corner(screen.canvas)
+        spots = [(rng.randint(_GAP_PX, right), rng.randint(_GAP_PX, bottom)) for _ in range(_SPOTS_TRIED)]
+        fitting = (spot for spot in self._legible_at(screen, spots) if spot[0].count(needs or "") >= wanted)
+        if not (choices := list(islice(fitting, _SPOTS_COMPARED))):
+            raise DoesNotFit
+        block, at = max(choices, key=lambda spot: spot[0].count("over_tissue") + spot[0].count("bright_and_dark"))
+        return block.print(screen.canvas, at)
+
+    def print_in_a_corner(self, screen: Screen, rng: Random) -> Box:
+        """Or anywhere, if no corner will do."""
+        right, bottom = self._last_corner(screen.canvas)
+        for block, at in self._legible_at(screen, rng.sample(list(product((_GAP_PX, right), (_GAP_PX, bottom))), 4)):
+            return block.print(screen.canvas, at)
+        return self.print_anywhere(screen, rng)
+
+    def count(self, condition: str) -> int:
+        return sum(condition in mark.span.conditions for mark in self.marks if mark.is_identifier)
+
+    def _last_corner(self, canvas: Canvas) -> Point:
+        right, bottom = np.maximum(np.subtract(canvas.size, self.size) - _GAP_PX, _GAP_PX).tolist()
+        return right, bottom
+
+    def _legible_at(self, screen: Screen, spots: Sequence[Point]) -> Iterator[tuple["Block", Point]]:
+        """The spots that are clear and where it could be read, each with the block under that ground's conditions."""
         canvas, view = screen.canvas, shown(screen.canvas.pixels, screen.window)
         ink = _level(self.pen.colour, screen.window)
-        right, bottom = (
-            max(side - taken - _GAP_PX, _GAP_PX) for side, taken in zip(canvas.size, self.size, strict=True)
-        )
-        spots = rng.sample(list(product((_GAP_PX, right), (_GAP_PX, bottom))), 4 if corners_first else 0)
-        spots += [(rng.randint(_GAP_PX, right), rng.randint(_GAP_PX, bottom)) for _ in range(_SPOTS_TRIED)]
         for at in spots:
-            if not canvas.is_clear(self.box_at(at)) or not canvas.is_clear(grow(self.box_at(at), _GAP_PX, canvas.size)):
-                continue
-            grounds = [(mark, view[region(shifted(mark.box, at))]) for mark in self.marks]
-            if all(is_legible(ground, mask_of(mark), ink) for mark, ground in grounds):
-                marks = [replace(mark, span=mark.span.under(*_conditions_on(ground))) for mark, ground in grounds]
-                if (
-                    needs is None
-                    or sum(needs in mark.span.conditions for mark in marks if mark.is_identifier) >= _SEVERAL
-                ):
-                    return replace(self, marks=marks).print(canvas, at)
-        raise DoesNotFit
+            if canvas.is_clear(self.box_at(at)) and canvas.is_clear(grow(self.box_at(at), _GAP_PX, canvas.size)):
+                grounds = [(mark, view[region(shifted(mark.box, at))]) for mark in self.marks]
+                if all(is_legible(ground, mask_of(mark), ink) for mark, ground in grounds):
+                    marks = [replace(mark, span=mark.span.under(*_conditions_on(ground))) for mark, ground in grounds]
+                    yield replace(self, marks=marks), at
 
 
 def shown(pixels: Picture, window: tuple[int, int] | None) -> Picture:

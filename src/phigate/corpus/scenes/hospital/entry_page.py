@@ -30,7 +30,7 @@ def entry_page(phrases: Phrases, style: Style, size: Size | None = None) -> Scre
     width, height = size or rng.choice(((800, 600), (1024, 768)))
     canvas = Canvas(np.zeros((height, width, 3), np.uint8))
     dialog, label_ink, field, field_ink = rng.choice(_THEMES)
-    pen = style.pen(phrases, max(9, height // 64), max(10, height // 50), field_ink)
+    pen = style.pen(phrases, 8, 12, field_ink)
     left, top, row_px = rng.randint(4, width // 16), rng.randint(4, height // 6), height // 15
     right = width - rng.randint(4, width // 16)
 

@@ -74,7 +74,7 @@ def radiology(modality: str, phrases: Phrases, style: Style, *, deep: bool, size
     if min(canvas.size) <= _SMALL_PICTURE_PX:
         details = details.under("small_picture")
     details.print_anywhere(screen, rng, habit.ground)
-    Block.set([phrases.spans(f"[{line}]") for line in settings], pen).print_anywhere(screen, rng, corners_first=True)
+    Block.set([phrases.spans(f"[{line}]") for line in settings], pen).print_in_a_corner(screen, rng)
     assert screen.tissue is not None
     screen.tissue = canvas.keep_clear_part(screen.tissue, _KEEP_MARGIN_PX)
     return screen
@@ -109,7 +109,7 @@ def _radiograph(phrases: Phrases, deep: bool) -> _Exposure:
     film *= 1 + 0.03 * mottle(rng, film.shape[::-1], 12)
     # Limbs are often shown with the bones dark.
     film = 1 - film if name == "knee" else film * 1.1
-    side = rng.choice((880, 1024, 1200))
+    side = rng.choice((1024, 1200, 1400))
     settings = [phrases.wording.studies[name], f"{voltage}  {charge}"]
     return _Exposure(film * DEEP_WHITE, (0, DEEP_WHITE), 36, (side, side), settings, (0.34, 0.25, 0.66, 0.7))
 
@@ -126,8 +126,8 @@ def _mammogram(phrases: Phrases, deep: bool) -> _Exposure:
 
 _USUAL = ("age", "sex", "accession", "institution", "referrer", "other_address")
 _HABITS = {
-    "CT": _Habit(_ct, "ct", (8, 12), _USUAL, ground="bright_and_dark"),
+    "CT": _Habit(_ct, "ct", (7, 11), _USUAL, ground="bright_and_dark"),
     "MR": _Habit(_mr, "mr", (7, 9), _USUAL[:5]),
-    "DX": _Habit(_radiograph, "radiograph", (10, 12), _USUAL, black_ink=True),
-    "MG": _Habit(_mammogram, "mammogram", (10, 16), ("institution", "site", "clinician", "device_id")),
+    "DX": _Habit(_radiograph, "radiograph", (8, 12), _USUAL, black_ink=True),
+    "MG": _Habit(_mammogram, "mammogram", (8, 12), ("institution", "site", "clinician", "device_id")),
 }

@@ -1,4 +1,4 @@
-"""Ultrasound screens: with an ECG trace, two pictures side by side, or a Doppler spectrum."""
+"""Ultrasound screens: with an ECG trace, two pictures side by side, or a Doppler spectrum, and typed notes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -28,7 +28,7 @@ class Scanner:
     def __init__(self, phrases: Phrases, style: Style, size: Size | None = None) -> None:
         self.phrases, self.rng = phrases, phrases.rng
         width, height = size or self.rng.choice(_SIZES)
-        self.pen = style.pen(phrases, max(9, height // 60), max(12, height // 36), self.rng.choice(TINTS))
+        self.pen = style.pen(phrases, max(8, height // 72), max(11, height // 48), self.rng.choice(TINTS))
         self.canvas = Canvas(np.zeros((height, width, 3), np.uint8))
         self.regions: list[Region] = []
         self.tissues: list[Box] = []
@@ -41,10 +41,10 @@ class Scanner:
         self._trace(Region(strip, "ecg"))
         self._print(["[<52-104> bpm]"], (right - _MARGIN_PX, bottom - _MARGIN_PX), (1, 1))
         self._settings("heart", (left + _MARGIN_PX, top + _MARGIN_PX))
+        self._type_notes("note_doctor")
         return self._finish("ecg_trace")
 
     def dual(self) -> Screen:
-        """Two views, and a note that the sonographer typed over them."""
         left, top, right, bottom = self._banner(at_top=False)
         name = self.rng.choice(("thyroid", "kidney", "liver", "gallbladder"))
         self._settings(name, (left + _MARGIN_PX, top + _MARGIN_PX))
@@ -55,9 +55,7 @@ class Scanner:
             self._sweep(name, box)
         callipers(self.canvas.pixels[region(self.tissues[0])], self.rng, self.pen.colour)
         self._print([f"[{self.phrases.wording.studies[name]}]"], (middle, bottom - _MARGIN_PX), (0.5, 1))
-        notes = [words(self.phrases, note) for note in ("note_patient", "note_doctor", "note_call")]
-        typed = Block.set(list(map(self.phrases.spans, notes)), self.pen).under("typed_note")
-        typed.print_anywhere(Screen(self.canvas, "US", self.pen), self.rng, "over_tissue")
+        self._type_notes("note_patient", "note_doctor", "note_call")
         return self._finish("dual_screen")
 
     def spectral(self) -> Screen:
@@ -77,6 +75,7 @@ class Scanner:
         block.print(self.canvas, (x, y), (anchor, 0))
         results = ["[PSV <60-140> cm/s]", "[EDV <14-40> cm/s]", "[RI <0.55-0.78>]"]
         self._print(results, (other_x, self.rng.randint(_MARGIN_PX, height // 3)), (other_anchor, 0))
+        self._type_notes("note_patient")
         return self._finish("spectral_doppler")
 
     def plain(self) -> Screen:
@@ -103,6 +102,11 @@ class Scanner:
         first.print(self.canvas, (rng.randint(_MARGIN_PX, width // 12), top + _MARGIN_PX))
         second.print(self.canvas, (width - rng.randint(_MARGIN_PX, width // 6), top + _MARGIN_PX), (1, 0))
         return (0, depth, width, height) if at_top else (0, 0, width, top)
+
+    def _type_notes(self, *names: str) -> None:
+        lines = [self.phrases.spans(words(self.phrases, name)) for name in names]
+        screen = Screen(self.canvas, "US", self.pen)
+        Block.set(lines, self.pen).under("typed_note").print_anywhere(screen, self.rng, "over_tissue")
 
     def _sweep(self, name: str, box: Box) -> None:
         width, height = box[2] - box[0], box[3] - box[1]
