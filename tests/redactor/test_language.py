@@ -43,7 +43,7 @@ def check(page, hints=()):
         "«john kowalski»",
         "«PAT HILL»",
         "«MARINO SALINAS BRÍGIDA»",
-        "Validé par le Dr «A naïs Dupré» le soir",
+        "Validé par le Dr «A naï Dupré» le soir",
         "«FRENCH. MARIA»",
         "«crosby Hospital»",
         "«J0SETTE P0Z0»",

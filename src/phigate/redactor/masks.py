@@ -15,12 +15,20 @@ _MARGIN_PX = 2
 def plan_masks(cells: Sequence[Cell], codes: Sequence[Barcode], *, frame: int, size: tuple[int, int]) -> Inspection:
     barcodes = [code.box for code in codes]
     words = [token.word.box for cell in cells for token in cell.tokens if token.masked]
+    # The ground may leave slivers of the glyphs that it hides.
+    cut = [_widened(token.word.box) for cell in cells for token in cell.tokens if token.masked and token.word.cut]
     bridges = [box for cell in cells for box in _bridges(cell)]
     return Inspection(
         frame=frame,
         detections=_inside([*words, *barcodes], 0, size),
-        masks=_inside([*words, *bridges, *barcodes], _MARGIN_PX, size),
+        masks=_inside([*words, *cut, *bridges, *barcodes], _MARGIN_PX, size),
     )
+
+
+def _widened(box: Box) -> Box:
+    left, top, right, bottom = box
+    reach = min(bottom - top, right - left) // 2
+    return left - reach, top, right + reach, bottom
 
 
 def _bridges(cell: Cell) -> Iterator[Box]:

@@ -33,7 +33,7 @@ from phigate.text_finder.views import make_views
 
 # They hold no picture to export, and may hold anything else.
 _LEFT_OUT = {"dicomdir", "archive", "text", "unknown"}
-_PACKAGES = ("numpy", "opencv-python-headless", "zxing-cpp", "wordfreq", "pydicom", "tifffile", "pikepdf")
+_PACKAGES = ("numpy", "opencv-python-headless", "zxing-cpp", "wordfreq", "mimesis", "pydicom", "tifffile", "pikepdf")
 _LEAST_SECRET_BYTES = 16
 
 

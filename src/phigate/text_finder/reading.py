@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -13,13 +13,16 @@ from numpy.typing import NDArray
 from phigate.formats.contents import Pixels
 from phigate.runtimes.reader import Line, LineReader
 from phigate.text_finder.outlines import Outline
-from phigate.text_finder.strips import Strip, cut_strip
+from phigate.text_finder.strips import Strip, cut_strips
 
 _QUICK_PX, _CAREFUL_PX = 32, 48
 _PX_PER_STROKE = 8.8
 _SURE = 0.7
 _LEGIBLE = 0.85
 _UPRIGHT = 0.9
+_WELL_LIFTED = 0.93
+# In characters that are read for sure.
+_CLEARLY_BETTER = 0.5
 
 # Says whether a word's text is plausible enough to need no second reading.
 Plausible = Callable[[str], bool]
@@ -47,6 +50,7 @@ class StripReader:
         """One reading for each outline, or None where it has no ink."""
         readings = self._read_quickly(targets)
         inked = {index: reading for index, reading in enumerate(readings) if reading}
+        inked |= self._lift_again(targets, {at: each for at, each in inked.items() if _may_be_badly_lifted(each)})
         doubted = {index for index, reading in inked.items() if _may_be_upside_down(reading)}
         turned = self._turn_over(targets, {index: inked[index] for index in doubted})
         # The reader can make out some lines upside down, but then has their words in the wrong places.
@@ -61,6 +65,22 @@ class StripReader:
         checked = dict(zip(inked, self._check(list((inked | turned).values())), strict=True))
         return [checked.get(index) for index in range(len(targets))]
 
+    def _lift_again(
+        self, targets: Sequence[tuple[Pixels, Outline]], readings: dict[int, Reading]
+    ) -> dict[int, Reading]:
+        """The best reading of each, among the other ways of lifting its ink."""
+        others = [
+            (index, strip)
+            for index in readings
+            for strip in islice(cut_strips(*targets[index]), 1, 3)
+            if strip.has_glyphs
+        ]
+        best = dict(readings)
+        for (index, _), other in zip(others, self._read_strips([strip for _, strip in others]), strict=True):
+            if _merit(other) > _merit(best[index]) + _CLEARLY_BETTER:
+                best[index] = other
+        return best
+
     def _turn_over(self, targets: Sequence[tuple[Pixels, Outline]], readings: dict[int, Reading]) -> dict[int, Reading]:
         """Those that read better the other way up."""
         others = self._read_quickly([(targets[index][0], _turned(targets[index][1])) for index in readings])
@@ -71,10 +91,13 @@ class StripReader:
         }
 
     def _read_quickly(self, targets: Sequence[tuple[Pixels, Outline]]) -> list[Reading | None]:
-        strips = [cut_strip(*target) for target in targets]
-        inked = [strip for strip in strips if strip]
-        lines = iter(self._recall([strip.crop for strip in inked], _QUICK_PX, [_stretch(strip) for strip in inked]))
-        return [Reading(strip, next(lines)) if strip else None for strip in strips]
+        strips = [next(cut_strips(*target), None) for target in targets]
+        readings = iter(self._read_strips([strip for strip in strips if strip]))
+        return [next(readings) if strip else None for strip in strips]
+
+    def _read_strips(self, strips: Sequence[Strip]) -> list[Reading]:
+        lines = self._recall([strip.crop for strip in strips], _QUICK_PX, [_stretch(strip) for strip in strips])
+        return list(map(Reading, strips, lines))
 
     def _check(self, readings: Sequence[Reading]) -> list[Reading]:
         doubts = [list(self._doubts(reading)) for reading in readings]
@@ -154,6 +177,10 @@ def _merit(reading: Reading) -> float:
 
 def _is_level(reading: Reading) -> bool:
     return abs(reading.strip.outline.direction[0]) > abs(reading.strip.outline.direction[1])
+
+
+def _may_be_badly_lifted(reading: Reading) -> bool:
+    return not reading.legible or reading.line.confidence < _WELL_LIFTED
 
 
 def _may_be_upside_down(reading: Reading) -> bool:

@@ -12,7 +12,8 @@ Marks = NDArray[np.bool_]
 
 _CELL_PX = 8
 # Of 255: more of a cell than one thin line through it would mark.
-_BUSY_CELL = 50
+_BUSY_CELL, _GLYPH_CELL = 50, 22
+_INKED = 64
 # In levels of an 8-bit view.
 _FAINT_EDGE, _CLEAR_EDGE, _SHARP = 14, 40, 60
 # In cells: how far above and below a faint mark its smooth ground may lie.
@@ -38,6 +39,18 @@ def stroke_strength(grey: View) -> View:
 def sharp_regions(strokes: View, explained: Marks) -> list[Box]:
     """Where strokes are both strong and many."""
     return _regions(_busy_cells((strokes > _SHARP) & ~explained), explained)
+
+
+def glyph_regions(ink: View, explained: Marks) -> list[Box]:
+    """Where a view of one ink has rows of marks as tall as small type."""
+    marks = ((ink > _INKED) & ~explained).view(np.uint8)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(marks)
+    heights, widths = stats[:, cv2.CC_STAT_HEIGHT], stats[:, cv2.CC_STAT_WIDTH]
+    is_glyph = (heights >= 4) & (heights <= 40) & (widths <= 12 * heights)
+    is_glyph[0] = False
+    cells = (_cell_means(is_glyph.take(labels).view(np.uint8) * np.uint8(255)) > _GLYPH_CELL).view(np.uint8)
+    level, upright = (cv2.morphologyEx(cells, cv2.MORPH_OPEN, np.ones(shape, np.uint8)) for shape in ((1, 2), (3, 1)))
+    return _regions(level + upright > 0, explained)
 
 
 def stray_outlines(strokes: View, explained: Marks) -> list[Outline]:

@@ -12,6 +12,8 @@ class Word:
     box: Box
     # The lowest probability among its characters, or 0 where there is ink that they don't account for.
     confidence: float = 1.0
+    # It runs into ground of its own shade, which may hide part of it.
+    cut: bool = False
 
 
 @dataclass(frozen=True, eq=False)

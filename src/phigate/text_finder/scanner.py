@@ -1,8 +1,9 @@
 """Scan pictures for text and barcodes: a coarse look at everything, then closer ones at what is left unexplained."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,18 +12,28 @@ from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, grow, region
 from phigate.text_finder.barcodes import decode_barcodes, find_barcode_shapes
 from phigate.text_finder.detector import Detector, Search
+from phigate.text_finder.inks import ink_views
 from phigate.text_finder.outlines import Outline, join_outlines
 from phigate.text_finder.reading import Reading, StripReader
-from phigate.text_finder.regions import edged_regions, faint_regions, sharp_regions, stray_outlines, stroke_strength
+from phigate.text_finder.regions import (
+    edged_regions,
+    faint_regions,
+    glyph_regions,
+    sharp_regions,
+    stray_outlines,
+    stroke_strength,
+)
 from phigate.text_finder.results import Barcode, Scan, TextLine
-from phigate.text_finder.strips import CLEAR, cut_strip
+from phigate.text_finder.strips import CLEAR, cut_strips
 from phigate.text_finder.views import View, edge_strength, make_views, raise_marks, spread_levels, to_grey
 from phigate.text_finder.words import split_line
 
 # The coarse look shrinks a picture toward this many pixels, between these scales.
 _COARSE_PIXELS = 200_000
 _LEAST_SCALE, _GREATEST_SCALE = 0.4, 1.5
-_FINE_ENOUGH = 0.8
+_FINE_ENOUGH = 1
+_INK_SCALE = 2
+_RESOLVED_PX = 3
 _FAINT_SCALE = 0.7
 _SMALLEST_FAINT_CODE_PX = 40
 _ORGAN_SIZED_PX = 64
@@ -58,6 +69,9 @@ class _Look:
     def coarse_scale(self) -> float:
         return float(np.clip(round((_COARSE_PIXELS / self.edges.size) ** 0.5, 2), _LEAST_SCALE, _GREATEST_SCALE))
 
+    def resolves(self, outline: Outline) -> bool:
+        return self.coarse_scale >= _FINE_ENOUGH or outline.thickness * self.coarse_scale > _RESOLVED_PX
+
     def explain(self, box: Box) -> None:
         self.explained[region(grow(box, 3, self.size))] = True
 
@@ -84,8 +98,8 @@ def scan_pictures(pictures: Sequence[Pixels], detector: Detector, reader: StripR
     """The pictures go through each step together, which fills a GPU's batches."""
     scans = [Scan() for _ in pictures]
     looks = [look for pixels, scan in zip(pictures, scans, strict=True) for look in _start_looks(pixels, scan)]
-    for plan in (_coarse_search, _close_search, _faint_search):
-        _read_lines(looks, detector.find([plan(look) for look in looks]), reader)
+    for searched, found in _detect(looks, detector):
+        _read_lines(searched, found, reader)
     # The detector now and then passes over a plain line, so whatever has the shape of one is read too.
     _read_lines(looks, [stray_outlines(look.strokes, look.explained) for look in looks], reader)
     for scan in scans:
@@ -98,13 +112,36 @@ def locate_lines(pixels: Pixels, detector: Detector) -> list[Box]:
     """The ink of whatever the detector outlines, unread."""
     looks = _start_looks(pixels, Scan())
     boxes: list[Box] = []
-    for plan in (_coarse_search, _close_search, _faint_search):
-        for look, outlines in zip(looks, detector.find([plan(look) for look in looks]), strict=True):
-            for strip in filter(None, (cut_strip(pixels, outline) for outline in _new_lines(look, outlines))):
+    for searched, found in _detect(looks, detector):
+        for look, outlines in zip(searched, found, strict=True):
+            for strip in filter(
+                None, (next(cut_strips(pixels, outline), None) for outline in _new_lines(look, outlines))
+            ):
                 for box in strip.boxes():
                     look.explain(box)
                     boxes.append(grow(box, 0, look.size))
     return boxes
+
+
+def _detect(looks: Sequence[_Look], detector: Detector) -> Iterator[tuple[Sequence[_Look], list[list[Outline]]]]:
+    """Step by step, the outlines in each look. A step passes over whatever has been explained by then."""
+    coarse = detector.find([_coarse_search(look) for look in looks])
+    # Type that the coarse look barely resolved is outlined better from close by.
+    yield looks, [[each for each in found if look.resolves(each)] for look, found in zip(looks, coarse, strict=True)]
+    yield looks, detector.find([_close_search(look) for look in looks])
+    firsts = list({id(look.scan): look for look in reversed(looks)}.values())
+    for inks in zip_longest(*(ink_views(look.pixels) for look in firsts)):
+        pairs = [(look, ink) for look, ink in zip(firsts, inks, strict=True) if ink is not None]
+        found = detector.find([Search(ink, glyph_regions(ink, look.explained), _INK_SCALE) for look, ink in pairs])
+        yield [look for look, _ in pairs], [list(map(_levelled, outlines)) for outlines in found]
+    yield looks, coarse
+    yield looks, detector.find([_faint_search(look) for look in looks])
+
+
+def _levelled(outline: Outline) -> Outline:
+    """A machine writes level or upright, and the least turn would smooth its ink."""
+    square = 90 * round(outline.degrees / 90)
+    return replace(outline, degrees=square) if abs(outline.degrees - square) < 3 else outline
 
 
 def _read_lines(looks: Sequence[_Look], found: Sequence[Sequence[Outline]], reader: StripReader) -> None:

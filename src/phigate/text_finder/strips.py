@@ -1,6 +1,7 @@
 """Cut a line of text out of a picture, upright, and find which of its pixels are the line's ink."""
 
 from bisect import bisect
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
@@ -12,13 +13,12 @@ from numpy.typing import NDArray
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, grow, region
 from phigate.text_finder.outlines import Outline
-from phigate.text_finder.views import quantile
+from phigate.text_finder.relief import Grey, Relief, reliefs
+from phigate.text_finder.views import luma, quantile
 
-Grey = NDArray[np.float32]
 Ink = NDArray[np.bool_]
 Gap = tuple[int, int]
 
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 # In line heights. A tighter crop reads better when it is scaled to few rows.
 _CROP_MARGIN = 0.1
 _NARROWEST_LINE = 1.1
@@ -39,6 +39,8 @@ class Strip:
     crop_left: int
     # How far the ink stands out, in multiples of the background's own variation.
     clarity: float
+    # The columns in which ink could not show against the ground.
+    hiding: Ink
 
     @property
     def height(self) -> int:
@@ -69,6 +71,15 @@ class Strip:
         squares = (right - left) / self.height
         return squares > 1.8 and self.strokes(left, right) >= max(4, squares)
 
+    def open_width(self, left: int, right: int) -> int:
+        """How many columns between these two would show ink if they had any."""
+        return right - left - np.count_nonzero(self.hiding[left:right])
+
+    def is_cut(self, left: int, right: int) -> bool:
+        """May the ground hide a glyph of the word between these two columns?"""
+        reach = self.height // 3
+        return np.count_nonzero(self.hiding[max(left - reach, 0) : right + reach]) >= max(reach, 2)
+
     def outruns(self, text: str, left: int, right: int) -> bool:
         """Is there far more ink between two columns than was read there? The reader passes over other scripts."""
         too_wide = right - left > (len(text) + 0.6) * _WIDEST_GLYPH * self.height
@@ -94,15 +105,19 @@ class Strip:
         return int(low[0]), int(low[1]), int(high[0]), int(high[1])
 
 
-def cut_strip(pixels: Pixels, outline: Outline) -> Strip | None:
-    """None if the outline holds no ink, or one glyph, which identifies nobody."""
+def cut_strips(pixels: Pixels, outline: Outline) -> Iterator[Strip]:
+    """A strip for each way of lifting the ink, likeliest first. None is of one glyph, which identifies nobody."""
     half_height = ceil(1.9 * outline.thickness) + 3
     half_length = ceil(outline.length / 2 + 3.2 * outline.thickness) + 3
     to_picture = _placement(outline, half_length, half_height)
     grey = _upright(pixels, to_picture, (2 * half_length + 1, 2 * half_height + 1))
     reach_x, reach_y = ceil(outline.length / 2), max(round(outline.thickness / 2), 1)
     core = (half_length - reach_x, half_height - reach_y, half_length + reach_x + 1, half_height + reach_y + 1)
-    relief = _relief(grey, core)
+    return filter(None, (_strip(outline, to_picture, relief, core) for relief in reliefs(grey, core)))
+
+
+def _strip(outline: Outline, to_picture: NDArray[np.float64], lifted: Relief, core: Box) -> Strip | None:
+    relief = lifted.heights
     peak = quantile(relief[region(core)], 0.97)
     if peak <= 0:
         return None
@@ -117,7 +132,7 @@ def cut_strip(pixels: Pixels, outline: Outline) -> Strip | None:
     padded = cv2.copyMakeBorder(relief, pad, pad, pad, pad, cv2.BORDER_CONSTANT, value=0)
     shade = padded[top + margin : top + height + 3 * margin, left : left + width + 2 * pad]
     crop = (255 - np.clip(shade * (255 / peak), 0, 255)).astype(np.uint8)
-    return Strip(outline, to_picture, ink, extent, crop, left - pad, peak / max(noise, peak / 100))
+    return Strip(outline, to_picture, ink, extent, crop, left - pad, peak / max(noise, peak / 100), lifted.hiding)
 
 
 def _placement(outline: Outline, half_length: int, half_height: int) -> NDArray[np.float64]:
@@ -141,22 +156,12 @@ def _upright(pixels: Pixels, to_picture: NDArray[np.float64], size: tuple[int, i
 
 def _strongest_grey(patch: Pixels) -> Grey:
     """Luma, unless one channel shows the text far better, as it does for red on grey."""
-    values = patch.astype(np.float32)
+    grey = luma(patch)
     if patch.shape[2] < 3:
-        return np.ascontiguousarray(values[..., 0])
-    luma: Grey = values[..., :3] @ _LUMA
+        return grey
+    values = patch.astype(np.float32)
     spreads = cv2.meanStdDev(values)[1][:3, 0]
-    return np.ascontiguousarray(values[..., spreads.argmax()]) if spreads.max() > 2 * luma.std() else luma
-
-
-def _relief(grey: Grey, core: Box) -> Grey:
-    """How far each pixel stands out from its surroundings, in the direction that this line's ink does."""
-    side = (core[3] - core[1]) * 3 // 2 + 4 | 1
-    is_light = grey[region(core)].mean() > quantile(grey[:, core[0] : core[2] : 3], 0.5)
-    relief = cv2.morphologyEx(
-        grey, cv2.MORPH_TOPHAT if is_light else cv2.MORPH_BLACKHAT, np.ones((side, side), np.uint8)
-    )
-    return np.asarray(relief - quantile(relief[::2, ::3], 0.5), np.float32)
+    return np.ascontiguousarray(values[..., spreads.argmax()]) if spreads.max() > 2 * grey.std() else grey
 
 
 def _own_ink(marks: Ink, core: Box) -> Ink:
@@ -172,12 +177,21 @@ def _own_ink(marks: Ink, core: Box) -> Ink:
     own[0], cut_short[0] = False, True
     if not own.any():
         return np.zeros_like(marks)
-    line_top, line_bottom = top[own].min(), bottom[own].max()
+    # A mark that is far taller than the rest has run into tissue or another line.
+    glyphs = own & (top > 0) & (bottom < rows)
+    if glyphs.any():
+        glyphs &= height <= 1.45 * quantile(height[glyphs], 0.6) + 2
+    if width[glyphs].sum() < 0.4 * width[own].sum():
+        glyphs = own
+    line_top, line_bottom = top[glyphs].min(), bottom[glyphs].max()
     size = line_bottom - line_top
     near = ~cut_short & (top >= line_top - 0.45 * size) & (bottom > line_top - 0.25 * size) & (top < line_bottom)
     for _ in range(3):  # the core may stop a few glyphs short
         own |= near & (left < right[own].max() + 0.4 * size) & (right > left[own].min() - 0.4 * size)
     ink: Ink = own.take(np.asarray(labels, np.int32))
+    overgrown = (own & ~glyphs & ~near).take(np.asarray(labels, np.int32))
+    overgrown[max(line_top - 1, 0) : line_bottom + size // 4] = False
+    ink &= ~overgrown
     return ink
 
 

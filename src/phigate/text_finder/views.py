@@ -10,6 +10,8 @@ from phigate.formats.contents import Pixels
 
 View = NDArray[np.uint8]
 
+# Whole multiples of 1/256, so that equal colours give exactly equal levels.
+_LUMA = np.array([77, 150, 29], np.float32) / 256
 _SURROUNDINGS_PX = 21
 _TAIL_PERCENT = 2
 _LEAST_TAIL_PIXELS = 40
@@ -59,6 +61,11 @@ def quantile(values: Pixels, share: float) -> float:
     """NumPy's own takes several times as long on the small arrays of a line."""
     rank = min(int(share * values.size), values.size - 1)
     return float(np.partition(values, rank, axis=None)[rank])
+
+
+def luma(pixels: Pixels) -> NDArray[np.float32]:
+    values = pixels[..., :3] @ _LUMA if pixels.shape[2] >= 3 else pixels[..., 0]
+    return np.nan_to_num(values.astype(np.float32), copy=False, posinf=0, neginf=0)
 
 
 def to_grey(view: View) -> View:

@@ -35,7 +35,7 @@ def split_line(strip: Strip, line: Line) -> list[TextLine]:
     groups: list[list[Word]] = []
     last_right = None
     for left, right, text, confidence in _spans(strip, line):
-        if last_right is None or left - last_right > widest_space:
+        if last_right is None or strip.open_width(last_right, left) > widest_space:
             groups.append([])
         unread = strip.outruns(text, left, right)
         groups[-1].append(
@@ -43,6 +43,7 @@ def split_line(strip: Strip, line: Line) -> list[TextLine]:
                 _restore_capital(text, strip, left, right),
                 strip.locate(left, right),
                 0.0 if unread else max(confidence, _READ_SOMEHOW),
+                strip.is_cut(left, right),
             )
         )
         last_right = right

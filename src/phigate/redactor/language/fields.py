@@ -1,17 +1,20 @@
 """Values that their label gives away, whether it stands before them, to their left or above them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from phigate.redactor.language import terms
 from phigate.redactor.language.layout import Cell
 from phigate.redactor.language.lexicon import Kind
+from phigate.redactor.language.patterns import starts_with_measurement
 from phigate.redactor.language.tokens import Token, opens_field
 
 Holds = Literal["name", "address", "number"]
 
 _NUMBER_SIGNS = frozenset({"no", "nr", "num", "number", "numero", "n"})
 _LONGEST_LABEL = 4
+_LONGEST_NAME = 6
 
 
 class Field(NamedTuple):
@@ -35,61 +38,66 @@ def find_fields(cell: Cell) -> Iterator[Field]:
             continue
         rest = [token for token in tokens[end:] if token.text not in {":", "#"}]
         places = [rest] if rest else [cell.right, cell.below]
-        yield Field(label, holds, next((value for place in places if (value := _value(place, holds))), ()))
+        values = (read_value(place, holds, announced=label[-1].ends_label) for place in places)
+        yield Field(label, holds, next(filter(None, values), ()))
+
+
+def read_value(tokens: Sequence[Token], holds: Holds, *, announced: bool) -> Sequence[Token]:
+    """The value that the tokens start with. After a label with a colon, it need not look like one."""
+    tokens = before_next_label(tokens)
+    if holds == "number":
+        return _misread_number(tokens) if announced else _number(tokens)
+    if holds == "address":
+        return tokens if any(token.has_digit or not token.is_plainly_clinical for token in tokens) else ()
+    return (announced and _misread_name(tokens)) or _name(tokens)
+
+
+def before_next_label(tokens: Sequence[Token]) -> Sequence[Token]:
+    ends = (index for index, token in enumerate(tokens) if token.text == "|" or (token.ends_label and token.is_word))
+    end = next(ends, None)
+    if end is None:
+        return tokens
+    while end and tokens[end - 1].label in terms.LABELS | terms.CONNECTORS and not tokens[end - 1].has_digit:
+        end -= 1
+    return tokens[:end]
 
 
 def _label_ending(tokens: Sequence[Token], *, closes_phrase: bool) -> Sequence[Token]:
     """The label that these tokens end with, if they do."""
     last = tokens[-1]
-    if last.has_digit or last.masked:
+    if last.has_digit or (last.masked and not last.ends_label):
         return ()
     start = len(tokens) - 1
     while start and len(tokens) - start < _LONGEST_LABEL and _continues_label(tokens[start - 1]):
         start -= 1
     label = tokens[start:]
-    listed = last.key in terms.LABELS or last.text == "#"
+    listed = last.label in terms.LABELS or last.text == "#"
     whole_phrase = (
-        closes_phrase and start == 0 and (listed or label[0].key in terms.NUMBER_LABELS) and label[0].capitalised
+        closes_phrase and start == 0 and (listed or label[0].label in terms.NUMBER_LABELS) and label[0].capitalised
     )
-    bare_number_label = listed and last.key in terms.NUMBER_LABELS | _NUMBER_SIGNS | {""} and not last.text.islower()
+    numbers = terms.NUMBER_LABELS | _NUMBER_SIGNS | {""}
+    bare_number_label = listed and last.label in numbers and not last.text.islower()
     return label if last.ends_label or whole_phrase or bare_number_label else ()
 
 
 def _continues_label(token: Token) -> bool:
-    return not (token.ends_label or token.has_digit or token.masked) and token.kind <= Kind.ORDINARY
+    is_word = token.kind <= Kind.ORDINARY or token.label in terms.LABELS
+    return is_word and not (token.ends_label or token.has_digit or token.masked)
 
 
 def _what_it_holds(label: Sequence[Token]) -> Holds | None:
-    keys = [token.key for token in label if token.key and token.key not in terms.CONNECTORS]
+    keys = [token.label for token in label if token.key and token.key not in terms.CONNECTORS]
     if not keys:
         return None
     # The head of a label is its last word in English, and its first in French and Spanish.
     linked = any(token.key in terms.CONNECTORS for token in label)
     heads = {keys[-1], keys[0]} if linked or not label[0].english else {keys[-1]}
-    if heads & terms.ADDRESS_LABELS:
+    if heads & terms.ADDRESS_LABELS or (label[-1].ends_label and terms.PLACE_LABELS.intersection(keys[-2:])):
         return "address"
     numbered = {keys[0], keys[-1]} & _NUMBER_SIGNS or label[-1].text.startswith("#")
     if heads & terms.NUMBER_LABELS or (numbered and set(keys) & (terms.NAME_LABELS | terms.NUMBER_LABELS)):
         return "number"
-    return "name" if heads & terms.NAME_LABELS else None
-
-
-def _value(tokens: Sequence[Token], holds: Holds) -> Sequence[Token]:
-    tokens = _before_next_label(tokens)
-    if holds == "number":
-        return _number(tokens)
-    if holds == "address":
-        return tokens if any(token.has_digit or token.kind > Kind.CLINICAL for token in tokens) else ()
-    return _name(tokens)
-
-
-def _before_next_label(tokens: Sequence[Token]) -> Sequence[Token]:
-    end = next((index for index, token in enumerate(tokens) if token.ends_label or token.text == "|"), None)
-    if end is None:
-        return tokens
-    while end and tokens[end - 1].key in terms.LABELS | terms.CONNECTORS and not tokens[end - 1].has_digit:
-        end -= 1
-    return tokens[:end]
+    return "name" if heads & terms.NAME_LABELS or (keys[-1] in terms.TITLES and label[-1].ends_label) else None
 
 
 def _number(tokens: Sequence[Token]) -> Sequence[Token]:
@@ -103,6 +111,29 @@ def _number(tokens: Sequence[Token]) -> Sequence[Token]:
     return value if sum(sign.isdigit() for token in value for sign in token.text) >= 3 else ()
 
 
+def _misread_number(tokens: Sequence[Token]) -> Sequence[Token]:
+    """All up to the first real word, measurement or aside."""
+    value: list[Token] = []
+    for index, token in enumerate(tokens):
+        is_word = token.is_word and len(token.key) > 3 and token.kind < Kind.NAME and token.key not in terms.MONTHS
+        follows = token.text.startswith("(") or starts_with_measurement(tokens[index:]) or token.text in terms.SEXES
+        if is_word or (value and (follows or opens_field(tokens[index:]))):
+            break
+        value.append(token)
+    return value if any(token.has_digit or token.key in terms.MONTHS or not token.known for token in value) else ()
+
+
+def _misread_name(tokens: Sequence[Token]) -> Sequence[Token]:
+    """A few words that are not all ordinary are the name, whatever their capitals."""
+    words = list(takewhile(lambda token: sum(map(str.isdigit, token.text)) < 2 and token.text[:1] != "(", tokens))
+    while words and words[-1].text in terms.SEXES:
+        words.pop()
+    words = [token for token in words if not token.is_title]
+    in_prose = any(token.text.islower() and token.is_plainly_clinical and len(token.key) > 4 for token in words)
+    doubtful = any(not token.known or token.kind > Kind.ORDINARY or token.may_be_name for token in words)
+    return words if doubtful and not in_prose and len(words) <= _LONGEST_NAME else ()
+
+
 def _name(tokens: Sequence[Token]) -> Sequence[Token]:
     value: list[Token] = []
     tokens = [token for token in tokens if not token.is_title]
@@ -113,7 +144,7 @@ def _name(tokens: Sequence[Token]) -> Sequence[Token]:
         value.append(token)
         if token.ends_sentence:
             break
-    while value and (value[-1].joins_name or value[-1].text in {"M", "F", "H"}):
+    while value and (value[-1].joins_name or value[-1].text in terms.SEXES):
         value.pop()
     words = [token for token in value if token.kind > Kind.CLINICAL and token.key not in terms.FUNCTION_WORDS]
     # One ordinary word with a capital, followed by more in lower case, starts a sentence.

@@ -1,14 +1,15 @@
 """The identifying values of a case's headers, and how to know them again when they are misread or cut short."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 from phigate.redactor.language import terms
 from phigate.redactor.language.lexicon import Kind, fold, load_lexicon
 from phigate.redactor.language.tokens import letter_runs
 
-_SHORTEST_NUMBER, _SHORTEST_MISREAD = 4, 5
+_SHORTEST_NUMBER, _SHORTEST_MISREAD, _SHORTEST_WHOLE = 4, 5, 7
+_MOST_WORDS = 6
 # The share of characters that a misreading keeps.
 _ALIKE = 0.8
 _LOOK_ALIKES = str.maketrans("oilsbz", "011582")
@@ -18,7 +19,9 @@ class KnownValues:
     def __init__(self, values: Iterable[str]) -> None:
         values = list(values)
         lexicon = load_lexicon()
-        self._whole = {bare for value in values if len(bare := _bare(value)) >= _SHORTEST_NUMBER}
+        # DICOM has the family name first, and a screen may have it either way.
+        orders = (parts for value in values for parts in (value.split("^"), value.split("^")[1::-1]))
+        self._whole = sorted({bare for parts in orders if len(bare := _bare("".join(parts))) >= _SHORTEST_WHOLE})
         pieces = {piece for value in values for piece in (_bare(value), *map(_bare, value.split()))}
         self._numbers = sorted(
             piece.translate(_LOOK_ALIKES) for piece in pieces if sum(map(str.isdigit, piece)) >= _SHORTEST_NUMBER
@@ -32,8 +35,18 @@ class KnownValues:
         }
         self.names = {word for word in words if len(word) > 1} - terms.FUNCTION_WORDS - terms.TITLES
 
-    def is_whole_value(self, text: str) -> bool:
-        return _bare(text) in self._whole
+    def find_in(self, words: Sequence[str]) -> set[int]:
+        """The indexes of the words that spell a whole value, however it was broken up or misread."""
+        bare, found = [_bare(word) for word in words], set[int]()
+        for start in range(len(words) if self._whole else 0):
+            runs = (bare[start:end] for end in range(start + 1, min(start + _MOST_WORDS, len(words)) + 1))
+            for run in runs:
+                text = "".join(run)
+                near = [value for value in self._whole if abs(len(value) - len(text)) <= 1]
+                if len(text) >= _SHORTEST_WHOLE and get_close_matches(text, near, 1, _ALIKE):
+                    found.update(range(start, start + len(run)))
+                    break
+        return found
 
     def holds(self, word: str) -> bool:
         """A known number or name is in this word, which was typed and not read from a picture."""

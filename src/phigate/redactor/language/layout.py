@@ -1,6 +1,7 @@
 """Which phrase lies beside or under which: a form parts its labels from their values."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ _FURTHEST_RIGHT = 25
 _FURTHEST_BELOW = 2.2
 _RAGGED_LEFT = 1.5
 _SPACE = 0.8
+_LEADING = 1.1
 
 
 class Cell(NamedTuple):
@@ -23,6 +25,8 @@ class Cell(NamedTuple):
     tokens: Sequence[Token]
     right: Sequence[Token] = ()
     below: Sequence[Token] = ()
+    # The line that it would run on to, in the same block of text.
+    next_line: Sequence[Token] = ()
 
 
 def lay_out(phrases: Sequence[TextLine], lexicon: Lexicon) -> list[Cell]:
@@ -42,7 +46,12 @@ def lay_out(phrases: Sequence[TextLine], lexicon: Lexicon) -> list[Cell]:
         in_row = np.minimum(bottoms, bottom) - np.maximum(tops, top) > 0.4 * (bottom - top)
         in_column = np.abs(lefts - phrase.box[0]) < _RAGGED_LEFT * height
         beside = nearest(across, in_row & (across > -2) & (across < _FURTHEST_RIGHT * height))
-        cells.append(Cell(own, beside, nearest(down, in_column & (down > -2) & (down < _FURTHEST_BELOW * height))))
+        below = nearest(down, in_column & (down > -2) & (down < _FURTHEST_BELOW * height))
+        # A wrapped value starts under its label, or under its own first word.
+        starts = np.array([phrase.box[0], *(after.word.box[0] for label, after in pairwise(own) if label.ends_label)])
+        aligned = (np.abs(lefts[:, None] - starts) < _RAGGED_LEFT * height).any(axis=1)
+        follows = aligned & (tops > top + 0.6 * (bottom - top)) & (tops - phrase.box[3] < _LEADING * height)
+        cells.append(Cell(own, beside, below, nearest(down, follows)))
     return cells
 
 

@@ -1,9 +1,12 @@
 """What kind of word is this? Judged from word frequencies, DICOM's terms and the shape of medical words."""
 
+import json
 import re
 import unicodedata
+from difflib import get_close_matches
 from enum import IntEnum
 from functools import cache, lru_cache
+from importlib.resources import files
 from string import ascii_lowercase
 
 import wordfreq
@@ -18,6 +21,8 @@ _RAREST = 1.3
 _NAME_GAP, _WORD_GAP = 1.35, 1.85
 
 _LOCAL_NAME_ALLOWANCE = 0.7
+_LIKE_A_LABEL = 0.74
+_NAME_LOCALES = ("en", "fr", "es", "es-mx")
 
 _CHEMICAL = re.compile(r"[a-z]{5}(in[ae]?|ol|on[ae]|id[ae]|at[eo]|ast)$")
 _MEDICAL_ENDING = re.compile(
@@ -81,7 +86,11 @@ class Lexicon:
         self._dicom = load_dicom_terms()
         leading = {word for word in self._dicom.leading if self._gap(word) >= _NAME_GAP}
         too_rare_for_names = {word for word in self._dicom.doubtful if self.frequency(word) < 3.3}
-        self._clinical = (self._dicom.common | leading | too_rare_for_names) - terms.ALSO_NAMES
+        closed = terms.FUNCTION_WORDS | terms.ABBREVIATIONS | terms.UNITS | terms.GREETINGS | terms.TITLES
+        self.names = _common_names() - closed
+        # Head and Long are names, but far more often they are anatomy.
+        self._also_names = self.names - self._dicom.frequent - terms.LABELS - terms.EPONYM_HEADS
+        self._clinical = (self._dicom.common | leading | too_rare_for_names) - self._also_names
         self._stems = {stem for word in self._clinical if len(stem := _cognate_stem(word)) >= 5}
         # Small type leaves the dot of an i joined to its stem.
         self._dotless = {word.replace("l", "i") for word in self._clinical}
@@ -94,8 +103,10 @@ class Lexicon:
 
     def _kind(self, word: str) -> Kind:
         """The word is folded, and all letters."""
-        if word in terms.ALSO_NAMES:
-            return Kind.NAME_OR_WORD
+        kind = self._kind_as_word(word)
+        return max(kind, Kind.NAME_OR_WORD) if word in self._also_names else kind
+
+    def _kind_as_word(self, word: str) -> Kind:
         if word in terms.FUNCTION_WORDS or word in terms.GREETINGS:
             return Kind.ORDINARY
         if self._is_clinical(word):
@@ -117,6 +128,13 @@ class Lexicon:
         is_chemical = self.frequency(word) < 3.1 and _CHEMICAL.search(word)
         may_be_word = self._gap(word) >= _NAME_GAP or is_verb or is_chemical or self._inflects(word)
         return Kind.NAME_OR_WORD if may_be_word else Kind.NAME
+
+    def nearest_label(self, word: str) -> str | None:
+        """The label's word that this one misreads, or ends in because the space before it was lost."""
+        tails = [word[start:] for start in range(3, len(word) - 1)]
+        if label := next((tail for tail in tails if tail in terms.LABELS and (len(tail) > 3 or tail == "id")), None):
+            return label
+        return next(iter(get_close_matches(word, sorted(terms.LABELS), 1, _LIKE_A_LABEL)), None)
 
     def is_english(self, word: str) -> bool:
         return self._zipf["en"].get(word, 0) == self.frequency(word)
@@ -147,7 +165,7 @@ class Lexicon:
         """Short, and either listed, hard to say, or the start of a clinical word and too rare for a name."""
         if word in terms.ABBREVIATIONS or word in terms.UNITS:
             return True
-        if word in terms.ALSO_NAMES or len(word) > 7:
+        if word in self.names or len(word) > 7:
             return False
         vowels = sum(letter in "aeiouy" for letter in word)
         frequency = self.frequency(word)
@@ -189,6 +207,15 @@ class Lexicon:
 @cache
 def load_lexicon() -> Lexicon:
     return Lexicon()
+
+
+def _common_names() -> frozenset[str]:
+    """Given names and surnames, as Mimesis lists them. They matter only where a name is an everyday word too."""
+    names: list[str] = []
+    for locale in _NAME_LOCALES:
+        person = json.loads(files("mimesis").joinpath("datasets", locale, "person.json").read_text("utf-8"))
+        names += [*person["names"]["female"], *person["names"]["male"], *person["surnames"]]
+    return frozenset(fold(name) for name in names if len(name) > 2)
 
 
 def _frequencies(language: str) -> dict[str, float]:

@@ -77,7 +77,7 @@ def _may_be_in_name(tokens: Sequence[Token], inside: bool, *, after_title: bool)
         return False
     if token.ends_label:  # as a Spanish salutation does
         return token.kind >= Kind.NAME_OR_WORD and (inside or after_title or len(token.key) > 4)
-    only_a_label = token.key in terms.LABELS and not (token.key in terms.INSTITUTIONS or token.key in terms.ALSO_NAMES)
+    only_a_label = token.key in terms.LABELS and not (token.key in terms.INSTITUTIONS or token.may_be_name)
     return (
         token.is_initial
         or not only_a_label
@@ -121,7 +121,7 @@ def _reads_as_name(run: _Run) -> bool:
 
 def _is_full_name(run: _Run) -> bool:
     kinds, words = run.kinds, run.words
-    if max(kinds) >= Kind.NAME:
+    if max(kinds) >= Kind.NAME or (len(words) <= 3 and all(token.may_be_name for token in words)):
         return True
     surname_first = len(words) <= 4 and any(token.text.endswith(",") for token in words[:-1])
     # French and Spanish headings capitalise their first word only.
@@ -148,7 +148,7 @@ def _is_lone_name(run: _Run, token: Token, kind: Kind) -> bool:
         return False
     if run.mid_sentence:
         return not run.before[-1].capitalised or run.before[-1].key in terms.GREETINGS | terms.NAME_LABELS
-    return not run.before and not run.after and set(token.parts) <= terms.ALSO_NAMES
+    return not run.before and not run.after and token.may_be_name
 
 
 def _kind_in_context(line: Sequence[Token], index: int) -> Kind:

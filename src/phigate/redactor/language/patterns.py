@@ -36,8 +36,12 @@ _DATE = re.compile(
 _WRITTEN_DATE = re.compile(
     rf"{_DAY}{_BETWEEN}(?:{_MONTH}(?:{_BETWEEN}{_YEAR})?|{_MISREAD_MONTH}{_BETWEEN}(?:19|20)\d\d)"
     rf"|{_MONTH}{_BETWEEN}(?:{_DAY}{_BETWEEN}{_YEAR}|{_FULL_YEAR}|{_DAY}(?!\d| ?{_UNIT}))"
+    # Whatever was made of the month.
+    rf"|(?<![\w.,])[0-3]?\d, ?(?:19|20)\d\d(?![\w.,]\d| ?{_LONG_UNIT})"
 )
-_CONTACT = re.compile(r"[\w.]+@\w\S*|\bwww\.|https?:|\w\.(?:com|org|net|edu|gov|uk|fr|es)\b")
+_CONTACT = re.compile(
+    r"[\w.]+@\w\S*|\bwww\.|https?:|\w\.(?:com|org|net|edu|gov|uk|fr|es)\b|\b\d{1,3}(?:\.\d{1,3}){3}\b"
+)
 _POSTCODE = re.compile(rf"\b(?:[a-z]{{1,2}}\d[a-z\d]? [\do](?!{_UNIT})[abd-hjlnp-uw-z]{{2}}|[a-z]\d[a-z] ?\d[a-z]\d)\b")
 _GREAT_AGE = re.compile(r"\b(?:0?9\d|1[01]\d)[ -]?(?:y|yo|yrs?|years?|ans|anos)\b|(?<=\bage: )(?:9\d|1[01]\d)\b")
 _FORMS = (("date", _DATE), ("date", _WRITTEN_DATE), ("contact", _CONTACT), ("postcode", _POSTCODE), ("age", _GREAT_AGE))

@@ -81,7 +81,7 @@ NAME_LABELS = _words("""
     name names surname forename forenames patient pt pat physician clinician consultant doctor gp surgeon radiologist
     pathologist sonographer radiographer technologist tech operator op referrer referring attending provider author
     signed signature by kin contact guardian mother father spouse from to attn re cc
-    hospital institution facility site clinic practice
+    hospital institution institucion facility site clinic practice
     nom prenom prenoms patiente medecin praticien prescripteur radiologue biologiste operateur manipulateur par
     destinataire etablissement hopital
     nombre apellido apellidos paciente medico medica facultativo solicitante radiologo operador tecnico firmado firma
@@ -90,9 +90,10 @@ NAME_LABELS = _words("""
 ADDRESS_LABELS = _words("""
     address addr city town residence birthplace adresse domicile ville direccion domicilio ciudad localidad poblacion
 """)
+PLACE_LABELS = _words("hospital institution facility etablissement hopital centro institucion")
 NUMBER_LABELS = _words("""
     mrn id pid urn nhs ssn sin accession acc acct account chart record case policy member insurance licence
-    license serial dob born birth date tel telephone phone mobile cell fax email postcode zip
+    license serial vin plate udi uid identifier ip url mail dob born birth date tel telephone phone mobile cell fax email postcode zip
     ipp nir nss ins nda dossier sejour secu ddn ne nee naissance
     historia nhc dni nie nif cip curp nuss expediente episodio fecha nacimiento nac telefono tfno tlf movil
 """)
@@ -103,6 +104,7 @@ LABEL_FILLERS = _words("""
 """)
 
 LABELS = NAME_LABELS | ADDRESS_LABELS | NUMBER_LABELS | LABEL_FILLERS
+SEXES = _words("M F H")
 # DICOM has these in English only.
 SIDES = _words("droit droite droits droites gauche gauches derecha derecho derechos izquierda")
 
@@ -128,32 +130,4 @@ EPONYM_HEADS = _words("""
     method procedure manoeuvre maneuver reflex monitor thickness level
     maladie signe echelle stade kyste sonde coloration lymphome methode indice thyroidite
     enfermedad sindrome signo escala estadio quiste sonda tincion linfoma metodo prueba tiroiditis fractura
-""")
-
-# Everyday words that are also given names, surnames or the names of places and hospitals.
-ALSO_NAMES = _words("""
-    amber angel april archer art august autumn baker ball banks barber bass bell berry best bill bird bishop black blue
-    bond booth bridge bridges bright brook brooks brown burns bush butler buck cannon carpenter carter case castle
-    chance chambers chase cherry christian church clay cliff cook cooper crane cross crystal daisy dale dawn day dean
-    drew duke earl early faith farmer field fields fisher flowers ford forest foster fox frank freeman frost gardener
-    gates glass glen gold golden good grace grant graves gray green grey guy hall harper hart hazel heath heather hill
-    hills holly hood hope horn house hunt hunter iris ivy jack jade joy june key king knight lake lamb lane law lily
-    little long love major mann mark marks marsh mason may meadows mercy miles miller mills moody moon moss noble north
-    park parks patience pearl penny pierce pool pope porter potter power powers price prince ray reed rice rich river
-    rivers robin rock rose ruby rush sage sharp shaw shepherd short silver small snow sparks spring steel stone strong
-    summer summers swift valley violet wade walker wall walls ward warren waters watts weeks wells west white will
-    willow winter winters wise wolf wood woods young lee kim roy amy ann ana eva ian jim joe jon tim tom sam ben dan bob
-    sue kay liu cox fry lin gil leo luc zoe ada ali aime aimee ange aurore avril baron beau berger blanc blanche bois
-    bon bonnet boucher boulanger bourgeois brun carre celeste charpentier chevalier claire clement colin comte constance
-    constant cousin croix desire fleur fontaine fort france francois gros jardin jean juste lac leger loup maillot maire
-    marchand marin marine masse merle meunier mont moulin noel noir olivier paris pasteur perle petit pierre poirier
-    pont prudence reine renard riviere roche roi roux royer sauvage vallee victoire violette abad abril alba alegre
-    alegria alma amor amparo angeles aurora bello blanca blanco bosque bravo bueno caballero cabello cabeza calvo campo
-    campos cano casado casas castillo clara concepcion conde consuelo cordero coronado correa corral cortes cruz cuevas
-    delgado diez dolores domingo dulce duran escudero esperanza estrella feliz flor flores franco fuentes gloria gracia
-    guerra guerrero herrero hidalgo huerta iglesias izquierdo jurado leal leon lozano luna luz macho manzano mar marco
-    marcos mata mayo mercado mercedes mesa milagros molina montes mora moral morales moreno nieto nieves olmo oliva
-    palacios paloma pardo paredes parra pastor paz pena pilar pino pinto plaza pozo prado prieto puente ramos real
-    redondo reina remedios rey reyes rico rio rios rivera robles roca rocio rojas rojo romero rosa rosario rubio salas
-    santos sastre segura serrano sierra sol soledad solis soto toro torre torres valle vega vera vidal villa
 """)

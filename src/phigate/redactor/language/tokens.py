@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from phigate.redactor.language import terms
 from phigate.redactor.language.lexicon import Kind, Lexicon, fold
-from phigate.text_finder.results import TextLine, Word
+from phigate.text_finder.results import TextLine, Word, enclose
 
 _LETTERS = re.compile(r"[^\W\d_ºª]+")
 _ELISION = re.compile(r"^\W*(?:[cdjlmnst]|qu|jusqu|lorsqu)['’](?=\w)|['’]s\b", re.IGNORECASE)
@@ -28,6 +28,10 @@ class Token:
     known: bool
     rare: bool
     english: bool
+    # Every part is a common name, whatever else it is.
+    may_be_name: bool
+    # Its key, or the label's word that it misreads.
+    label: str = field(repr=False)
     masked: bool = False
 
     @property
@@ -41,6 +45,14 @@ class Token:
     @property
     def has_digit(self) -> bool:
         return any(sign.isdigit() for sign in self.text)
+
+    @property
+    def is_word(self) -> bool:
+        return bool(self.key) and not self.has_digit and (self.known or self.label in terms.LABELS)
+
+    @property
+    def is_plainly_clinical(self) -> bool:
+        return self.kind is Kind.CLINICAL and self.known and not self.may_be_name
 
     @property
     def is_title(self) -> bool:
@@ -70,7 +82,7 @@ class Token:
 
 def tokenise(phrase: TextLine, lexicon: Lexicon) -> list[Token]:
     tokens: list[Token] = []
-    for word in phrase.words:
+    for word in _mend_broken_words(phrase.words, lexicon):
         may_be_initial = not tokens or tokens[-1].is_title or tokens[-1].ends_label
         text = _MISREAD_INITIALS.get(word.text, word.text) if may_be_initial else word.text
         if tokens and tokens[-1].is_title and tokens[-1].capitalised and fold(text) not in terms.FUNCTION_WORDS:
@@ -79,6 +91,27 @@ def tokenise(phrase: TextLine, lexicon: Lexicon) -> list[Token]:
     if 2 <= len(tokens) <= 3 and tokens[1].capitalised:
         tokens[0] = _mend_start_of_name(tokens[0])
     return tokens
+
+
+def _mend_broken_words(words: Sequence[Word], lexicon: Lexicon) -> list[Word]:
+    """Small type has gaps inside its words that are as wide as its spaces."""
+    mended: list[Word] = []
+    for word in words:
+        head = mended[-1] if mended else Word("", word.box)
+        first, second = fold(head.text), fold(word.text).rstrip(".,:;")
+        alike = head.text.isupper() if word.text.isupper() else word.text.islower()
+        if alike and first.isalpha() and second.isalpha() and _is_one_word(first, second, lexicon):
+            confidence = min(head.confidence, word.confidence)
+            mended[-1] = Word(head.text + word.text, enclose(head.box, word.box), confidence, head.cut or word.cut)
+        else:
+            mended.append(word)
+    return mended
+
+
+def _is_one_word(first: str, second: str, lexicon: Lexicon) -> bool:
+    rarest = min(lexicon.frequency(part) for part in (first, second))
+    is_label = first + second in terms.LABELS and min(len(first), len(second)) == 1 and first not in terms.LABELS
+    return is_label or (rarest < 3 and lexicon.frequency(first + second) > max(rarest, 2.2))
 
 
 def _mend_start_of_name(token: Token) -> Token:
@@ -109,14 +142,22 @@ def _token(word: Word, lexicon: Lexicon) -> Token:
     kind = max((_run_kind(run, coded, lexicon) for run in runs), default=Kind.CLINICAL)
     capitalised = any(run[0].isupper() for run in runs) and (not coded or kind >= Kind.NAME_OR_WORD)
     parts = tuple(map(fold, runs))
+    key = "".join(parts)
+    known = all(lexicon.kind(part) <= Kind.NAME_OR_WORD or lexicon.frequency(part) > 2 for part in parts)
+    may_be_label = text.endswith(":") and len(key) > 3 and not coded and lexicon.frequency(key) < 2.5
+    label = (may_be_label and key not in terms.LABELS and lexicon.nearest_label(key)) or key
+    if label != key or (may_be_label and lexicon.is_near_word(key)):
+        kind = min(kind, Kind.ORDINARY)
     return Token(
         word,
         parts,
         kind,
         capitalised,
-        known=all(lexicon.kind(part) <= Kind.NAME_OR_WORD or lexicon.frequency(part) > 2 for part in parts),
+        known=known,
         rare=any(map(lexicon.is_rare, parts)),
         english=all(map(lexicon.is_english, parts)),
+        may_be_name=bool(parts) and lexicon.names.issuperset(parts),
+        label=label,
     )
 
 
@@ -139,7 +180,7 @@ def _mend_upright_strokes(run: str, lexicon: Lexicon) -> str:
     if run[0] not in "lI" or not run[1:].islower():
         return run
     readings = [run, ("I" if run[0] == "l" else "l") + run[1:]]
-    listed = [reading for reading in readings if fold(reading) in terms.UNITS or fold(reading) in terms.ALSO_NAMES]
+    listed = [reading for reading in readings if fold(reading) in terms.UNITS or fold(reading) in lexicon.names]
     return max(listed or readings, key=lambda reading: lexicon.frequency(fold(reading)) + 1.5 * (reading == run))
 
 
@@ -148,9 +189,9 @@ def _run_kind(run: str, coded: bool, lexicon: Lexicon) -> Kind:
     kind = lexicon.kind(folded)
     if kind <= Kind.ORDINARY:
         return kind
-    if (coded and len(run) <= 3) or (len(run) <= 3 and not run.istitle() and folded not in terms.ALSO_NAMES):
+    if (coded and len(run) <= 3) or (len(run) <= 3 and not run.istitle() and folded not in lexicon.names):
         return Kind.ORDINARY if run.isupper() and not coded and not lexicon.is_abbreviation(folded) else Kind.CLINICAL
-    if len(run) == 1 or (folded not in terms.ALSO_NAMES and lexicon.is_abbreviation(folded)):
+    if len(run) == 1 or (folded not in lexicon.names and lexicon.is_abbreviation(folded)):
         return Kind.CLINICAL
     if run.islower() and kind is Kind.UNKNOWN and lexicon.is_near_word(folded):
         return Kind.ORDINARY

@@ -12,6 +12,7 @@ from phigate.redactor.language.lexicon import Kind, Lexicon, fold
 from phigate.redactor.language.names import mask_names
 from phigate.redactor.language.patterns import mask_patterns
 from phigate.redactor.language.tokens import Token, letter_runs
+from phigate.redactor.language.wrapping import mask_wrapped
 
 _LEGIBLE_NUMBER, _LEGIBLE_ABBREVIATION = 0.45, 0.6
 _CODE_LETTERS = re.compile("[A-Z]{1,2}")
@@ -27,6 +28,7 @@ def mask_identifiers(cells: Sequence[Cell], known: KnownValues) -> None:
         mask_names(cell.tokens, cell.right)
         mask_addresses(cell.tokens)
     _mask_known_values(cells, known)
+    mask_wrapped(cells)
     for cell in cells:
         mask_names(cell.tokens, cell.right)  # again, for the words beside the names just learned
         for token in cell.tokens:
@@ -51,7 +53,9 @@ def _is_unrecognised(token: Token) -> bool:
     garbled = (length > 4 and token.has_digit and confidence < _LEGIBLE_NUMBER) or (
         length > 3 and not token.known and confidence < _LEGIBLE_ABBREVIATION
     )
-    return not confidence or garbled or (token.kind is Kind.UNKNOWN and not token.capitalised)
+    # What shows of a number or a name may look like a short number or a word.
+    cut = token.word.cut and length > 1 and not token.ends_label and not (token.is_word and token.kind <= Kind.ORDINARY)
+    return not confidence or garbled or cut or (token.kind is Kind.UNKNOWN and not token.capitalised)
 
 
 def _mask_known_values(cells: Sequence[Cell], known: KnownValues) -> None:
@@ -60,7 +64,7 @@ def _mask_known_values(cells: Sequence[Cell], known: KnownValues) -> None:
     names = {part for token in tokens if token.masked and token.kind >= Kind.NAME_OR_WORD for part in token.parts}
     names = {name for name in names | known.names if len(name) > 2} - terms.FUNCTION_WORDS - terms.ABBREVIATIONS
     for cell in cells:
-        whole = known.is_whole_value("".join(token.text for token in cell.tokens))
+        quoted = known.find_in([token.text for token in cell.tokens])
         for index, token in enumerate(cell.tokens):
             doubtful = token.kind >= Kind.NAME_OR_WORD
             # A header's name is one even if it is an ordinary word, and a word that is none may be a misreading of it.
@@ -71,7 +75,7 @@ def _mask_known_values(cells: Sequence[Cell], known: KnownValues) -> None:
                 named = sum(not known.names.isdisjoint(other.parts) for other in cell.tokens) > 1
             if named:
                 token.kind = Kind.NAME
-            token.masked |= whole or named or known.resembles_number(token.text)
+            token.masked |= index in quoted or named or known.resembles_number(token.text)
 
 
 def _may_be_name(tokens: Sequence[Token], index: int) -> bool:

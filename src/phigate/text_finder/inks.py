@@ -1,0 +1,41 @@
+"""Views of a picture that show one ink alone, at full contrast whatever tissue it crosses."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from phigate.formats.contents import Pixels
+from phigate.text_finder.views import View, luma
+
+_WIDER_THAN_A_STROKE = np.ones((5, 5), np.uint8)
+_FEWEST_PIXELS = 30
+_MOST_LEVELS = 3
+# An ink's level is this many times commoner in strokes than the levels beside it.
+_STANDS_OUT = 5
+# Of the picture's range: nearer than this to white or black, the ground's own grain would look like ink.
+_LEAST_ROOM = 0.08
+_LEAST_STEP = 0.03
+
+
+def ink_views(pixels: Pixels) -> Iterator[View]:
+    """Each level that many strokes have exactly, as unsmoothed text does, then how white and how black strokes are."""
+    grey = luma(pixels)
+    flat = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _WIDER_THAN_A_STROKE) == 0
+    opened, closed = (cv2.morphologyEx(grey, step, _WIDER_THAN_A_STROKE) for step in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE))
+    black, white = float(grey.min()), float(grey.max())
+    for level in _exact_levels(grey[np.maximum(grey - opened, closed - grey) > _LEAST_STEP * (white - black)]):
+        # Less the areas of that level, such as bone that is saturated or the black around a scan.
+        areas = cv2.dilate((flat & (grey == level)).view(np.uint8), _WIDER_THAN_A_STROKE)
+        yield ((grey == level) & (areas == 0)).view(np.uint8) * np.uint8(255)
+    least_room = _LEAST_ROOM * (white - black) or 1
+    for steps, room in ((grey - opened, white - opened), (closed - grey, closed - black)):
+        yield np.asarray(cv2.convertScaleAbs(np.square(steps / np.maximum(room, least_room)), alpha=255), np.uint8)
+
+
+def _exact_levels(strokes: Pixels) -> list[float]:
+    levels, counts = np.unique(strokes, return_counts=True)
+    common = np.flatnonzero(counts >= _FEWEST_PIXELS)
+    beside = np.pad(counts, 2)[common[:, None] + [0, 1, 3, 4]].max(axis=1, initial=1)
+    spikes = common[counts[common] > _STANDS_OUT * beside]
+    return [float(level) for level in levels[spikes[np.argsort(-counts[spikes], kind="stable")][:_MOST_LEVELS]]]

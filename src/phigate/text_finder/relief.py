@@ -1,0 +1,74 @@
+"""Lift a line's ink off what lies behind it. There are several ways, and the likeliest comes first."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from phigate.model.geometry import Box, region
+from phigate.text_finder.views import quantile
+
+Grey = NDArray[np.float32]
+
+# Where the ground is nearly the ink's own level, contrast is raised by at most this much.
+_GREATEST_GAIN = 4
+# Of the strong pixels, the shares at one exact level that show the text to be unsmoothed: surely, and perhaps.
+_SURELY_EXACT, _PERHAPS_EXACT = 0.7, 0.25
+# In a smooth ground, rounding leaves steps of up to this many levels, all of them exact.
+_ROUNDING = 5
+# Of the ink's contrast: with less than this left, the ground hides it.
+_HIDING = 0.1
+
+
+class Relief(NamedTuple):
+    # How far each pixel stands out as ink.
+    heights: Grey
+    # The columns in which the ground is so like the ink that none could show.
+    hiding: NDArray[np.bool_]
+
+
+def reliefs(grey: Grey, core: Box) -> Iterator[Relief]:
+    """`core` is the band along the middle of the line."""
+    sign = 1 if _is_light(grey, core) else -1
+    yield from _light_reliefs(grey * sign, core)
+    yield from _light_reliefs(grey * -sign, core)
+
+
+def _is_light(grey: Grey, core: Box) -> bool:
+    """Ink is the lesser part of its surroundings, so it is what departs from their median."""
+    levels = cv2.normalize(grey, grey.astype(np.uint8), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+    departure = (levels.astype(np.float32) - cv2.medianBlur(levels, min(len(grey) | 1, 99)))[region(core)]
+    opened, closed = (cv2.morphologyEx(levels, step, _square(core)) for step in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE))
+    # The edge of an organ departs from the median too, but is no stroke.
+    strokes = (closed - opened)[region(core)].astype(np.float32)
+    return bool((np.clip(departure, -strokes, strokes) * strokes).sum() >= 0)
+
+
+def _square(core: Box) -> NDArray[np.uint8]:
+    """Wider than any stroke."""
+    return np.ones(((core[3] - core[1]) + 3 | 1,) * 2, np.uint8)
+
+
+def _light_reliefs(grey: Grey, core: Box) -> Iterator[Relief]:
+    """Burned-in text has one level, so over bright tissue a small step is as much ink as a large one over dark."""
+    ground = np.asarray(cv2.morphologyEx(grey, cv2.MORPH_OPEN, _square(core)), np.float32)
+    steps = grey - ground
+    peak = quantile(steps[region(core)], 0.97)
+    if peak <= 0:
+        return
+    strong = grey[region(core)][steps[region(core)] > 0.5 * peak]
+    room = quantile(strong, 0.98) - ground
+    hiding = (room[core[1] : core[3]] < _HIDING * peak).mean(axis=0) > 0.3
+    heights = steps * (peak / np.clip(room, peak / _GREATEST_GAIN, None))
+    smooth = Relief(np.asarray(heights - quantile(heights[::2, ::3], 0.5), np.float32), hiding)
+    levels, counts = np.unique(strong, return_counts=True)
+    level, share = levels[counts.argmax()], counts.max() / len(strong)
+    exact = Relief(((grey == level) & (steps > 0)).astype(np.float32), (ground[core[1] : core[3]] == level).any(axis=0))
+    share *= peak > _ROUNDING
+    if share > _SURELY_EXACT:
+        yield exact
+    yield smooth
+    if _PERHAPS_EXACT < share <= _SURELY_EXACT:
+        yield exact
