@@ -8,17 +8,17 @@ import zxingcpp
 from cv2.typing import MatLike
 from numpy.typing import NDArray
 
-from phigate.model.geometry import Box, grow, overlaps
+from phigate.model.geometry import Box, grow, overlaps, region
 from phigate.text_finder.results import Barcode, enclose
-from phigate.text_finder.views import View, edge_strength
+from phigate.text_finder.views import View, edge_strength, to_grey
 
 _EDGE_LEVELS = 40
 _SHORTEST_BAR_PX = 11
 _SMALLEST_MATRIX_PX = 18
 _LEAST_BAR_EDGES = 24
 _LEAST_MATRIX_EDGES = 4.5
-# Otsu's share of explained variance: 1 for two clean levels, and about 0.65 for noise or tissue.
-_TWO_LEVELS = 0.72
+# Otsu's share of explained variance: 1 for two clean levels, and up to 0.75 for noise or tissue.
+_TWO_LEVELS = 0.78
 _ON_A_GRID = 0.25
 
 
@@ -49,8 +49,25 @@ def decode_barcodes(picture: View) -> list[Barcode]:
         place = result.position
         corners = (place.top_left, place.top_right, place.bottom_right, place.bottom_left)
         box = _bounds(np.array([(corner.x, corner.y) for corner in corners], np.int32))
+        box = _with_whole_marks(to_grey(picture), box)
         codes.append(Barcode(grow(box, 1, (picture.shape[1], picture.shape[0])), result.text))
     return codes
+
+
+def _with_whole_marks(grey: View, box: Box) -> Box:
+    """The decoder gives only the rows that it scanned, and a slanting code has bars above and below them."""
+    size = grey.shape[1], grey.shape[0]
+    box = grow(box, 1, size)
+    around = grow(box, _longer_side(box) // 2, size)
+    level = cv2.threshold(grey[region(box)], 0, 1, cv2.THRESH_OTSU)[0]
+    inside = (box[0] - around[0], box[1] - around[1], box[2] - around[0], box[3] - around[1])
+    _, labels, stats, _ = cv2.connectedComponentsWithStats((grey[region(around)] <= level).view(np.uint8))
+    crossed = stats[np.setdiff1d(labels[region(inside)], 0), :4]
+    lengths = crossed[:, 2:].max(axis=1)
+    # The ground of a code that is light on dark is one mark, and not many.
+    bars = crossed[lengths < 1.3 * np.median(lengths)] if len(crossed) >= _LEAST_BAR_EDGES // 2 else crossed[:0]
+    corners = np.column_stack([bars[:, :2], bars[:, :2] + bars[:, 2:]]) + around[:2] * 2
+    return enclose(box, *map(tuple, corners.tolist()))
 
 
 def _linear_codes(grey: View, contours: Sequence[MatLike]) -> Iterator[Box]:

@@ -27,6 +27,8 @@ class Relief(NamedTuple):
     heights: Grey
     # The columns in which the ground is so like the ink that none could show.
     hiding: NDArray[np.bool_]
+    # How far the ink stands out, in multiples of the ground's own variation.
+    clarity: float
 
 
 def reliefs(grey: Grey, core: Box) -> Iterator[Relief]:
@@ -34,6 +36,10 @@ def reliefs(grey: Grey, core: Box) -> Iterator[Relief]:
     sign = 1 if _is_light(grey, core) else -1
     yield from _light_reliefs(grey * sign, core)
     yield from _light_reliefs(grey * -sign, core)
+
+
+def grain(heights: Grey) -> float:
+    return 1.5 * quantile(np.abs(heights[::2, ::3]), 0.5)
 
 
 def _is_light(grey: Grey, core: Box) -> bool:
@@ -53,7 +59,10 @@ def _square(core: Box) -> NDArray[np.uint8]:
 
 def _light_reliefs(grey: Grey, core: Box) -> Iterator[Relief]:
     """Burned-in text has one level, so over bright tissue a small step is as much ink as a large one over dark."""
-    ground = np.asarray(cv2.morphologyEx(grey, cv2.MORPH_OPEN, _square(core)), np.float32)
+    # Padded, or an area that the strip only grazes would pass for a stroke.
+    pad = len(_square(core))
+    padded = cv2.copyMakeBorder(grey, pad, pad, pad, pad, cv2.BORDER_REPLICATE)
+    ground = np.asarray(cv2.morphologyEx(padded, cv2.MORPH_OPEN, _square(core))[pad:-pad, pad:-pad], np.float32)
     steps = grey - ground
     peak = quantile(steps[region(core)], 0.97)
     if peak <= 0:
@@ -62,10 +71,15 @@ def _light_reliefs(grey: Grey, core: Box) -> Iterator[Relief]:
     room = quantile(strong, 0.98) - ground
     hiding = (room[core[1] : core[3]] < _HIDING * peak).mean(axis=0) > 0.3
     heights = steps * (peak / np.clip(room, peak / _GREATEST_GAIN, None))
-    smooth = Relief(np.asarray(heights - quantile(heights[::2, ::3], 0.5), np.float32), hiding)
+    heights -= quantile(heights[::2, ::3], 0.5)
+    # Whole levels vary by half a level, however flat they look.
+    clarity = peak / max(grain(heights), peak / 100, 0.5 * (peak == round(peak)))
+    smooth = Relief(heights, hiding, clarity)
     levels, counts = np.unique(strong, return_counts=True)
     level, share = levels[counts.argmax()], counts.max() / len(strong)
-    exact = Relief(((grey == level) & (steps > 0)).astype(np.float32), (ground[core[1] : core[3]] == level).any(axis=0))
+    exact = Relief(
+        ((grey == level) & (steps > 0)).astype(np.float32), (ground[core[1] : core[3]] == level).any(axis=0), clarity
+    )
     share *= peak > _ROUNDING
     if share > _SURELY_EXACT:
         yield exact

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import zip_longest
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -196,6 +197,10 @@ def _is_text(reading: Reading) -> bool:
     if strip.height > _ORGAN_SIZED_PX and not is_long:
         return reading.legible and len(line.text) >= 3 and min(line.probabilities) > 0.8
     is_crisp = strip.outline.score > (0.7 if is_long else 0.8) and strip.clarity > (1 if is_long else 2) * CLEAR
+    if sum(line.probabilities) < 2:
+        # What reads as nothing may be another script, or else a trace or the upright edge of an organ.
+        is_level = abs(strip.outline.direction[0]) > 0.8
+        is_crisp = is_crisp and is_level and strip.height <= _ORGAN_SIZED_PX and not strip.is_unbroken
     return reading.legible or (strip.has_glyphs and (is_crisp or sum(line.probabilities) >= 4))
 
 
@@ -209,14 +214,24 @@ def _best_lines(looks: Sequence[_Look]) -> list[TextLine]:
     covered = np.zeros_like(looks[0].explained)
     for code in looks[0].scan.barcodes:
         covered[region(code.box)] = True
+    # A box may take in a line above or below, but two readings of one line share its middle.
+    middles = covered.astype(np.uint8)
     readings = [(look, reading) for look in looks for reading in look.readings.values()]
     lines = []
     for look, reading in sorted(readings, key=lambda pair: (not pair[1].legible, -sum(pair[1].line.probabilities))):
+        outline = reading.strip.outline
+        start, end = np.rint(outline.ends).astype(int)
+        apart = (
+            reading.legible
+            and len(reading.line.text) > 3
+            and not middles[region(grow(outline.spine, 1, look.size))].any()
+        )
         for line in split_line(*reading):
             places = [region(grow(word.box, 0, look.size)) for word in line.words]
             seen = [covered[place][look.edges[place] > look.edges[place].max(initial=0) // 2] for place in places]
-            if any(marks.size and marks.mean() < 0.6 for marks in seen):
+            if apart or any(marks.size and marks.mean() < 0.6 for marks in seen):
                 lines.append(line)
+                cv2.line(middles, tuple(start.tolist()), tuple(end.tolist()), 1, round(outline.thickness))
                 for word in line.words:
                     covered[region(grow(word.box, 2, look.size))] = True
     return lines

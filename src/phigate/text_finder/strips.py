@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, grow, region
 from phigate.text_finder.outlines import Outline
-from phigate.text_finder.relief import Grey, Relief, reliefs
+from phigate.text_finder.relief import Grey, Relief, grain, reliefs
 from phigate.text_finder.views import luma, quantile
 
 Ink = NDArray[np.bool_]
@@ -71,6 +71,12 @@ class Strip:
         squares = (right - left) / self.height
         return squares > 1.8 and self.strokes(left, right) >= max(4, squares)
 
+    @cached_property
+    def is_unbroken(self) -> bool:
+        """One mark runs most of its length, as a trace or a spectrum does."""
+        stats = cv2.connectedComponentsWithStats(self.ink.view(np.uint8))[2]
+        return bool(stats[1:, cv2.CC_STAT_WIDTH].max() > 0.6 * (self.extent[2] - self.extent[0]))
+
     def open_width(self, left: int, right: int) -> int:
         """How many columns between these two would show ink if they had any."""
         return right - left - np.count_nonzero(self.hiding[left:right])
@@ -78,12 +84,15 @@ class Strip:
     def is_cut(self, left: int, right: int) -> bool:
         """May the ground hide a glyph of the word between these two columns?"""
         reach = self.height // 3
-        return np.count_nonzero(self.hiding[max(left - reach, 0) : right + reach]) >= max(reach, 2)
+        return bool(np.count_nonzero(self.hiding[max(left - reach, 0) : right + reach]) >= max(reach, 2))
 
     def outruns(self, text: str, left: int, right: int) -> bool:
         """Is there far more ink between two columns than was read there? The reader passes over other scripts."""
-        too_wide = right - left > (len(text) + 0.6) * _WIDEST_GLYPH * self.height
-        return (too_wide or self.clarity > CLEAR) and self.strokes(left, right) > 2.2 * len(text) + 4
+        widest = (len(text) + 0.6) * _WIDEST_GLYPH * self.height
+        strokes = self.strokes(left, right)
+        if right - left > 1.3 * widest and strokes > len(text) + 3:
+            return True
+        return (right - left > widest or self.clarity > CLEAR) and strokes > 2.2 * len(text) + 4
 
     def boxes(self) -> list[Box]:
         """Boxes that hold the ink. A slanting line needs several, as one would take in its neighbours."""
@@ -121,7 +130,7 @@ def _strip(outline: Outline, to_picture: NDArray[np.float64], lifted: Relief, co
     peak = quantile(relief[region(core)], 0.97)
     if peak <= 0:
         return None
-    noise = 1.5 * quantile(np.abs(relief[::2, ::3]), 0.5)
+    noise = grain(relief)
     ink = _own_ink(relief > np.clip(4 * noise, 0.22 * peak, 0.55 * peak), core)
     left, top, width, height = cv2.boundingRect(ink.view(np.uint8))
     if height < 3 or width < _NARROWEST_LINE * height:
@@ -132,7 +141,7 @@ def _strip(outline: Outline, to_picture: NDArray[np.float64], lifted: Relief, co
     padded = cv2.copyMakeBorder(relief, pad, pad, pad, pad, cv2.BORDER_CONSTANT, value=0)
     shade = padded[top + margin : top + height + 3 * margin, left : left + width + 2 * pad]
     crop = (255 - np.clip(shade * (255 / peak), 0, 255)).astype(np.uint8)
-    return Strip(outline, to_picture, ink, extent, crop, left - pad, peak / max(noise, peak / 100), lifted.hiding)
+    return Strip(outline, to_picture, ink, extent, crop, left - pad, lifted.clarity, lifted.hiding)
 
 
 def _placement(outline: Outline, half_length: int, half_height: int) -> NDArray[np.float64]:
@@ -171,7 +180,8 @@ def _own_ink(marks: Ink, core: Box) -> Ink:
     left, top, width, height = stats[:, :4].T
     right, bottom = left + width, top + height
     cut_short = (left == 0) | (right == columns) | (top == 0) | (bottom == rows)
-    own = np.bincount(labels[region(core)].ravel(), minlength=len(stats)) > 0
+    in_core = np.bincount(labels[region(core)].ravel(), minlength=len(stats))
+    own = in_core > 0
     # The frame of a table's cell, where it slants too much to be taken out as a rule.
     own &= ~(cut_short & (height > 0.7 * rows) & (stats[:, cv2.CC_STAT_AREA] < 0.15 * width * height))
     own[0], cut_short[0] = False, True
@@ -181,7 +191,7 @@ def _own_ink(marks: Ink, core: Box) -> Ink:
     glyphs = own & (top > 0) & (bottom < rows)
     if glyphs.any():
         glyphs &= height <= 1.45 * quantile(height[glyphs], 0.6) + 2
-    if width[glyphs].sum() < 0.4 * width[own].sum():
+    if in_core[glyphs].sum() < 0.4 * in_core[own].sum():
         glyphs = own
     line_top, line_bottom = top[glyphs].min(), bottom[glyphs].max()
     size = line_bottom - line_top

@@ -19,6 +19,7 @@ _READ_SOMEHOW = 0.01
 _BREAK = re.compile(
     r"""(?<=\S)\ +(?=[^ :;,.)])                             # a space, unless closing punctuation follows
     | (?:(?<=[^\W\d][:=,])|(?<=[^\W\d][. ][:,]))(?=\w)      # a label or a comma that runs into the next word
+    | (?<=\d)(?=[A-Z][a-z]{3})                             # a house number that runs into its street
     | (?<=\d,)(?=\d{4})                                     # a comma that is no part of a number
     | (?<=[a-z]\.)(?=[A-Z])                                 # a title or a sentence that does
     """,

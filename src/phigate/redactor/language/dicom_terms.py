@@ -34,7 +34,9 @@ def load_dicom_terms() -> DicomTerms:
     plain = re.findall(r"\b[a-z]{3,}\b", f"{text} {attributes.lower()}")
     return DicomTerms(
         common=frozenset(plain),
-        frequent=frozenset(word for word, count in Counter(re.findall("[a-z]+", text.lower())).items() if count >= _MANY_TERMS),
+        frequent=frozenset(
+            word for word, count in Counter(re.findall("[a-z]+", text.lower())).items() if count >= _MANY_TERMS
+        ),
         leading=frozenset(map(str.lower, re.findall(r"(?m)^[A-Z][a-z]{2,}\b", text))),
         doubtful=frozenset(
             re.findall(r"[a-z]{3,}", stains.lower()) + [term.lower() for term in meanings if term.isalpha()]

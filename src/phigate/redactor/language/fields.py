@@ -10,7 +10,7 @@ from phigate.redactor.language.lexicon import Kind
 from phigate.redactor.language.patterns import starts_with_measurement
 from phigate.redactor.language.tokens import Token, opens_field
 
-Holds = Literal["name", "address", "number"]
+Holds = Literal["name", "address", "number", "signature"]
 
 _NUMBER_SIGNS = frozenset({"no", "nr", "num", "number", "numero", "n"})
 _LONGEST_LABEL = 4
@@ -38,17 +38,23 @@ def find_fields(cell: Cell) -> Iterator[Field]:
             continue
         rest = [token for token in tokens[end:] if token.text not in {":", "#"}]
         places = [rest] if rest else [cell.right, cell.below]
-        values = (read_value(place, holds, announced=label[-1].ends_label) for place in places)
+        values = (read_value(place, holds, announced=label[-1].ends_label or not rest) for place in places)
         yield Field(label, holds, next(filter(None, values), ()))
 
 
 def read_value(tokens: Sequence[Token], holds: Holds, *, announced: bool) -> Sequence[Token]:
-    """The value that the tokens start with. After a label with a colon, it need not look like one."""
+    """The value that the tokens start with. After a label with a colon, or one that stands alone, it need not look like one."""
     tokens = before_next_label(tokens)
     if holds == "number":
         return _misread_number(tokens) if announced else _number(tokens)
     if holds == "address":
-        return tokens if any(token.has_digit or not token.is_plainly_clinical for token in tokens) else ()
+        return tokens if any(token.has_digit or _may_be_proper(token) for token in tokens) else ()
+    if holds == "signature":
+        return (
+            ()
+            if all(token.is_word and len(token.key) > 3 and not _may_be_proper(token) for token in tokens)
+            else tokens
+        )
     return (announced and _misread_name(tokens)) or _name(tokens)
 
 
@@ -94,6 +100,8 @@ def _what_it_holds(label: Sequence[Token]) -> Holds | None:
     heads = {keys[-1], keys[0]} if linked or not label[0].english else {keys[-1]}
     if heads & terms.ADDRESS_LABELS or (label[-1].ends_label and terms.PLACE_LABELS.intersection(keys[-2:])):
         return "address"
+    if heads & terms.SIGNATURE_LABELS:
+        return "signature"
     numbered = {keys[0], keys[-1]} & _NUMBER_SIGNS or label[-1].text.startswith("#")
     if heads & terms.NUMBER_LABELS or (numbered and set(keys) & (terms.NAME_LABELS | terms.NUMBER_LABELS)):
         return "number"
@@ -130,8 +138,12 @@ def _misread_name(tokens: Sequence[Token]) -> Sequence[Token]:
         words.pop()
     words = [token for token in words if not token.is_title]
     in_prose = any(token.text.islower() and token.is_plainly_clinical and len(token.key) > 4 for token in words)
-    doubtful = any(not token.known or token.kind > Kind.ORDINARY or token.may_be_name for token in words)
+    doubtful = any(map(_may_be_proper, words))
     return words if doubtful and not in_prose and len(words) <= _LONGEST_NAME else ()
+
+
+def _may_be_proper(token: Token) -> bool:
+    return not token.known or token.kind > Kind.ORDINARY or token.may_be_name or token.key in terms.INSTITUTIONS
 
 
 def _name(tokens: Sequence[Token]) -> Sequence[Token]:

@@ -11,7 +11,7 @@ from phigate.text_finder.results import TextLine, Word
 
 
 class IdentifierForm(NamedTuple):
-    # date, contact, postcode, age, number or code; or labelled_name, labelled_address or labelled_number.
+    # date, contact, postcode, age, number or code; or labelled_ and one of name, address, number and signature.
     form: str
     # Copies of the words that were given, with the same boxes, and a 0 or O mended.
     words: tuple[Word, ...]

@@ -13,7 +13,7 @@ from phigate.text_finder.results import TextLine
 
 # In line heights.
 _FURTHEST_RIGHT = 25
-_FURTHEST_BELOW = 2.2
+_FURTHEST_BELOW = 2.8
 _RAGGED_LEFT = 1.5
 _SPACE = 0.8
 _LEADING = 1.1
@@ -44,7 +44,8 @@ def lay_out(phrases: Sequence[TextLine], lexicon: Lexicon) -> list[Cell]:
         height = max(min(word.box[3] - word.box[1], word.box[2] - word.box[0]) for word in phrase.words)
         across, down = lefts - right, tops - bottom
         in_row = np.minimum(bottoms, bottom) - np.maximum(tops, top) > 0.4 * (bottom - top)
-        in_column = np.abs(lefts - phrase.box[0]) < _RAGGED_LEFT * height
+        # A hand starts its answer anywhere under the label.
+        in_column = (lefts > phrase.box[0] - _RAGGED_LEFT * height) & (lefts < right + _RAGGED_LEFT * height)
         beside = nearest(across, in_row & (across > -2) & (across < _FURTHEST_RIGHT * height))
         below = nearest(down, in_column & (down > -2) & (down < _FURTHEST_BELOW * height))
         # A wrapped value starts under its label, or under its own first word.

@@ -30,12 +30,12 @@ _DATE = re.compile(
     rf"""(?<![\d.])(?:{_TWO_DIGITS}\s?([-/.])\s?{_TWO_DIGITS}\s?\1\s?(?:{_FULL_YEAR}|\d\d)
         |{_FULL_YEAR}\s?([-/.])\s?{_TWO_DIGITS}\s?\2\s?{_TWO_DIGITS})(?!\s?{_LONG_UNIT})
     |{_START}\d\d?-[a-z]\S\S-(?:\d\d){{1,2}}{_END}
-    |{_START}[01]?\d[/-](?:19|20)\d\d{_END}""",
+    |{_START}(?!\d+0/\d+00)\d{{1,4}}[/-](?:19|20)\d\d{_END}""",
     re.VERBOSE,
 )
 _WRITTEN_DATE = re.compile(
     rf"{_DAY}{_BETWEEN}(?:{_MONTH}(?:{_BETWEEN}{_YEAR})?|{_MISREAD_MONTH}{_BETWEEN}(?:19|20)\d\d)"
-    rf"|{_MONTH}{_BETWEEN}(?:{_DAY}{_BETWEEN}{_YEAR}|{_FULL_YEAR}|{_DAY}(?!\d| ?{_UNIT}))"
+    rf"|{_MONTH}{_BETWEEN}(?:{_DAY}{_BETWEEN}(?:\d{{4}}|{_YEAR})|{_FULL_YEAR}|{_DAY}(?!\d| ?{_UNIT}))"
     # Whatever was made of the month.
     rf"|(?<![\w.,])[0-3]?\d, ?(?:19|20)\d\d(?![\w.,]\d| ?{_LONG_UNIT})"
 )
@@ -43,8 +43,16 @@ _CONTACT = re.compile(
     r"[\w.]+@\w\S*|\bwww\.|https?:|\w\.(?:com|org|net|edu|gov|uk|fr|es)\b|\b\d{1,3}(?:\.\d{1,3}){3}\b"
 )
 _POSTCODE = re.compile(rf"\b(?:[a-z]{{1,2}}\d[a-z\d]? [\do](?!{_UNIT})[abd-hjlnp-uw-z]{{2}}|[a-z]\d[a-z] ?\d[a-z]\d)\b")
+_PLATE = re.compile(rf"\b(?:[a-z]{{2}}\d\d [a-z]{{3}}|\d{{4}} (?!{_UNIT})[b-df-hj-np-tv-z]{{3}})\b")
 _GREAT_AGE = re.compile(r"\b(?:0?9\d|1[01]\d)[ -]?(?:y|yo|yrs?|years?|ans|anos)\b|(?<=\bage: )(?:9\d|1[01]\d)\b")
-_FORMS = (("date", _DATE), ("date", _WRITTEN_DATE), ("contact", _CONTACT), ("postcode", _POSTCODE), ("age", _GREAT_AGE))
+_FORMS = (
+    ("date", _DATE),
+    ("date", _WRITTEN_DATE),
+    ("contact", _CONTACT),
+    ("postcode", _POSTCODE),
+    ("age", _GREAT_AGE),
+    ("code", _PLATE),
+)
 
 _MEASUREMENT = re.compile(
     rf"""{_START}(?:
@@ -134,6 +142,6 @@ def _is_code(text: str) -> bool:
     if not numbers or not letters or (technical and len(numbers) == 1):
         return False
     digits = sum(map(len, numbers))
-    scrambled = len(text) >= 8 and digits >= 3 and len(numbers) + len(letters) >= 4 and not technical
+    scrambled = len(text) >= 7 and digits >= 3 and len(numbers) + len(letters) >= 3 and not technical
     serial = max(map(len, numbers)) >= 4 and len(text) >= 6
     return scrambled or serial or digits >= (5 if "-" in text else 7)

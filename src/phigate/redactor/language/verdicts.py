@@ -33,11 +33,15 @@ def mask_identifiers(cells: Sequence[Cell], known: KnownValues) -> None:
         mask_names(cell.tokens, cell.right)  # again, for the words beside the names just learned
         for token in cell.tokens:
             token.masked |= _is_unrecognised(token)
+        _mask_beside_unread(cell.tokens)
         _close_gaps(cell.tokens)
 
 
 def is_plausible(text: str, lexicon: Lexicon) -> bool:
     """False for a word that may well be misread: a rare one, one of mixed case, or a name with no capital."""
+    # A date that has lost a stroke looks like a ratio.
+    if re.fullmatch(r"\d{3,4}/\d+|\d+/\d{3,4}", text):
+        return False
     return all(len(run) < 4 or _is_plausible_run(run, lexicon) for run in letter_runs(text))
 
 
@@ -86,6 +90,13 @@ def _may_be_name(tokens: Sequence[Token], index: int) -> bool:
     return token.capitalised and not any(
         other.kind is Kind.CLINICAL and len(other.key) > 2 and not other.ends_label for other in after
     )
+
+
+def _mask_beside_unread(tokens: Sequence[Token]) -> None:
+    """Another script reads here and there as a few Latin letters."""
+    if any(not token.word.confidence for token in tokens):
+        for token in tokens:
+            token.masked |= token.word.confidence < _LEGIBLE_ABBREVIATION or not token.known
 
 
 def _close_gaps(tokens: Sequence[Token]) -> None:
