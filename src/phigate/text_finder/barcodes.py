@@ -139,10 +139,10 @@ def _is_chequered(patch: View) -> bool:
     # A block of text has blank rows between its lines, and if it is typed, blank columns too.
     blank = sorted(np.mean(np.abs(dark.mean(axis=axis)[3:-3] - 0.5) > 0.45) for axis in (0, 1))
     unbroken = blank[0] < 0.02 and blank[1] < 0.15
-    changes = min(np.count_nonzero(np.diff(lines, axis=1)) / len(lines) for lines in (dark, dark.T))
-    return bool(
-        explained > _TWO_LEVELS and unbroken and changes >= _LEAST_MATRIX_EDGES and _grid_strength(patch) > _ON_A_GRID
-    )
+    fewer, more = sorted(np.count_nonzero(np.diff(lines, axis=1)) / len(lines) for lines in (dark, dark.T))
+    # An oblong code has as few as eight rows of modules.
+    changeful = fewer >= _LEAST_MATRIX_EDGES or (fewer >= 3.5 and more >= 2 * _LEAST_MATRIX_EDGES and explained > 0.9)
+    return bool(explained > _TWO_LEVELS and unbroken and changeful and _grid_strength(patch) > _ON_A_GRID)
 
 
 def _grid_strength(patch: View) -> float:

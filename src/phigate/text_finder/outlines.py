@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from math import atan2, cos, degrees, hypot, radians, sin
+from math import atan2, cos, degrees, dist, hypot, radians, sin
 
 import cv2
 import numpy as np
@@ -43,6 +43,16 @@ class Outline:
         """The box around its middle line."""
         columns, rows = zip(*self.ends, strict=True)
         return int(min(columns)), int(min(rows)), int(max(columns)) + 1, int(max(rows)) + 1
+
+    def repeats(self, other: "Outline") -> bool:
+        """It is so like the other that reading it would give nothing new."""
+        slack = max(0.5 * self.thickness, 1.5)
+        same_ends = all(dist(*pair) < 2 * slack for pair in zip(self.ends, other.ends, strict=True))
+        return (
+            same_ends
+            and abs(self.y - other.y) < slack
+            and abs(self.thickness - other.thickness) < 0.25 * self.thickness
+        )
 
 
 def trace_outlines(probability: NDArray[np.float32], scale: float) -> Iterator[Outline]:

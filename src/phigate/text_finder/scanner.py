@@ -53,6 +53,7 @@ class _Look:
     # The part of that which is text. The decoder may have outlined less than the whole of a barcode.
     text: NDArray[np.bool_]
     readings: dict[Outline, Reading] = field(default_factory=dict)
+    tried: list[Outline] = field(default_factory=list)
 
     @cached_property
     def grey(self) -> View:
@@ -74,7 +75,9 @@ class _Look:
         return self.coarse_scale >= _FINE_ENOUGH or outline.thickness * self.coarse_scale > _RESOLVED_PX
 
     def explain(self, box: Box) -> None:
-        self.explained[region(grow(box, 3, self.size))] = True
+        # A wide margin around small type would take in the next line.
+        margin = int(np.clip(min(box[2] - box[0], box[3] - box[1]) // 5, 1, 3))
+        self.explained[region(grow(box, margin, self.size))] = True
 
     def note_barcodes(self, codes: Sequence[Barcode], left: int = 0, top: int = 0) -> None:
         for code in codes:
@@ -187,7 +190,10 @@ def _new_lines(look: _Look, outlines: Sequence[Outline]) -> list[Outline]:
     """The lines to read. One that continues a line already read is read again with it."""
     fresh = [outline for outline in outlines if not (look.explains(outline.spine) or _is_organ_shaped(outline))]
     legible = [outline for outline, reading in look.readings.items() if reading.legible]
-    return [outline for outline in join_outlines(fresh + legible) if outline not in look.readings] if fresh else []
+    joined = join_outlines(fresh + legible) if fresh else []
+    new = [outline for outline in joined if not any(map(outline.repeats, look.tried))]
+    look.tried += new
+    return new
 
 
 def _is_text(reading: Reading) -> bool:

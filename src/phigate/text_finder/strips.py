@@ -23,6 +23,8 @@ Gap = tuple[int, int]
 _CROP_MARGIN = 0.1
 _NARROWEST_LINE = 1.1
 _WIDEST_GLYPH = 1.25
+# Ink that fills more of its box is likelier to be the ground around the letters.
+_DENSEST_TYPE = 0.7
 # A clarity at which ink is not to be confused with speckle.
 CLEAR = 8
 
@@ -122,7 +124,25 @@ def cut_strips(pixels: Pixels, outline: Outline) -> Iterator[Strip]:
     grey = _upright(pixels, to_picture, (2 * half_length + 1, 2 * half_height + 1))
     reach_x, reach_y = ceil(outline.length / 2), max(round(outline.thickness / 2), 1)
     core = (half_length - reach_x, half_height - reach_y, half_length + reach_x + 1, half_height + reach_y + 1)
-    return filter(None, (_strip(outline, to_picture, relief, core) for relief in reliefs(grey, core)))
+    grounds = []
+    for relief in reliefs(grey, core):
+        strip = _strip(outline, to_picture, relief, core)
+        if strip and strip.ink[region(strip.extent)].mean() > _DENSEST_TYPE:
+            grounds.append(strip)
+        elif strip:
+            yield strip
+            # Tissue has joined it to the lines above and below, so trust the detector for its height.
+            if strip.height > 0.7 * len(grey) and (
+                banded := _strip(outline, to_picture, _banded(relief, outline), core)
+            ):
+                yield banded
+    yield from grounds
+
+
+def _banded(relief: Relief, outline: Outline) -> Relief:
+    heights = relief.heights.clip(0)
+    inside = np.abs(np.arange(len(heights)) - len(heights) // 2) <= outline.thickness + 0.5
+    return relief._replace(heights=np.square(heights) * inside[:, None])
 
 
 def _strip(outline: Outline, to_picture: NDArray[np.float64], lifted: Relief, core: Box) -> Strip | None:

@@ -21,7 +21,8 @@ _BREAK = re.compile(
     | (?:(?<=[^\W\d][:=,])|(?<=[^\W\d][. ][:,]))(?=\w)      # a label or a comma that runs into the next word
     | (?<=\d)(?=[A-Z][a-z]{3})                             # a house number that runs into its street
     | (?<=\d,)(?=\d{4})                                     # a comma that is no part of a number
-    | (?<=[a-z]\.)(?=[A-Z])                                 # a title or a sentence that does
+    | (?<=[A-Z]\.)(?=[A-Z][^\W\d]{2})                      # an initial that does
+    | (?<=[a-z]\.)(?=[A-Z]|\d\d)                              # a title or a sentence that does
     """,
     re.VERBOSE,
 )

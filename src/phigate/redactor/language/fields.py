@@ -43,7 +43,7 @@ def find_fields(cell: Cell) -> Iterator[Field]:
 
 
 def read_value(tokens: Sequence[Token], holds: Holds, *, announced: bool) -> Sequence[Token]:
-    """The value that the tokens start with. After a label with a colon, or one that stands alone, it need not look like one."""
+    """The value that the tokens start with. If a colon or a lone label announced it, it need not look like one."""
     tokens = before_next_label(tokens)
     if holds == "number":
         return _misread_number(tokens) if announced else _number(tokens)

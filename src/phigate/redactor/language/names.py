@@ -130,10 +130,10 @@ def _is_full_name(run: _Run) -> bool:
         and all(token.text.istitle() for token in run.tokens)
         and not all(token.english for token in words)
     )
-    if max(kinds) < Kind.NAME_OR_WORD:
-        return Kind.CLINICAL not in kinds and (surname_first or title_case)
-    in_prose = run.mid_sentence and run.before[-1].text.islower()
     with_initial = any(token.is_initial for token in run.tokens[:-1])
+    if max(kinds) < Kind.NAME_OR_WORD:
+        return Kind.CLINICAL not in kinds and (surname_first or title_case or with_initial)
+    in_prose = run.mid_sentence and run.before[-1].text.islower()
     two_together = any(min(pair) is Kind.NAME_OR_WORD for pair in pairwise(kinds))
     return any((Kind.CLINICAL not in kinds, surname_first, title_case, in_prose, with_initial, two_together))
 

@@ -27,7 +27,7 @@ _AMOUNT = r"(?:0|[1-9]\d{0,2})(?:[.,]\d{1,3})?"
 # A narrow digit such as 1 is sometimes read with a space beside it.
 _TWO_DIGITS, _FULL_YEAR = r"\d(?:\s?\d)?", r"[12](?:\s?\d){3}"
 _DATE = re.compile(
-    rf"""(?<![\d.])(?:{_TWO_DIGITS}\s?([-/.])\s?{_TWO_DIGITS}\s?\1\s?(?:{_FULL_YEAR}|\d\d)
+    rf"""(?<!\d)(?<!\d\.)(?:{_TWO_DIGITS}\s?([-/.])\s?{_TWO_DIGITS}\s?\1\s?(?:{_FULL_YEAR}|\d\d)
         |{_FULL_YEAR}\s?([-/.])\s?{_TWO_DIGITS}\s?\2\s?{_TWO_DIGITS})(?!\s?{_LONG_UNIT})
     |{_START}\d\d?-[a-z]\S\S-(?:\d\d){{1,2}}{_END}
     |{_START}(?!\d+0/\d+00)\d{{1,4}}[/-](?:19|20)\d\d{_END}""",
@@ -142,6 +142,6 @@ def _is_code(text: str) -> bool:
     if not numbers or not letters or (technical and len(numbers) == 1):
         return False
     digits = sum(map(len, numbers))
-    scrambled = len(text) >= 7 and digits >= 3 and len(numbers) + len(letters) >= 3 and not technical
+    scrambled = len(text) >= 7 and 3 <= digits < len(text) - 1 and len(numbers) + len(letters) >= 3 and not technical
     serial = max(map(len, numbers)) >= 4 and len(text) >= 6
     return scrambled or serial or digits >= (5 if "-" in text else 7)

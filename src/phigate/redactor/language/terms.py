@@ -94,9 +94,11 @@ SIGNATURE_LABELS = _words("signature firma")
 PLACE_LABELS = _words("hospital institution facility etablissement hopital centro institucion")
 NUMBER_LABELS = _words("""
     mrn id pid urn nhs ssn sin accession acc acct account chart record case policy member insurance licence
-    license serial vin plate vehicle plan udi uid identifier ip url mail dob born birth date tel telephone phone mobile cell fax email postcode zip
+    license sn serial vin plate vehicle plan udi uid identifier ip url mail
+    dob born birth date tel telephone phone mobile cell fax email postcode zip
     ipp nir nss ins nda dossier sejour secu compte permis vehicule immatriculation courriel ddn ne nee naissance
-    cuenta licencia poliza vehiculo matricula correo historia nhc dni nie nif cip curp nuss expediente episodio fecha nacimiento nac telefono tfno tlf movil
+    cuenta licencia poliza vehiculo matricula correo
+    historia nhc dni nie nif cip curp nuss expediente episodio fecha nacimiento nac telefono tfno tlf movil
 """)
 # Words that go with the above to make a longer label, and the labels of values that are kept.
 LABEL_FILLERS = _words("""
