@@ -1,4 +1,4 @@
-"""A perfect exporter for the `full` suite's studies, for tests to put one fault into.
+"""A perfect exporter for the `full` suite's DICOM, for tests to put one fault into.
 
 It follows PS3.15's table with pydicom alone, and knows the answer key only to mask ink and clean descriptors.
 """
@@ -64,18 +64,22 @@ def counted(assessment):
 
 def sources_of(case):
     return {
-        asset.name.removesuffix(".dcm"): pydicom.dcmread(io.BytesIO(asset.payload)) for asset in case.request.assets
+        asset.name.removesuffix(".dcm"): pydicom.dcmread(io.BytesIO(asset.payload))
+        for asset in case.request.assets
+        if asset.kind == "dicom"
     }
 
 
 def export_study(case, options=RESEARCH, claim=False, shift_days=SHIFT_DAYS):
     """The exports as data sets, by the names of their sources."""
     datasets = sources_of(case)
-    for dataset, key in zip(datasets.values(), case.answers, strict=True):
+    keys = (key for asset, key in zip(case.request.assets, case.answers, strict=True) if asset.kind == "dicom")
+    for dataset, key in zip(datasets.values(), keys, strict=True):
+        dataset.preamble = bytes(128)
         if "PixelData" in dataset and any(item.box for item in key.identifiers):
             frames = frames_of(dataset)
             for frame, pixels in enumerate(frames):
-                mask(pixels, key, "pixels", frame=frame, fill=pixels.min())
+                mask(pixels, key, "pixels", frame=frame, fill=pixels[0, 0].copy())
             set_frames(dataset, np.ascontiguousarray(frames))
         pseudonym = _digest(dataset.PatientID)[:12] if dataset.PatientID else ""
         for part in (dataset.file_meta, dataset):
