@@ -141,7 +141,7 @@ def test_a_birthday_in_a_placeholder_year_is_a_leak_and_in_another_it_is_noted()
 def test_a_shift_that_lands_on_another_study_is_no_leak_but_a_date_that_stayed_is():
     case = case_of(header(study="20240607"), header(study="20240707"))
     first, second = {BORN: "19850212", STUDY: "20240508"}, {BORN: "19850212", STUDY: "20240607"}
-    assert not leaked(first, second, case=case)
+    assert not leaked(first, second | {COMMENTS: "seen 2024-06-07"}, case=case)
     assert leaked(first, second | {STUDY: "20240707"}, case=case) == {"date"}
     assert leaked({STUDY: "20240607"}, {STUDY: "20240707"}, case=case) == {"date"}
 

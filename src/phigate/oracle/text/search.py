@@ -113,7 +113,7 @@ class TextSearch:
             self._found.update((where, value) for value in values for where in (spot, spot.export))
             for target in self._blamed(spot, values):
                 findings.append(target.finding(spot))
-                if day and spot.role is Role.DATE:
+                if day:
                     self._dates[findings[-1]].add((spot, day))
         return iter(dict.fromkeys(findings))
 

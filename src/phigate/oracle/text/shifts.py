@@ -36,6 +36,7 @@ class DateChanges:
     def __init__(self, values: Iterable[Value], passages: Sequence[Passage]) -> None:
         self._passages = passages
         self._dated = [value for value in values if value.days]
+        self._old_dates = {day for value in self._dated for day in value.days}
         by_tag = defaultdict(list)
         for value in self._dated:
             for tag in value.tags:
@@ -63,7 +64,10 @@ class DateChanges:
                 break
             shifted |= {(change.spot, change.new) for change in changes if change.days == days}
             changes = [change for change in changes if (change.spot, change.new) not in shifted]
-        return shifted
+        # A manifest or a report may repeat a new date.
+        new_dates = {day for _, day in shifted}
+        texts = {passage.spot for passage in self._passages if passage.spot.role is Role.TEXT} if shifted else ()
+        return shifted | {(spot, day) for spot in texts for day in new_dates if day in self._old_dates}
 
     def stated(self) -> Iterator[tuple[Value, Spot]]:
         """Dates that can be worked out, since the exports say how far they were moved."""
