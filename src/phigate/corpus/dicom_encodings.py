@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import imagecodecs
@@ -18,6 +19,8 @@ Frames = NDArray[Any]
 
 LOSSY_SYNTAXES = (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit)
 _MAY_BE_LOSSY = (*LOSSY_SYNTAXES, uid.JPEGLSNearLossless, uid.JPEG2000, uid.HTJ2K)
+_JPEG_LS_START = b"\xff\xd8\xff\xf7"
+_RLE_HEADER_BYTES = 64
 
 
 @dataclass(frozen=True)
@@ -41,10 +44,11 @@ def store_pixels(
         dataset.PlanarConfiguration = int(encoding.planar and not syntax.is_encapsulated)
     if encoding.photometric in {"YBR_FULL", "YBR_FULL_422"} and syntax not in LOSSY_SYNTAXES:
         frames = convert_color_space(frames, "RGB", "YBR_FULL")
-    if syntax == uid.RLELossless:
-        dataset.compress(syntax, frames if len(frames) > 1 else frames[0], generate_instance_uid=False)
-    elif syntax.is_encapsulated:
-        streams = [edit_stream(_compress(frame, encoding, dataset.BitsStored)) for frame in frames]
+    if syntax.is_encapsulated:
+        if syntax == uid.RLELossless:
+            streams = list(map(_run_lengths, frames))
+        else:
+            streams = [edit_stream(_compress(frame, encoding, dataset.BitsStored)) for frame in frames]
         dataset.add_new("PixelData", "OB", encapsulate(streams))
         dataset["PixelData"].is_undefined_length = True
     else:
@@ -73,6 +77,15 @@ def _native_bytes(frames: Frames, encoding: Encoding) -> bytes:
     return stored + bytes(len(stored) % 2)
 
 
+def _run_lengths(frame: NDArray[Any]) -> bytes:
+    """A segment for each byte of each sample, the highest first, with no run crossing a row's end."""
+    planes = frame.astype(frame.dtype.newbyteorder(">"), order="C").view(np.uint8).reshape(*frame.shape[:2], -1)
+    packed = [bytes(imagecodecs.packbits_encode(plane.copy(), axis=-1)) for plane in np.moveaxis(planes, 2, 0)]
+    segments = [segment + bytes(len(segment) % 2) for segment in packed]
+    offsets = accumulate(map(len, segments[:-1]), initial=_RLE_HEADER_BYTES)
+    return np.array([len(segments), *offsets], "<u4").tobytes().ljust(_RLE_HEADER_BYTES, b"\0") + b"".join(segments)
+
+
 def _compress(frame: NDArray[Any], encoding: Encoding, bits_stored: int) -> bytes:
     syntax, transformed = encoding.syntax, encoding.photometric in {"YBR_RCT", "YBR_ICT"}
     if syntax in (uid.JPEG2000, uid.JPEG2000Lossless):
@@ -81,12 +94,13 @@ def _compress(frame: NDArray[Any], encoding: Encoding, bits_stored: int) -> byte
     if syntax in uid.JPEG2000TransferSyntaxes:
         return bytes(imagecodecs.htj2k_encode(frame, reversible=True, rgb=transformed))
     # The older codecs have no signed samples: DICOM gives them the stored bits.
-    unsigned = frame.view(f"u{frame.itemsize}") & (2**bits_stored - 1)
+    unsigned = frame.view(f"u{frame.itemsize}")
     if syntax in uid.JPEGLSTransferSyntaxes:
-        import jpeg_ls
-
-        return bytes(jpeg_ls.encode_array(unsigned, interleave_mode=2 if frame.ndim == 3 else 0))
-    return bytes(imagecodecs.jpeg8_encode(unsigned, **_jpeg_options(encoding, bits_stored, frame.ndim == 3)))
+        # Its streams have all the allocated bits, so a sign stays extended.
+        stream = bytes(imagecodecs.jpegls_encode(unsigned))
+        return stream[stream.index(_JPEG_LS_START) :]  # DICOM has no SPIFF header
+    stored = unsigned & (2**bits_stored - 1)
+    return bytes(imagecodecs.jpeg8_encode(stored, **_jpeg_options(encoding, bits_stored, frame.ndim == 3)))
 
 
 def _jpeg_options(encoding: Encoding, bits_stored: int, colour: bool) -> dict[str, Any]:
