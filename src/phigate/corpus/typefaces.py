@@ -49,7 +49,6 @@ FACES = {
     "scrawl": Face("zeyada", "Zeyada.ttf", scale=1.4),
 }
 DISTRIBUTIONS = tuple(sorted({f"fontpkg-{face.package.replace('_', '-')}" for face in FACES.values()}))
-FACES |= {"DejaVuSans": FACES["sans"], "DejaVuSansMono": FACES["mono"]}
 
 
 def font_path(font: str) -> Path:

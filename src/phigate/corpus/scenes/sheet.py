@@ -17,7 +17,7 @@ from phigate.model.geometry import Box
 Line = Sequence[Span]
 
 _LETTER_IN, _A4_IN = (8.5, 11.0), (8.27, 11.69)
-# Each family with its body sizes in points. DejaVu is wide for its size.
+# Each family with its body sizes in points. The serif is small for its size.
 _BODY_TYPE = ((SANS, 9, 11), (SANS, 9, 11), (SERIF, 9, 11), (TIMES, 11, 13), (TIMES, 11, 13), (MONO, 8.5, 10))
 _ACCENTS = ((24, 62, 128), (12, 92, 96), (120, 28, 44), (40, 84, 44))
 
