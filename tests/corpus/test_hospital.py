@@ -5,7 +5,9 @@ import cv2
 import numpy as np
 import pytest
 import zxingcpp
-from support.drawn_cases import ink_of, pages
+from support.container_exports import assert_clean, judge
+from support.drawn_cases import ink_of, pages, pixels_of
+from support.tiff_redactor import encoded
 
 from phigate.corpus.canvas import Canvas, DoesNotFit, Span
 from phigate.corpus.lettering import MissingLetter, Pen, letter
@@ -38,6 +40,10 @@ def cases(seed):
     ]
 
 
+def as_files(pictures):
+    return {f"export-{number}.png": encoded(picture, "PNG") for number, picture in enumerate(pictures)}
+
+
 def identifiers(seed):
     return [item for case in cases(seed) for key in case.answers for item in key.identifiers]
 
@@ -62,6 +68,19 @@ def test_every_letter_stands_out_and_no_keep_is_near(seed):
                 strokes, ground = cover > 0.7 * ink.max(), cover == 0
                 if strokes.sum() >= 6 and ground.any():
                     assert abs(part[strokes].mean() - np.median(part[ground])) >= 40, item.conditions
+
+
+def test_masking_the_keys_boxes_is_clean_and_leaving_one_is_not():
+    for case in cases(0):
+        pictures = [pixels_of(asset) for asset in case.request.assets]
+        *masked, (last_picture, last) = [
+            (picture, item) for picture, key in zip(pictures, case.answers, strict=True) for item in key.identifiers
+        ]
+        for picture, item in masked:
+            picture[region(item.box)] = 0
+        assert any(finding.leaks for finding in judge(case, as_files(pictures)).findings)
+        last_picture[region(last.box)] = 0
+        assert_clean(judge(case, as_files(pictures)))
 
 
 def test_barcodes_decode():

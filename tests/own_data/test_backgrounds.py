@@ -134,7 +134,7 @@ def test_unusable_files_are_listed_with_true_reasons_and_the_rest_go_on(tmp_path
         "cut.png": (good[:-300], "cannot be read"),
         "empty.dcm": (b"", "is not a DICOM image"),
         "notes.txt": (b"hello", "is not a DICOM image"),
-        "small.png": (encoded(GREY[0, :64, :80], "PNG"), "is too small (80×64"),
+        "small.png": (encoded(GREY[0, :64, :80], "PNG"), "is too small (text needs 128×96"),
         "stamped.dcm": (dicom_bytes(GREY, BurnedInAnnotation="YES"), "says that it has identifying text"),
     }
     for name, (payload, _) in files.items():

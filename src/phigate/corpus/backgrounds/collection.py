@@ -90,7 +90,7 @@ def _try_file(path: Path) -> _Background:
         raise Unusable("holds no picture")
     width, height = contents.pyramid.levels[0][:2] if contents.pyramid else planes[0].size
     if width < SMALLEST_SIZE[0] or height < SMALLEST_SIZE[1]:
-        raise Unusable(f"is too small ({width}×{height} pixels; text needs {SMALLEST_SIZE[0]}×{SMALLEST_SIZE[1]})")
+        raise Unusable(f"is too small (text needs {SMALLEST_SIZE[0]}×{SMALLEST_SIZE[1]} pixels)")
     if contents.pyramid:
         tissue_patch(contents.pyramid, Random(0))
     elif contents.format == "dicom":
