@@ -86,6 +86,12 @@ def time_limit(seconds: float) -> Iterator[None]:
             signal.setitimer(signal.ITIMER_PROF, 0)
 
 
+def allow_more_time(seconds: float) -> None:
+    """Push back the end of the `time_limit` that is running, if one is, for work that was not known when it began."""
+    if sys.platform != "win32" and (left := signal.getitimer(signal.ITIMER_PROF)[0]):
+        signal.setitimer(signal.ITIMER_PROF, min(left + seconds, _LONGEST_LIMIT_S))
+
+
 def map_in_order(work: Callable[[State, int], Result], state: State, count: int, jobs: int) -> Iterator[Result]:
     """Yield `work(state, index)` for each index up to `count`, for a job that can't go on without any of them."""
     if min(jobs, count) < 2:
