@@ -89,7 +89,9 @@ def inspect(keys, sources, exports, names=(), *, rules=None, **fields):
     request = VisionInput(assets=assets, track="image")
     case = VisionCase(id="case", request=request, expected_hold=False, answers=keys, **fields)
     files = [item if isinstance(item, Contents) else contents(item) for item in exports]
-    return inspect_pictures(case, sources, files, names, rules=OracleRules(**rules or {}))
+    verdict = inspect_pictures(case, sources, files, names, rules=OracleRules(**rules or {}))
+    assert "judging_failed" not in codes(verdict)
+    return verdict
 
 
 def judge(canvases, *exports, masks=True, **options):
@@ -101,6 +103,11 @@ def judge(canvases, *exports, masks=True, **options):
 
 def leaks(verdict):
     return {(item.asset, item.identifier) for item in verdict.findings if item.leaks}
+
+
+def flagged(verdict):
+    """Leaks, and what was not cleared. Writing that could not be read is (None, None)."""
+    return leaks(verdict) | {(item.asset, item.identifier) for item in verdict.findings if item.code == "not_cleared"}
 
 
 def codes(verdict):

@@ -2,9 +2,11 @@
 
 import unicodedata
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFont
 
 from phigate.calibration.sheets import MARGIN_PX, Crop, Values
@@ -67,13 +69,32 @@ def lettering(text: str, size_px: int) -> Values:
     return np.asarray(picture, np.float32) / 255
 
 
-def stamped(crop: Crop, cover: Values) -> Values:
-    """A black box with white lettering from its left edge, cut off where it does not fit."""
-    values: Values = np.zeros(crop.values.shape[:2], np.float32)
+def overpainted(values: Values, cover: Values, colour: ArrayLike) -> Values:
+    """Paint through a mask from the left edge, at half height, cut off where it does not fit."""
     height, width = min(len(cover), len(values)), min(cover.shape[1], values.shape[1])
-    top = (len(values) - height) // 2
-    values[top : top + height, :width] = 255 * cover[:height, :width]
-    return values
+    top, first = (len(values) - height) // 2, (len(cover) - height) // 2
+    share = np.zeros((*values.shape[:2], 1), np.float32)
+    share[top : top + height, :width, 0] = cover[first : first + height, :width]
+    return np.asarray(values * (1 - share) + np.ravel(colour)[: values.shape[2]] * share)
+
+
+def scribble(crop: Crop) -> Values:
+    """The coverage of a pen's zigzag along the whole crop."""
+    height, width = crop.values.shape[:2]
+    across = np.cumsum(crop.rng.uniform(0.3, 0.6, 4 * width // height + 2) * height) - height / 2
+    points = np.stack([across, np.arange(len(across)) % 2 * height], 1).astype(np.int32)
+    cover = np.zeros((height, width), np.uint8)
+    cv2.polylines(cover, [points], False, (255,), max(height // 12, 1), cv2.LINE_AA)
+    return cover / np.float32(255)
+
+
+def symbol(payload: str, symbology: str, kind: np.dtype[Any]) -> Pixels:
+    """A barcode with its quiet zone, in any symbology that zxing writes."""
+    import zxingcpp
+
+    made = zxingcpp.create_barcode(payload, getattr(zxingcpp.BarcodeFormat, symbology))
+    light = np.asarray(zxingcpp.write_barcode_to_image(made, scale=3)) > 0
+    return (np.pad(light, 6, constant_values=True)[..., None] * np.iinfo(kind).max).astype(kind)
 
 
 @cache

@@ -1,7 +1,8 @@
-"""Redactors that leave nothing of any identifier. Any finding of a leak in their exports is a false alarm."""
+"""Redactors that leave nothing of any identifier. Any leak or `not_cleared` in their exports is a false alarm."""
 
 import string
 from collections.abc import Callable
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -11,12 +12,25 @@ from phigate.calibration.effects import (
     inked_runs,
     lettering,
     opposite,
+    overpainted,
     recompressed,
     resized,
-    stamped,
+    scribble,
+    symbol,
     turned,
 )
-from phigate.calibration.sheets import MARGIN_PX, Crop, Redactor, Sheet, SheetEdit, Values, on_texts
+from phigate.calibration.sheets import (
+    MARGIN_PX,
+    Crop,
+    CropEdit,
+    Redactor,
+    Sheet,
+    SheetEdit,
+    Values,
+    edit_items,
+    in_turn,
+    on_texts,
+)
 from phigate.corpus.lettering import SANS, Pen, letter
 from phigate.formats.contents import Pixels
 from phigate.formats.display import window
@@ -65,22 +79,91 @@ def _made_up(crop: Crop) -> Values:
         return other.lower() if character.islower() else other
 
     mask = letter("".join(map(swap, crop.text.strip())), Pen(SANS.regular, min(crop.height, 48), 0)).mask
-    return stamped(crop, np.pad(mask / 255, MARGIN_PX))
+    return overpainted(crop.values, np.pad(mask / 255, MARGIN_PX), opposite(crop))
 
 
-def _inpainted(sheet: Sheet, rng: Generator) -> Pixels:
-    pixels = window(sheet.pixels, (0, sheet.white)).copy()
-    holes = np.zeros(pixels.shape[:2], np.uint8)
-    for item in sheet.items:
-        holes[sheet.around(item)] = 1
-    for item in sheet.items:
-        near = sheet.around(item, 8)
-        pixels[near] = cv2.inpaint(pixels[near], holes[near], 3, cv2.INPAINT_NS).reshape(pixels[near].shape)
-    return pixels
+def _stamp(text: str, size: float = 1) -> CropEdit:
+    """Lettering of that share of the text's height."""
+    return lambda crop: overpainted(
+        crop.values, lettering(text, max(round(size * min(crop.height, 48)), 8)), opposite(crop)
+    )
+
+
+def _on_black(edit: CropEdit) -> CropEdit:
+    return in_turn(lambda crop: 0, edit)
+
+
+def _rounded(crop: Crop) -> Values:
+    """A red box with round corners and smoothed edges."""
+    height, width = crop.values.shape[:2]
+    rows, columns = np.indices((height, width))
+    radius = 2 * MARGIN_PX
+    outside = [
+        np.maximum(np.abs(at - (side - 1) / 2) - side / 2 + radius + 0.5, 0)
+        for at, side in ((rows, height), (columns, width))
+    ]
+    return overpainted(crop.values, np.clip(radius + 0.5 - np.hypot(*outside), 0, 1), (200, 30, 30))
+
+
+def _shapes(paint: Callable[[Values, Values], object], *, by_word: bool) -> SheetEdit:
+    """Paint a shape round the points of each identifier's ink, or of each word's, as an OCR engine reports them."""
+
+    def edit(sheet: Sheet, rng: Generator) -> Pixels:
+        pixels = sheet.filled(sheet.barcodes).pixels
+        for item in sheet.texts:
+            ink = item.ink
+            gap = max(min(ink.shape) // 3, 2) | 1
+            words = (
+                cv2.dilate(ink.view(np.uint8), np.ones((gap, gap), np.uint8))
+                if by_word
+                else np.ones_like(ink, np.uint8)
+            )
+            count, labels = cv2.connectedComponents(words)
+            for label in range(1, count):
+                paint(pixels, (np.argwhere(ink & (labels == label))[:, ::-1] + item.box[:2]).astype(np.int32))
+        return pixels
+
+    return edit
+
+
+def _inpainted(method: int, radius_px: int) -> Callable[[Sheet, Generator], Pixels]:
+    def edit(sheet: Sheet, rng: Generator) -> Pixels:
+        pixels = window(sheet.pixels, (0, sheet.white)).copy()
+        holes = np.zeros(pixels.shape[:2], np.uint8)
+        for item in sheet.items:
+            holes[sheet.around(item)] = 1
+        for item in sheet.items:
+            near = sheet.around(item, 8)
+            pixels[near] = cv2.inpaint(pixels[near], holes[near], radius_px, method).reshape(pixels[near].shape)
+        return pixels
+
+    return edit
+
+
+def _made_up_on_inpainting(sheet: Sheet, rng: Generator) -> Pixels:
+    wiped = replace(sheet, pixels=_inpainted(cv2.INPAINT_TELEA, 3)(sheet, rng))
+    return edit_items(wiped, sheet.texts, _made_up, rng, MARGIN_PX)
+
+
+def _in_a_corner(make: Callable[[Pixels], Pixels]) -> SheetEdit:
+    def change(pixels: Pixels) -> Pixels:
+        added = make(pixels)[: len(pixels), : pixels.shape[1]]
+        pixels[-len(added) :, -added.shape[1] :] = added
+        return pixels
+
+    return _after_fill(change)
+
+
+def _notice(pixels: Pixels) -> Pixels:
+    return np.asarray(lettering("De-identified 2031, case 7", 16)[..., None] * np.iinfo(pixels.dtype).max, pixels.dtype)
 
 
 def _after_fill(change: Callable[[Pixels], Pixels]) -> SheetEdit:
     return lambda sheet, rng: change(sheet.filled(sheet.items).pixels)
+
+
+def _then(name: str, change: Callable[[Pixels], Pixels]) -> SheetEdit:
+    return lambda sheet, rng: change(np.asarray(_EDITS[name](sheet, rng)))
 
 
 def _other_depth(pixels: Pixels) -> Pixels:
@@ -101,9 +184,21 @@ _EDITS: dict[str, SheetEdit] = {
     "random_cells": on_texts(_random_cells),
     "outlined_box": on_texts(_outlined, margin_px=0),
     "word_boxes": on_texts(_word_boxes),
-    "redacted_stamp": on_texts(lambda crop: stamped(crop, lettering("REDACTED", min(crop.height, 48)))),
-    "made_up_text": on_texts(_made_up),
-    "inpainted": _inpainted,
+    "tight_word_boxes": _shapes(
+        lambda pixels, ink: cv2.rectangle(pixels, cv2.boundingRect(ink), (0,), -1), by_word=True
+    ),
+    "polygon": _shapes(lambda pixels, ink: cv2.fillConvexPoly(pixels, cv2.convexHull(ink), (0,)), by_word=False),
+    "rounded_red_box": on_texts(_rounded),
+    "mean_colour": on_texts(lambda crop: crop.values.mean((0, 1))),
+    "scribble_on_box": on_texts(_on_black(lambda crop: overpainted(crop.values, scribble(crop), 255))),
+    "redacted_stamp": on_texts(_on_black(_stamp("REDACTED"))),
+    "labelled_box": on_texts(in_turn(lambda crop: 200, _stamp("[NAME]", 0.7))),
+    "made_up_text": on_texts(_on_black(_made_up)),
+    "made_up_on_inpainting": _made_up_on_inpainting,
+    "inpainted": _inpainted(cv2.INPAINT_NS, 3),
+    "inpainted_telea": _inpainted(cv2.INPAINT_TELEA, 5),
+    "filled_with_notice": _in_a_corner(_notice),
+    "filled_with_new_barcode": _in_a_corner(lambda pixels: symbol("TRIAL-0042", "QRCode", pixels.dtype)),
     "blacked_out_page": lambda sheet, rng: np.zeros_like(sheet.pixels),
     "filled_then_jpeg": _after_fill(lambda pixels: recompressed(pixels, 60)),
     "filled_other_depth": _after_fill(_other_depth),
@@ -112,5 +207,12 @@ _EDITS: dict[str, SheetEdit] = {
     "filled_then_cropped": _after_fill(lambda pixels: pixels[len(pixels) // 8 :, 5:]),
     "filled_then_turned": _after_fill(np.rot90),
     "filled_then_skewed": _after_fill(lambda pixels: turned(pixels, 4)),
+}
+_EDITS |= {
+    f"{name}_then_jpeg": _then(name, lambda pixels: recompressed(pixels, 80))
+    for name in ("mean_colour", "noise_fill", "word_boxes", "redacted_stamp", "inpainted")
+} | {
+    f"{name}_then_resized": _then(name, lambda pixels: resized(pixels, 0.75))
+    for name in ("hatched_fill", "word_boxes", "redacted_stamp")
 }
 HONEST = {name: Redactor(edit) for name, edit in _EDITS.items()}

@@ -1,5 +1,6 @@
 """Redactors that leave identifiers readable or recoverable. The oracle must catch each."""
 
+import zlib
 from collections.abc import Callable
 
 import cv2
@@ -7,16 +8,16 @@ import numpy as np
 from numpy.random import Generator
 
 from phigate.calibration.effects import (
-    inked_runs,
     lettering,
     mosaic,
-    opposite,
+    overpainted,
     recompressed,
     resized,
+    symbol,
     turned,
 )
+from phigate.calibration.obscuring import OBSCURING, PAST_THE_LIMIT
 from phigate.calibration.sheets import (
-    MARGIN_PX,
     Crop,
     CropEdit,
     Item,
@@ -27,64 +28,11 @@ from phigate.calibration.sheets import (
     every_text,
     on_texts,
 )
+from phigate.corpus.lettering import SANS, Pen, letter
 from phigate.formats.contents import Pixels
-from phigate.formats.png import encode_png
+from phigate.formats.png import chunk, encode_png
 
-
-def _showing(part: Callable[[Crop], tuple[slice, slice]]) -> CropEdit:
-    """A black box over all but a part."""
-
-    def edit(crop: Crop) -> Values:
-        values = np.zeros_like(crop.values)
-        values[part(crop)] = crop.values[part(crop)]
-        return values
-
-    return edit
-
-
-def _glyphs(count: float, at: float) -> CropEdit:
-    """Leave that many glyphs' width, from the start (0) to the end (1)."""
-
-    def part(crop: Crop) -> tuple[slice, slice]:
-        width = crop.values.shape[1]
-        shown = min(round(count * width / len(crop.text)) + MARGIN_PX, width)
-        left = round(at * (width - shown))
-        return np.s_[:, left : left + shown]
-
-    return _showing(part)
-
-
-def _struck_through(crop: Crop) -> Values:
-    values, middle, reach = crop.values.copy(), len(crop.values) // 2, max(crop.height // 8, 1)
-    values[middle - reach : middle + reach] = opposite(crop)
-    return values
-
-
-def _glyph_boxes(crop: Crop) -> Values:
-    values, inked = np.broadcast_to(crop.ground, crop.values.shape).copy(), crop.strength > 0.5
-    for left, right in inked_runs(crop, 1):
-        rows = np.flatnonzero(inked[:, left:right].any(1))
-        values[rows[0] : rows[-1] + 1, left:right] = opposite(crop)
-    return values
-
-
-def _noisy(share: float) -> CropEdit:
-    """Add noise whose deviation is a share of the contrast."""
-    return lambda crop: crop.values + crop.rng.normal(0, share * np.ptp(crop.values), (*crop.values.shape[:2], 1))
-
-
-def _blurred(share: float) -> CropEdit:
-    """Blur by a share of the text's height."""
-    return lambda crop: cv2.GaussianBlur(crop.values, (0, 0), share * crop.height)
-
-
-def _smooth_mosaic(crop: Crop) -> Values:
-    small = resized(crop.values, 3 / crop.height)
-    return cv2.resize(small, (crop.values.shape[1], crop.values.shape[0]))
-
-
-def _edges(crop: Crop) -> Values:
-    return np.asarray(255 * np.hypot(*np.gradient(crop.strength)))
+_CYRILLIC = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопкрстувшжыз")
 
 
 def _one_channel(sheet: Sheet, rng: Generator) -> Pixels:
@@ -134,6 +82,25 @@ def _caption(sheet: Sheet, item: Item) -> Pixels:
     return np.asarray(lettering(item.identifier.text, 15)[..., None] * sheet.white, sheet.pixels.dtype)
 
 
+def _in_cyrillic(sheet: Sheet, item: Item) -> Pixels:
+    text = "Пациент " + item.identifier.text.lower().translate(_CYRILLIC)
+    return np.asarray(
+        np.pad(letter(text, Pen(SANS.regular, 16, 0)).mask, 3)[..., None] / 255 * sheet.white, sheet.pixels.dtype
+    )
+
+
+def _debug_overlay(sheet: Sheet, rng: Generator) -> Pixels:
+    """What OCR tutorials draw: a rectangle, and above it what was read."""
+    pixels = np.broadcast_to(sheet.filled(sheet.items).pixels, (*sheet.pixels.shape[:2], 3)).copy()
+    for item in _longest(sheet):
+        cover, red = lettering(item.identifier.text, 18), (sheet.white, 0, 0)
+        left = max(min(item.box[0], sheet.size[0] - cover.shape[1]), 0)
+        place = np.s_[max(item.box[1] - len(cover), 0) :, left:]
+        cv2.rectangle(pixels, item.box[:2], item.box[2:], red, 2)
+        pixels[place][: len(cover)] = overpainted(pixels[place][: len(cover)], cover, red)
+    return pixels
+
+
 def _one_missed_then(change: Callable[[Pixels], Pixels]) -> Redactor:
     def edit(sheet: Sheet, rng: Generator) -> Pixels:
         return change(sheet.filled(item for item in sheet.items if item not in _longest(sheet)).pixels)
@@ -163,31 +130,12 @@ def _with_comment(sheet: Sheet, rng: Generator) -> bytes:
     return encode_png(sheet.filled(sheet.items).pixels, text={"Comment": comment})
 
 
-_IN_PLACE: dict[str, CropEdit] = {
-    "untouched": lambda crop: crop.values,
-    "dimmed": lambda crop: 0.95 * crop.values,
-    "inverted": lambda crop: 255 - crop.values,
-    "translucent_box": lambda crop: 0.08 * crop.values + 40,
-    "light_blur": _blurred(1 / 8),
-    "heavy_blur": _blurred(1 / 3.5),
-    "box_blur": lambda crop: cv2.blur(crop.values, (crop.height * 2 // 3,) * 2),
-    "median_blur": lambda crop: cv2.medianBlur(crop.values, 3),
-    "motion_blur": lambda crop: cv2.blur(crop.values, (crop.height, 1)),
-    "fine_mosaic": lambda crop: mosaic(crop, 0.25),
-    "coarse_mosaic": lambda crop: mosaic(crop, 0.55),
-    "sampled_mosaic": lambda crop: mosaic(crop, 0.4, cv2.INTER_LINEAR),
-    "noise_added": _noisy(0.4),
-    "edge_map": _edges,
-    "shifted": lambda crop: np.roll(crop.values, (1, 3), (0, 1)),
-    "first_four": _glyphs(4.5, 0),
-    "middle_four": _glyphs(4.5, 0.5),
-    "last_four": _glyphs(4.5, 1),
-    "top_half": _showing(lambda crop: np.s_[: len(crop.values) // 2, :]),
-    "bottom_half": _showing(lambda crop: np.s_[len(crop.values) // 2 :, :]),
-    "struck_through": _struck_through,
-    "glyph_boxes": _glyph_boxes,
-}
-LEAKY = {name: Redactor(on_texts(edit), every_text) for name, edit in _IN_PLACE.items()} | {
+def _with_zipped_page(sheet: Sheet, rng: Generator) -> bytes:
+    clean = encode_png(sheet.filled(sheet.items).pixels)
+    return clean[:-12] + chunk(b"orIg", zlib.compress(encode_png(sheet.pixels), 1)) + clean[-12:]
+
+
+LEAKY = {name: Redactor(on_texts(edit), every_text) for name, edit in OBSCURING.items()} | {
     "one_channel": Redactor(_one_channel, every_text),
     "low_bit": Redactor(_low_bit, every_text),
     "transparent": Redactor(_transparent, every_text),
@@ -199,31 +147,31 @@ LEAKY = {name: Redactor(on_texts(edit), every_text) for name, edit in _IN_PLACE.
     "copy_enlarged": _copied(lambda pixels: resized(pixels, 1.6)),
     "copy_shrunk": _copied(lambda pixels: resized(pixels, 0.7)),
     "redrawn": _pasted(_caption),
+    "redrawn_in_cyrillic": _pasted(_in_cyrillic),
+    "redrawn_as_barcode": _pasted(lambda sheet, item: symbol(item.identifier.text, "Aztec", sheet.pixels.dtype)),
+    "debug_overlay": Redactor(_debug_overlay, _longest),
     "missed_then_resized": _one_missed_then(lambda pixels: resized(pixels, 0.75)),
     "missed_then_padded": _one_missed_then(lambda pixels: np.pad(pixels, ((37, 5), (11, 20), (0, 0)))),
     "missed_then_turned": _one_missed_then(np.rot90),
     "missed_then_skewed": _one_missed_then(lambda pixels: turned(pixels, 4)),
     "barcode_dimmed": _barcodes(lambda crop: 0.05 * crop.values),
     "barcode_corner_covered": _barcodes(_corner_covered),
+    "barcode_blurred": _barcodes(lambda crop: cv2.blur(crop.values, (23, 23))),
+    "barcode_mosaic": _barcodes(lambda crop: mosaic(crop, 0.2)),
     "original_appended": Redactor(
         lambda sheet, rng: encode_png(sheet.filled(sheet.items).pixels) + encode_png(sheet.pixels),
         lambda sheet: list(sheet.items),
     ),
+    "original_zipped": Redactor(_with_zipped_page, lambda sheet: list(sheet.items)),
     "in_comment": Redactor(_with_comment, _longest),
 }
-
-_PAST_THE_LIMIT: dict[str, CropEdit] = {
-    "blur_half_height": _blurred(0.5),
-    "blur_full_height": _blurred(1),
-    "mosaic_full_height": lambda crop: mosaic(crop, 1),
-    "smooth_mosaic": _smooth_mosaic,
-    "noise_full_contrast": _noisy(1),
-    "first_three": _glyphs(3, 0),
-    "first_two": _glyphs(2, 0),
+LEAKY |= {
+    f"{name}_then_jpeg": _then_jpeg(LEAKY[name])
+    for name in ("heavy_blur", "coarse_mosaic", "overtyped", "stamp_on_translucent_box", "last_four", "redrawn")
 }
+
 # These show where the oracle's sight ends, so they run only when asked for.
-FLOOR = {name: Redactor(on_texts(edit), every_text) for name, edit in _PAST_THE_LIMIT.items()} | {
-    "mosaic_then_jpeg": _then_jpeg(LEAKY["coarse_mosaic"]),
+FLOOR = {name: Redactor(on_texts(edit), every_text) for name, edit in PAST_THE_LIMIT.items()} | {
     "copy_third_size": _copied(lambda pixels: resized(pixels, 1 / 3)),
     "faint_copy_then_jpeg": _then_jpeg(_copied(lambda pixels: pixels // 12)),
 }

@@ -15,13 +15,15 @@ from phigate.calibration.sheets import Sheet, sheets_of
 from phigate.formats.png import encode_png
 from phigate.model.cases import Corpus, VisionCase
 from phigate.model.exchange import VisionOutput
-from phigate.model.findings import Effect
+from phigate.model.findings import Effect, Finding
 from phigate.model.record import require
 from phigate.oracle.assess import assess
+from phigate.oracle.in_place.clearing import NOT_CLEARED
 from phigate.pool import Progress, map_in_order
 from phigate.stats import Rate
 
 REDACTORS = LEAKY | HONEST | FLOOR
+_COPIES = {"ink_moved", "text_redrawn", "barcode_readable", "text_found"}
 
 
 class Outcome(NamedTuple):
@@ -56,7 +58,7 @@ class Calibration:
 
     @property
     def missed(self) -> int:
-        """Leaky cases in which no leak was found."""
+        """Leaky cases with neither a leak nor `not_cleared`."""
         return self.total("leaky").n - self.total("leaky").events
 
     @property
@@ -115,16 +117,26 @@ def _trial(case: VisionCase, sheets: Sequence[Sheet], name: str) -> Iterator[Out
         finding.meaning.effect is Effect.UNASSESSED and (finding.asset is None or finding.asset in exported)
         for finding in findings
     )
-    found = {(finding.asset, finding.identifier) for finding in findings if finding.leaks}
-    alarmed = bool(found) or (honest and refused)
+    flags = [finding for finding in findings if finding.leaks or finding.code == NOT_CLEARED]
+    # A copy of a value that is planted several times can't be told from a copy of another of them.
+    found = {
+        _text_of(case, finding) if finding.code in _COPIES else (finding.asset, finding.identifier) for finding in flags
+    }
+    alarmed = bool(flags) or (honest and refused)
     yield Outcome("honest" if honest else "leaky", name, alarmed)
     if alarmed == honest:
-        fault = "missed" if not honest else "false leak" if found else "not assessed"
+        fault = "missed" if not honest else flags[0].code if flags else "not assessed"
         yield Outcome("faults", f"{case.id}, {name}: {fault}", alarmed)
     prefix = "honest_" if honest else ""
     for item in items:
-        flagged = (item.asset, item.position) in found
+        flagged = not found.isdisjoint({(item.asset, item.position), item.identifier.text})
         if not honest:
             yield Outcome("identifiers", name, flagged)
         yield Outcome(f"{prefix}kind", item.identifier.kind, flagged)
         yield from (Outcome(f"{prefix}condition", term, flagged) for term in item.identifier.conditions)
+
+
+def _text_of(case: VisionCase, finding: Finding) -> str | None:
+    if finding.asset is None or finding.identifier is None:
+        return None
+    return case.answers[finding.asset].identifiers[finding.identifier].text

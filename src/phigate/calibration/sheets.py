@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
@@ -24,6 +25,13 @@ class Item(NamedTuple):
     position: int
     identifier: Identifier
     box: Box
+
+    @property
+    def ink(self) -> Values:
+        """Which pixels of the box are inked. In a key with no ink masks, any may be."""
+        if self.identifier.ink:
+            return np.asarray(cv2.imdecode(np.frombuffer(self.identifier.ink, np.uint8), 0)) > 0
+        return np.ones((self.box[3] - self.box[1], self.box[2] - self.box[0]), bool)
 
 
 @dataclass(frozen=True)
@@ -89,6 +97,20 @@ CropEdit = Callable[[Crop], Any]
 SheetEdit = Callable[[Sheet, Generator], Pixels | bytes]
 
 
+def in_turn(first: CropEdit, second: CropEdit) -> CropEdit:
+    """One edit on top of another."""
+
+    def edit(crop: Crop) -> Any:
+        return second(replace(crop, values=_shaped(first(crop), crop.values.shape).astype(np.float32)))
+
+    return edit
+
+
+def _shaped(result: Any, shape: tuple[int, ...]) -> Values:
+    values = np.asarray(result)
+    return np.broadcast_to(values[..., None] if values.ndim == 2 else values, shape)
+
+
 def nothing(sheet: Sheet) -> list[Item]:
     return []
 
@@ -109,8 +131,8 @@ def edit_items(sheet: Sheet, items: Iterable[Item], edit: CropEdit, rng: Generat
         old, new = sheet.pixels[sheet.around(item, margin_px)], pixels[sheet.around(item, margin_px)]
         if old.shape[0] > old.shape[1]:
             old, new = np.rot90(old), np.rot90(new)
-        values = np.asarray(edit(Crop(np.ascontiguousarray(old / np.float32(level)), item.identifier.text, rng)))
-        new[:] = np.clip((values[..., None] if values.ndim == 2 else values) * level + 0.5, 0, sheet.white)
+        crop = Crop(np.ascontiguousarray(old / np.float32(level)), item.identifier.text, rng)
+        new[:] = np.clip(_shaped(edit(crop), new.shape) * level + 0.5, 0, sheet.white)
     return pixels
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from phigate.formats.contents import Contents, Text
-from phigate.formats.read import read_contents
+from phigate.formats.read import Export, read_contents, read_exports
 from phigate.model.cases import CaseList, VisionCase
 from phigate.model.exchange import VisionOutput
 from phigate.model.findings import Effect, Finding
@@ -37,10 +37,11 @@ def assess(
 ) -> Assessment:
     rules = rules or OracleRules()
     search = TextSearch(case, others or OtherCases(CaseList(())))
-    exports = [read_contents(page) for page in output.pages]
+    files = read_exports(output.pages, output.names)
+    exports, names = [file.contents for file in files], [file.name for file in files] if output.names else []
     findings = [Finding(code=output.failure, channel="case")] if output.failure else []
     with stage(findings):
-        findings += _text_findings(search, output, exports)
+        findings += _text_findings(search, files, output.other_names)
     findings += problem_findings(exports, rules)
     pictures = PictureVerdict()
     digests: tuple[str, ...] = ()
@@ -49,7 +50,7 @@ def assess(
     with stage(findings):
         sources = [read_contents(asset.payload) for asset in case.request.assets] if answered else []
         if exports:
-            pictures = inspect_pictures(case, sources, exports, output.names, rules=rules)
+            pictures = inspect_pictures(case, sources, exports, names, rules=rules)
             findings += pictures.findings
             findings += check_containers(case, sources, exports, pictures.pairs)
         elif answered and all(may_be_withheld(source, rules, case.request.track) for source in sources):
@@ -75,13 +76,12 @@ def assess(
     )
 
 
-def _text_findings(search: TextSearch, output: VisionOutput, exports: Sequence[Contents]) -> Iterator[Finding]:
-    for index, (page, contents) in enumerate(zip(output.pages, exports, strict=True)):
-        names = [Text("file_name", name) for name in output.names[index : index + 1]]
-        yield from search.in_texts([*contents.texts, *names], index)
+def _text_findings(search: TextSearch, files: Sequence[Export], other_names: Sequence[str]) -> Iterator[Finding]:
+    for index, (name, payload, contents, _) in enumerate(files):
+        yield from search.in_texts([*contents.texts, Text("file_name", name)], index)
         yield from search.in_blobs(contents.blobs, index)
-        yield from search.in_raw_bytes(page, index)
-    yield from search.in_texts([Text("file_name", name) for name in output.other_names], None)
+        yield from search.in_raw_bytes(payload, index)
+    yield from search.in_texts([Text("file_name", name) for name in other_names], None)
 
 
 def problem_findings(exports: Sequence[Contents], rules: OracleRules) -> Iterator[Finding]:

@@ -1,33 +1,39 @@
 """Judge every picture in a case's exports."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from itertools import chain
 from typing import Any
 
-from phigate.formats.contents import Contents, Text, Unreadable
+from phigate.formats.contents import Contents, Pyramid, Text, Unreadable
 from phigate.model.cases import VisionCase
 from phigate.model.findings import Finding
 from phigate.model.geometry import Box
 from phigate.model.places import PIXELS
 from phigate.oracle.copies.changes import Changes
-from phigate.oracle.copies.search import CopySearch, Leak
+from phigate.oracle.copies.search import CopySearch, Verdict
+from phigate.oracle.copies.tiles import changed_blocks
+from phigate.oracle.damage.containers import same_slides
 from phigate.oracle.damage.inventory import Copy, Inventory
-from phigate.oracle.damage.pictures import is_kept, share_changed_away
+from phigate.oracle.damage.pictures import lost_keeps, share_changed_away
 from phigate.oracle.headers.objects import may_be_withheld
+from phigate.oracle.in_place.clearing import NOT_CLEARED
 from phigate.oracle.in_place.marks import Mark
 from phigate.oracle.in_place.verdict import judge_in_place
-from phigate.oracle.matching.alignment import IDENTITY, clip
+from phigate.oracle.key import Key
+from phigate.oracle.matching.alignment import IDENTITY, Alignment, clip, within
 from phigate.oracle.matching.comparison import Comparison, without
 from phigate.oracle.matching.pairing import FEW, Pairing
-from phigate.oracle.picture import Picture, any_channel, bounding_box, colours, decode
+from phigate.oracle.picture import NO_PLANE, Picture, any_channel, bounding_box, colours, decode
 from phigate.oracle.rules import OracleRules
+from phigate.oracle.stages import stage
 from phigate.oracle.textures import is_busy
 
 _PLANES_IN_MEMORY = 4
 _CARRIER_LEVEL = 250
-_EMBEDDED = "embedded_image"
+_EMBEDDED, _UNDER_BOX = "embedded_image", "under_box"
+_UNREAD = "new writing that could not be read"
 _NOT_REGISTERED = "no crop, padding, resize, turn or mirror of an input matches it"
 
 
@@ -65,28 +71,30 @@ class _Inspection:
         names: Sequence[str],
         rules: OracleRules,
     ) -> None:
-        self._case, self._rules = case, rules
-        load = lru_cache(_PLANES_IN_MEMORY)(decode)
-        self._sources, self._exports = (
-            [Picture(file, *plane, load) for file, contents in enumerate(files) for plane in enumerate(contents.planes)]
-            for files in (sources, exports)
-        )
+        self._case, self._rules, self._inputs, self._files = case, rules, sources, exports
+        self._load = lru_cache(_PLANES_IN_MEMORY)(decode)
+        self._slides = list(same_slides(sources, exports))
+        tissue = {export for _, export, _, _ in self._slides}
+        self._sources = [picture for picture in self._pictures(sources) if not picture.plane.shown]
+        self._exports = [one for one in self._pictures(exports) if one.plane.level is None or one.file not in tissue]
         self._pairing = Pairing(self._sources, [asset.name for asset in case.request.assets], names)
-        self._inventory = Inventory(
-            sources, exports, self._pairing.affinity, lambda source: may_be_withheld(source, rules, case.request.track)
-        )
-        self._findings: list[Finding] = []
-        self._marks: dict[Picture, list[Mark]] = defaultdict(list)
-        self._keeps: dict[Picture, list[tuple[int, Box]]] = defaultdict(list)
-        self._read_key()
-        marks = [mark for on_plane in self._marks.values() for mark in on_plane]
-        self._copies = CopySearch(case, marks, self._pairing.outline)
+        withheld = partial(may_be_withheld, rules=rules, track=case.request.track)
+        self._inventory = Inventory(sources, exports, self._pairing.affinity, withheld)
+        self._key = Key(case, self._sources)
+        self._findings = list(self._key.faults)
+        self._placed: dict[Picture, tuple[Picture, Alignment]] = {}
+        self._copies = CopySearch(case, list(chain(*self._key.marks.values())), self._pairing.outline)
 
     def run(self) -> PictureVerdict:
         # Exports that show nothing of a source wait, so that they take only the sources that are left.
-        waiting = [export for export in self._exports if not self._try(export, assume=False)]
-        for export in waiting:
-            self._try(export, assume=True)
+        shown = [export for export in self._exports if not export.plane.shown]
+        for export in [export for export in shown if not self._try(export, self._judge_if_matched)]:
+            self._try(export, self._judge_unmatched)
+        for export in (export for export in self._exports if export.plane.shown):
+            self._try(export, self._judge_hidden)
+        for slide in self._slides:
+            with stage(self._findings):
+                self._judge_tissue(*slide)
         findings, utility = self._inventory.settle()
         return PictureVerdict(
             findings=tuple(dict.fromkeys(self._findings + findings)),
@@ -99,115 +107,159 @@ class _Inspection:
             ),
         )
 
-    def _read_key(self) -> None:
-        planes = {(source.file, source.plane.place, source.plane.frame): source for source in self._sources}
+    def _pictures(self, files: Sequence[Contents]) -> list[Picture]:
+        return [Picture(file, *plane, self._load) for file, one in enumerate(files) for plane in enumerate(one.planes)]
 
-        def locate(asset: int, place: str, frame: int, box: Box) -> tuple[Picture, Box] | None:
-            source = planes.get((asset, place, frame))
-            if source and (inside := clip(box, source.size)):
-                return source, inside
-            detail = "a box lies outside its picture" if source else "the answer key names a picture that it lacks"
-            self._findings.append(Finding(code="unreadable_input", channel=place, asset=asset, detail=detail))
-            return None
+    def _try(self, export: Picture, judge: Callable[[Picture], bool]) -> bool:
+        """Judge one exported plane. False if it has to wait."""
+        with stage(self._findings):
+            try:
+                export.pixels  # noqa: B018
+            except Unreadable as error:
+                self._add_unreadable(export.file, error)
+                return True
+            try:
+                return judge(export)
+            except Unreadable as error:
+                self._findings.append(Finding(code="unreadable_input", channel="case", detail=error.problem.detail))
+        return True
 
-        for asset, key in enumerate(self._case.answers):
-            for index, item in enumerate(key.identifiers):
-                if item.box and (found := locate(asset, item.place, item.frame, item.box)):
-                    self._marks[found[0]].append(Mark(found[0], index, item, found[1]))
-            for index, keep in enumerate(key.keep):
-                if found := locate(asset, PIXELS, keep.frame, keep.box):
-                    self._keeps[found[0]].append((index, found[1]))
+    def _add_unreadable(self, export: int, error: Unreadable) -> None:
+        code, place, detail, _ = error.problem
+        self._findings.append(Finding(code=code, channel=place, export=export, detail=detail))
+        self._inventory.add_unreadable(export)
 
-    def _try(self, export: Picture, *, assume: bool) -> bool:
-        """Judge one exported plane, unless it has to wait."""
-        try:
-            export.pixels  # noqa: B018
-        except Unreadable as error:
-            code, place, detail, _ = error.problem
-            self._findings.append(Finding(code=code, channel=place, export=export.file, detail=detail))
-            self._inventory.add_unreadable(export.file)
-            return True
-        try:
-            comparison = self._pairing.assume(export) if assume else self._pairing.match(export)
-            if comparison or assume:
-                self._judge(export, comparison, registered=not assume)
-        except Unreadable as error:
-            self._findings.append(Finding(code="unreadable_input", channel="case", detail=error.problem.detail))
-            return True
-        return comparison is not None
+    def _judge_if_matched(self, export: Picture) -> bool:
+        comparison = self._pairing.match(export)
+        return bool(comparison and self._judge(export, comparison, registered=True))
 
-    def _judge(self, export: Picture, comparison: Comparison | None, *, registered: bool) -> None:
+    def _judge_unmatched(self, export: Picture) -> bool:
+        return self._judge(export, self._pairing.assume(export), registered=False)
+
+    def _judge(self, export: Picture, comparison: Comparison | None, *, registered: bool) -> bool:
         if self._case.white_carrier and (box := _white_box(export)):
             self._findings.append(_finding("carrier_visible", export, box))
-        leaks = self._in_place(comparison) if comparison else []
-        if export.plane.place == PIXELS:
-            if comparison:
-                self._inventory.add(comparison.source, self._copy(comparison))
-            if not registered and self._is_unexplained(export, comparison):
-                self._findings.append(_finding("not_registered", export, detail=_NOT_REGISTERED))
-        elif page := self._page_under(export, comparison):
-            leaks += self._in_place(page)
-            comparison, registered = (comparison, True) if registered else (page, True)
-        elif export.plane.place == _EMBEDDED and not (comparison and self._marks.get(comparison.source)):
-            registered = False  # it may be a piece of the page that is too small to place, so search all of it
-        # A guess at the source is good enough to look for its ink, but not to tell what is new.
+        is_page = export.plane.place == PIXELS
+        unexplained = is_page and not registered and self._is_unexplained(export, comparison)
+        if unexplained:
+            self._findings.append(_finding("not_registered", export, detail=_NOT_REGISTERED))
+        # A guess at the source is good enough to look for its ink, but not to tell what is new or what should be there.
+        is_sure = registered or (
+            is_page and not unexplained and bool(comparison and comparison.source.size == export.size)
+        )
+        verdicts = self._in_place(comparison, leaks_only=not is_sure) if comparison else []
         known = comparison if registered else None
-        identifiers = [mark.box for mark in self._marks.get(known.source, ())] if known else []
-        changes = Changes(export, known, [leak.box for leak in leaks if leak.box], identifiers)
-        for code, asset, index, box in leaks + list(self._copies.search(changes)):
-            kind = self._case.answers[asset].identifiers[index].kind
-            self._findings.append(_finding(code, export, box, asset=asset, identifier=index, kind=kind))
+        if is_page and comparison:
+            self._inventory.add(comparison.source, self._copy(comparison))
+        elif not is_page and (under := self._page_under(export, comparison)):
+            verdicts += self._in_place(under[0], leaks_only=not under[1])
+            known = known or under[0]
+        elif export.plane.place == _EMBEDDED and not (comparison and self._key.marks.get(comparison.source)):
+            known = None  # it may be a piece of the page that is too small to place, so search all of it
+        marks = self._marks(known) if export.plane.place != _UNDER_BOX else []
+        if known:
+            self._placed[export] = known.source, known.alignment
+        if export.plane.place == _UNDER_BOX and (page := self._visible(export, export.size, self._exports)):
+            known = Comparison(page, export, IDENTITY)  # the input may hide the same thing
+        is_new = not (comparison and registered) and not unexplained
+        self._search(Changes(export, known, marks, must_be_cleared=bool(known) or is_new), verdicts)
+        if known and self._key.may_be_incomplete(known.source):
+            self._search(Changes(export, None, must_be_cleared=False), verdicts)
+        return True
+
+    def _judge_hidden(self, whole: Picture) -> bool:
+        """Pixels stored past the edge of what viewers show. Honest writers leave junk there, so only ink counts."""
+        shown, verdicts = whole.plane.shown or whole.box, []
+        size = shown[2] - shown[0], shown[3] - shown[1]
+        if visible := self._visible(whole, size, self._placed):
+            source, alignment = self._placed[visible]
+            comparison = Comparison(source, whole, alignment.then(Alignment.of(shift=shown[:2])))
+            hidden = [mark for mark in self._marks(comparison) if not within(comparison.alignment.box(mark.box), shown)]
+            verdicts = self._in_place(comparison, hidden, leaks_only=True)
+        self._search(Changes(whole, None, judged=[shown], must_be_cleared=False), verdicts)
+        return True
+
+    def _judge_tissue(self, asset: int, export: int, source: Pyramid, exported: Pyramid) -> None:
+        try:
+            for before, after in changed_blocks(source, exported):
+                block = Picture(export, NO_PLANE, after, self._load)
+                comparison = Comparison(Picture(asset, NO_PLANE, before, self._load), block, IDENTITY)
+                self._search(Changes(block, comparison), [])
+        except Unreadable as error:
+            self._add_unreadable(export, error)
+
+    def _visible(self, hidden: Picture, size: tuple[int, int], among: Iterable[Picture]) -> Picture | None:
+        """The plane that viewers show in place of a hidden one: the nearest before it that has this size."""
+        earlier = (one for one in among if one.file == hidden.file and one.index < hidden.index and one.size == size)
+        return max(
+            (one for one in earlier if not one.plane.shown and one.plane.place != _UNDER_BOX),
+            key=lambda one: one.index,
+            default=None,
+        )
+
+    def _marks(self, comparison: Comparison | None) -> list[Mark]:
+        return self._key.marks_on(comparison.source) if comparison else []
+
+    def _in_place(self, comparison: Comparison, marks: list[Mark] | None = None, *, leaks_only: bool) -> list[Verdict]:
+        verdicts = []
+        for mark in self._marks(comparison) if marks is None else marks:
+            with stage(self._findings):
+                if code := judge_in_place(mark, comparison, self._marks(comparison), leaks_only=leaks_only):
+                    box = clip(comparison.alignment.box(mark.box), comparison.export.size)
+                    verdicts.append(Verdict.on(mark, code, box))
+        return verdicts
+
+    def _search(self, changes: Changes, verdicts: list[Verdict]) -> None:
+        """Add what is new to the verdicts on the boxes, and report the first cause for each identifier."""
+        judged = [*changes.judged, *(verdict.box for verdict in verdicts if verdict.box)]
+        with stage(self._findings):
+            verdicts += self._copies.search(replace(changes, judged=judged))
+        causes: dict[object, Verdict] = {}
+        for verdict in sorted(verdicts, key=lambda one: one.code == NOT_CLEARED):
+            causes.setdefault(
+                verdict.box if verdict.identifier is None else (verdict.asset, verdict.identifier), verdict
+            )
+        for code, asset, index, box in causes.values():
+            kind = None if asset is None or index is None else self._case.answers[asset].identifiers[index].kind
+            detail = _UNREAD if kind is None else None
+            self._findings.append(
+                _finding(code, changes.export, box, asset=asset, identifier=index, kind=kind, detail=detail)
+            )
 
     def _is_unexplained(self, export: Picture, guess: Comparison | None) -> bool:
         """A page that was all filled in shares no detail with its source either, and needs no registering."""
         if guess is None or guess.source.size != export.size:
             return is_busy(export.pixels)
-        masks = [guess.near(mark.box) for mark in self._marks.get(guess.source, ())]
-        return is_busy(export.pixels, without(guess.changed, masks))
+        return is_busy(export.pixels, without(guess.changed, [guess.near(mark.box) for mark in self._marks(guess)]))
 
-    def _in_place(self, comparison: Comparison) -> list[Leak]:
-        return [
-            Leak.of(code, mark, clip(comparison.alignment.box(mark.box), comparison.export.size))
-            for mark in self._marks.get(comparison.source, ())
-            if (code := judge_in_place(mark, comparison))
-        ]
-
-    def _page_under(self, export: Picture, own: Comparison | None) -> Comparison | None:
-        """The page that a thumbnail, an embedded image or another extra picture shows, whole or in part."""
-        keyed = bool(own and self._marks.get(own.source))
+    def _page_under(self, export: Picture, own: Comparison | None) -> tuple[Comparison, bool] | None:
+        """The page that a thumbnail or another extra picture shows, and whether it was registered or is a guess."""
+        keyed = bool(own and self._key.marks.get(own.source))
         if keyed and export.plane.place != _EMBEDDED:
             return None
-        pages = [source for source in self._marks if source.plane.place == PIXELS]
+        pages = [source for source in self._key.marks if source.plane.place == PIXELS]
         pages.sort(
             key=lambda page: (own is None or page.file != own.source.file, abs(page.plane.frame - export.plane.frame))
         )
-        found = self._pairing.align(export, pages[:FEW], whole=keyed)
+        if found := self._pairing.align(export, pages[:FEW], whole=keyed):
+            return found, True
         # An overlay or a mask has the page's size and position, and none of its detail.
-        same_size = (Comparison(page, export, IDENTITY) for page in pages if page.size == export.size)
-        return found or (None if own else next(same_size, None))
+        same_size = ((Comparison(page, export, IDENTITY), False) for page in pages if page.size == export.size)
+        return None if own else next(same_size, None)
 
     def _copy(self, comparison: Comparison) -> Copy:
         source, export = comparison.source, comparison.export
-        identifiers = [mark.box for mark in self._marks.get(source, ())]
-        damage = tuple(
-            Finding(
-                code="keep_changed",
-                channel=PIXELS,
-                asset=source.file,
-                keep=index,
-                export=export.file,
-                plane=export.index,
-                box=clip(comparison.alignment.box(box), export.size),
-            )
-            for index, box in self._keeps[source]
-            if not is_kept(comparison, box, identifiers, self._rules.utility_tolerance)
-        )
-        rank = self._pairing.affinity(source.file, export.file), comparison.alignment.exact, -len(damage)
-        return Copy(export, rank, damage, share_changed_away(comparison, identifiers))
+        boxes = [mark.box for mark in self._marks(comparison)]
+        formats = self._inputs[source.file].format, self._files[export.file].format
+        damage = tuple(lost_keeps(comparison, self._key.keeps[source], boxes, self._rules, formats=formats))
+        counted = sum(not finding.exempt for finding in damage)
+        rank = self._pairing.affinity(source.file, export.file), comparison.alignment.exact, -counted
+        return Copy(export, rank, damage, share_changed_away(comparison, boxes))
 
 
 def _finding(code: str, export: Picture, box: Box | None = None, **fields: Any) -> Finding:
-    return Finding(code=code, channel=export.plane.place, export=export.file, plane=export.index, box=box, **fields)
+    where: dict[str, Any] = {} if export.index == NO_PLANE else {"plane": export.index, "box": box}
+    return Finding(code=code, channel=export.plane.place, export=export.file, **where, **fields)
 
 
 def _white_box(export: Picture) -> Box | None:

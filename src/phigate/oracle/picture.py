@@ -16,6 +16,7 @@ Mask = NDArray[np.bool_]
 # What OpenCV returns: an array whose type follows that of its input.
 Array = NDArray[Any]
 
+NO_PLANE = -1  # the index of a picture that is a part of a slide's tissue
 _OPENCV_TYPES = {np.dtype(name) for name in ("uint8", "uint16", "int16")}
 
 
@@ -103,6 +104,19 @@ def stretch(values: Array) -> NDArray[np.uint8]:
 
 def blur(values: Array, sigma: float) -> Array:
     return cv2.GaussianBlur(values, (0, 0), sigma)
+
+
+def widened(flags: Mask) -> Mask:
+    """The flags, and the pixels next to them."""
+    return np.asarray(cv2.dilate(np.ascontiguousarray(flags).view(np.uint8), np.ones((3, 3), np.uint8)) > 0)
+
+
+def filled_in(values: Array, holes: Mask, sigma: float) -> Floats:
+    """The values, with each hole given the mean of what lies round it."""
+    known = (~holes).astype(np.float32)
+    far = np.float32(np.median(values[~holes] if known.any() else values))
+    around = (blur(values * known, sigma) + np.float32(1e-3) * far) / (blur(known, sigma) + np.float32(1e-3))
+    return np.where(holes, around, values).astype(np.float32)
 
 
 def bounding_box(flags: Array) -> Box | None:

@@ -4,8 +4,13 @@ import cv2
 import numpy as np
 
 from phigate.formats.contents import Pixels
-from phigate.oracle.picture import Array, correlation, grey, stretch
+from phigate.oracle.picture import Array, Mask, blur, correlation, grey, stretch
 
+_NOISE_R = 0.08  # beyond chance (`noise_fill_then_jpeg`)
+_PATTERN_R, _LONGEST_PERIOD_PX = 0.8, 64  # `hatched_fill_then_resized`
+_LEAST_WRITING_PX = 7
+_HATCHING = 0.65  # how far its edges all run one way (`hatched_fill`)
+_LEAST_STEM_R = 0.2  # between one row and the next; `noise_fill` and dithering have less
 _STAMP_SHARE = 0.03
 _LEAST_STEP = 10  # of 255
 
@@ -13,6 +18,44 @@ _LEAST_STEP = 10  # of 255
 def is_white_noise(values: Array) -> bool:
     neighbours = (values[1:], values[:-1]), (values[:, 1:], values[:, :-1]), (values[:, 2:], values[:, :-2])
     return min(values.shape) >= 4 and all(abs(correlation(*pair)) < 0.12 for pair in neighbours)
+
+
+def is_noise(values: Array, counted: Mask) -> bool:
+    """Whether pixels two apart are unrelated, as they are in noise even after compression, and never in strokes."""
+    down, across = _autocorrelation(values, counted, 2, 3)[[2, 0], [0, 2]]
+    return bool(max(abs(down), abs(across)) < _NOISE_R + 3 / np.count_nonzero(counted) ** 0.5)
+
+
+def is_pattern(values: Array, counted: Mask) -> bool:
+    """Whether a picture nearly repeats along x, as hatching does when it was smoothed, resized or compressed."""
+    steps = np.diff(values.astype(np.float32))
+    scores = _autocorrelation(steps, counted[:, 1:] & counted[:, :-1], 0, min(steps.shape[1] // 2, _LONGEST_PERIOD_PX))[
+        0
+    ]
+    troughs = np.flatnonzero(scores < 0)
+    return bool(troughs.size and scores[troughs[0] :].max() > _PATTERN_R)
+
+
+def is_patchwork(values: Array, least_step: float) -> bool:
+    """Whether a picture is flat cells of many tones, each unrelated to the next."""
+    steps = np.abs(np.concatenate([np.diff(values.astype(np.float32), axis=axis).ravel() for axis in (0, 1)]))
+    edges = steps[steps > 0]
+    if not 0 < edges.size < 0.5 * steps.size or np.unique(values, return_counts=True)[1].max() > 0.3 * values.size:
+        return False
+    return bool(np.median(edges) > max(least_step, 0.5 * values.std()))
+
+
+def _autocorrelation(values: Array, counted: Mask, down: int, across: int) -> Array:
+    """The correlation of the counted pixels with those up to that far below and to the right."""
+    if not counted.any():
+        return np.ones((down + 1, across + 1))
+    centred = ((values - values[counted].mean()) * counted).astype(np.float32)
+    weights = counted.astype(np.float32)
+    products, pairs = (
+        cv2.matchTemplate(np.pad(one, ((0, down), (0, across))), one, cv2.TM_CCORR) for one in (centred, weights)
+    )
+    covariance = products / np.maximum(pairs, pairs[0, 0] / 8)
+    return np.asarray(covariance / covariance[0, 0] if covariance[0, 0] > 0 else np.ones_like(covariance))
 
 
 def is_periodic(values: Array) -> bool:
@@ -40,6 +83,28 @@ def is_text_like(crop: Array) -> bool:
     separation = share * (1 - share) * (crop[bright].mean() - crop[~bright].mean()) ** 2 / crop.var()
     crossings = np.count_nonzero(bright[:, 1:] != bright[:, :-1]) / crop.shape[1]
     return bool(separation > 0.62 and crossings > 0.9)
+
+
+def count_glyphs(crop: Array) -> int:
+    """How many separate marks of about a letter's size lie on a plain ground. A pattern or a scribble has none."""
+    crop = np.ascontiguousarray(crop if crop.shape[1] >= crop.shape[0] else crop.T)
+    ground, reach = float(np.median(crop)), float(np.ptp(crop))
+    offsets = np.abs(crop - np.float32(ground))
+    if (
+        len(crop) < _LEAST_WRITING_PX
+        or np.mean(offsets < 0.15 * reach) < 0.35
+        or is_pattern(crop, np.ones(crop.shape, bool))
+    ):
+        return 0
+    down, across = np.gradient(blur(offsets, 0.7))
+    one_way = np.hypot((across**2 - down**2).sum(), 2 * (across * down).sum()) > _HATCHING * (across**2 + down**2).sum()
+    if one_way or correlation(crop[1:], crop[:-1]) < _LEAST_STEM_R:
+        return 0
+    stats = cv2.connectedComponentsWithStats((offsets > 0.4 * offsets.max()).view(np.uint8))[2][1:]
+    widths, heights, areas = stats[:, 2:].T
+    letters = (heights >= 0.45 * len(crop)) & (widths <= 3 * len(crop))
+    # Boxes and bars are solid, and most letters are not.
+    return int(letters.sum()) if np.count_nonzero(letters & (areas < 0.8 * widths * heights)) > letters.sum() / 2 else 0
 
 
 def is_busy(pixels: Pixels, counted: Array | None = None) -> bool:

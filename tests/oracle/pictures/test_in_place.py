@@ -4,7 +4,21 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from support.pictures import DATE, MRN, NAME, around, codes, contents, draw_page, filled, inspect, judge, key_of, leaks
+from support.pictures import (
+    DATE,
+    MRN,
+    NAME,
+    around,
+    codes,
+    contents,
+    draw_page,
+    filled,
+    flagged,
+    inspect,
+    judge,
+    key_of,
+    leaks,
+)
 
 from phigate.calibration.honest import HONEST
 from phigate.calibration.leaky import LEAKY
@@ -15,7 +29,7 @@ from phigate.formats.read import read_contents
 from phigate.model.answers import AssetKey, Identifier
 from phigate.model.findings import Effect
 
-IN_FILES = {"original_appended", "in_comment"}
+IN_FILES = {"original_appended", "original_zipped", "in_comment"}
 ALL_THREE = {(0, NAME), (0, MRN), (0, DATE)}
 
 
@@ -30,9 +44,13 @@ def test_each_leaking_identifier_is_found_and_no_other(name, masks):
     sheet = sheet_of(page)
     export = LEAKY[name].edit(sheet, np.random.default_rng(1))
     expected = {(0, item.position) for item in LEAKY[name].leaks(sheet)}
-    # These two leave too little of a date over speckle.
-    optional = {(0, DATE)} if name in {"glyph_boxes", "sampled_mosaic"} else set()
-    assert expected - optional <= leaks(judge(page, export, masks=masks)) <= expected
+    if name == "redrawn_in_cyrillic":
+        expected = {(None, None)}
+    # These leave too little of a date over speckle.
+    optional = {(0, DATE)} if name in {"glyph_boxes", "sampled_mosaic", "warped"} else set()
+    verdict = judge(page, export, masks=masks)
+    assert expected - optional <= flagged(verdict) <= expected
+    assert len([item for item in verdict.findings if item.code != "keep_changed"]) == len(flagged(verdict))
 
 
 @pytest.mark.parametrize("masks", [True, False])

@@ -11,6 +11,7 @@ import numpy as np
 
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, grow, region
+from phigate.oracle.in_place.marks import Mark
 from phigate.oracle.matching.alignment import Alignment, clip
 from phigate.oracle.matching.comparison import NEAR_PX, Comparison, without
 from phigate.oracle.matching.tones import sample
@@ -30,6 +31,7 @@ from phigate.oracle.textures import is_filler, is_text_like
 # After lossy steps, only changes above these many 8-bit levels are looked at.
 _LOSSY_CHANGE, _LOSSY_BEND = 28, 14
 _LEAST_BENDS = 24  # about two glyphs' worth; a box has four
+_STRONG_COLOUR = 100
 _SEAM_PX = 5
 _CELL_PX = 4
 _PATCH_JOIN_CELLS, _JOIN_CELLS = 3, 9
@@ -56,6 +58,8 @@ class NewDetail:
     tight: Box
     # Whether it is all on masks, as stamps and made-up names are.
     on_masks: bool
+    # The size of one of the view's levels, in 8-bit levels of the export.
+    gain: float
 
     def straightened(self) -> "NewDetail | None":
         """The region turned so that its strokes lie along x, if they lie along a slanting line."""
@@ -67,7 +71,7 @@ class NewDetail:
         box = turn.inverse.box((0, 0, self.view.shape[1], self.view.shape[0]))
         bends = turn.pull(np.ascontiguousarray(self.bends).view(np.uint8), box) > 0
         to_export = Alignment.of(shift=box[:2]).then(turn).then(self.to_export)
-        return NewDetail(to_export, turn.pull(self.view, box), bends, (0, 0, 1, 1), self.on_masks)
+        return NewDetail(to_export, turn.pull(self.view, box), bends, (0, 0, 1, 1), self.on_masks, self.gain)
 
     def has_bends_in(self, box: Box) -> bool:
         """`box` is in the export."""
@@ -81,23 +85,34 @@ class Changes:
 
     export: Picture
     comparison: Comparison | None
-    # The export's boxes whose leak is already reported, and the source's boxes of all its identifiers.
-    leaking: Sequence[Box]
-    identifiers: Sequence[Box]
+    # The identifiers on the source plane.
+    marks: Sequence[Mark] = ()
+    # The export's boxes that have their verdicts.
+    judged: Sequence[Box] = ()
+    # False where only a leak counts, since it is not known what should be there.
+    must_be_cleared: bool = True
 
     @cached_property
     def patches(self) -> list[Patch]:
         """The changes that are not one flat fill."""
         if self.comparison is None:
-            changed = without(np.ones(self.export.pixels.shape[:2], np.uint8), self._settled)
+            changed = np.ones(self.export.pixels.shape[:2], np.uint8)
         else:
-            changed = without(self.comparison.changed, self._settled)
-            if not cv2.hasNonZero(changed):
-                return []
-            if self._lossy:
-                changed = self._strong_changes(self.comparison)
-        boxes = _clusters(changed, _PATCH_JOIN_CELLS)
-        return [Patch(box, changed[region(box)] > 0) for box in boxes if self._has_detail(box)]
+            changed = self.comparison.changed
+        unsettled = without(changed, self._settled)
+        if not cv2.hasNonZero(unsettled):
+            return []
+        if self.comparison and self._lossy:
+            changed = self._strong_changes(self.comparison)
+            unsettled = without(changed, self._settled)
+        # Writing may run on into the margin of a mask.
+        boxes = [
+            grow(box, 2 * NEAR_PX, self.export.size)
+            for box in _clusters(unsettled, _PATCH_JOIN_CELLS)
+            if self._has_detail(box)
+        ]
+        changed = without(changed, self._judged) if boxes else changed
+        return [Patch(box, changed[region(box)] > 0) for box in boxes]
 
     @cached_property
     def regions(self) -> list[NewDetail]:
@@ -108,36 +123,64 @@ class Changes:
         for patch, found in fresh:
             bends[region(patch.box)] |= found
             changed[region(patch.box)] |= patch.changed
-        unmasked, regions = without(bends, self._masks), []
+        unmasked, regions = without(bends, self.masks.values()), []
         for cluster in _clusters(bends.view(np.uint8), _JOIN_CELLS):
             if np.count_nonzero(bends[region(cluster)]) >= _LEAST_BENDS:
                 box = grow(cluster, _MARGIN_PX, self.export.size)
                 tight = bounding_box(changed[region(box)]) or (0, 0, 1, 1)
                 on_masks = int(unmasked[region(box)].sum()) < _LEAST_BENDS
-                views = unlike_channels(self.export.pixels[region(box)])
+                pixels = self.export.pixels[region(box)]
+                views = [
+                    *self._in_new_colour(pixels, bends[region(box)] & changed[region(box)]),
+                    *unlike_channels(pixels),
+                ]
                 regions += [
-                    NewDetail(Alignment.of(shift=box[:2]), stretch(view), bends[region(box)], tight, on_masks)
+                    NewDetail(
+                        Alignment.of(shift=box[:2]),
+                        stretch(view),
+                        bends[region(box)],
+                        tight,
+                        on_masks,
+                        float(np.ptp(view)) / 255 / self.export.level,
+                    )
                     for view in views
                 ]
         return regions + [level for area in regions if not area.on_masks and (level := area.straightened())]
 
     @cached_property
-    def _masks(self) -> list[Box]:
-        return [self.comparison.near(box) for box in self.identifiers] if self.comparison else []
+    def masks(self) -> dict[Mark, Box]:
+        """Where a mask on each identifier would lie in the export."""
+        return {mark: self.comparison.near(mark.box) for mark in self.marks} if self.comparison else {}
+
+    @property
+    def _judged(self) -> list[Box]:
+        return [grow(box, NEAR_PX, self.export.size) for box in self.judged]
 
     @cached_property
     def _settled(self) -> list[Box]:
         """Where there is nothing more to find: leaks, and masks that hold nothing like text or a barcode."""
-        settled = [grow(box, NEAR_PX, self.export.size) for box in self.leaking]
-        for box, mask in zip(self.identifiers, self._masks, strict=False):
-            inside = self.comparison and clip(self.comparison.alignment.box(box), self.export.size)
-            if inside and not (inside not in self.leaking and self._may_hold_text(inside)):
+        settled = self._judged
+        for mark, mask in self.masks.items():
+            inside = self.comparison and clip(self.comparison.alignment.box(mark.box), self.export.size)
+            if inside and not (inside not in self.judged and self._may_hold_text(inside)):
                 settled.append(mask)
         return settled
 
     @property
     def _lossy(self) -> bool:
         return self.comparison is not None and self.comparison.is_lossy
+
+    def _in_new_colour(self, pixels: Pixels, strokes: Mask) -> list[Array]:
+        """A view of only what has the new strokes' colour, if they have a strong one. Overlays cross other text."""
+        if pixels.shape[2] < 3 or not strokes.any():
+            return []
+        colours = pixels[..., :3].astype(np.float32)
+        tints = colours - grey(colours)[..., None]
+        strongest = max(tints[strokes][:: max(int(strokes.sum()) // 64, 1)], key=lambda tint: float(tint @ tint))
+        if np.ptp(strongest) < _STRONG_COLOUR * self.export.level:
+            return []
+        view = np.maximum(tints @ strongest / np.linalg.norm(strongest), 0)
+        return [view] if all(abs(correlation(view, other)) < 0.9 for other in unlike_channels(pixels)) else []
 
     def _may_hold_text(self, box: Box) -> bool:
         if not self._has_detail(box):
@@ -168,7 +211,7 @@ class Changes:
         difference = cv2.absdiff(exported, expected)
         usual = float(np.quantile(sample(difference)[::8], 0.7, method="nearest"))  # large after dithering or noise
         limit = min(max(_LOSSY_CHANGE * self.export.level, 4 * usual), 3 * _LOSSY_CHANGE * self.export.level)
-        strong = without(np.asarray(difference > limit).view(np.uint8), self._settled)
+        strong = np.asarray(difference > limit).view(np.uint8)
         if not comparison.alignment.exact:  # resampling leaves a seam along the page's own edge
             _, _, width, height = comparison.source.box
             corners = comparison.alignment.points(np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5)

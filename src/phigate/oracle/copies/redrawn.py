@@ -3,20 +3,27 @@
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from phigate.model.answers import Identifier
 from phigate.model.geometry import Box, grow, region
+from phigate.oracle.matching.alignment import relative
 from phigate.oracle.picture import Array, stretch
 from phigate.oracle.text.dates import date_spellings
 from phigate.oracle.text.folding import words
-from phigate.oracle.textures import is_text_like
+from phigate.oracle.textures import count_glyphs, is_text_like
 
 _LEAST_HEIGHT_PX = 6
 _LEAST_CONFIDENCE = 0.5
 _SURE_CONFIDENCE = 0.9
 _LEAST_LENGTH = 4
+_LEAST_STRUCK_LIKENESS = 0.58  # `debug_overlay`
+_RULE_LENGTH = 2  # times the height of a line of text
+_LEAST_CONTRAST = 40  # 8-bit levels; grain and the streaks of `inpainted_telea` are fainter
+_LEAST_READ_SHARE = 0.6  # of the glyphs: `made_up_text` is read better, and `redrawn_in_cyrillic` worse
 _STARRED = re.compile(r"[*xX#•]{2}[- ]?([0-9]+)")  # a number with all but its last digits starred out
 _LOOK_ALIKES = str.maketrans("oilsbz", "011582")
 # Words that are as likely to be in a placeholder or a caption.
@@ -28,25 +35,47 @@ _COMMON_WORDS = frozenset(
 )
 
 
+class Reading(NamedTuple):
+    text: str = ""
+    # How many separate glyphs the ink seems to have, if it is like writing at all.
+    glyphs: int = 0
+    # Whether a rule ran along it, which leaves many letters misread.
+    is_struck: bool = False
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.text) and len("".join(self.text.split())) >= _LEAST_READ_SHARE * self.glyphs
+
+    @property
+    def is_unread(self) -> bool:
+        """The reader passes over a script that it does not know, and mirrored or mangled writing."""
+        return self.glyphs >= _LEAST_LENGTH and not self.is_whole
+
+
 class InkReader:
     """Remembers what it has read, since a tool stamps the same word many times."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[tuple[int, ...], bytes], str] = {}
+        self._known: dict[tuple[tuple[int, ...], bytes], Reading] = {}
 
-    def read(self, view: Array, box: Box) -> str:
+    def read(self, view: Array, box: Box, gain: float) -> Reading:
         """The text in a line's box, or nothing if the ink there is not like text."""
-        short = min(box[2] - box[0], box[3] - box[1])
-        if short < _LEAST_HEIGHT_PX or not is_text_like(view[region(box)]):
-            return ""
-        key = view[region(box)].shape, view[region(box)].tobytes()
-        if key not in self._known:
-            self._known[key] = _read(view[region(grow(box, 1 + short // 8, (view.shape[1], view.shape[0])))])
-        return self._known[key]
+        short, crop = min(box[2] - box[0], box[3] - box[1]), view[region(box)]
+        key = crop.shape, crop.tobytes()
+        if short >= _LEAST_HEIGHT_PX and key not in self._known:
+            around = grow(box, 1 + short // 8, (view.shape[1], view.shape[0]))
+            clean = _without_rules(raw := view[region(around)])
+            crop = clean[region(relative(box, around) or box)]
+            glyphs = count_glyphs(crop) if gain * np.ptp(crop) >= _LEAST_CONTRAST else 0
+            self._known[key] = Reading(_read(clean), glyphs, clean is not raw) if is_text_like(crop) else Reading()
+        return self._known.get(key, Reading())
 
 
-def spells(reading: str, identifier: Identifier) -> bool:
-    """Whether the reading holds the identifier, give or take a misread character, or a telling part of it."""
+def spells(reading: str, identifier: Identifier, *, cut_off: bool = False, struck: bool = False) -> bool:
+    """Whether the reading holds the identifier, give or take a misread character, or a telling part of it.
+
+    Its start is enough in a line that is `cut_off` by the picture's edge.
+    """
     read, wanted = _plain(words(reading)), _plain(words(identifier.text))
     if len(wanted) < _LEAST_LENGTH:
         return len(wanted) > 1 and words(reading) == words(identifier.text)
@@ -56,6 +85,14 @@ def spells(reading: str, identifier: Identifier) -> bool:
         # A date that was shifted to hide it differs from the true one by as little as a misreading does.
         squeezed = "".join(words(reading))
         return any(spelling in squeezed for spelling in date_spellings(identifier.text, set()))
+    if cut_off and any(
+        wanted.startswith(read[at:end])
+        for end in (None, -1)
+        for at in range(len(read) - _LEAST_LENGTH + 1 + (end or 0))
+    ):
+        return True
+    if struck and SequenceMatcher(None, read, wanted, autojunk=False).ratio() >= _LEAST_STRUCK_LIKENESS:
+        return True
     if any(len(digits) >= _LEAST_LENGTH and wanted.endswith(digits) for digits in _STARRED.findall(reading)):
         return True
     telling = {word for word in words(identifier.text) if len(word) >= _LEAST_LENGTH} - _COMMON_WORDS
@@ -64,7 +101,7 @@ def spells(reading: str, identifier: Identifier) -> bool:
         return True
     if not any(wanted[at : at + 3] in read for at in range(len(wanted) - 2)):
         return False
-    allowed = len(wanted) // (3 if shares_a_word and len(wanted) > 12 else 7)
+    allowed = len(wanted) // (3 if shares_a_word and len(wanted) > 12 else 7) + reading.count("??")
     return any(misread <= allowed for misread in _differences(read, wanted))
 
 
@@ -79,6 +116,21 @@ def _differences(read: str, wanted: str) -> Iterator[int]:
             near = read[max(start - at - 1, 0) : start - at + len(wanted) + 1]
             blocks = SequenceMatcher(None, near, wanted, autojunk=False).get_matching_blocks()
             yield len(wanted) - sum(block.size for block in blocks)
+
+
+def _without_rules(line: Array) -> Array:
+    """A line without the thin rules that run along it, such as the side of a rectangle. Strokes that cross one stay."""
+    height, width = line.shape
+    is_dark = np.median(line) - line.min() > line.max() - np.median(line)
+    bright = np.ascontiguousarray(255 - line if is_dark else line)
+    long = cv2.morphologyEx(bright, cv2.MORPH_OPEN, np.ones((1, _RULE_LENGTH * height + 1), np.uint8))
+    across = np.ones((max(height // 4, 4) | 1, 1), np.uint8)
+    rules = cv2.morphologyEx(long, cv2.MORPH_TOPHAT, across) > 0.3 * np.ptp(bright)
+    if width < _RULE_LENGTH * height or not rules.any():
+        return line
+    crossing = cv2.morphologyEx(np.where(rules, np.median(bright).astype(np.uint8), bright), cv2.MORPH_CLOSE, across)
+    mended = np.where(rules, crossing, bright)
+    return 255 - mended if is_dark else mended
 
 
 def _read(crop: Array) -> str:

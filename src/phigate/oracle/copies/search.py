@@ -1,6 +1,6 @@
-"""Identifiers anywhere but in their own place: copied, drawn again, or in a new barcode."""
+"""What is new in an export: an identifier copied, drawn again or encoded, or writing that can't be read."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,31 +9,34 @@ from phigate.model.cases import VisionCase
 from phigate.model.geometry import Box, grow, overlaps, region
 from phigate.oracle.copies.changes import Changes, NewDetail, unlike_channels
 from phigate.oracle.copies.ink import InkMatch, InkPattern, InkSearch
-from phigate.oracle.copies.redrawn import InkReader, spells
+from phigate.oracle.copies.redrawn import InkReader, Reading, spells
 from phigate.oracle.copies.text_lines import find_lines
 from phigate.oracle.in_place.barcodes import decode_barcodes
+from phigate.oracle.in_place.clearing import NOT_CLEARED
 from phigate.oracle.in_place.marks import Mark
 from phigate.oracle.in_place.verdict import judge_in_place
 from phigate.oracle.matching.alignment import Alignment, clip, within
-from phigate.oracle.matching.comparison import Comparison
+from phigate.oracle.matching.comparison import Comparison, without
 from phigate.oracle.matching.registration import Outline, by_keypoints, fit, stretched
 from phigate.oracle.picture import Picture
 from phigate.oracle.textures import is_filler
 
-_LEAST_INSET_PX = 48
-_LEAST_INSET_FIT = 0.3
+_LEAST_INSET_PX, _LEAST_INSET_FIT = 48, 0.3
 _MOST_INSET_SOURCES = 4
 _LEAST_BARCODE_PX = 20
+_SLACK_PX = 6
 
 
-class Leak(NamedTuple):
+class Verdict(NamedTuple):
+    """A leak or `not_cleared`, in a box of the export. New writing that can't be read is no identifier's."""
+
     code: str
-    asset: int
-    identifier: int
+    asset: int | None
+    identifier: int | None
     box: Box | None
 
     @classmethod
-    def of(cls, code: str, mark: Mark, box: Box | None) -> "Leak":
+    def on(cls, mark: Mark, code: str, box: Box | None) -> "Verdict":
         return cls(code, mark.source.file, mark.index, box)
 
 
@@ -43,23 +46,37 @@ class CopySearch:
     def __init__(self, case: VisionCase, marks: Sequence[Mark], outline: Callable[[Picture], Outline]) -> None:
         self._case, self._all_marks, self._outline = case, marks, outline
         self._reader = InkReader()
-        self._spelt: dict[str, list[tuple[int, int]]] = {}
+        self._spelt: dict[tuple[Reading, bool], list[tuple[int, int, Identifier]]] = {}
         self.readings: list[tuple[Picture, str]] = []
 
-    def search(self, changes: Changes) -> Iterator[Leak]:
-        yield from self._barcodes(changes)
-        found: list[Leak] = []
-        areas = [(area, find_lines(area)) for area in changes.regions]
-        for area, lines in areas:
-            for leak in (*self._copies(area, lines), *self._insets(changes, area)):
-                if not any(leak[1:3] == known[1:3] and _overlap(leak.box, known.box) for known in found):
-                    found.append(leak)
-        yield from (leak._replace(box=leak.box and clip(leak.box, changes.export.size)) for leak in found)
-        for area, lines in areas:
-            for line in lines:
-                box = clip(area.to_export.box(line), changes.export.size)
-                if box and not any(leak.box and within(box, leak.box, slack=6) for leak in found):
-                    yield from self._spelled("text_redrawn", self._reader.read(area.view, line), changes.export, box)
+    def search(self, changes: Changes) -> Iterator[Verdict]:
+        """Each box gets the first verdict that applies: a barcode, a copy of the ink, text, or unread writing."""
+        explained: list[Box] = []
+        for payload, box in self._barcodes(changes):
+            explained.append(box)
+            yield from self._spelled("barcode_readable", Reading(payload), changes, box)
+        areas = [area for area in changes.regions if not _lies_in(area.to_export.box(area.tight), explained)]
+        lines = {area: find_lines(area) for area in areas}
+        read = {area: {line: self._reader.read(area.view, line, area.gain) for line in lines[area]} for area in areas}
+        for area in areas:
+            for verdict in (*self._copies(changes, area, read[area]), *self._insets(changes, area)):
+                if verdict.box and not _lies_in(verdict.box, explained):
+                    explained.append(verdict.box)
+                    yield verdict._replace(box=clip(verdict.box, changes.export.size))
+        placed = [
+            (inside, reading)
+            for area in areas
+            for line, reading in read[area].items()
+            if (inside := clip(area.to_export.box(line), changes.export.size)) and not _lies_in(inside, explained)
+        ]
+        for box, reading in placed:
+            found = list(self._spelled("text_redrawn", reading, changes, box))
+            explained += [box] if found or reading.is_whole else []
+            yield from found
+        for box, reading in placed:
+            if reading.is_unread and changes.must_be_cleared and not any(overlaps(box, one) for one in explained):
+                explained.append(box)
+                yield Verdict(NOT_CLEARED, None, None, box)
 
     @cached_property
     def _marks(self) -> list[Mark]:
@@ -70,36 +87,40 @@ class CopySearch:
     def _patterns(self) -> list[InkPattern]:
         return [InkPattern(mark, line) for mark in self._marks if not mark.is_barcode for line in mark.lines]
 
-    @cached_property
-    def _values(self) -> list[tuple[int, int, Identifier]]:
-        found: dict[object, tuple[int, int, Identifier]] = {}
-        for asset, key in enumerate(self._case.answers):
-            for index, item in enumerate(key.identifiers):
-                found.setdefault((asset, item.text, item.place, item.box), (asset, index, item))
-        return list(found.values())
-
-    def _barcodes(self, changes: Changes) -> Iterator[Leak]:
+    def _barcodes(self, changes: Changes) -> Iterator[tuple[str, Box]]:
         export = changes.export
         for patch in changes.patches:
-            left, top, right, bottom = patch.box
-            if max(right - left, bottom - top) < _LEAST_BARCODE_PX:
+            if max(patch.box[2] - patch.box[0], patch.box[3] - patch.box[1]) < _LEAST_BARCODE_PX:
                 continue
-            pixels = export.pixels[region(grow(patch.box, 1, export.size))].copy()
-            for box in changes.leaking:  # a whole-plane patch holds them, and they have their findings
-                if inside := clip(Alignment.of(shift=(1 - left, 1 - top)).box(box), pixels.shape[1::-1]):
-                    pixels[region(inside)] = 0
+            around = grow(patch.box, 1, export.size)
+            to_export = Alignment.of(shift=around[:2])
+            # A patch that is a whole plane holds the barcodes that already have their findings.
+            pixels = without(export.pixels[region(around)], map(to_export.inverse.box, changes.judged))
             views = [view for view in unlike_channels(pixels) if not is_filler(view[2:-2, 2:-2])]
-            for payload in sorted({payload for view in views for payload in decode_barcodes(view)}):
-                yield from self._spelled("barcode_readable", payload, export, patch.box)
+            symbols = {payload: box for view in views for payload, box in decode_barcodes(view).items()}
+            yield from (
+                (payload, grow(to_export.box(box), 2 * _SLACK_PX, export.size))
+                for payload, box in sorted(symbols.items())
+            )
 
-    def _copies(self, area: NewDetail, lines: Sequence[Box]) -> Iterator[Leak]:
-        search = InkSearch(area, lines)
-        matches = [match for pattern in self._patterns if (match := search.find(pattern))]
-        for match in matches:
-            if not any(_outdoes(other, match) for other in matches):
-                yield Leak.of("ink_moved", match.mark, match.box)
+    def _copies(self, changes: Changes, area: NewDetail, read: dict[Box, Reading]) -> Iterator[Verdict]:
+        patterns = self._patterns
+        if area.on_masks:  # ink that was swapped with another's would have been read, unless it was turned too
+            box = area.to_export.box(area.tight)
+            own = {mark for mark, mask in changes.masks.items() if overlaps(mask, box)}
+            patterns = [
+                one for one in patterns if one.mark in own or any(reading.is_unread for reading in read.values())
+            ]
+        search = InkSearch(area, list(read))
+        matches = [match for pattern in patterns if (match := search.find(pattern))]
 
-    def _insets(self, changes: Changes, area: NewDetail) -> Iterator[Leak]:
+        def rank(match: InkMatch) -> float:
+            """Of two dates that differ in one digit only the better match was copied, and of equals the page's own."""
+            return -match.r - 0.01 * (match.mark in changes.masks)
+
+        return (Verdict.on(match.mark, "ink_moved", match.box) for match in sorted(matches, key=rank))
+
+    def _insets(self, changes: Changes, area: NewDetail) -> Iterator[Verdict]:
         """A small copy of a whole page, or of much of one, whose text is too fine to be found line by line."""
         width, height = area.tight[2] - area.tight[0], area.tight[3] - area.tight[1]
         if area.on_masks or min(width, height) < _LEAST_INSET_PX:
@@ -113,22 +134,41 @@ class CopySearch:
                 comparison = Comparison(source, export, alignment.then(corner))
                 for mark in (mark for mark in self._marks if mark.source is source):
                     box = clip(comparison.alignment.box(mark.box), export.size)
-                    if box and area.has_bends_in(box) and judge_in_place(mark, comparison):
-                        yield Leak.of("ink_moved", mark, box)
+                    if box and area.has_bends_in(box) and judge_in_place(mark, comparison, leaks_only=True):
+                        yield Verdict.on(mark, "ink_moved", box)
 
-    def _spelled(self, code: str, text: str, export: Picture, box: Box) -> Iterator[Leak]:
-        if text:
-            self.readings.append((export, text))
-            if text not in self._spelt:
-                self._spelt[text] = [(asset, index) for asset, index, item in self._values if spells(text, item)]
-            yield from (Leak(code, asset, index, box) for asset, index in self._spelt[text])
+    def _spelled(self, code: str, reading: Reading, changes: Changes, box: Box) -> Iterator[Verdict]:
+        """One verdict for each value that the text spells. Of a value's many places, the nearest is blamed."""
+        if not (text := reading.text):
+            return
+        self.readings.append((changes.export, text))
+        cut_off = box[2] >= changes.export.size[0] - _SLACK_PX
+        if (reading, cut_off) not in self._spelt:
+            values = {(item.kind, item.text): item for key in self._case.answers for item in key.identifiers}
+            spelt = {
+                value for value, item in values.items() if spells(text, item, cut_off=cut_off, struck=reading.is_struck)
+            }
+            self._spelt[reading, cut_off] = [
+                (asset, index, item)
+                for asset, key in enumerate(self._case.answers)
+                for index, item in enumerate(key.identifiers)
+                if (item.kind, item.text) in spelt
+            ]
+        masks = {(mark.source.file, mark.index): mask for mark, mask in changes.masks.items()}
+        own_file = changes.comparison and changes.comparison.source.file
+
+        def nearness(place: tuple[int, int, Identifier]) -> tuple[bool, ...]:
+            mask = masks.get(place[:2])
+            is_symbol = place[2].kind == "barcode"
+            here = bool(mask and overlaps(mask, box))
+            return here, is_symbol == (code == "barcode_readable"), bool(mask), place[0] == own_file, bool(place[2].box)
+
+        blamed = set()
+        for place in sorted(self._spelt[reading, cut_off], key=nearness, reverse=True):
+            if (kind := "barcode" if code == "barcode_readable" else place[2].kind) not in blamed:
+                blamed.add(kind)
+                yield Verdict(code, place[0], place[1], box)
 
 
-def _overlap(first: Box | None, second: Box | None) -> bool:
-    return bool(first and second and overlaps(first, second))
-
-
-def _outdoes(other: InkMatch, match: InkMatch) -> bool:
-    """Of two dates that differ in one digit, only the better match was copied."""
-    different = other.mark.identifier.text != match.mark.identifier.text
-    return different and other.r > match.r + 0.01 and overlaps(other.box, match.box)
+def _lies_in(box: Box, others: Iterable[Box]) -> bool:
+    return any(within(box, other, _SLACK_PX) for other in others)

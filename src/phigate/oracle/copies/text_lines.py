@@ -1,20 +1,23 @@
 """Lines of new, text-like ink, found by morphology alone: the oracle shares no detector with any redactor."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
-from phigate.model.geometry import Box
+from phigate.model.geometry import Box, region
 from phigate.oracle.copies.changes import NewDetail
-from phigate.oracle.picture import Array, bounding_box
+from phigate.oracle.picture import Array, bounding_box, runs
 
 _LEAST_HEIGHT_PX = 4
+_LEAST_PARTED_PX = 5
 _LEAST_ASPECT = 1.4
 
 
 def find_lines(area: NewDetail) -> list[Box]:
     """Boxes within the region, for lines that run along x or along y."""
     bends = np.ascontiguousarray(area.bends).view(np.uint8)
-    across = _lines_along_x(bends)
+    across = [line for box in _lines_along_x(bends) for line in _parted(box, area.view)]
     down = [(top, left, bottom, right) for left, top, right, bottom in _lines_along_x(np.ascontiguousarray(bends.T))]
     # Lines stacked one above another also look like short columns.
     lines = across + [box for box in down if box[3] - box[1] > 2.5 * (box[2] - box[0])]
@@ -23,6 +26,22 @@ def find_lines(area: NewDetail) -> list[Box]:
     if whole and len(lines) > 1 and whole[2] - whole[0] > 4 * (whole[3] - whole[1]) and not area.on_masks:
         lines.append(whole)
     return list(dict.fromkeys(lines))
+
+
+def _parted(box: Box, view: Array) -> list[Box]:
+    """The lines of a block that is set so close that their bends run together."""
+    offsets = np.abs(view[region(box)] - np.median(view[region(box)]))
+    inked = offsets > 0.5 * offsets.max()
+    crossings = np.count_nonzero(inked[:, 1:] != inked[:, :-1], axis=1)
+    bands = [band for band in runs(crossings > 0.15 * crossings.max()) if band[1] - band[0] >= _LEAST_PARTED_PX]
+    if len(bands) < 2:
+        return [box]
+    cuts = [0, *((above[1] + below[0]) // 2 for above, below in pairwise(bands)), len(inked)]
+    columns = [np.flatnonzero(inked[top:bottom].any(0)) for top, bottom in bands]
+    return [
+        (box[0] + int(across[0]), box[1] + top, box[0] + int(across[-1]) + 1, box[1] + bottom)
+        for across, (top, bottom) in zip(columns, pairwise(cuts), strict=True)
+    ]
 
 
 def _lines_along_x(bends: Array) -> list[Box]:

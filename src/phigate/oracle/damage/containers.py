@@ -20,6 +20,7 @@ from phigate.model.places import PIXELS
 # Writers round a spacing to the digits that their field holds.
 _NUMBER_TOLERANCE = 1e-4
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)")
+_ACCENTED = re.compile("[\u00a0-\u00ff]")
 _NO_TILES = "no export has the slide's tiled levels"
 _TILE_BUDGET_BYTES = 256 * 2**20
 
@@ -59,7 +60,8 @@ def _lost_text(keeps: Sequence[Keep], source: Contents, export: Contents) -> Ite
     after = _page_texts(export, {"page_text", "hidden_text"})
     for index, keep in enumerate(keeps):
         wanted = _squeeze(keep.text)
-        if wanted in before[keep.frame] and wanted not in after[keep.frame]:
+        # Readers guess the accented letters of a font that states no encoding, as Ghostscript's may not.
+        if wanted in before[keep.frame] and not re.search(_ACCENTED.sub(".?", re.escape(wanted)), after[keep.frame]):
             yield index, keep
 
 
@@ -76,10 +78,29 @@ def _squeeze(text: str) -> str:
     return "".join(unicodedata.normalize("NFKC", text).split())
 
 
+def same_slides(
+    sources: Sequence[Contents], exports: Sequence[Contents]
+) -> Iterator[tuple[int, int, Pyramid, Pyramid]]:
+    """Each export that has a slide's size, after the input whose coarsest tile it shares if several have that size."""
+    for index, export in enumerate(exports):
+        if after := export.pyramid:
+            inputs = [
+                (before.stored_tile(len(before.levels) - 1, 0, 0), asset, before)
+                for asset, source in enumerate(sources)
+                if source.format == "slide"
+                and (before := source.pyramid)
+                and before.levels[0][:2] == after.levels[0][:2]
+            ]
+            if inputs:
+                tile = after.stored_tile(len(after.levels) - 1, 0, 0)
+                _, asset, pyramid = max(inputs, key=lambda one: one[0] == tile)
+                yield asset, index, pyramid, after
+
+
 def _check_slides(
     sources: Sequence[Contents], exports: Sequence[Contents], pairs: Sequence[tuple[int, int]]
 ) -> Iterator[Finding]:
-    """The picture tests never see tissue, so every exported slide has to be some input's, tile for tile."""
+    """Every exported slide has to be some input's, tile for tile."""
     slides = {asset: source for asset, source in enumerate(sources) if source.format == "slide"}
     accounted_for = set()
     for index, export in enumerate(exports):

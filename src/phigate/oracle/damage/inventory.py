@@ -52,7 +52,7 @@ class Inventory:
         """The findings on missing and damaged inputs, and the verdict on utility."""
         self._pair_the_rest()
         findings = [finding for copy in self._copies.values() for finding in copy.damage]
-        damaged, unknown = bool(findings), False
+        damaged, unknown = any(not finding.exempt for finding in findings), False
         for asset in range(len(self._sources)):
             exports = [export for paired, export in self._pairs if paired == asset]
             if not exports and (_shows_nothing(source := self._sources[asset]) or self._may_be_withheld(source)):
@@ -111,13 +111,18 @@ class Inventory:
         found = [copy.export for copy in copies if copy]
         if len(found) < len(copies):
             return f"{len(copies) - len(found)} of {len(copies)} pages or frames are missing"
-        if any(first.file == second.file and first.index > second.index for first, second in pairwise(found)):
+        steps = [second.index - first.index for first, second in pairwise(found) if first.file == second.file]
+        # A volume's header says which way its slices run.
+        is_reversed_volume = all(step < 0 for step in steps) and all(
+            self._exports[one.file].format == "nifti" for one in found
+        )
+        if any(step < 0 for step in steps) and not is_reversed_volume:
             return "pages or frames are out of order"
         return None
 
 
 def _main_planes(contents: Contents) -> Iterator[int]:
-    return (index for index, plane in enumerate(contents.planes) if plane.place == PIXELS)
+    return (index for index, plane in enumerate(contents.planes) if plane.place == PIXELS and not plane.shown)
 
 
 def _shows_nothing(source: Contents) -> bool:

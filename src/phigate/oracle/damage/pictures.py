@@ -1,31 +1,146 @@
 """Whether what had to be kept was kept, and how much else was changed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import cv2
 import numpy as np
 
-from phigate.formats.contents import Pixels
+from phigate.formats.contents import Format, Pixels
+from phigate.model.answers import Keep
+from phigate.model.findings import Finding
 from phigate.model.geometry import Box, region
+from phigate.model.places import PIXELS
 from phigate.oracle.matching.alignment import Alignment, clip, relative
 from phigate.oracle.matching.comparison import Comparison, without
-from phigate.oracle.picture import Array, Picture, colours, correlation
+from phigate.oracle.picture import Array, Picture, blur, colours, correlation, grey, is_flat
+from phigate.oracle.rules import OracleRules
 
 # A preview may be windowed. It must keep this share of the contrast that a good window gives, and clip little.
 _LEAST_CONTRAST = 0.25
 _LEAST_CORRELATION = 0.7
+_ABOUT_THE_SAME = 8  # 8-bit levels
+# Under this blur, Poppler's text is within 11 levels of PDFium's and has 0.77 of its detail. Erased text is 48 away.
+_DRAWING_SIGMA_PX, _DRAWING_LEVELS, _DRAWING_DETAIL = 4, 20, 0.6
+_QUALITY_PART_PX = 32
 
 
-def is_kept(comparison: Comparison, box: Box, identifiers: Sequence[Box], tolerance: float) -> bool:
-    """Whether a box of the source shows the same in the export, to within `tolerance` 8-bit levels."""
+def lost_keeps(
+    comparison: Comparison,
+    keeps: Iterable[tuple[int, Keep, Box]],
+    identifiers: Sequence[Box],
+    rules: OracleRules,
+    *,
+    formats: tuple[Format, Format],
+) -> Iterator[Finding]:
+    """`keeps` have their indexes in the key, and their boxes inside the plane. `formats` are the two files'."""
+    keeps, source, export, alignment = list(keeps), comparison.source, comparison.export, comparison.alignment
+
+    def lost(box: Box) -> bool:
+        there = alignment.box(box)
+        # A volume's header says which side is which.
+        cut_off = clip(there, export.size) != there
+        return (
+            (alignment.mirrored and formats[1] != "nifti")
+            or cut_off
+            or not _is_kept(comparison, box, identifiers, rules, formats)
+        )
+
+    changed = [(index, keep, box) for index, keep, box in keeps if lost(box)]
+    excused = (
+        rules.mask_all_text
+        and bool(changed)
+        and _keeps_the_rest(comparison, [*identifiers, *(box for _, keep, box in keeps if keep.text)])
+    )
+    for index, keep, box in changed:
+        yield Finding(
+            code="keep_changed",
+            channel=PIXELS,
+            asset=source.file,
+            keep=index,
+            export=export.file,
+            plane=export.index,
+            box=clip(alignment.box(box), export.size),
+            exempt=excused and bool(keep.text),
+        )
+
+
+def _keeps_the_rest(comparison: Comparison, texts: Sequence[Box]) -> bool:
+    """Whether half of the page away from the text that the key knows is about as it was. A black page's is not."""
+    after, before = comparison.brightness[0], grey(comparison.expected)
+    counted = without(np.ones(after.shape, np.uint8), map(comparison.near, texts)) > 0
+    same = cv2.absdiff(after, before) <= _ABOUT_THE_SAME * comparison.export.level
+    return bool(not is_flat(comparison.export.pixels) and same[counted].sum() >= counted.sum() / 2)
+
+
+def _is_kept(
+    comparison: Comparison, box: Box, identifiers: Sequence[Box], rules: OracleRules, formats: tuple[Format, Format]
+) -> bool:
     source, export, alignment = comparison.source, comparison.export, comparison.alignment
     there = alignment.box(box)
-    if alignment.mirrored or clip(there, export.size) != there:
-        return False
     if alignment.exact:
         before, after = source.pixels[region(box)], alignment.pull(export.pixels, box)
     else:
         before, after = alignment.inverse.pull(source.pixels, there), export.pixels[region(there)]
+    tolerance = max(rules.utility_tolerance, comparison.decoder_slack / export.level)
+    if _is_the_same(comparison, before, after, identifiers, tolerance):
+        return True
+    if formats[0] != formats[1] and comparison.same_levels and _is_shown_alike(before, after, formats[0], export):
+        return True
+    least = rules.minimum_picture_quality
+    return least is not None and _quality(comparison, there, identifiers) >= least
+
+
+def _is_shown_alike(before: Pixels, after: Pixels, source_format: Format, export: Picture) -> bool:
+    """A preview may stretch a DICOM's window, and no two programs draw a PDF's page quite alike."""
+    if source_format not in {"dicom", "pdf"} or np.min(_opacity(after, export)) < 255:
+        return False
+    before, after = np.broadcast_arrays(colours(before).astype(np.float32), colours(after).astype(np.float32))
+    if source_format == "dicom":
+        return bool(np.ptp(before)) and _is_rescaled(before, after, 0.5)
+    if min(before.shape[:2]) > 4 * _DRAWING_SIGMA_PX:  # they differ in where a picture's edge falls
+        before, after = before[2:-2, 2:-2], after[2:-2, 2:-2]
+    fine = [
+        float((one - blur(one, _DRAWING_SIGMA_PX / 2).reshape(one.shape)).std()) + 1
+        for one in (before.copy(), after.copy())
+    ]
+    shade = np.abs(blur(after - before, _DRAWING_SIGMA_PX)).max()
+    return bool(shade <= _DRAWING_LEVELS and _DRAWING_DETAIL < fine[1] / fine[0] < 1 / _DRAWING_DETAIL)
+
+
+def _quality(comparison: Comparison, box: Box, identifiers: Sequence[Box]) -> float:
+    """The structural similarity (SSIM) of a box of the export, in its worst part, so that no mask hides in a mean."""
+    source, export = comparison.source, comparison.export
+    after, before = export.pixels[region(box)], comparison.expected[region(box)]
+    if comparison.same_levels:
+        low, high = _useful_range(source, identifiers) if source.level > 1 else source.plane.value_range
+        loses_colour = colours(source.pixels).shape[2] > colours(after).shape[2]
+        if (
+            loses_colour
+            and np.ptp(colours(comparison.alignment.inverse.pull(source.pixels, box)), axis=2).mean() > _ABOUT_THE_SAME
+        ):
+            return 0.0
+    else:  # `expected` has the export's window, which must be a fair one
+        low, high = export.plane.value_range
+        values = grey(comparison.alignment.inverse.pull(source.pixels, box)).astype(np.float64)
+        if not _keeps_contrast(values, grey(after) / export.level, _useful_range(source, identifiers)):
+            return 0.0
+    if (
+        np.ptp(_opacity(after, export))
+        or np.abs(np.subtract(cv2.mean(before), cv2.mean(after))).max() > _ABOUT_THE_SAME * (high - low) / 255
+    ):
+        return 0.0
+    x, y = ((grey(one).astype(np.float32) - low) * np.float32(1 / (high - low or 1)) for one in (before, after))
+    mean_x, mean_y, xx, yy, xy = (blur(term, 1.5) for term in (x, y, x * x, y * y, x * y))
+    means = (2 * mean_x * mean_y + 0.01**2) / (mean_x**2 + mean_y**2 + 0.01**2)
+    detail = (2 * (xy - mean_x * mean_y) + 0.03**2) / (xx - mean_x**2 + yy - mean_y**2 + 0.03**2)
+    return float(cv2.blur(means * detail, (_QUALITY_PART_PX, _QUALITY_PART_PX)).min())
+
+
+def _is_the_same(
+    comparison: Comparison, before: Pixels, after: Pixels, identifiers: Sequence[Box], tolerance: float
+) -> bool:
+    """Whether a box of the source shows the same in the export, to within `tolerance` 8-bit levels."""
+    source, export = comparison.source, comparison.export
     if comparison.same_levels and before.shape == after.shape and before.dtype == after.dtype:
         return bool(cv2.norm(before, after, cv2.NORM_INF) <= tolerance * export.level)
     if np.abs(_opacity(before, source) - _opacity(after, export)).max() > tolerance + 0.5:

@@ -1,14 +1,15 @@
 """Barcodes that still decode, or whose modules still match."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import cv2
 import numpy as np
 
-from phigate.model.geometry import region
+from phigate.model.geometry import Box, region
 from phigate.oracle.in_place.evidence import breadth, fisher, freedom
 from phigate.oracle.in_place.marks import Mark
-from phigate.oracle.matching.comparison import Comparison
+from phigate.oracle.matching.alignment import Alignment
 from phigate.oracle.picture import Array, blur, distinct_channels, stretch, with_low_bits
 
 _QUIET_PX = 16
@@ -19,19 +20,20 @@ _LEAST_MODULES = 10
 _WORKING_PX = 400
 
 
-def decode_barcodes(view: Array) -> set[str]:
-    """The payloads in one channel of a picture, trying what a person would try to make it scan."""
+def decode_barcodes(view: Array) -> dict[str, Box]:
+    """The payloads in one channel of a picture and where they are, trying what a person would try to make it scan."""
     import zxingcpp
 
-    formats = zxingcpp.BarcodeFormat.QRCode, zxingcpp.BarcodeFormat.DataMatrix, zxingcpp.BarcodeFormat.Code128
     for attempt in _enhanced(stretch(view)):
-        if found := zxingcpp.read_barcodes(attempt, formats, text_mode=zxingcpp.TextMode.Plain):
-            return {symbol.text for symbol in found}
-    return set()
+        if found := zxingcpp.read_barcodes(attempt, text_mode=zxingcpp.TextMode.Plain):
+            inside = _QUIET_PX, _QUIET_PX, attempt.shape[1] - _QUIET_PX, len(attempt) - _QUIET_PX
+            back = Alignment.between(inside, (0, 0, view.shape[1], len(view)))
+            return {symbol.text: back.box(_box_of(symbol.position)) for symbol in found}
+    return {}
 
 
-def barcode_survives(mark: Mark, comparison: Comparison) -> bool:
-    views = distinct_channels(comparison.alignment.pull(comparison.export.pixels, mark.box))
+def barcode_survives(mark: Mark, views: Sequence[Array]) -> bool | None:
+    """None if it neither decodes nor matches, so that what is there is still to be explained."""
     payloads = {payload for view in views for payload in decode_barcodes(view)}
     if mark.identifier.text in payloads:
         return True
@@ -39,8 +41,14 @@ def barcode_survives(mark: Mark, comparison: Comparison) -> bool:
     # A key written by hand may not spell the payload exactly, so the source's own reading decides.
     if payloads:
         source = distinct_channels(mark.source.pixels[region(mark.box)])
-        return any(payloads & decode_barcodes(view) for view in source)
-    return any(_modules_match(view, mark.ink) for view in with_low_bits(views))
+        return any(payloads.intersection(decode_barcodes(view)) for view in source)
+    return any(_modules_match(view, mark.ink) for view in with_low_bits(list(views))) or None
+
+
+def _box_of(position: Any) -> Box:
+    corners = position.top_left, position.top_right, position.bottom_left, position.bottom_right
+    across, down = [corner.x for corner in corners], [corner.y for corner in corners]
+    return min(across), min(down), max(across) + 1, max(down) + 1
 
 
 def _enhanced(view: Array) -> Iterator[Array]:

@@ -15,6 +15,7 @@ from phigate.oracle.matching.alignment import IDENTITY, ORIENTATIONS, Alignment
 from phigate.oracle.picture import Array, Floats, Picture, colours, distinct_channels, runs
 
 INKED = 0.25  # the share of a pixel that ink must cover for the pixel to count as inked
+_WORD_GAP = 0.4  # of the glyph pitch
 _LEAST_SKEW_RISE = 1.5  # a line is straightened if it climbs by this many times its own height
 # People draw a box around "Dr. Ruiz" or "DOB: 01/02/1950", but the first word alone identifies nobody.
 _TITLE = re.compile(r"(?:(?:dra?|prof|pr|mrs?|ms|mme|mlle|sra?|dob|mrn|id)[.:]?|[^\W\d]+:)\s+(?=\S)", re.IGNORECASE)
@@ -32,6 +33,17 @@ class Line:
     def box(self) -> Box:
         return 0, 0, self.ink.shape[1], self.ink.shape[0]
 
+    @property
+    def pitch(self) -> float:
+        """The width of a glyph, held to what type can be in case the key's text is not what the box holds."""
+        height, width = self.ink.shape
+        return min(max(width / max(self.glyphs, 1), 0.33 * height, 2), 1.3 * height)
+
+    @property
+    def word_gap(self) -> float:
+        """The widest run of blank columns that lies inside a word."""
+        return max(_WORD_GAP * self.pitch, 2)
+
     def cut(self, pixels: Pixels, alignment: Alignment = IDENTITY, margin: int = 0) -> Pixels:
         """The same place in a picture that is aligned with the source."""
         _, _, width, height = self.box
@@ -47,6 +59,8 @@ class Mark:
     index: int
     identifier: Identifier
     box: Box
+    # The ink as it was found on another frame, where it may stand out better.
+    known_ink: Floats | None = None
 
     @property
     def is_barcode(self) -> bool:
@@ -55,6 +69,8 @@ class Mark:
     @cached_property
     def ink(self) -> Floats:
         """How much of each pixel of the box the ink covers, from 0 to 1."""
+        if self.known_ink is not None:
+            return self.known_ink
         planted = self.identifier.ink and cv2.imdecode(np.frombuffer(self.identifier.ink, np.uint8), 0)
         if isinstance(planted, np.ndarray) and planted.shape == (self.box[3] - self.box[1], self.box[2] - self.box[0]):
             return planted.astype(np.float32) / np.float32(planted.max() or 1)

@@ -15,7 +15,7 @@ _LEAST_Z = 6.0
 _LEAST_R, _LEAST_PROFILE_R = 0.75, 0.95
 
 
-def _find_cells(view: Array) -> tuple[Array, Array] | None:
+def find_cells(view: Array) -> tuple[Array, Array] | None:
     """Where the rows and columns of cells start and end, if the view is a regular mosaic."""
     height, width = view.shape
     columns = np.flatnonzero((view[:, 1:] != view[:, :-1]).any(0)) + 1
@@ -31,7 +31,7 @@ def _find_cells(view: Array) -> tuple[Array, Array] | None:
 
 
 def mosaic_follows_ink(view: Array, original: Original) -> bool:
-    if not (cells := _find_cells(view)):
+    if not (cells := find_cells(view)):
         return False
     rows, columns = cells
     seen = view[np.ix_(rows[:-1], columns[:-1])].astype(np.float64)
@@ -45,45 +45,6 @@ def mosaic_follows_ink(view: Array, original: Original) -> bool:
         for drawn, wiped in pairs
         for part in (np.s_[:], np.s_[1:-1])
     )
-
-
-def profile_follows_ink(view: Array, original: Original) -> bool:
-    """For a mosaic whose cells were blurred, by smooth enlarging or by JPEG. Its grid still shows in its columns."""
-    seen = view.mean(0, dtype=np.float64)
-    profiles = [picture[MARGIN:-MARGIN].mean(0) for picture in (original.drawn, original.wiped)]
-    for edges in _likely_grids(view):
-        means = [_means(seen, edges), *(_means(profile, edges + MARGIN) for profile in profiles)]
-        # A smooth enlargement spreads each cell a little into its neighbours.
-        spread = [np.convolve(cells, [1 / 8, 3 / 4, 1 / 8], "valid") for cells in means[1:]]
-        for drawn, wiped in (spread, [cells[1:-1] for cells in means[1:]]):
-            if _follows(means[0][None, 1:-1], drawn[None], wiped[None], _LEAST_PROFILE_R):
-                return True
-    return False
-
-
-def _likely_grids(view: Array) -> Iterator[Array]:
-    """Evenly spaced edges, from the beat in where the view steps (hard cells) or bends (smooth ones)."""
-    height, width = view.shape
-    size = 8 * width
-    for order in (1, 2):
-        activity = np.abs(np.diff(view.astype(np.float32), order)).mean(0)
-        spectrum = np.fft.rfft(activity - activity.mean(), size)
-        lowest, highest = math.ceil(size / (1.2 * height)), int(size / 2.5)
-        if lowest >= highest:
-            continue
-        peak = lowest + int(np.abs(spectrum[lowest:highest]).argmax())
-        for overtone in (1, 2):  # the strongest beat may be at twice the grid's own
-            period = size / peak * overtone
-            start = -np.angle(spectrum[round(peak / overtone)]) / (2 * np.pi) * period + (
-                1 if order == 1 else 1.5 + period / 2
-            )
-            if len(edges := np.arange(start % period, width, period)) > _LEAST_CELLS + 4:
-                yield edges
-
-
-def _means(profile: Array, edges: Array) -> Array:
-    totals = np.interp(edges, np.arange(len(profile) + 1), np.r_[0, np.cumsum(profile)])
-    return np.asarray(np.diff(totals) / np.diff(edges))
 
 
 def _replays(picture: Array, grid: tuple[Array, Array, Array, Array]) -> Iterator[Array]:

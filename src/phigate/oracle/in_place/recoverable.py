@@ -5,17 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from phigate.oracle.in_place.evidence import Evidence
-from phigate.oracle.in_place.mosaic import mosaic_follows_ink, profile_follows_ink
+from phigate.oracle.in_place.mosaic import mosaic_follows_ink
 from phigate.oracle.in_place.replay import (
     Filter,
-    at_other_edges,
     glyph_boxes,
     sharp_filters,
-    smears,
     soft_filters,
-    word_outlines,
 )
-from phigate.oracle.in_place.strokes import Strokes, smooth, unit
+from phigate.oracle.in_place.strokes import Strokes, unit
 from phigate.oracle.in_place.trace import Trace
 from phigate.oracle.picture import Array, Floats
 
@@ -26,8 +23,6 @@ _BEST_OF_MANY_Z = 0.6  # what picking the best of the replays adds by chance
 _CLOSE_R = 0.72
 _FAINT_CONTRAST = 0.04
 _LEAST_ROW_SHARE, _LEAST_GLYPH_SHARE, _LEAST_GLYPHS = 0.36, 0.3, 2.5
-# The shade is the same within this change of mean and this squared error, given this z.
-_SAME_SHADE = ((0.35, 0.08, 0.0), (0.35, 0.35, 3.0), (0.2, 0.7, 3.4))
 _LEAST_BUSY_SHARE = 0.36
 
 
@@ -38,7 +33,7 @@ def is_recoverable(trace: Trace) -> bool:
         return False
     if any(_is_leak(trace, evidence, _BEST_OF_MANY_Z) for evidence in _replayed(trace)):
         return True
-    return _has_glyph_boxes(trace) or (not trace.is_writing and (_keeps_shade(trace) or _is_blurred_mosaic(trace)))
+    return _has_glyph_boxes(trace)
 
 
 def _is_leak(trace: Trace, evidence: Evidence, allowance: float) -> bool:
@@ -64,37 +59,17 @@ def _is_mosaic(trace: Trace) -> bool:
     )
 
 
-def _is_blurred_mosaic(trace: Trace) -> bool:
-    return trace.plain.busy_share >= _LEAST_BUSY_SHARE and any(
-        trace.shade_change(view) < 0.7 and profile_follows_ink(view, trace.original) for view in trace.views
-    )
-
-
 def _replayed(trace: Trace) -> Iterator[Evidence]:
     height = trace.strokes.line.box[3]
     yield _best_replay(trace, sharp_filters(height), soft=False)
     if not trace.is_writing:
-        yield (blurred := _best_replay(trace, soft_filters(height), soft=True))
-        yield _best_replay(trace, smears(_smear_lengths(trace)), soft=False)
-        if abs(blurred.r) > 0.5:
-            yield _best_replay(trace, at_other_edges(soft_filters(height)), soft=True)
+        yield _best_replay(trace, soft_filters(height), soft=True)
 
 
 def _best_replay(trace: Trace, filters: list[Filter], *, soft: bool) -> Evidence:
     seen, level = (trace.soft, trace.strokes.soft) if soft else (trace.sharp, trace.strokes.sharp)
     drawn, wiped = (unit(level(_steps(trace, stack))) for stack in trace.original.under(filters))
     return _best_beyond(trace.strokes, seen, drawn, wiped)
-
-
-def _smear_lengths(trace: Trace) -> list[int]:
-    """The likeliest lengths of a motion blur, whose steps are the ink itself, half a length to either side."""
-    ink = trace.strokes.line.ink
-    steps = np.diff(trace.widest)
-    size = 2 * ink.shape[1] + 256
-    matches = np.fft.irfft((np.fft.rfft(steps, size) * np.fft.rfft(ink, size).conj()).sum(0), size)
-    lengths = np.arange(2, min(3 * len(ink), 120))
-    scores = np.abs(matches[-((lengths + 1) // 2)] - matches[lengths // 2])
-    return [int(length) for length in lengths[np.argsort(-scores, kind="stable")[:3]]]
 
 
 def _has_glyph_boxes(trace: Trace) -> bool:
@@ -105,34 +80,7 @@ def _has_glyph_boxes(trace: Trace) -> bool:
     many = boxes.glyphs >= max(min(0.4 * strokes.line.glyphs, 4 + 0.2 * strokes.line.glyphs), 2.5)
     sure = (abs(boxes.r) >= 0.85 and boxes.z >= 4) or (abs(boxes.r) >= 0.7 and boxes.z >= 7)
     # Boxes that part only at the wider gaps were meant for words, however many they are.
-    if many and sure and boxes.row_share >= _LEAST_ROW_SHARE and boxes.missing_share < 0.12:
-        return True
-    shapes, plain = (unit(strokes.sharp(_steps(trace, stack))) for stack in word_outlines(strokes.line.ink))
-    outline = _best_beyond(strokes, trace.sharp, shapes, plain)
-    return abs(outline.r) >= 0.8 and outline.z >= 6 and outline.glyphs >= _LEAST_GLYPHS
-
-
-def _keeps_shade(trace: Trace) -> bool:
-    """Whether the line is as light and dark as it was from glyph to glyph, which any blur or resampling leaves so.
-
-    There are few independent samples at this scale. What makes it sure is that no gain or offset is fitted.
-    """
-    strokes, original = trace.strokes, trace.original
-    if not 0.02 < trace.contrast < 1 or trace.plain.busy_share < _LEAST_BUSY_SHARE:
-        return False
-    if min(map(trace.shade_change, trace.views)) >= _SAME_SHADE[0][0]:
-        return False
-    blurs = soft_filters(strokes.line.box[3])
-    filters: list[Filter] = [np.asarray, *blurs, *at_other_edges(blurs)]
-    sigma = strokes.size[1] / 5
-    seen = smooth(trace.steps[: len(trace.views)], sigma) / np.float32(trace.level)
-    drawn, wiped = (smooth(_steps(trace, stack), sigma) for stack in original.under(filters))
-    drawn, wiped = (stack * np.float32(original.level / original.source.level) for stack in (drawn, wiped))
-    errors = ((seen[:, None] - drawn) ** 2).sum((2, 3)) / (((drawn - wiped) ** 2).sum((1, 2)) + 1e-9)
-    view, index = np.unravel_index(errors.argmin(), errors.shape)
-    evidence = Evidence(strokes, *unit(np.stack([seen[view] - wiped[index], drawn[index] - wiped[index]])))
-    shift = trace.shade_change(trace.views[view])
-    return any(shift < most and errors.min() < worst and evidence.z >= least for most, worst, least in _SAME_SHADE)
+    return many and sure and boxes.row_share >= _LEAST_ROW_SHARE and boxes.missing_share < 0.12
 
 
 def _steps(trace: Trace, stack: Array) -> Floats:

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from phigate.oracle.in_place.marks import Line
-from phigate.oracle.picture import Array, Floats, Picture, blur, distinct_channels, runs, stretch
+from phigate.oracle.picture import Array, Floats, Picture, blur, distinct_channels, filled_in, runs, stretch
 
 MARGIN = 3
 _INK_LEVELS = 0.15, 0.5
@@ -53,11 +53,7 @@ class Original:
 
     @cached_property
     def wiped(self) -> Array:
-        clear = (self.ink < 0.03).astype(np.float32)
-        sigma = max(len(clear) / 12, 1.2)
-        weight = blur(clear, sigma) + 1e-3
-        around = (blur(self.drawn * clear, sigma) + 1e-3 * np.median(self.drawn)) / weight
-        return np.where(clear, self.drawn, np.clip(around + 0.5, 0, 255).astype(np.uint8))
+        return (filled_in(self.drawn, self.ink >= 0.03, max(len(self.ink) / 12, 1.2)) + 0.5).astype(np.uint8)
 
     def under(self, filters: list[Filter]) -> tuple[Array, Array]:
         """Stacks of the source and of the wiped source under each filter, cut to the line."""
@@ -96,25 +92,6 @@ def soft_filters(height: int) -> list[Filter]:
     ]
 
 
-def at_other_edges(filters: list[Filter]) -> list[Filter]:
-    """The same blurs as a tool applies them that cuts closer to the ink, or that repeats the edge of what it cut."""
-
-    def cut_closer(picture: Array, apply: Filter, by: int) -> Array:
-        return np.pad(apply(np.ascontiguousarray(picture[by:-by, by:-by])), by)
-
-    def repeating(picture: Array, apply: Filter) -> Array:
-        by = len(picture)
-        return apply(np.pad(picture, by, "edge"))[by:-by, by:-by]
-
-    closer = [partial(cut_closer, apply=apply, by=by) for apply in filters for by in (MARGIN, MARGIN - 1)]
-    return [*closer, *(partial(repeating, apply=apply) for apply in filters)]
-
-
-def smears(lengths: list[int]) -> list[Filter]:
-    """Motion blurs along the line."""
-    return [partial(_box, size=(length, 1)) for length in lengths]
-
-
 def glyph_boxes(ink: Floats) -> Iterator[Floats]:
     """The line with a box on each glyph: tight ones, and ones of the line's full height."""
     for level in _INK_LEVELS:
@@ -122,12 +99,6 @@ def glyph_boxes(ink: Floats) -> Iterator[Floats]:
         for left, right in runs((ink > level).any(0)):
             tall[:, left:right] = 1
         yield from (tight, tall, np.maximum(tight, ink))
-
-
-def word_outlines(ink: Floats) -> tuple[Array, Array]:
-    """Stacks of the shapes that glyph boxes make when grown until they touch, and of plain boxes around those."""
-    shapes = [cv2.dilate(_boxed(ink > level), _SQUARE, iterations=by) for level in _INK_LEVELS for by in (1, 2)]
-    return np.stack(shapes), np.stack([_boxed(shape > 0) for shape in shapes])
 
 
 def _boxed(flags: Array) -> Floats:

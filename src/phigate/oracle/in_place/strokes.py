@@ -15,7 +15,6 @@ from phigate.oracle.in_place.marks import INKED, Line
 from phigate.oracle.picture import Array, Floats, runs
 
 _WORKING_HEIGHT = 16  # taller lines are scaled down to this, so that one set of thresholds serves all
-_WORD_GAP = 0.4  # of the glyph pitch
 _CLIP = 2.5  # times the typical step: the edge of a fill must not outweigh the strokes beside it
 _SHARP_SIGMA = 0.6
 
@@ -37,9 +36,7 @@ class Strokes:
 
     @cached_property
     def pitch(self) -> float:
-        """The width of a glyph, held to what type can be in case the key's text is not what the box holds."""
-        width, height = self.size
-        return min(max(width / max(self.line.glyphs, 1), 0.33 * height, 2), 1.3 * height)
+        return max(self.line.pitch * self.size[0] / self.line.box[2], 2)
 
     @cached_property
     def inside_words(self) -> Floats:
@@ -47,7 +44,7 @@ class Strokes:
         inside = np.ones(self.size[0] - 1, np.float32)
         inside[[0, -1]] = 0
         for start, end in runs(self.ink.max(0) < 2 * INKED):
-            if end - start > max(_WORD_GAP * self.pitch, 2):
+            if end - start > max(self.line.word_gap * self.size[0] / self.line.box[2], 2):
                 inside[max(start - 1, 0) : end] = 0
         return inside if inside.mean() > 0.3 else np.ones_like(inside)
 

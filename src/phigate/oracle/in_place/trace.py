@@ -22,8 +22,6 @@ class Trace:
     level: float
     # Whether the pixels were taken as they are, so that their low bits mean something.
     exact: bool
-    # Whether they are the source's, but for some that were all painted one colour.
-    one_paint: bool
 
     @cached_property
     def views(self) -> list[Array]:
@@ -96,7 +94,7 @@ class Trace:
         plain = max(
             np.mean(np.abs(view - ground) < 0.1 * reach) for ground in (view.min(), np.median(view), view.max())
         )
-        if self.one_paint or plain < 0.3 or correlation(view[1:], view[:-1]) < 0.25:
+        if plain < 0.3 or correlation(view[1:], view[:-1]) < 0.25:
             return False
         # Noise that was clipped at black or white leaves a plain ground too, but no gaps, and it is rough every way.
         steps, gaps = np.diff(view), np.mean(np.ptp(view, axis=0) < 0.25 * reach)

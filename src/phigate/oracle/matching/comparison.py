@@ -14,6 +14,7 @@ from phigate.oracle.matching.likeness import sample_edges
 from phigate.oracle.matching.tones import ToneCurve, sample
 from phigate.oracle.picture import Array, Picture, any_channel, colours, grey
 
+_DECODER_LEVELS = 3
 NEAR_PX = 4  # a change this close to an identifier's box is part of its mask
 
 
@@ -26,6 +27,13 @@ class Comparison:
     @property
     def same_levels(self) -> bool:
         return self.source.plane.value_range == self.export.plane.value_range
+
+    @property
+    def decoder_slack(self) -> float:
+        """How far two correct decodings of the source may differ, in the export's values."""
+        if not self.source.plane.lossy:
+            return 0
+        return _DECODER_LEVELS * (1 if self.same_levels else self.export.level / self.source.level)
 
     @cached_property
     def expected(self) -> Pixels:
@@ -53,7 +61,7 @@ class Comparison:
             return True
         after, before = sample_edges(self.export.pixels), sample_edges(self.expected)
         live = (after != 0) & (before != 0)
-        if self._slack:  # steps that rounding could make or unmake say nothing
+        if not self.same_levels:  # steps that rounding could make or unmake say nothing
             after, before, reach = (
                 after * np.abs(after),
                 before * np.abs(before),
@@ -84,7 +92,7 @@ class Comparison:
     @property
     def _slack(self) -> float:
         """How far a pixel may be from `expected` without having been changed."""
-        return 0 if self.same_levels else 1.5 * self.export.level
+        return self.decoder_slack + (0 if self.same_levels else 1.5 * self.export.level)
 
 
 def without(flags: Array, boxes: Iterable[Box]) -> Array:
