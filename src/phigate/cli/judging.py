@@ -29,10 +29,14 @@ def carry_out(
     with folder.locked():
         with progress_bar("Judging") as progress:
             ending = execute(task, folder, resume=resume, jobs=jobs, scheduler=scheduler, progress=progress)
-        show(ending)
-        folder.seal()
-    if ending.stopped_by:
-        stopped = status.for_error(ending.stopped_by)
+        stopped_by = ending.stopped_by
+        try:
+            show(ending)
+            folder.seal()
+        except (KeyboardInterrupt, Exception) as error:  # a leak is a leak, whether or not its pages could be written
+            stopped_by = stopped_by or error
+    if stopped_by:
+        stopped = status.for_error(stopped_by)
         return status.LEAK if ending.report.leaked else stopped
     return status.for_verdict(passed=ending.report.passed, leaked=ending.report.leaked)
 
