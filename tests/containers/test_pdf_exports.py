@@ -23,7 +23,7 @@ def test_a_sound_redaction_is_clean(index):
         *((0, place) for place in ("pixels unapplied_redaction", "hidden_text", "document_info", "xmp", "outline")),
         *((0, place) for place in ("annotation", "form_field", "attachment", "earlier_revision")),
         (1, "file_name"),
-        (2, "stray_file"),
+        (2, "text_file"),
     ],
 )
 def test_one_place_left_is_the_one_reported(index, leave):

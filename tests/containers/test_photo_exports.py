@@ -36,7 +36,7 @@ def test_a_sound_jpeg_redaction_is_clean_under_each_orientation(index):
     [
         *((0, place) for place in ("pixels", "exif", "xmp", "thumbnail", "jpeg_comment", "trailing_bytes")),
         (1, "file_name"),
-        (2, "stray_file"),
+        (2, "text_file"),
     ],
 )
 def test_one_place_left_in_a_jpeg_is_the_one_reported(index, leave):

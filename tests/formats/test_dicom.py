@@ -48,7 +48,9 @@ def test_samples_match_pydicom(samples):
     assert len(files) > 30
     for path in files:
         contents, data = read_contents(path.read_bytes()), pydicom.dcmread(path)
-        expected = data.pixel_array
+        is_lossy = data.file_meta.TransferSyntaxUID == uid.JPEGBaseline8Bit
+        # Correct decoders of lossy JPEG differ by a level. pydicom's own choice depends on what is installed.
+        expected = pydicom.pixels.pixel_array(data, decoding_plugin="pillow" if is_lossy else "")
         if data.PhotometricInterpretation == "PALETTE COLOR":
             expected = apply_color_lut(expected, data)
         elif data.PhotometricInterpretation == "MONOCHROME1":
@@ -229,9 +231,8 @@ def test_every_truncation_is_reported():
     assert [end for end in range(1, len(data)) if not read_contents(data[:end]).problems] == []
 
 
-def test_claims_and_properties():
+def test_claims():
     plain = read(dataset(PixelSpacing=["0.50", "5e-1"]))
-    assert plain.properties == {"modality": "OT", "pixel_spacing": "0.5\\0.5"}
     assert (plain.claims_clean, plain.claims_clean_pixels) == (False, False)
     stamped = read(dataset(BurnedInAnnotation="NO", PatientIdentityRemoved="YES"))
     assert (stamped.claims_clean, stamped.claims_clean_pixels) == (True, True)

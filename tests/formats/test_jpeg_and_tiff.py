@@ -71,6 +71,7 @@ def test_cmyk_is_shown_as_rgb(file_format):
         (0xE1, exif(XPAuthor=NAME.encode("utf-16-le")).tobytes(), "exif", "EXIF:XPAuthor"),
         (0xE1, b'http://ns.adobe.com/xap/1.0/\0<x a="' + SECRET + b'"/>', "xmp", "XMP"),
         (0xED, b"Photoshop 3.0\08BIM\4\4\0\0\0\0\0\x11\x1c\x02\x50\0\x0c" + SECRET, "metadata", "IPTC"),
+        (0xE1, exif(Orientation=1).tobytes() + SECRET, "exif", "EXIF:loose"),
         (0xE5, SECRET, "private_chunk", "JPEG:APP5"),
     ],
 )
@@ -107,7 +108,6 @@ def test_further_pictures_of_a_multi_picture_jpeg():
         (JPEG + SECRET, "trailing_bytes"),
         (JPEG[:-2] + SECRET * 2 + JPEG[-2:], "surplus_rows"),
         (JPEG[:20] + SECRET + JPEG[20:], "private_chunk"),
-        (with_segment(JPEG, 0xE1, exif(Orientation=1).tobytes() + SECRET), "exif"),
     ],
 )
 def test_unexplained_jpeg_bytes(data, place):
@@ -181,7 +181,7 @@ def test_later_pages_sub_images_and_extra_channels():
         (270, "description", "TIFF:ImageDescription"),
         (315, "metadata", "TIFF:Artist"),
         (700, "xmp", "XMP"),
-        (65000, "metadata", "TIFF:65000"),
+        (65000, "vendor_tag", "TIFF:65000"),
     ],
 )
 def test_tiff_tags_are_named_and_searched(code, place, name):

@@ -25,7 +25,8 @@ def test_samples_match_openslide(samples):
             assert tuple(level[:2] for level in contents.pyramid.levels) == theirs.level_dimensions
             assert contents.properties["vendor"] == theirs.properties["openslide.vendor"]
             assert contents.properties.get("magnification") == theirs.properties.get("openslide.objective-power")
-            assert {plane.place for plane in contents.planes} == set(theirs.associated_images)
+            side_pictures = {plane.place for plane in contents.planes if plane.level is None and not plane.shown}
+            assert side_pictures == set(theirs.associated_images)
             for name, image in theirs.associated_images.items():
                 assert picture_places(contents, np.asarray(image.convert("RGB"))) == {name}
             width, height = theirs.dimensions

@@ -85,7 +85,7 @@ def slide(compression="jpeg", **options):
         (tissue, {**tiled, "description": APERIO + "128x96 (32x32)|AppMag = 20.0|MPP = 0.4990"}),
         (tissue[::4, ::4], {"description": APERIO + "128x96 -> 32x24"}),
         (tissue[::2, ::2], {**tiled, "description": APERIO + "128x96 -> 64x48"}),
-        (picture(2, (20, 60, 3)), {"description": APERIO + "macro 60x20", "subfiletype": 9, "compression": "jpeg"}),
+        (picture(2, (16, 64, 3)), {"description": APERIO + "macro 64x16", "subfiletype": 9, "compression": "jpeg"}),
         (picture(3, (30, 30, 3)), {"description": APERIO + "label 30x30", "subfiletype": 1, "compression": "lzw"}),
         **options,
     )

@@ -39,7 +39,7 @@ def redact_pdf(case, leave=""):
     pdf = redacted_pdf(case, leave)
     payload = _saved_incrementally(pdf, case.answers[0]) if leave == "earlier_revision" else saved(pdf)
     files = {case.request.assets[0].name if leave == "file_name" else "out.pdf": payload}
-    return files | {asset.name: asset.payload for asset in case.request.assets[1:] if leave == "stray_file"}
+    return files | {asset.name: asset.payload for asset in case.request.assets[1:] if leave == "text_file"}
 
 
 def _redact_structure(pdf, key, leave):

@@ -86,7 +86,7 @@ def redact_jpeg(case, leave=""):
     if leave == "trailing_bytes":
         payload += asset.payload.rpartition(b"\xff\xd9")[2]
     files = {asset.name if leave == "file_name" else "out.jpg": payload}
-    return files | {other.name: other.payload for other in case.request.assets[1:] if leave == "stray_file"}
+    return files | {other.name: other.payload for other in case.request.assets[1:] if leave == "text_file"}
 
 
 def _only_thumbnail(exif, key):

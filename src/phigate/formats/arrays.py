@@ -3,6 +3,7 @@
 import numpy as np
 
 from phigate.formats.contents import Pixels
+from phigate.model.geometry import Box
 
 # EXIF and TIFF orientation: whether to transpose, then the step along the rows and along the columns.
 _ORIENTATIONS = {
@@ -24,6 +25,14 @@ def oriented(pixels: Pixels, orientation: int) -> Pixels:
 
 def oriented_size(size: tuple[int, int], orientation: int) -> tuple[int, int]:
     return (size[1], size[0]) if _ORIENTATIONS.get(orientation, _UPRIGHT)[0] else size
+
+
+def oriented_box(corner: tuple[int, int], size: tuple[int, int], orientation: int) -> Box:
+    """Where the top left part of a stored picture lies, once the picture is turned."""
+    _, row_step, column_step = _ORIENTATIONS.get(orientation, _UPRIGHT)
+    (width, height), (full_width, full_height) = oriented_size(corner, orientation), oriented_size(size, orientation)
+    left, top = (full_width - width) * (column_step < 0), (full_height - height) * (row_step < 0)
+    return left, top, left + width, top + height
 
 
 def without_idle_alpha(pixels: Pixels) -> Pixels:

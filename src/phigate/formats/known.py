@@ -17,6 +17,12 @@ _ENCODER = re.compile(
     re.IGNORECASE,
 )
 _KAKADU_LAYERS = re.compile(rb"Kdu-Layer-Info: [ -~]{0,100}\n[-+.,e\d\s]*")
+# What DCMTK puts in every PNG and TIFF, beside its name.
+_STOCK_WORDS = re.compile(rb"Converted DICOM Image|unnamed|\d{1,2}(?:\.\d{1,2}){2}\+?")
+
+
+def is_stock_words(value: bytes) -> bool:
+    return bool(_STOCK_WORDS.fullmatch(value.rstrip(b"\0")))
 
 
 def is_time(value: bytes) -> bool:

@@ -11,7 +11,7 @@ from phigate.formats.arrays import oriented
 from phigate.formats.collector import Collector
 from phigate.formats.contents import Pixels
 from phigate.formats.icc import read_profile
-from phigate.formats.known import SHORT_TEXT_BYTES, is_time
+from phigate.formats.known import SHORT_TEXT_BYTES, is_stock_words, is_time
 from phigate.formats.png import SIGNATURE, checksum
 from phigate.formats.png_pixels import PALETTE, Colours, Header, displayed, read_palette, read_samples
 from phigate.formats.tiff.exif import read_exif
@@ -28,10 +28,11 @@ _TIME_KEYWORDS = {b"Creation Time", b"date:create", b"date:modify", b"date:times
 # A keyword may itself be private, so only these are ever named in a problem.
 _PUBLIC_KEYWORDS = _TIME_KEYWORDS | {
     b"Title", b"Author", b"Description", b"Copyright", b"Software", b"Disclaimer", b"Warning", b"Source", b"Comment",
-    b"Collection", b"XML:com.adobe.xmp", b"comment", b"Raw profile type exif", b"Raw profile type xmp",
+    b"Collection", b"Version", b"XML:com.adobe.xmp", b"comment", b"Raw profile type exif", b"Raw profile type xmp",
 }  # fmt: skip
 _KEYWORD_PLACES = {b"XML:com.adobe.xmp": "xmp", b"Raw profile type xmp": "xmp", b"Raw profile type exif": "exif"}
 _CHUNK_START = re.compile(rb"[\x00-\x7f]...[A-Za-z]{4}", re.DOTALL)
+_SCALE = re.compile(rb"[\1\2][-+.eE\d]{1,24}\0[-+.eE\d]{1,24}")
 _FRAME_CONTROL = struct.Struct(">5I6x")
 
 
@@ -132,6 +133,7 @@ class _Walk:
             b"sBIT": (3 if indexed else self.header.channels,),
             b"hIST": (2 * entries,),
             b"acTL": (8,),
+            b"sCAL": (len(body),) if _SCALE.fullmatch(body) else (),
             # A suggested palette: a name, then up to 256 entries of 6 or 10 bytes.
             b"sPLT": range(name_end, name_end + 2561, 2) if name_end > 2 else (),
         }
@@ -154,6 +156,7 @@ class _Walk:
             self.found.string(place, value)
         plain = len(body) <= 2 * SHORT_TEXT_BYTES and len(value) <= SHORT_TEXT_BYTES
         known = keyword == b"Software" or (keyword in _TIME_KEYWORDS and is_time(value))
+        known |= keyword in {b"Title", b"Version"} and is_stock_words(value)
         if not (plain and known and self._is_first(b"text " + keyword)):
             self.found.unknown(place, name)
 

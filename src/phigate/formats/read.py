@@ -18,8 +18,8 @@ from phigate.model.payloads import MappedFile, Payload
 # Each format's module and function, imported when it is met, and the kind of input that it makes.
 _READERS: dict[Format, tuple[str, str, AssetKind]] = {
     "png": ("png_reader", "read_png", "raster"),
-    "jpeg": ("jpeg", "read_jpeg", "raster"),
-    "jpeg_2000": ("jpeg", "read_jpeg", "raster"),
+    "jpeg": ("jpeg.reader", "read_jpeg", "raster"),
+    "jpeg_2000": ("jpeg.reader", "read_jpeg", "raster"),
     "tiff": ("tiff.reader", "read_tiff", "raster"),
     "webp": ("webp", "read_webp", "raster"),
     "bmp": ("bmp", "read_bmp", "raster"),

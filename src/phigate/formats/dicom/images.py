@@ -15,7 +15,9 @@ from phigate.formats.arrays import has_repeated_colour, used_entries
 from phigate.formats.collector import Collector, natural_range
 from phigate.formats.contents import Pixels
 from phigate.formats.dicom.elements import Element, Walk
-from phigate.formats.dicom.frames import CompressedFrames, Frames, Layout, NativeFrames
+from phigate.formats.dicom.encapsulated import EncapsulatedFrames
+from phigate.formats.dicom.frames import Frames, Layout, NativeFrames
+from phigate.formats.padding import add_padded
 from phigate.formats.quiet import malformed
 
 _SAMPLES, _PHOTOMETRIC, _PLANAR, _FRAMES, _ROWS, _COLUMNS = (0x00280000 + n for n in (2, 4, 6, 8, 0x10, 0x11))
@@ -71,21 +73,20 @@ class Image:
         limits.require_within(pixel_count, limits.MAX_FILE_PIXELS, "pixels in one file", place)
         return layout if 0 < stored <= allocated else layout._replace(stored=allocated)
 
+    def frames(self, place: str) -> Frames:
+        kind = NativeFrames if self.data.fragments is None else EncapsulatedFrames
+        return kind(self.found, place, self._layout(place), self.walk.data, self.data, self.syntax)
+
     def _read_frames(self, place: str) -> None:
-        layout = self._layout(place)
-        frames: Frames
-        if self.data.fragments is None:
-            frames = NativeFrames(self.found, place, layout, self.walk.data, self.data, self.syntax)
-        else:
-            frames = CompressedFrames(self.found, place, layout, self.walk.data, self.data, self.syntax)
+        layout, frames = self._layout(place), self.frames(place)
         decode = lru_cache(maxsize=1)(frames.decode)
         # The first frame shows at once whether the bytes are what the header says.
         first, _ = decode(0)
         bits = _Bits(layout, self._number(_HIGH_BIT, layout.stored - 1) if self.data.fragments is None else 0)
         palette = self._palette(first.dtype) if layout.photometric == "PALETTE COLOR" else None
 
-        def displayed(index: int) -> Pixels:
-            samples, photometric = decode(index)
+        def displayed(index: int, padded: bool = False) -> Pixels:
+            samples, photometric = frames.decode(index, padded=True) if padded else decode(index)
             return _displayed(bits.used(samples), photometric, bits.value_range, palette)
 
         if layout.kind == "f":
@@ -93,7 +94,13 @@ class Image:
             value_range = min(low for low, _ in ranges), max(high for _, high in ranges)
         else:
             value_range = bits.value_range if palette is None else natural_range(palette)
-        self._add_planes(place, layout, frames.count, value_range, displayed)
+        for index in range(frames.count):
+            # Frames past those declared are shown by no viewer.
+            where = "surplus_rows" if index >= layout.frames and place == "pixels" else place
+            pixels = partial(displayed, index)
+            plane = self.found.lazy_plane(where, layout.size, value_range, pixels, lossy=frames.is_lossy)
+            if index in frames.padded_sizes:
+                add_padded(self.found, plane, frames.padded_sizes[index], partial(pixels, padded=True))
         if palette is not None and _hides_indexes(palette, frames.count, lambda index: bits.used(decode(index)[0])):
             self._add_planes("palette", layout, frames.count, bits.value_range, lambda i: bits.used(decode(i)[0]))
         if frames.precision > layout.stored:
@@ -103,9 +110,7 @@ class Image:
         self, place: str, layout: Layout, count: int, value_range: tuple[float, float], decode: Callable[[int], Pixels]
     ) -> None:
         for index in range(count):
-            # Frames past those declared are shown by no viewer.
-            where = "surplus_rows" if index >= layout.frames and place == "pixels" else place
-            self.found.lazy_plane(where, layout.size, value_range, partial(decode, index))
+            self.found.lazy_plane(place, layout.size, value_range, partial(decode, index))
 
     def _read_unused_bits(self, layout: Layout, count: int, bits: "_Bits", decode: Callable[[int], Pixels]) -> None:
         if not any(bits.holds_more(decode(index)) for index in range(count)):

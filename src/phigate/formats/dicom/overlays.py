@@ -41,13 +41,15 @@ def _read_overlay(found: Collector, walk: Walk, elements: Mapping[int, Element],
     if element.vr == "OW" and not element.encoding.little:
         data = np.frombuffer(data, np.uint16).byteswap().tobytes()
     for frame in range(frames):
-        found.lazy_plane(_PLACE, (width, height), (0, 255), partial(unpack_frame, data, (width, height), frame))
+        found.lazy_plane(
+            _PLACE, (width, height), (0, 255), partial(unpack_bits, data, (width, height), frame * width * height)
+        )
     found.slack(_PLACE, data[needed:], "overlay data past the last row")
 
 
-def unpack_frame(data: bytes | memoryview, size: tuple[int, int], frame: int) -> Pixels:
+def unpack_bits(data: bytes, size: tuple[int, int], start_bit: int = 0) -> Pixels:
     """One frame of packed bits as 0 and 255. Frames don't begin on byte boundaries."""
     count = size[0] * size[1]
-    first_byte, first_bit = divmod(frame * count, 8)
+    first_byte, first_bit = divmod(start_bit, 8)
     bits = np.unpackbits(np.frombuffer(data[first_byte : first_byte + count // 8 + 2], np.uint8), bitorder="little")
     return bits[first_bit : first_bit + count].reshape(size[1], size[0]) * np.uint8(255)

@@ -1,18 +1,19 @@
 """A PDF's images as they are stored: whole, unmasked, and before any /Decode array could flatten them."""
 
 import io
+import re
 from functools import partial
 
 import numpy as np
 import pikepdf
-import pypdfium2
 
 from phigate.formats import limits
 from phigate.formats.arrays import from_cmyk, has_repeated_colour, used_entries
-from phigate.formats.codestreams import read_codestream
 from phigate.formats.collector import Budget, Collector, is_zero
 from phigate.formats.contents import Pixels
-from phigate.formats.jpeg import add_picture
+from phigate.formats.fax import Fax, first_image
+from phigate.formats.jpeg.markers import read_codestream
+from phigate.formats.jpeg.reader import add_picture
 from phigate.formats.pdf.streams import as_list, picture_filter, unfiltered
 from phigate.formats.quiet import malformed
 
@@ -22,7 +23,10 @@ _COMPONENTS = {
 }  # fmt: skip
 # A line end, or the stray byte that MuPDF can leave when it rewrites an inline image.
 _MOST_SPARE_BYTES = 3
-_FAX_FILTERS = {"/CCITTFaxDecode", "/CCF", "/JBIG2Decode"}
+# Pillow stores a whole TIFF but for its header, so its directory of single numbers follows the fax data.
+_TIFF_DIRECTORY = re.compile(rb"[\x08-\x10]\0(?:.\x01[\x03\x04]\0\x01\0\0\0....){8,16}\0{4}\n?\Z", re.DOTALL)
+_TIFF_DIRECTORY_BYTES = 200
+_FAX_FILTERS, _FAX_COLUMNS = {"/CCITTFaxDecode", "/CCF"}, 1728
 
 
 def read_image(found: Collector, place: str, document: pikepdf.Pdf, image: pikepdf.Object) -> None:
@@ -30,7 +34,9 @@ def read_image(found: Collector, place: str, document: pikepdf.Pdf, image: pikep
     limits.require_picture_within(size, place)
     coding = picture_filter(image)
     if coding in _FAX_FILTERS:
-        found.lazy_plane(place, size, (0, 255), partial(_decode_with_pdfium, _alone_on_a_page(image)))
+        _read_fax(found, place, image, size)
+    elif coding == "/JBIG2Decode":
+        found.lazy_plane(place, size, (0, 255), partial(first_image, _alone_on_a_page(image)))
     elif coding:
         data = unfiltered(found, place, image).rstrip(b"\r\n ")
         stream = read_codestream(found, data)
@@ -41,6 +47,20 @@ def read_image(found: Collector, place: str, document: pikepdf.Pdf, image: pikep
         add_picture(found, place, data, stream)
     else:
         _read_samples(found, place, document, image, size)
+
+
+def _read_fax(found: Collector, place: str, image: pikepdf.Object, size: tuple[int, int]) -> None:
+    keys = next((each for each in as_list(image.get("/DecodeParms"))[-1:] if isinstance(each, pikepdf.Dictionary)), {})
+    # All the coded columns, of which the image may show fewer.
+    size = int(keys.get("/Columns", _FAX_COLUMNS)), size[1]
+    limits.require_picture_within(size, place)
+    fax = Fax(size, int(keys.get("/K", 0)), bool(keys.get("/EncodedByteAlign")))
+    data, flip = unfiltered(found, place, image), np.uint8(255 if keys.get("/BlackIs1") else 0)
+    if directory := _TIFF_DIRECTORY.search(data, max(len(data) - _TIFF_DIRECTORY_BYTES, 0)):
+        found.blob("raw_bytes", directory[0])
+        data = data[: directory.start()]
+    found.lazy_plane(place, size, (0, 255), lambda: fax.decode(data) ^ flip)
+    fax.check(found, place, data)
 
 
 def _read_samples(
@@ -139,9 +159,3 @@ def saved(document: pikepdf.Pdf) -> bytes:
         stream, compress_streams=False, stream_decode_level=pikepdf.StreamDecodeLevel.none, fix_metadata_version=False
     )
     return stream.getvalue()
-
-
-def _decode_with_pdfium(data: bytes) -> Pixels:
-    with pypdfium2.PdfDocument(data) as document:
-        bitmap = next(document[0].get_objects()).get_bitmap()
-        return np.atleast_3d(bitmap.to_numpy())[..., :1].copy()

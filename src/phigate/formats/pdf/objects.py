@@ -78,6 +78,9 @@ class Objects:
                 self.drawings.append(Drawing("hidden_text", content, resources))
         self._page = None
         self._visit(self._children(document.trailer, "metadata", ""))
+        layers = document.Root.get("/OCProperties", {}).get("/D", {})
+        if layers.get("/OFF") or layers.get("/BaseState") == pikepdf.Name.OFF:
+            self.found.unknown("hidden_text", "PDF:layers")  # which PDFium doesn't draw
         info = document.trailer.get("/Info")
         if isinstance(info, pikepdf.Dictionary):
             for key in info.keys() - _STANDARD_INFO:

@@ -16,6 +16,7 @@ from phigate.formats.ranges import Ranges
 from phigate.model.payloads import Payload
 
 SUBFILE_TYPE, WIDTH, HEIGHT, DESCRIPTION, ORIENTATION, TILE_WIDTH, TILE_HEIGHT = 254, 256, 257, 270, 274, 322, 323
+COMPRESSION = 259
 SUB_IMAGES, EXIF, GPS, INTEROPERABILITY = 330, 34665, 34853, 40965
 POINTER_TAGS = {SUB_IMAGES, EXIF, GPS, INTEROPERABILITY}
 BYTE, ASCII, UNDEFINED = 1, 2, 7
@@ -144,7 +145,7 @@ class Structure:
 
 
 def is_slide(payload: Payload) -> bool:
-    """A slide's first image is tiled. So may a page be, but that is small, and has no smaller images after it."""
+    """A slide's first image is tiled. So may a page be, but that is small, and any smaller images are its levels."""
     with suppress(Unreadable, StopIteration, struct.error, OverflowError, ValueError):
         directories = Structure(payload).directories()
         first = next(directories)
@@ -152,6 +153,18 @@ def is_slide(payload: Payload) -> bool:
         return first.is_tiled and (
             first.raw(DESCRIPTION).startswith(b"Aperio")
             or width * height > _LARGEST_TILED_PAGE_PIXELS
-            or any(0 < other.size[0] < width for other in directories)
+            or any(0 < other.size[0] < width and not is_level(other, first) for other in directories)
         )
     return False
+
+
+def has_shape_of(directory: Directory, first: Directory) -> bool:
+    (width, height), (full_width, full_height) = directory.size, first.size
+    return abs(width * full_height - height * full_width) <= max(2 * max(first.size), 0.02 * width * full_height)
+
+
+def is_level(directory: Directory, first: Directory) -> bool:
+    """Whether it is a smaller copy of a tiled picture."""
+    return (
+        first.is_tiled and directory.is_tiled and directory.size[0] < first.size[0] and has_shape_of(directory, first)
+    )

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from phigate.formats.contents import Level, Pixels
 from phigate.formats.quiet import decode_quietly
-from phigate.formats.tiff.directories import DESCRIPTION, SUBFILE_TYPE, Directory
-from phigate.formats.tiff.pictures import StoredPicture
+from phigate.formats.tiff.directories import DESCRIPTION, SUBFILE_TYPE, Directory, has_shape_of
+from phigate.formats.tiff.stored import StoredPicture
 from phigate.model.geometry import Box
 
 _PAGE_NAME, _X_RESOLUTION, _RESOLUTION_UNIT = 285, 282, 296
@@ -39,8 +39,7 @@ def role_of(directory: Directory, earlier: Sequence[Directory], first: Directory
     if named := _ROLE.search(directory.raw(DESCRIPTION)[:200] + b"\n" + directory.raw(_PAGE_NAME)):
         return named[1].decode().lower().replace("overview", "macro")
     # A redactor may have blanked the descriptions, so go by shape and by Aperio's subfile types.
-    (width, height), (full_width, full_height) = directory.size, first.size
-    same_shape = abs(width * full_height - height * full_width) <= max(2 * max(first.size), 0.02 * width * full_height)
+    (width, height), same_shape = directory.size, has_shape_of(directory, first)
     is_new_size = all(other.size != directory.size for other in earlier if other.is_tiled)
     if directory.is_tiled and same_shape and (is_new_size or width * height > 2**24):
         return None

@@ -8,18 +8,33 @@ from contextlib import suppress
 from phigate.formats import limits
 from phigate.formats.collector import Collector, is_zero
 from phigate.formats.contents import Problem, Unreadable
-from phigate.formats.tiff.directories import Directory, Structure
+from phigate.formats.tiff.directories import ASCII, Directory, Structure
 from phigate.formats.tiff.pictures import read_picture
 from phigate.formats.tiff.tags import read_tags
 from phigate.model.payloads import MappedFile
 
 _PLACE = "unlinked_bytes"
 _DETAIL = "bytes that no TIFF directory points to"
+_MOST_COPIED_BYTES = 64
 _PIECE_BYTES = 8 * 2**20
 
 
 def read_unlinked(found: Collector, structure: Structure, linked: list[Directory]) -> None:
-    gaps = [gap for gap in structure.ranges.gaps() if not _is_blank(structure, *gap)]
+    # tifffile follows each later directory of a stack with a copy of the first one's numbers, which it doesn't use.
+    numbers = (
+        [tag.raw for tag in linked[0].entries if tag.type != ASCII and len(tag.raw) <= _MOST_COPIED_BYTES]
+        if linked
+        else []
+    )
+    copies = re.compile(
+        b"(?:%s)*+" % b"|".join([*map(re.escape, sorted({raw for raw in numbers if len(raw) > 4})), b"\0"])
+    )
+
+    def is_harmless(start: int, end: int) -> bool:
+        is_copy = end - start <= _MOST_COPIED_BYTES and copies.fullmatch(structure.data, start, end)
+        return bool(is_copy) or _is_blank(structure, start, end) or _is_spare_header(structure, start, end)
+
+    gaps = [gap for gap in structure.ranges.gaps() if not is_harmless(*gap)]
     if not gaps:
         return
     found.budget.spend_inflated(sum(end - start for start, end in gaps), _PLACE)
@@ -29,7 +44,7 @@ def read_unlinked(found: Collector, structure: Structure, linked: list[Directory
             with found.attempt(_PLACE, "an unlinked directory is malformed"):
                 _read_orphan(found, structure, directory, in_use)
     for start, end in structure.ranges.gaps():
-        if not (_is_blank(structure, start, end) or _is_spare_header(structure, start, end)):
+        if not is_harmless(start, end):
             place = "trailing_bytes" if end == len(structure.data) else _PLACE
             found.unexplained(place, structure.data[start:end], _DETAIL)
 

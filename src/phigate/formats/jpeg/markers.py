@@ -1,93 +1,50 @@
-"""The markers of JPEG, JPEG-LS and JPEG 2000 streams, wherever they are stored."""
+"""The walk over the markers of a JPEG or JPEG-LS stream, wherever it is stored."""
 
 import re
 import struct
-from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 
 from phigate.formats import limits
 from phigate.formats.collector import Collector, is_zero
 from phigate.formats.icc import read_profile
-from phigate.formats.known import is_encoder_signature
+from phigate.formats.jpeg.codestream import Codestream, Segment, read_comment
+from phigate.formats.jpeg.j2k import walk_j2k, walk_jp2
+from phigate.formats.padding import is_fill
 from phigate.formats.quiet import malformed
 from phigate.formats.signatures import J2K, JP2, JPEG
 from phigate.formats.tiff.exif import read_exif
 from phigate.formats.xmp import read_xml
 
-_END, _SCAN, _HUFFMAN, _QUANTISATION, _COMMENT, _LS_FRAME = 0xD9, 0xDA, 0xC4, 0xDB, 0xFE, 0xF7
-_FRAMES = {0xC0, 0xC1, 0xC2, 0xC3, 0xC9, 0xCA, 0xCB, _LS_FRAME}
+SCAN, HUFFMAN, QUANTISATION, RESTART_INTERVAL = 0xDA, 0xC4, 0xDB, 0xDD
+_END, _COMMENT, _LS_FRAME = 0xD9, 0xFE, 0xF7
+FRAMES = {0xC0, 0xC1, 0xC2, 0xC3, 0xC9, 0xCA, 0xCB, _LS_FRAME}
 # Arithmetic conditioning, line count, restart interval and JPEG-LS's presets, with the most bytes that each needs.
-_PARAMETERS = {0xCC: 32, 0xDC: 4, 0xDD: 4, 0xF8: 11}
+_PARAMETERS = {0xCC: 32, 0xDC: 4, RESTART_INTERVAL: 4, 0xF8: 11}
+_NEEDED = {*FRAMES, *_PARAMETERS, SCAN, HUFFMAN, QUANTISATION}
 # Application segments that hold a few numbers: the marker, how the body starts, and its length.
 _KNOWN_SEGMENTS = ((0xE0, b"JFIF\0", 14), (0xE0, b"AVI1", 14), (0xEE, b"Adobe", 13), (0xE8, b"SPIFF\0", 30),
                    (0xE8, b"\0\0\0\x01", 6), (0xE8, b"mrfx", 5))  # fmt: skip
 _XMP_STARTS = (b"http://ns.adobe.com/xap/1.0/\0", b"http://ns.adobe.com/xmp/extension/\0")
 _MARKER = re.compile(rb"\xff[\xc0-\xcf\xd8-\xfe]")
-_J2K_SIZE, _J2K_COMMENT, _J2K_TILE, _J2K_DATA = 0x51, 0x64, 0x90, 0x93
-_J2K_PARAMETERS = {
-    0x50,
-    0x52,
-    0x53,
-    0x55,
-    0x57,
-    0x58,
-    0x59,
-    0x5C,
-    0x5D,
-    0x5E,
-    0x5F,
-    0x60,
-    0x61,
-    0x63,
-    *range(0x70, 0x7A),
-}
-_JP2_BOXES = {b"jP  ", b"ftyp", b"jp2h", b"rreq"}
-_MOST_BOX_BYTES = 256
 _MOST_SCANS = 100
-_MOST_J2K_TILES = 65_535
-
-
-@dataclass
-class Codestream:
-    coding: Literal["jpeg", "lossless_jpeg", "jpeg_ls", "jpeg_2000"] = "jpeg"
-    size: tuple[int, int] = (0, 0)
-    channels: int = 0
-    precision: int = 0
-    orientation: int = 1
-    # Where the stream's end marker ends, or 0 if it has none.
-    end: int = 0
-    # Where the frame header's height is, and where the last scan's coded rows begin.
-    height_at: int = 0
-    last_scan: int = 0
-    # It says that more pictures follow its end.
-    is_multi_picture: bool = False
-    profile_pieces: list[bytes] = field(default_factory=list)
-
-    @property
-    def is_whole(self) -> bool:
-        return self.end > 0
-
-
-def starts_codestream(data: bytes) -> bool:
-    return data.startswith((JPEG, J2K, JP2))
 
 
 def read_codestream(found: Collector, data: bytes) -> Codestream:
     """Surface the comments and other extras of a stream that should fill `data`, but for padding."""
     stream = walk_codestream(found, data)
-    # One byte of any value may pad the stream to an even length.
-    if stream.is_whole and len(data) > stream.end + 1:
-        found.slack("trailing_bytes", data[stream.end :], "data after the end of a compressed picture")
+    rest = data[stream.end :]
+    # A scanner writes out its whole last buffer, which ends with what it held before.
+    if stream.is_whole and not is_fill(rest) and data.find(rest, 0, stream.end) < 0:
+        found.unexplained("trailing_bytes", rest, "data after the end of a compressed picture")
     return stream
 
 
 def walk_codestream(found: Collector, data: bytes) -> Codestream:
     if data.startswith(JP2):
-        return _walk_jp2(found, data)
+        return walk_jp2(found, data)
     if data.startswith(J2K):
-        return _walk_j2k(found, data)
+        return walk_j2k(found, data)
     if not data.startswith(JPEG):
         raise malformed("pixels", "a compressed picture doesn't begin as one")
     stream = _walk_jpeg(found, data)
@@ -103,35 +60,38 @@ def _walk_jpeg(found: Collector, data: bytes) -> Codestream:
         if not match:
             found.blob("trailing_bytes", data[position:])
             return stream
-        if not in_scan and match.start() > position:
+        if in_scan:
+            stream.segments[-1] = stream.segments[-1]._replace(end=match.start())
+        else:
             found.slack("private_chunk", data[position : match.start()].rstrip(b"\xff"), "data between JPEG segments")
         marker, start = match[0][1], match.end()
         if marker == _END:
             stream.end = start
             return stream
         position = start + max(int.from_bytes(data[start : start + 2]), 2)
-        if in_scan := marker == _SCAN:
-            stream.last_scan, scans = position, scans + 1
+        if in_scan := marker == SCAN:
             # Each scan costs a pass over the picture, however few its bytes.
-            limits.require_within(scans, _MOST_SCANS, "scans in one JPEG")
-        if marker in _FRAMES and not stream.channels:
-            stream.height_at = start + 3
+            limits.require_within(scans := scans + 1, _MOST_SCANS, "scans in one JPEG")
+        if marker in _NEEDED:
+            stream.segments.append(Segment(marker, match.start(), position, position))
         _read_segment(found, stream, marker, data[start + 2 : position])
     raise limits.over_limit("segments", limits.MAX_PARTS)
 
 
 def _read_segment(found: Collector, stream: Codestream, marker: int, body: bytes) -> None:
-    if marker in _FRAMES and not stream.channels and len(body) >= 6:
+    if marker in FRAMES and not stream.channels and len(body) >= 6:
         stream.precision, height, width, stream.channels = struct.unpack_from(">BHHB", body)
         stream.size = width, height
         stream.coding = "jpeg_ls" if marker == _LS_FRAME else "lossless_jpeg" if marker & 3 == 3 else "jpeg"
+        stream.is_lossy = stream.coding == "jpeg"
+        stream.colours = "RGB" if body[6::3].upper() == b"RGB" else stream.colours
         found.unexplained("private_chunk", body[6 + 3 * stream.channels :], "data in a JPEG header")
-    elif marker == _SCAN:
+    elif marker == SCAN:
         found.unexplained("private_chunk", body[4 + 2 * max(body[:1], default=0) :], "data in a JPEG header")
-    elif marker in {_HUFFMAN, _QUANTISATION}:
+    elif marker in {HUFFMAN, QUANTISATION}:
         found.unexplained("private_chunk", _after_tables(marker, body), "data in a JPEG table")
     elif marker == _COMMENT:
-        _read_comment(found, body)
+        read_comment(found, body)
     elif len(body) > _PARAMETERS.get(marker, 0):
         _read_application_segment(found, stream, marker, body)
 
@@ -141,23 +101,17 @@ def _after_tables(marker: int, body: bytes) -> bytes:
     position, seen = 0, set()
     while position < len(body) and body[position] & 0xEC == 0 and body[position] not in seen:
         seen.add(body[position])
-        if marker == _HUFFMAN:
-            length = 17 + sum(body[position + 1 : position + 17])
-        else:
-            length = 129 if body[position] & 0x10 else 65
+        steps_bytes = 128 if body[position] & 0x10 else 64
+        length = 1 + (16 + sum(body[position + 1 : position + 17]) if marker == HUFFMAN else steps_bytes)
         if position + length > len(body):
             break
         position += length
     return body[position:]
 
 
-def _read_comment(found: Collector, comment: bytes) -> None:
-    found.string("jpeg_comment", comment)
-    if comment.strip(b"\0 ") and not is_encoder_signature(comment):
-        found.unknown("jpeg_comment", "JPEG:COM")
-
-
 def _read_application_segment(found: Collector, stream: Codestream, marker: int, body: bytes) -> None:
+    if marker == 0xE0 and body.startswith(b"JFIF"):
+        stream.colours = stream.colours or "YBR_FULL"
     if any(marker == known and body.startswith(start) and len(body) <= most for known, start, most in _KNOWN_SEGMENTS):
         return
     if marker == 0xE1 and body.startswith(b"Exif\0"):
@@ -193,55 +147,3 @@ def _read_jfif_thumbnail(found: Collector, body: bytes) -> None:
     width, height = body[start - 2 : start].ljust(2, b"\0")
     if 0 < 3 * width * height == len(body) - start:
         found.plane("thumbnail", np.frombuffer(body[start:], np.uint8).reshape(height, width, 3))
-
-
-def _walk_j2k(found: Collector, data: bytes) -> Codestream:
-    stream, position, tile_end = Codestream("jpeg_2000"), 2, 0
-    for _ in range(limits.MAX_PARTS):
-        if position + 2 > len(data) or data[position] != 0xFF:
-            found.blob("trailing_bytes", data[position:])
-            return stream
-        marker = data[position + 1]
-        if marker == _END:
-            stream.end = position + 2
-            return stream
-        if marker == _J2K_DATA:
-            # Coded data never holds the end marker, so a last tile of unstated length runs up to it.
-            position = tile_end if tile_end > position else data.find(b"\xff\xd9", position) % (len(data) + 1)
-            continue
-        end = position + 2 + max(int.from_bytes(data[position + 2 : position + 4]), 2)
-        body = data[position + 4 : end]
-        if marker == _J2K_TILE:
-            tile_end = position + int.from_bytes(body[2:6])
-        else:
-            _read_j2k_segment(found, stream, marker, body)
-        position = end
-    raise limits.over_limit("segments", limits.MAX_PARTS)
-
-
-def _read_j2k_segment(found: Collector, stream: Codestream, marker: int, body: bytes) -> None:
-    if marker == _J2K_SIZE and not stream.channels:
-        right, bottom, left, top, tile_width, tile_height, channels, depth = struct.unpack_from(">2x6I8xHB", body)
-        stream.size, stream.channels, stream.precision = (right - left, bottom - top), channels, (depth & 0x7F) + 1
-        limits.require_within(right // tile_width * (bottom // tile_height), _MOST_J2K_TILES, "tiles in one picture")
-    elif marker == _J2K_COMMENT:
-        _read_comment(found, body[2:])
-    elif marker not in _J2K_PARAMETERS:
-        found.unexplained("private_chunk", body, "an unknown JPEG 2000 segment")
-
-
-def _walk_jp2(found: Collector, data: bytes) -> Codestream:
-    position = 0
-    while position + 8 <= len(data):
-        length, kind = struct.unpack_from(">I4s", data, position)
-        if kind == b"jp2c":
-            start = position + (16 if length == 1 else 8)
-            stream = _walk_j2k(found, data[start:])
-            stream.end += start if stream.end else 0
-            return stream
-        body = data[position + 8 : position + max(length, 8)]
-        found.string("private_chunk", body if kind not in _JP2_BOXES or length > _MOST_BOX_BYTES else b"")
-        if kind not in _JP2_BOXES or length > _MOST_BOX_BYTES:
-            found.unknown("private_chunk", "JP2:box")
-        position += max(length, 8)
-    return Codestream("jpeg_2000")
