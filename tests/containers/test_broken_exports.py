@@ -17,7 +17,8 @@ def test_a_truncated_export_fails_with_a_cause(track, share):
     case = suite_case(track, 0)
     ((name, payload),) = REDACTORS[track](case).items()
     findings = judge(case, {name: payload[: int(share * len(payload))]}).findings
-    assert any(finding.meaning.effect is Effect.UNASSESSED and finding.detail for finding in findings)
+    causes = [finding for finding in findings if finding.meaning.effect is Effect.UNASSESSED]
+    assert any(finding.detail if share else finding.code == "missing_export" for finding in causes)
 
 
 @pytest.mark.parametrize("track", [DICOM, IMAGE, SLIDE])

@@ -171,7 +171,7 @@ def test_a_second_slide_with_the_label_for_its_tissue_is_never_clean():
     with tifffile.TiffWriter(stream) as writer:
         for step in (1, 2):
             writer.write(label.pixels()[::step, ::step], tile=(64, 64), subfiletype=step - 1, metadata=None)
-    assert "not_registered" in codes(judge(case, redact_slide(case) | {"other.tiff": stream.getvalue()}))
+    assert "ink_untouched" in codes(judge(case, redact_slide(case) | {"other.tiff": stream.getvalue()}))
 
 
 def test_the_same_tiles_under_another_colour_model_are_damage():

@@ -19,6 +19,7 @@ from phigate.model.payloads import Payload
 
 _PLACE = "metadata"
 _TEXT_FIELDS = ("descrip", "aux_file", "intent_name", "db_name", "data_type", "unused_str")
+_COMPONENT_AXIS = 4
 _EXTENDER_BYTES = 4
 _SMALLEST_EXTENSION_BYTES = 16
 
@@ -40,7 +41,10 @@ def read_nifti(found: Collector, payload: Payload) -> None:
     found.slack("surplus_rows", payload[end:], "data after the last volume")
     # The first index runs fastest, and is the column.
     slices = np.frombuffer(payload, dtype, math.prod(shape), start).reshape(shape[::-1])
-    slices = structured_to_unstructured(slices) if dtype.names else slices[..., None]
+    if len(shape) > _COMPONENT_AXIS and shape[_COMPONENT_AXIS] == 3 and dtype == np.uint8:
+        slices = np.moveaxis(slices, -1 - _COMPONENT_AXIS, -1)  # ITK writes colours as a vector
+    else:
+        slices = structured_to_unstructured(slices) if dtype.names else slices[..., None]
     add_frames(found, "pixels", _as_in_dicom(slices, header), payload)
 
 
@@ -66,9 +70,8 @@ def _as_in_dicom(slices: Pixels, header: Any) -> Pixels:
     """Mirror the slices so that rows and columns run to the patient's left, back or feet, as a scanner's do.
 
     NIfTI's axes point the opposite way, and converters differ in whether they flip the voxels or only the matrix.
+    With no matrix, rows run upward, as in Analyze.
     """
-    if not (header["sform_code"] or header["qform_code"]):
-        return slices
     directions = header.get_best_affine()[:3, :2].T
     across, down = (-1 if direction[np.abs(direction).argmax()] > 0 else 1 for direction in directions)
     return slices[..., ::down, ::across, :]

@@ -30,7 +30,8 @@ def tar_members(found: Collector, payload: Payload, room: Room) -> Iterator[Memb
         _read_header(found, entry, payload[position : entry.offset_data])
         end = entry.offset_data
         if not (entry.isdir() or entry.issym() or entry.islnk() or entry.isdev()):
-            end += sum(length for _, length in entry.sparse) if entry.sparse else entry.size  # type: ignore[misc]
+            stretches: Any = entry.sparse or [(0, entry.size)]
+            end += sum(length for _, length in stretches)
             if data := archive.extractfile(entry):
                 yield Member(entry.name, room.gather(iter(partial(data.read, PIECE_BYTES), b"")))
         position = end + -end % tarfile.BLOCKSIZE

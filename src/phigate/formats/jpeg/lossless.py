@@ -1,6 +1,7 @@
 """The length of a lossless JPEG's coded data, worked out from its pixels. Its decoder says nothing if that is wrong."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,10 +51,10 @@ def _costs(body: bytes) -> dict[int, NDArray[np.uint8]]:
 
 
 def _differences(samples: Pixels, predictor: int, restart_rows: int, first: int) -> NDArray[np.uint16]:
-    values = samples.astype(np.uint16 if predictor <= 4 else np.int32)
+    values: Pixels = samples.astype(np.uint16 if predictor <= 4 else np.int32)
     left, above, corner = values[1:, :-1], values[:-1, 1:], values[:-1, :-1]
     predicted = np.empty_like(values)
-    predicted[1:, 1:] = {
+    predictors: dict[int, Callable[[], Pixels]] = {
         1: lambda: left,
         2: lambda: above,
         3: lambda: corner,
@@ -61,11 +62,12 @@ def _differences(samples: Pixels, predictor: int, restart_rows: int, first: int)
         5: lambda: left + ((above - corner) >> 1),
         6: lambda: above + ((left - corner) >> 1),
         7: lambda: (left + above) >> 1,
-    }[predictor]()
+    }
+    predicted[1:, 1:] = predictors[predictor]()
     predicted[1:, 0] = values[:-1, 0]
     predicted[::restart_rows, 1:] = values[::restart_rows, :-1]
     predicted[::restart_rows, 0] = first
-    return (values - predicted).astype(np.uint16, copy=False)
+    return np.asarray(values - predicted, np.uint16)
 
 
 def _compare(found: Collector, place: str, intervals: list[bytes], needed: list[int]) -> None:

@@ -3,6 +3,7 @@
 import io
 import re
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pikepdf
@@ -50,7 +51,9 @@ def read_image(found: Collector, place: str, document: pikepdf.Pdf, image: pikep
 
 
 def _read_fax(found: Collector, place: str, image: pikepdf.Object, size: tuple[int, int]) -> None:
-    keys = next((each for each in as_list(image.get("/DecodeParms"))[-1:] if isinstance(each, pikepdf.Dictionary)), {})
+    keys: Any = next(
+        (each for each in as_list(image.get("/DecodeParms"))[-1:] if isinstance(each, pikepdf.Dictionary)), {}
+    )
     # All the coded columns, of which the image may show fewer.
     size = int(keys.get("/Columns", _FAX_COLUMNS)), size[1]
     limits.require_picture_within(size, place)

@@ -78,8 +78,7 @@ class Objects:
                 self.drawings.append(Drawing("hidden_text", content, resources))
         self._page = None
         self._visit(self._children(document.trailer, "metadata", ""))
-        layers = document.Root.get("/OCProperties", {}).get("/D", {})
-        if layers.get("/OFF") or layers.get("/BaseState") == pikepdf.Name.OFF:
+        if _has_hidden_layers(document.Root.get("/OCProperties")):
             self.found.unknown("hidden_text", "PDF:layers")  # which PDFium doesn't draw
         info = document.trailer.get("/Info")
         if isinstance(info, pikepdf.Dictionary):
@@ -221,6 +220,13 @@ class Objects:
         self.reached.add(image.objgen)
         with self.found.attempt("embedded_image", "an embedded picture can't be decoded"):
             read_image(self.found, "embedded_image", self.document, image)
+
+
+def _has_hidden_layers(properties: pikepdf.Object | None) -> bool:
+    layers = properties.get("/D") if isinstance(properties, pikepdf.Dictionary) else None
+    if not isinstance(layers, pikepdf.Dictionary):
+        return False
+    return bool(as_list(layers.get("/OFF"))) or layers.get("/BaseState") == pikepdf.Name.OFF
 
 
 def _has_replacement_text(resources: pikepdf.Object | None) -> bool:

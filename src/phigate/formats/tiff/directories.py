@@ -145,15 +145,16 @@ class Structure:
 
 
 def is_slide(payload: Payload) -> bool:
-    """A slide's first image is tiled. So may a page be, but that is small, and any smaller images are its levels."""
+    """A slide's first image is tiled. So may a page be, but that is small, with at most levels and no scanner's words."""
     with suppress(Unreadable, StopIteration, struct.error, OverflowError, ValueError):
         directories = Structure(payload).directories()
         first = next(directories)
         width, height = first.size
+        is_described = first.raw(DESCRIPTION)[:1].isalpha()
         return first.is_tiled and (
             first.raw(DESCRIPTION).startswith(b"Aperio")
             or width * height > _LARGEST_TILED_PAGE_PIXELS
-            or any(0 < other.size[0] < width and not is_level(other, first) for other in directories)
+            or any(0 < other.size[0] < width and (is_described or not is_level(other, first)) for other in directories)
         )
     return False
 
