@@ -63,7 +63,7 @@ class GeneratedCorpus(Record):
 
     @property
     def skipped_files(self) -> int:
-        return getattr(self.backgrounds, "skipped_files", 0)
+        return 0 if self.backgrounds is None else int(self.backgrounds.skipped_files)
 
     @property
     def fingerprint(self) -> str:
