@@ -81,7 +81,7 @@ def run_gates(facts: RunFacts, overall: Tally, policy: VisionGatePolicy) -> Iter
         ),
     }
     if policy.maximum_leak_upper_bound is not None:
-        readings["leak_upper_bound"] = _under_ceiling(overall.document_any_phi, policy.maximum_leak_upper_bound)
+        readings["leak_upper_bound"] = under_ceiling(overall.document_any_phi, policy.maximum_leak_upper_bound)
     for name, (passed, sentence) in readings.items():
         yield GateResult(name=name, track=None, passed=passed, gated=True, sentence=sentence)
 
@@ -103,9 +103,8 @@ def evidence_gates(
             f"{broken} cases have a damaged header, lost frames or a broken slide; none may",
         )
     if kept := cases_with["birthday_repeated"]:
-        born = max(sum("00100030" in chain(*(row.coverage or {}).get("attributes", {}).values()) for row in rows), kept)
-        by_chance = binomial_tail(kept, born, _CHANCE_OF_A_BIRTHDAY) >= _TOO_UNLIKELY
-        readings["birthdays"] = by_chance, f"{kept} of {born} cases kept a birthday; no more may than chance explains"
+        born = sum("00100030" in chain(*(row.coverage or {}).get("attributes", {}).values()) for row in rows)
+        readings["birthdays"] = birthdays_by_chance(kept, born)
     for name, (passed, sentence) in readings.items():
         yield GateResult(name=name, track=None, passed=passed, gated=True, sentence=sentence)
     for track in _TRACKS_WITH_HOLDS if quality_gated and policy.minimum_quality_rate else ():
@@ -117,6 +116,12 @@ def evidence_gates(
             yield GateResult(name="hold_tested", track=track, passed=holds > 0, gated=gated, sentence=sentence)
 
 
+def birthdays_by_chance(kept: int, born: int, unit: str = "cases") -> Reading:
+    born = max(born, kept)
+    by_chance = binomial_tail(kept, born, _CHANCE_OF_A_BIRTHDAY) >= _TOO_UNLIKELY
+    return by_chance, f"{kept} of {born} {unit} kept a birthday; no more may than chance explains"
+
+
 def _breaks_a_file(finding: Finding) -> bool:
     """The utility rate allows for a mask that is now and then too large. Any other damage is a bug, and will recur."""
     return finding.counts_as(Effect.DAMAGE) and finding.code not in {"keep_changed", "text_lost"}
@@ -126,7 +131,7 @@ def additional_cases_needed(leaks: Rate, ceiling: float) -> int:
     return max(cases_needed(ceiling, leaks.events) - leaks.n, 0)
 
 
-def _under_ceiling(leaks: Rate, ceiling: float) -> Reading:
+def under_ceiling(leaks: Rate, ceiling: float) -> Reading:
     upper = leaks.confidence_interval_95[1] if leaks.confidence_interval_95 else 1.0
     sentence = f"the leak rate's upper bound is {upper * 100:.4g}%; at most {ceiling * 100:g}% is allowed"
     if upper <= ceiling:
