@@ -28,7 +28,7 @@ _SCREENS = [(modality, number) for modality, count in VARIANTS.items() if modali
 CASES: Mapping[VisionTrack, int] = {VisionTrack.IMAGE: len(_SCREENS), VisionTrack.DOCUMENT: 2, VisionTrack.WSI: 2}
 TRACKS = tuple(CASES)
 
-_SCREEN_ORIGINS: tuple[Origin, ...] = ("local", "word", "word", "world", "world", "cyrillic", "greek", "held_out")
+_SCREEN_ORIGINS: tuple[Origin, ...] = ("word", "word", "word", "world", "world", "cyrillic", "greek", "held_out")
 _SCREEN_TYPES: tuple[TypeStyle, ...] = (
     "smooth",
     "smooth",

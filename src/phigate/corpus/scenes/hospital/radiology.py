@@ -89,7 +89,9 @@ def _ct(phrases: Phrases, deep: bool) -> _Exposure:
     slab += (slab > -950) * mottle(rng, slab.shape[::-1], 6) * (width / 70)
     window = (HU_OFFSET + centre - width // 2, HU_OFFSET + centre + width // 2)
     settings = [phrases.wording.studies[name], "120 kV  <140-380> mA", f"W {width}  L {centre}"]
-    return _Exposure(tomograms.in_field_of_view(slab) + HU_OFFSET, window, noise, (512, 512), settings)
+    # A slice is 512 px, but a picture of one is often saved smaller.
+    side = 512 if deep else rng.choice((352, 400, 512))
+    return _Exposure(tomograms.in_field_of_view(slab) + HU_OFFSET, window, noise, (side, side), settings)
 
 
 def _mr(phrases: Phrases, deep: bool) -> _Exposure:

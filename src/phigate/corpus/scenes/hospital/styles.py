@@ -25,7 +25,7 @@ _HELD_OUT = ("square", "square_bold", "technical", "hand_upright")
 # Each with the sizes at which it stays legible without smoothing, and the width of its dots.
 _BLOCKY = (
     *(("dots", (8,), 1), ("dots", (8,), 1), ("dots", (16,), 2), ("terminal_wide", (11, 12, 14), 1)),
-    *(("grotesque", (10, 11, 12, 13), 1), ("grotesque_bold", (11, 12, 13, 15), 1), ("mono", (11, 12, 14), 1)),
+    *(("grotesque", (10, 11, 12, 13), 1), ("grotesque_bold", (12, 13, 15), 1), ("mono", (11, 12, 14), 1)),
     *(("sans", (10, 11, 12), 1), ("grotesque", (20,), 2)),
 )
 _CONDITION_OF_ORIGIN = {"word": "word_name", "world": "world_name"}
