@@ -32,9 +32,10 @@ def measure(seed: int) -> Iterator[Ratio]:
             cpu_seconds(partial(_saved, page, "PNG", compress_level=1)),
             target=0.5,
         )
-        yield _reading(f"our {name} PNG", encode_png(page), "Pillow", _pillow, target=1)
         yield _reading(f"Pillow's {name} PNG", _saved(page, "PNG", compress_level=1), "Pillow", _pillow, target=1)
     yield _reading(f"a {name} JPEG", _saved(page, "JPEG"), "Pillow", _pillow)
+    yield _reading(f"a {name} Group 4 fax", _saved(page[..., 0] < 128, "TIFF", compression="group4"), "Pillow", _pillow)
+    yield _reading(f"a {name} lossless WebP", _saved(page, "WEBP", lossless=True, method=0), "Pillow", _pillow)
     yield _reading(f"a {name} TIFF", _saved(page, "TIFF", compression="tiff_adobe_deflate"), "Pillow", _pillow)
     yield _reading("a one-page scanned PDF", _saved(page, "PDF", resolution=200), "PDFium", _pdfium)
     frame = _page(rng, _SIZES["640×480"])[..., 0]

@@ -3,14 +3,18 @@
 It runs as a process of its own, so that its memory can be capped and whatever a C library prints is seen.
 """
 
+import gzip
+import io
 import random
 import re
 import sys
 import time
+import zipfile
 import zlib
 from contextlib import suppress
 
 import imagecodecs
+import nibabel
 import numpy as np
 import pikepdf
 from PIL import Image, ImageCms
@@ -48,6 +52,7 @@ def tiffs():
     yield files.pillow(COLOUR, "TIFF", exif=exif().tobytes())
     yield files.pillow(Image.fromarray(COLOUR).quantize(4), "TIFF", compression="tiff_lzw")
     yield files.tiff((GREY, {"subifds": 1, "compression": "zlib"}), (GREY, {}), (COLOUR, {}), bigtiff=True)
+    yield files.pillow(GREY > 127, "TIFF", compression="group4")
     yield files.slide()
 
 
@@ -76,7 +81,17 @@ def pdfs():
     yield files.pdf_bytes(pdf, linearize=True)
 
 
-ORIGINALS = {"png": pngs, "jpeg": jpegs, "tiff": tiffs, "dicom": dicoms, "pdf": pdfs}
+def releases():
+    array, archive = io.BytesIO(), io.BytesIO()
+    np.save(array, COLOUR)
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as members:
+        members.writestr("a.npy", array.getvalue())
+    volume = nibabel.Nifti1Image(COLOUR, np.eye(4)).to_bytes()
+    yield from (array.getvalue(), archive.getvalue(), volume, gzip.compress(volume, mtime=0))
+    yield from (files.pillow(COLOUR, name) for name in ("BMP", "WEBP", "JPEG2000"))
+
+
+ORIGINALS = {"png": pngs, "jpeg": jpegs, "tiff": tiffs, "dicom": dicoms, "pdf": pdfs, "release": releases}
 
 
 def damaged(rng, data):

@@ -13,7 +13,7 @@ from phigate.formats.arrays import has_repeated_colour, used_entries, without_id
 from phigate.formats.collector import Collector
 from phigate.formats.contents import Pixels
 from phigate.formats.deflate import inflate_exactly
-from phigate.formats.png import NO_FILTER, UP_FILTER, assemble_png
+from phigate.formats.png import NO_FILTER, assemble_png
 from phigate.formats.quiet import malformed
 
 GREY, PALETTE = 0, 3
@@ -24,8 +24,6 @@ _PASSES = ((0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4),
 _HEADER = struct.Struct(">IIBBHB")
 _LAST_FILTER = 4
 _BAND_BYTES = 2**17
-# Narrower rows are not worth a step of Python each.
-_WIDE_ROW_BYTES = 256
 
 
 class Header(NamedTuple):
@@ -155,12 +153,8 @@ def _unfilter(header: Header, lines: bytes) -> Pixels:
 
 def _unfilter_band(header: Header, filtered: Pixels, rows: Pixels) -> None:
     """Fill `rows` but for the first, which is the row above the band."""
-    filters = set(filtered[:, 0].tobytes())
-    if filters == {NO_FILTER}:
+    if (filtered[:, 0] == NO_FILTER).all():
         rows[1:] = filtered[:, 1:]
-    elif filters == {UP_FILTER} and rows.shape[1] >= _WIDE_ROW_BYTES:
-        for above, differences, row in zip(rows, filtered[:, 1:], rows[1:], strict=False):
-            np.add(above, differences, out=row)
     else:
         lines = b"".join([bytes([NO_FILTER]), rows[0].data, filtered.data])
         samples = _unfilter_with_libpng(header._replace(height=len(rows)), lines)[1:]

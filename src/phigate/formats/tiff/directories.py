@@ -28,6 +28,8 @@ _TYPES = {
     8: ("i2", 1), 9: ("i4", 1), 10: ("i4", 2), 11: ("f4", 1), 12: ("f8", 1), 13: ("u4", 1), 16: ("u8", 1),
     17: ("i8", 1), 18: ("u8", 1), 129: ("u1", 1),
 }  # fmt: skip
+# How the descriptions begin that tifffile, ImageJ and OME writers add by themselves.
+_WRITERS_NOTES = b'{"shape"', b"ImageJ=", b"<?xml"
 _MOST_TAGS = 4096
 _LARGEST_TILED_PAGE_PIXELS = 36_000_000
 
@@ -145,12 +147,14 @@ class Structure:
 
 
 def is_slide(payload: Payload) -> bool:
-    """A slide's first image is tiled. So may a page be, but that is small, with at most levels and no scanner's words."""
+    """A slide's first image is tiled. So may a page be, but that is small, undescribed, and has only levels."""
     with suppress(Unreadable, StopIteration, struct.error, OverflowError, ValueError):
         directories = Structure(payload).directories()
         first = next(directories)
         width, height = first.size
-        is_described = first.raw(DESCRIPTION)[:1].isalpha()
+        is_described = bool(first.raw(DESCRIPTION).strip(b"\0")) and not first.raw(DESCRIPTION).startswith(
+            _WRITERS_NOTES
+        )
         return first.is_tiled and (
             first.raw(DESCRIPTION).startswith(b"Aperio")
             or width * height > _LARGEST_TILED_PAGE_PIXELS
