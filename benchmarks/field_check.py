@@ -19,7 +19,7 @@ _BINARY = re.compile(r"^ *\((\w{4}),(\w{4})\) (?:OB|OW|UN) ([0-9a-f\\]{1,4096}) 
 
 @dataclass
 class Agreement:
-    """Planted values, as a case's id, a tag and the text, by whether dcmdump shows them there and phigate reports them."""
+    """Planted values, as (case, tag, text), by whether dcmdump shows them there and phigate reports them."""
 
     both: set[tuple[str, str, str]] = field(default_factory=set)
     only_dcmdump: set[tuple[str, str, str]] = field(default_factory=set)

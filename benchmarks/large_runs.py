@@ -45,7 +45,7 @@ def measure(seed: int) -> Iterator[Ratio]:
 
 def _run(folder: Path, seed: int, cases_per_track: int, jobs: int, kill_after: int | None = None) -> Run:
     shutil.rmtree(folder, ignore_errors=True)
-    options = f"--seed {seed} --cases-per-track {cases_per_track} --jobs {jobs} --resume"
+    options = f"--suite clinical --seed {seed} --cases-per-track {cases_per_track} --jobs {jobs} --resume"
     tool = ["--command", "cp {input} {output}"]
     command = [sys.executable, "-m", "phigate", "run", *tool, "--out", str(folder), *options.split()]
     started, peak = time.perf_counter(), 0

@@ -42,9 +42,9 @@ def dicom(frames=1):
 
 
 def worker_for(name):
-    [tool] = [tool for tool in TOOLS if tool.name == name]
-    if tool.command and (found := tool.find()):
-        return Worker(CandidateSpec(command=found.arguments[-1]))
+    [tool] = [tool for tool in TOOLS if tool.name.lower() == name]
+    if tool.arguments.startswith("--command") and (found := tool.find()):
+        return Worker(CandidateSpec(command=tool.command(found)[-1]))
     if any(status.name == name and status.available for status in list_candidates()):
         return Worker(CandidateSpec(name=name))
     pytest.skip(f"{name} is not installed")

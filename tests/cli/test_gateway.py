@@ -124,6 +124,12 @@ def test_a_gateway_that_takes_no_such_object_or_is_down_fails_every_case(phigate
     assert failures() == ["gateway_failed"] * 3
 
 
+def test_a_gateway_that_never_answers_fails_every_case(phigate):
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        assert collect(phigate, f"TEST@127.0.0.1:{mute.getsockname()[1]}", "--timeout", 0.3).status == 3
+    assert failures() == ["gateway_failed"] * 3
+
+
 @pytest.mark.parametrize(
     ("host", "local", "listens_on"),
     [

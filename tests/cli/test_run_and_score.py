@@ -68,7 +68,7 @@ def test_exports_without_decisions_pass_with_quality_ungated_unless_the_policy_a
         decision.unlink()
     done = phigate("score", "c", "e")
     assert done.status == 0
-    assert "not gated" in done.text
+    assert "no hold decisions" in done.text
     Path("p.toml").write_text("minimum_quality_rate = 0.9")
     assert phigate("score", "c", "e", "--policy", "p.toml").status == 3
 
@@ -76,11 +76,11 @@ def test_exports_without_decisions_pass_with_quality_ungated_unless_the_policy_a
 def test_score_passes_nothing_that_it_did_not_inspect(phigate, corpus):
     export_folder(corpus, "e")
     assert phigate("score", corpus, "e").status == 0
-    Path("e/log.csv").write_text("unclaimed")
+    Path("e/log.bin").write_bytes(bytes(range(256)))
     done = phigate("score", corpus, "e")
     assert done.status == 3
     assert "belong to no case" in done.text
-    Path("e/log.csv").unlink()
+    Path("e/log.bin").unlink()
     Path("e/image-0001/link.png").symlink_to((corpus / "inputs/image-0001/page-1.png").absolute())
     assert phigate("score", corpus, "e", "--out", "r").status == 3
     assert row(report_in("r"), "image-0001")["failure"] == "linked_export"

@@ -11,7 +11,8 @@ from phigate.model.payloads import Payload
 
 _LONGEST_BYTES = 16 * 2**20
 _LONGEST_NOTE_BYTES = 4096
-_DS_STORE, _DS_STORE_HEADER_BYTES = b"\0\0\0\1Bud1", 36
+_TOO_FEW_FOR_A_PICTURE = 512
+_DS_STORE = b"\0\0\0\1Bud1"
 _APPLE_DOUBLE = b"\0\5\x16\7"
 _COMPOUND_FILE, _SECTOR_BYTES = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", 512
 
@@ -28,10 +29,11 @@ def is_litter(name: str, payload: Payload) -> bool:
     base, data = PurePosixPath(name).name.lower(), payload[:]
     if not data:
         return True
+    nearly_empty = len(data) - data.count(0) <= _TOO_FEW_FOR_A_PICTURE
     if base == ".ds_store":
-        return data.startswith(_DS_STORE) and len(data) <= _ds_store_length(data)
+        return data.startswith(_DS_STORE) and (nearly_empty or len(data) <= _ds_store_length(data))
     if base.endswith("thumbs.db") and not base.startswith("._"):
-        return data.startswith(_COMPOUND_FILE) and len(data) % _SECTOR_BYTES == 0
+        return data.startswith(_COMPOUND_FILE) and (nearly_empty or len(data) % _SECTOR_BYTES == 0)
     # A longer one has a resource fork or an icon, with room for a picture.
     return len(data) <= _LONGEST_NOTE_BYTES and (
         data.startswith(_APPLE_DOUBLE) if base.startswith("._") else _is_settings(data)
@@ -45,7 +47,7 @@ def _ds_store_length(data: bytes) -> int:
         count = struct.unpack_from(">I", data, table)[0]
         addresses: tuple[int, ...] = struct.unpack_from(f">{count}I", data, table + 8)
         return max((4 + (address & ~31) + 2 ** (address & 31) for address in addresses), default=0)
-    return _DS_STORE_HEADER_BYTES
+    return 0
 
 
 def _is_settings(data: bytes) -> bool:

@@ -104,7 +104,7 @@ class Sorter:
 
     def _without_a_case_id(self, root: Path) -> Iterator[tuple[str, Path]]:
         for top in sorted(root.iterdir(), key=lambda path: reading_order(path.name)):
-            if top.name in self._indexes:
+            if top.name in self._indexes and top.is_dir():
                 self._of(self._indexes[top.name])
                 continue
             for path in leaves(top):
