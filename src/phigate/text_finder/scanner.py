@@ -71,6 +71,11 @@ class _Look:
     def coarse_scale(self) -> float:
         return float(np.clip(round((_COARSE_PIXELS / self.edges.size) ** 0.5, 2), _LEAST_SCALE, _GREATEST_SCALE))
 
+    @property
+    def organ_px(self) -> int:
+        """A row of marks that is taller than this is likelier to be organs than glyphs."""
+        return int(np.clip(max(self.size) // 8, _ORGAN_SIZED_PX // 2, _ORGAN_SIZED_PX))
+
     def resolves(self, outline: Outline) -> bool:
         return self.coarse_scale >= _FINE_ENOUGH or outline.thickness * self.coarse_scale > _RESOLVED_PX
 
@@ -152,7 +157,7 @@ def _read_lines(looks: Sequence[_Look], found: Sequence[Sequence[Outline]], read
     targets = [(look, line) for look, outlines in zip(looks, found, strict=True) for line in _new_lines(look, outlines)]
     readings = reader.read([(look.pixels, outline) for look, outline in targets])
     for (look, outline), reading in zip(targets, readings, strict=True):
-        if reading and _is_text(reading):
+        if reading and _is_text(reading, look.organ_px):
             look.note_reading(outline, reading)
 
 
@@ -196,17 +201,18 @@ def _new_lines(look: _Look, outlines: Sequence[Outline]) -> list[Outline]:
     return new
 
 
-def _is_text(reading: Reading) -> bool:
+def _is_text(reading: Reading, organ_px: int) -> bool:
     """An unread line is masked, but a mask on tissue does harm, and one or two glyphs identify nobody."""
     strip, line = reading
     is_long = strip.extent[2] - strip.extent[0] >= 4 * strip.height
-    if strip.height > _ORGAN_SIZED_PX and not is_long:
+    if strip.height > organ_px and not is_long:
         return reading.legible and len(line.text) >= 3 and min(line.probabilities) > 0.8
     is_crisp = strip.outline.score > (0.7 if is_long else 0.8) and strip.clarity > (1 if is_long else 2) * CLEAR
+    is_crisp = is_crisp and strip.height <= organ_px
     if sum(line.probabilities) < 2:
         # What reads as nothing may be another script, or else a trace or the upright edge of an organ.
         is_level = abs(strip.outline.direction[0]) > 0.8
-        is_crisp = is_crisp and is_level and strip.height <= _ORGAN_SIZED_PX and not strip.is_unbroken
+        is_crisp = is_crisp and is_level and not strip.is_unbroken
     return reading.legible or (strip.has_glyphs and (is_crisp or sum(line.probabilities) >= 4))
 
 

@@ -132,7 +132,7 @@ def cut_strips(pixels: Pixels, outline: Outline) -> Iterator[Strip]:
         elif strip:
             yield strip
             # Tissue has joined it to the lines above and below, so trust the detector for its height.
-            if strip.height > 0.7 * len(grey) and (
+            if strip.height > 2.8 * outline.thickness and (
                 banded := _strip(outline, to_picture, _banded(relief, outline), core)
             ):
                 yield banded

@@ -15,7 +15,7 @@ from phigate.text_finder.views import quantile
 _WORD_GAP = 0.7
 _LINE_GAP = 1.35
 _NARROWEST_SPACE = 0.14
-_READ_SOMEHOW = 0.01
+_READ_SOMEHOW, _POORLY_READ = 0.01, 0.8
 _BREAK = re.compile(
     r"""(?<=\S)\ +(?=[^ :;,.)])                             # a space, unless closing punctuation follows
     | (?:(?<=[^\W\d][:=,])|(?<=[^\W\d][. ][:,]))(?=\w)      # a label or a comma that runs into the next word
@@ -34,6 +34,8 @@ def split_line(strip: Strip, line: Line) -> list[TextLine]:
     # One space of a typewriter is as wide as two or three of any other type.
     pitch = median(second - first for first, second in pairwise(line.columns)) if len(line.columns) > 3 else 0
     widest_space = max(_LINE_GAP * strip.height, 2 * pitch)
+    if line.confidence < _POORLY_READ:  # its gaps may be ink that was lost
+        widest_space *= 2
     groups: list[list[Word]] = []
     last_right = None
     for left, right, text, confidence in _spans(strip, line):

@@ -50,9 +50,11 @@ class DescriptionCleaner:
             measured = any(after.key in terms.UNITS - terms.YEARS for after in tokens[index + 1 : index + 2])
             is_age = _GREAT_AGE.fullmatch(token.text) and not measured
             return token.kind is Kind.CLINICAL and bool(_SHORT_NUMBER.fullmatch(token.text)) and not is_age
-        if token.kind is Kind.CLINICAL or token.key in terms.FUNCTION_WORDS:
-            return True
-        opens_sentence = token.text.istitle() and (not index or tokens[index - 1].ends_sentence)
-        return token.kind <= (Kind.ORDINARY if opens_sentence else Kind.NAME_OR_WORD) and (
-            opens_sentence or not token.capitalised
-        )
+        if token.key in terms.FUNCTION_WORDS or not token.capitalised:
+            return token.kind <= Kind.ORDINARY
+        before, after = tokens[:index][-1:], tokens[index + 1 : index + 2]
+        if token.kind is Kind.CLINICAL and all(map(load_lexicon().is_core_term, token.parts)):
+            # "For Long" names a person, and "Kidney Long" a view.
+            return not (token.may_be_name and any(other.key in terms.FUNCTION_WORDS for other in before))
+        opens_sentence = all(other.ends_sentence for other in before) and any(other.text.islower() for other in after)
+        return opens_sentence and token.kind <= Kind.ORDINARY and not token.may_be_name

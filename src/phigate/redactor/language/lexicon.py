@@ -136,6 +136,11 @@ class Lexicon:
             return label
         return next(iter(get_close_matches(word, sorted(terms.LABELS), 1, _LIKE_A_LABEL)), None)
 
+    def is_core_term(self, word: str) -> bool:
+        """So much a part of clinical language, or so long, that a capital doesn't make it a name."""
+        listed = word in self._dicom.frequent or word in terms.ABBREVIATIONS or word in terms.UNITS
+        return listed or (len(word) >= 9 and word not in self.names)
+
     def is_english(self, word: str) -> bool:
         return self._zipf["en"].get(word, 0) == self.frequency(word)
 

@@ -101,6 +101,7 @@ def starts_with_postcode(tokens: Sequence[Token]) -> bool:
 def _mend_look_alikes(text: str) -> str:
     """O and 0, and l and 1, are alike in many typefaces: take each as its neighbours suggest."""
     text = re.sub(r"0(?=ct|v\b|vem|viem)|(?<=[a-z]{2})0(?=[a-z]{2})", "o", text)
+    text = re.sub(r"(?:(?<=\bju)|(?<=\bjui)|(?<=\ba[bpv]ri))1", "l", text)
     return re.sub(
         r"(?:(?<=\d)|(?<=\d[/.-]))[ol]+(?=[/. -]?\d)", lambda run: run[0].replace("o", "0").replace("l", "1"), text
     )

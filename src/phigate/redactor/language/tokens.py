@@ -85,6 +85,7 @@ def tokenise(phrase: TextLine, lexicon: Lexicon) -> list[Token]:
     for word in _mend_broken_words(phrase.words, lexicon):
         may_be_initial = not tokens or tokens[-1].is_title or tokens[-1].ends_label
         text = _MISREAD_INITIALS.get(word.text, word.text) if may_be_initial else word.text
+        text = re.sub(r"^[1I](?=['’][^\W\d]{3})", "l", text)
         if tokens and tokens[-1].is_title and tokens[-1].capitalised and fold(text) not in terms.FUNCTION_WORDS:
             text = re.sub("^l(?!['’])", "I", text)
         tokens.append(_token(replace(word, text=_mend_zeros(text, lexicon)), lexicon))

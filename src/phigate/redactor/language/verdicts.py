@@ -52,14 +52,18 @@ def _is_plausible_run(run: str, lexicon: Lexicon) -> bool:
     return kind is Kind.CLINICAL or lexicon.frequency(fold(run)) > 2
 
 
-def _is_unrecognised(token: Token) -> bool:
+def _is_garbled(token: Token) -> bool:
     confidence, length = token.word.confidence, len(token.text)
-    garbled = (length > 4 and token.has_digit and confidence < _LEGIBLE_NUMBER) or (
+    return (length > 4 and token.has_digit and confidence < _LEGIBLE_NUMBER) or (
         length > 3 and not token.known and confidence < _LEGIBLE_ABBREVIATION
     )
+
+
+def _is_unrecognised(token: Token) -> bool:
+    confidence, length = token.word.confidence, len(token.text)
     # What shows of a number or a name may look like a short number or a word.
     cut = token.word.cut and length > 1 and not token.ends_label and not (token.is_word and token.kind <= Kind.ORDINARY)
-    return not confidence or garbled or cut or (token.kind is Kind.UNKNOWN and not token.capitalised)
+    return not confidence or _is_garbled(token) or cut or (token.kind is Kind.UNKNOWN and not token.capitalised)
 
 
 def _mask_known_values(cells: Sequence[Cell], known: KnownValues) -> None:
@@ -94,9 +98,10 @@ def _may_be_name(tokens: Sequence[Token], index: int) -> bool:
 
 def _mask_beside_unread(tokens: Sequence[Token]) -> None:
     """Another script reads here and there as a few Latin letters."""
-    if any(not token.word.confidence for token in tokens):
+    if any(not token.word.confidence or (token.masked and _is_garbled(token)) for token in tokens):
         for token in tokens:
             token.masked |= token.word.confidence < _LEGIBLE_ABBREVIATION or not token.known
+        tokens[-1].masked |= len(tokens[-1].text) <= 2 and any(token.masked for token in tokens[-2:])
 
 
 def _close_gaps(tokens: Sequence[Token]) -> None:
