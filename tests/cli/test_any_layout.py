@@ -119,7 +119,7 @@ def test_a_batch_tool_is_called_once_on_every_case(phigate, tmp_path):
     body = CLEAN + "open('calls', 'a').write(' '.join(sorted(os.listdir(args[0]))) + '.')"
     assert batch(phigate, tmp_path, body).status == 0
     assert Path("calls").read_text() == "document-0001 document-0002 image-0001 image-0002."
-    assert not Path("r/.scratch").exists()
+    assert not Path("r/scratch").exists()
     assert batch(phigate, tmp_path, body, "--resume").status == 0
     assert phigate("verify", "r", "--jobs", 1).status == 0
 

@@ -68,7 +68,7 @@ class Run(Task[Finished, VisionReport]):
         self._wanted = [index for index, entry in enumerate(plan.corpus.entries) if plan.policy.requires(entry)]
         self._tool = None if isinstance(plan.origin, CandidateSpec | Path) else plan.origin
         # Copies of the inputs, and what a tool made of them all, until it is sorted into cases.
-        self._scratch = folder.path / ".scratch"
+        self._scratch = folder.path / "scratch"
         self._sorter: Sorter | None = None
         self._tool_seconds: float | None = None
         self.most_jobs = max(1, len(self._wanted))

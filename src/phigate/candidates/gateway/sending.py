@@ -1,6 +1,7 @@
 """A DICOM gateway as the candidate: inputs go to it by C-STORE, and exports come back by C-STORE or in a folder."""
 
 import itertools
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -10,6 +11,7 @@ from typing import Any, Literal
 import pydicom
 import pynetdicom
 from pydicom.uid import DeflatedExplicitVRLittleEndian, ExplicitVRLittleEndian, ImplicitVRLittleEndian
+from pynetdicom.dul import DULServiceProvider
 from pynetdicom.status import code_to_category
 
 from phigate.candidates.gateway.address import GatewayAddress
@@ -64,7 +66,10 @@ class Gateway:
         return Delivery(scratch, failures, silence="gateway_silent")
 
     def close(self) -> None:
-        pass
+        """After Ctrl-C, the thread of an association that was under way would keep phigate from exiting."""
+        for thread in threading.enumerate():
+            if isinstance(thread, DULServiceProvider) and thread.assoc.ae.ae_title == OUR_TITLE:
+                thread.kill_dul()
 
     def _entity(self) -> pynetdicom.AE:
         entity = pynetdicom.AE(OUR_TITLE)
@@ -90,12 +95,8 @@ class Gateway:
         if not link.is_established:
             yield "gateway_refused" if link.is_rejected or link.rejected_contexts else "gateway_failed"
             return
-        try:
-            yield from (_store(link, item) for item in objects)
-            link.release()
-        finally:
-            if link.is_established:  # as on Ctrl-C
-                link.abort()
+        yield from (_store(link, item) for item in objects)
+        link.release()
 
     def _arrivals(self, scratch: Path) -> AbstractContextManager[Arrivals]:
         address = self._address
