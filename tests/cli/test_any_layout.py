@@ -79,6 +79,14 @@ def test_a_manifest_is_clean_until_it_holds_a_value(phigate, cases):
     assert (score(phigate, "flat", "--tracks", "image"), leaking()) == (1, ["document-0002"])
 
 
+def test_a_manifest_past_the_limit_fails_and_its_leak_is_still_found(phigate, cases, monkeypatch):
+    monkeypatch.setattr("phigate.openphi_vision.unsorted.MOST_UNPAIRED_BYTES", 10)
+    Path("flat/manifest.csv").write_text("file,pseudonym")
+    assert score(phigate) == 3
+    Path("flat/manifest.csv").write_text(f"file,{cases['image-0002'].private_markers[0]}")
+    assert (score(phigate), leaking()) == (1, ["image-0002"])
+
+
 def test_what_belongs_to_no_case_never_passes_unread(phigate, cases):
     Path("flat/model.bin").write_bytes(bytes(range(256)) * 4)
     assert (score(phigate), report_in("r")["unclaimed_exports"]) == (3, 1)

@@ -5,9 +5,9 @@ A name alone proves nothing, so a file counts as litter only if it has the struc
 
 import struct
 from contextlib import suppress
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
-from phigate.model.payloads import Payload
+from phigate.model.payloads import Payload, read_payload
 
 _LONGEST_BYTES = 16 * 2**20
 _LONGEST_NOTE_BYTES = 4096
@@ -38,6 +38,10 @@ def is_litter(name: str, payload: Payload) -> bool:
     return len(data) <= _LONGEST_NOTE_BYTES and (
         data.startswith(_APPLE_DOUBLE) if base.startswith("._") else _is_settings(data)
     )
+
+
+def is_litter_file(path: Path) -> bool:
+    return has_litter_name(path.name) and path.is_file() and is_litter(path.name, read_payload(path))
 
 
 def _ds_store_length(data: bytes) -> int:

@@ -1,7 +1,6 @@
 """A run's folder: its manifest and seal, its lock, the journal of finished cases, the exports and the report."""
 
 import json
-import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -13,23 +12,18 @@ from typing import Any, Literal, Protocol, TypeVar, overload
 from filelock import FileLock, Timeout
 
 from phigate.candidates.leftovers import RUN_LOCK
-from phigate.model.digests import digest_bytes, digest_file, digest_json
 from phigate.model.errors import VisionGateError
 from phigate.model.folders import replace_file
-from phigate.model.litter import has_litter_name, is_litter
-from phigate.model.payloads import read_payload
+from phigate.model.litter import is_litter_file
 from phigate.model.provenance import ReleaseProvenance
 from phigate.model.record import Amount, Digest, Flag, PositiveAmount, Record, added_later, require
 from phigate.model.user_files import read_json
 from phigate.openphi_vision.report import Isolation, VisionReport
+from phigate.openphi_vision.seal import MANIFEST, SEAL_KEYS, seal_problems, sealed
 from phigate.openphi_vision.source import CorpusSource
 
-MANIFEST = "run.json"
 REPORT = "report.json"
 _JOURNAL = "journal.jsonl"
-_SEAL_KEYS = ("file_digests", "export_names_digest", "seal_digest")
-# Folders whose files are sealed under one digest each, since their names may be private.
-_SEALED_FOLDERS = ("private", "unpaired")
 # The processes of a run that was killed take a moment to end.
 _LOCK_PATIENCE_S = 0.5
 
@@ -158,7 +152,7 @@ class RunFolder:
 
     def amend(self, **fields: object) -> None:
         """Change fields of run.json. That breaks the seal, until the run ends and is sealed again."""
-        self._write_manifest(self.manifest_json() | fields | dict.fromkeys(_SEAL_KEYS))
+        self._write_manifest(self.manifest_json() | fields | dict.fromkeys(SEAL_KEYS))
 
     def corpus_source(self) -> CorpusSource:
         return self.manifest().corpus.with_paths(lambda path: (self.path / path).resolve())
@@ -202,50 +196,13 @@ class RunFolder:
 
     def seal(self) -> None:
         """Record the files as they now are, and run.json's own fields, so that an edit to any of them shows."""
-        digests = {"file_digests": self._digests(), "export_names_digest": self._export_names()}
-        sealed = self.manifest_json() | digests
-        self._write_manifest(sealed | {"seal_digest": _digest_manifest(sealed)})
+        self._write_manifest(sealed(self.path, self.manifest_json()))
 
     def seal_problems(self) -> Iterator[str]:
-        written = self.manifest_json()
-        if not isinstance(written.get("file_digests"), dict):
-            yield "the run did not end; finish it with --resume"
-            return
-        # 0.1.0 wrote none of these.
-        stamped = written.keys() & {"name", "started", "phigate_version", "seal_digest"}
-        if stamped and written.get("seal_digest") != _digest_manifest(written):
-            yield f"{MANIFEST} was changed"
-        was, now = written["file_digests"], self._digests()
-        yield from (f"{name} was changed or removed" for name in was if now.get(name) != was[name])
-        yield from (f"{name} was added" for name in now if name.endswith("/") and name not in was)
-        if written.get("export_names_digest") not in {
-            self._export_names(),
-            self._export_names(with_litter=not stamped),
-        }:
-            yield "files under exports/ were added, removed or renamed"
-
-    def _digests(self) -> dict[str, str]:
-        # Not a signature of run.json, which is made after it.
-        files = [path for path in sorted(self.path.iterdir()) if path.is_file() and not _is_litter(path)]
-        digests = {
-            path.name: digest_file(path) for path in files if path.name not in {MANIFEST, f"{MANIFEST}.sig", RUN_LOCK}
-        }
-        for name in _SEALED_FOLDERS:
-            if inside := [path for path in _tree(self.path / name) if path.is_file() and not _is_litter(path)]:
-                entries = (
-                    os.fsencode(f"{path.relative_to(self.path).as_posix()} {digest_file(path)}") for path in inside
-                )
-                digests[f"{name}/"] = digest_bytes(b"\0".join(entries))
-        return digests
-
-    def _export_names(self, *, with_litter: bool = False) -> str:
-        """A file manager leaves litter in a folder that is merely looked at, which is no edit."""
-        paths = (path for path in _tree(self.exports) if with_litter or not _is_litter(path))
-        names = sorted(path.relative_to(self.exports).as_posix() for path in paths)
-        return digest_bytes(b"\0".join(map(os.fsencode, names)))
+        return seal_problems(self.path, self.manifest_json())
 
     def _is_empty(self) -> bool:
-        return all(path.name == RUN_LOCK or _is_litter(path) for path in self.path.iterdir())
+        return all(path.name == RUN_LOCK or is_litter_file(path) for path in self.path.iterdir())
 
     def _lines(self) -> Iterator[tuple[int, bytes]]:
         """The journal's whole lines, each with where it starts."""
@@ -254,20 +211,6 @@ class RunFolder:
 
     def _write_manifest(self, fields: Mapping[str, Any]) -> None:
         replace_file(self.path / MANIFEST, [json.dumps(fields, indent=1), "\n"])
-
-
-def _tree(folder: Path) -> list[Path]:
-    return sorted(folder.rglob("*"))
-
-
-def _is_litter(path: Path) -> bool:
-    return has_litter_name(path.name) and path.is_file() and is_litter(path.name, read_payload(path))
-
-
-def _digest_manifest(fields: Mapping[str, Any]) -> str:
-    return digest_json(
-        json.dumps({key: value for key, value in fields.items() if key != "seal_digest"}, sort_keys=True)
-    )
 
 
 def _parsed(line: bytes) -> dict[str, Any]:

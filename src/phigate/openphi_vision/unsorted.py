@@ -88,8 +88,10 @@ class Sorter:
             self._of(index).files[name] = loose[name]
         rest = {name: known[name] for name in known if name not in owners}
         shared = self._within_limits(rest)
-        self.uncleared = sum(name not in shared or not rest[name].can_be_cleared for name in loose if name in rest)
-        self.uncleared += len(loose) - len(known)
+        for name in rest.keys() - set(shared):
+            if rest[name].mentions:  # past the limits, but one case can still show that it leaks
+                self._of(min(rest[name].mentions)).files[name] = loose[name]
+        self.uncleared = len(loose) - len(owners) - sum(rest[name].can_be_cleared for name in shared)
         for number, name in enumerate(shared, start=1):
             payload = read_payload(loose[name]) if rest[name].size else b""
             write_payload(unpaired / storable_name(f"{number}/{name}"), payload)
@@ -115,7 +117,7 @@ class Sorter:
                     self._of(index).files[name] = path
 
     def _named_in(self, name: str) -> int | None:
-        """The one case whose id is a folder on the path, or starts the name of one or of the file."""
+        """The one case whose id is in the name of the file or of a folder on its path."""
         words = {word for part in name.split("/") for word in (part, *_GENERATED_ID.findall(part))}
         named = {self._indexes[word] for word in words if word in self._indexes}
         return named.pop() if len(named) == 1 else None

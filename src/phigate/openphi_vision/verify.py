@@ -16,8 +16,9 @@ from phigate.openphi_vision.assemble import harness_digest, rebuild_report
 from phigate.openphi_vision.job import Finished, judging_limit
 from phigate.openphi_vision.judge import Judge
 from phigate.openphi_vision.report import CaseResult, VisionReport, digest_report
-from phigate.openphi_vision.run_folder import MANIFEST, REPORT, RunFolder
+from phigate.openphi_vision.run_folder import REPORT, RunFolder
 from phigate.openphi_vision.runner import same_verdicts
+from phigate.openphi_vision.seal import MANIFEST
 from phigate.openphi_vision.source import CorpusSource
 from phigate.pool import Lost, ProcessPool, default_jobs, time_limit
 
