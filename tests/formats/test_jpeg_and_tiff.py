@@ -96,6 +96,15 @@ def test_exif_thumbnail():
     assert not contents.problems
 
 
+def test_a_cameras_loose_exif_keeps_its_orientation_and_is_searched():
+    entries = struct.pack("<HHIIHHIIHHII", 271, 2, 9, 9999, 274, 3, 1, 6, 50000, 99, 1, 0)
+    block = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 3) + entries + bytes(4)
+    contents = read_contents(with_segment(JPEG, 0xE1, block + SECRET) + b"\xff" * 99)
+    assert contents.planes[0].size == (24, 32)
+    assert (unknown_names(contents), text_places(contents)) == ({"EXIF:loose"}, {"exif"})
+    assert not read_contents(with_segment(JPEG, 0xE1, exif(Orientation=1).tobytes() + b"\xff" * 99)).problems
+
+
 def test_further_pictures_of_a_multi_picture_jpeg():
     contents = read_contents(pillow(PAGE, "MPO", save_all=True, append_images=[Image.fromarray(HIDDEN)] * 2))
     assert [plane.place for plane in contents.planes] == ["pixels", "thumbnail", "thumbnail"]

@@ -166,11 +166,16 @@ def test_ordinary_text_is_clean(kind):
     assert (contents.format, contents.problems, contents.planes) == ("text", (), ())
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_text_is_read_as_people_save_it(encoding):
     contents = read_contents("file;patient\r\na.png;Muñoz\r\n".encode(encoding))
     assert (text_places(contents, "Muñoz"), contents.problems) == ({"text_file"}, ())
     assert text_places(read_contents(json.dumps({"by": "Muñoz"}).encode(encoding)), "Muñoz")
+
+
+def test_text_in_another_character_set_is_searched_and_never_clean():
+    contents = read_contents("file;patient\r\na.png;Muñoz\r\n".encode("cp1252"))
+    assert (text_places(contents, "Muñoz"), codes(contents)) == ({"text_file"}, {"stray_file"})
 
 
 INK = lettering()

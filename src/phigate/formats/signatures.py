@@ -30,8 +30,6 @@ _STARTS: dict[Format, re.Pattern[bytes]] = {
 _HEAD_BYTES = 1024
 # All but white space, and the backspaces and colour codes of a terminal's log.
 _CONTROL_BYTE = re.compile(rb"[\x00-\x07\x0e-\x1a\x1c-\x1f]")
-_HIGH_BYTES = bytes(range(128, 256))
-_MOST_ACCENTED_SHARE = 0.2
 
 
 def container_of(payload: Payload) -> Format:
@@ -55,11 +53,7 @@ def is_tar(payload: Payload) -> bool:
 
 
 def is_plain_text(data: bytes) -> bool:
-    """UTF-8, which may be cut off inside a character, or Windows-1252 with no more accents than a language has."""
-    if _CONTROL_BYTE.search(data):
-        return False
-    accented = len(data) - len(data.translate(None, _HIGH_BYTES))
-    return accented <= _MOST_ACCENTED_SHARE * len(data) or "\ufffd" not in data.decode(errors="replace")[:-1]
+    return not _CONTROL_BYTE.search(data)
 
 
 def _is_bare_dicom(head: bytes) -> bool:

@@ -41,10 +41,13 @@ def read_text(found: Collector, payload: Payload) -> None:
     data = payload[:]
     if data.startswith(UTF16_MARKS):
         data = data.decode("utf-16", "replace").encode()
-    text = _COLOUR_CODE.sub("", data.decode("utf-8-sig") if is_utf8(data) else data.decode("cp1252", "replace"))
-    if not is_plain_text(data) or _DRAWING.search(text):
-        found.problem(Problem("stray_file", "stray_file", "a drawing, or text mixed with binary data"))
-        found.blob(_PLACE, payload)
+    text = _COLOUR_CODE.sub("", data.decode("utf-8-sig", "replace"))
+    if not (is_plain_text(data) and is_utf8(data)):
+        # In another character set, a name in another script would go unread.
+        found.problem(Problem("stray_file", "stray_file", "not UTF-8 or UTF-16 text throughout; save it as UTF-8"))
+        found.string(_PLACE, data)
+    elif _DRAWING.search(text):
+        found.problem(Problem("stray_file", "stray_file", "a drawing, which can't be assessed"))
     read_string(found, _PLACE, text)
     if "\\" in text:
         read_string(found, _PLACE, "\n".join(_unescaped_strings(text)))

@@ -53,6 +53,10 @@ def add_unread(found: Collector, strings_by_page: Mapping[int | None, Iterable[b
             value = squeezed(raw.decode("utf-16" if raw.startswith(b"\xfe\xff") else "cp1252", "replace"))
             if len(raw) >= _SHORTEST and value not in lines and value not in pages[page]:
                 unread[raw] = None
+            # PDFium reads some of Ghostscript's fonts as Mac Roman, and so gets their accents wrong.
+            if page is not None and not raw.isascii() and squeezed(raw.decode("mac_roman")) in pages[page]:
+                found.text("page_text", raw.decode("cp1252", "replace"), page)
+                unread.pop(raw, None)
     found.blob("raw_bytes", b"\n".join(unread))
 
 

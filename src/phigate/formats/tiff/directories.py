@@ -81,8 +81,10 @@ class Directory:
 class Structure:
     """A TIFF file, or the EXIF block of another file."""
 
-    def __init__(self, data: Payload) -> None:
+    def __init__(self, data: Payload, *, skips_bad_tags: bool = False) -> None:
         self.data = data
+        self._skips_bad_tags = skips_bad_tags
+        self.has_bad_tags = False
         self.order = "<" if data[:2] == b"II" else ">"
         self.is_big = b"+" in data[2:4]
         self.ranges = Ranges(len(data))
@@ -123,7 +125,13 @@ class Structure:
         (following,) = self._offset.unpack_from(self.data, end)
         directory = Directory(offset, parent)
         for entry in self._entry.iter_unpack(self.data[first:end]):
-            tag = self._tag(*entry)
+            try:
+                tag = self._tag(*entry)
+            except Unreadable:
+                if not self._skips_bad_tags:
+                    raise
+                self.has_bad_tags = True
+                continue
             directory.entries.append(tag)
             directory.tags.setdefault(tag.code, tag)
         self.ranges.add(offset, end + self._offset.size - offset)

@@ -21,10 +21,13 @@ _ALIGNMENT_BYTES = 4
 def read_exif(found: Collector, block: bytes) -> int:
     """Read an EXIF block, and give the orientation in it."""
     block = block.removeprefix(_ANCHOR)
-    structure, directories = Structure(block), list[Directory]()
+    structure, directories = Structure(block, skips_bad_tags=True), list[Directory]()
     try:
         directories.extend(structure.directories() if block.startswith(TIFF_SIGNATURES) else ())
     except (Unreadable, struct.error, OverflowError):
+        structure.has_bad_tags = True
+    if structure.has_bad_tags:
+        found.blob("exif", block)
         found.unknown("exif", _LOOSE)
     for directory in directories:
         with found.attempt("exif", "the EXIF data is malformed"):

@@ -36,9 +36,11 @@ _MOST_NUMBER_BYTES = 48
 
 def read_thumbnail(found: Collector, structure: Structure, directory: Directory) -> None:
     if start := directory.number(JPEG_START):
-        length = directory.number(JPEG_LENGTH)
-        structure.ranges.add(start, length)
-        found.inner_file("thumbnail", structure.data[start : start + length])
+        data = structure.data[start : start + directory.number(JPEG_LENGTH)]
+        # Cameras state the room that they keep for it. What is not a whole JPEG is left as bytes that nothing uses.
+        data = b"".join(data.rpartition(b"\xff\xd9")[:2])
+        structure.ranges.add(start, len(data))
+        found.inner_file("thumbnail", data)
 
 
 def read_tags(found: Collector, directory: Directory, place: str) -> None:
