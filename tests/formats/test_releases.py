@@ -134,6 +134,14 @@ def test_a_large_member_is_mapped_and_a_bomb_is_refused(monkeypatch):
     assert codes(read_exports([gzip.compress(b"a" * 10**6)])[0].contents) == {"over_limit"}
 
 
+def test_finders_own_members_are_searched_and_no_problem():
+    note = b"\0\5\x16\7" + bytes(40) + SECRET
+    data = zipped({"__MACOSX/._page.png": note})
+    for contents in (read_exports([data])[1].contents, read_contents(data)):
+        assert (blob_places(contents), contents.problems) == ({"stray_file"}, ())
+    assert codes(read_contents(zipped({"page.bin": note}))) == {"stray_file"}
+
+
 def test_an_office_document_is_searched_and_never_passes():
     contents = read_contents(zipped({"[Content_Types].xml": b"<a><t>Quill</t><t>feather</t></a>"}))
     assert (codes(contents), text_places(contents)) == ({"stray_file"}, {"text_file"})

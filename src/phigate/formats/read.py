@@ -1,6 +1,7 @@
 """From a file's bytes to its `Contents`, whatever the format and the files inside it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from importlib import import_module
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from phigate.formats.embedded import decoded_runs, inner_file_starts
 from phigate.formats.quiet import quietly
 from phigate.formats.signatures import container_of
 from phigate.model.exchange import AssetKind
+from phigate.model.litter import is_litter
 from phigate.model.payloads import MappedFile, Payload
 
 # Each format's module and function, imported when it is met, and the kind of input that it makes.
@@ -93,7 +95,9 @@ def _unpack(name: str, payload: Payload, room: Room, depth: int) -> Iterator[Exp
         limits.require_within(depth + 1, limits.MAX_NESTING, "files inside one another", "archive")
         for member in members(found, payload, room):
             inner_name = f"{name}/{member.name or PurePosixPath(name).stem}".strip("/")
-            yield from _unpack(inner_name, member.payload, room, depth + 1)
+            for export in _unpack(inner_name, member.payload, room, depth + 1):
+                problems = _unless_litter(export.contents.problems, export.name, export.payload)
+                yield export._replace(contents=replace(export.contents, problems=problems))
     with quietly(), found.attempt("raw_bytes", _INNER_MALFORMED):
         _read_inner_files(found, payload, depth=0)
     yield Export(name, payload, found.contents())
@@ -120,7 +124,14 @@ def _read_members(found: Collector, payload: Payload, depth: int) -> Iterator[Co
     from phigate.formats.archives.reader import members
 
     for member in members(found, payload, Room(limits.MAX_DECODED_BYTES) if depth else Room.for_file(payload)):
-        yield _read_inner(found, Blob("archive", member.payload), depth)
+        inner = _read_inner(found, Blob("archive", member.payload), depth)
+        inner.problems = dict.fromkeys(_unless_litter(inner.problems, *member))
+        yield inner
+
+
+def _unless_litter(problems: Iterable[Problem], name: str, payload: Payload) -> tuple[Problem, ...]:
+    """Finder puts files of its own into the archives that it makes."""
+    return tuple(problem for problem in problems if problem.code != "stray_file" or not is_litter(name, payload))
 
 
 def _merge(archive: Collector, member: Collector) -> None:

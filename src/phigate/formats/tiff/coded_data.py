@@ -13,6 +13,7 @@ from phigate.formats.deflate import inflate_exactly, lzw_without_end
 UNCOMPRESSED, DEFLATE = 1, {8, 32946}
 _LZW, _PACKBITS, _LZMA, _ZSTD = 5, 32773, 34925, {34926, 50000}
 BYTE_STREAMS = {UNCOMPRESSED, _LZW, _PACKBITS, _LZMA, *DEFLATE, *_ZSTD}
+CODESTREAMS = {7, 33003, 33004, 33005, 33007, 34712, 34892}
 # More than an encoder writes after the last bits that a decoder needs: PNG's checksums and end chunk.
 _MOST_END_BYTES = 24
 _AFTER_THE_END = "data after a compressed strip or tile"

@@ -71,11 +71,11 @@ def _add_planes(found: Collector, picture: StoredPicture, directory: Directory, 
     )
     if picture.hides_padding:
         add_padded(found, plane, picture.stored_size, lambda: picture.displayed(picture.stored_samples()), orientation)
-    for channel in range(picture.shown_channels, picture.channels):
+    for channel in range(picture.colours.shown_channels, picture.channels):
         found.lazy_plane("extra_channel", size, value_range, partial(one_channel, channel))
-    if picture.has_palette:
-        indexes = samples()[..., 0].astype(np.uint16)
+    if picture.colours.has_palette:
+        indexes, palette = samples()[..., 0].astype(np.uint16), picture.colours.palette
         found.blob("palette", directory.raw(COLOUR_MAP))
-        if has_repeated_colour(picture.palette[used_entries(indexes, len(picture.palette))]):
-            found.plane("palette", indexes, (0, len(picture.palette) - 1))
+        if has_repeated_colour(palette[used_entries(indexes, len(palette))]):
+            found.plane("palette", indexes, (0, len(palette) - 1))
     return plane

@@ -1,4 +1,4 @@
-"""The picture in a TIFF directory. tifffile decodes each strip or tile; this accounts for their bytes."""
+"""The strips or tiles of a TIFF directory. tifffile decodes each; this accounts for their bytes."""
 
 import io
 import zlib
@@ -11,7 +11,6 @@ import numpy as np
 import tifffile
 
 from phigate.formats import limits
-from phigate.formats.arrays import from_cmyk, without_idle_alpha
 from phigate.formats.collector import Budget, Collector, natural_range
 from phigate.formats.contents import Pixels, Unreadable
 from phigate.formats.jpeg.codestream import starts_codestream
@@ -20,7 +19,8 @@ from phigate.formats.jpeg.markers import read_codestream
 from phigate.formats.jpeg.reader import check_coded_data
 from phigate.formats.padding import RIPPLE, is_fill, is_plain
 from phigate.formats.quiet import malformed
-from phigate.formats.tiff.coded_data import BYTE_STREAMS, DEFLATE, check_picture_end, unpacked
+from phigate.formats.tiff.coded_data import BYTE_STREAMS, CODESTREAMS, DEFLATE, check_picture_end, unpacked
+from phigate.formats.tiff.colours import RGB, Colours
 from phigate.formats.tiff.directories import Directory, Structure
 from phigate.formats.tiff.tags import COLOUR_MAP, JPEG_TABLES
 from phigate.model.geometry import Box
@@ -29,15 +29,10 @@ from phigate.model.payloads import MappedFile
 if TYPE_CHECKING:
     from phigate.formats.fax import Fax
 
-_WHITE_IS_ZERO, _RGB, _PALETTE, _CMYK, _YCBCR, _LAB = 0, 2, 3, 5, 6, 8
-_COLOUR_CHANNELS = {_RGB: 3, _CMYK: 4, _YCBCR: 3, _LAB: 3}
 _FAX_ROWS, _FAX_3, _FAX_4, _FAX_3_OPTIONS = 2, 3, 4, 292
 _LAST_BIT_FIRST = 2
-_CODESTREAMS = {7, 33003, 33004, 33005, 33007, 34712, 34892}
-_YCBCR_J2K = 33003
 _ROWS_PER_STRIP = 278
 _TALLEST_BLOCK = 16
-_YCBCR_TO_RGB = np.array([[1, 1, 1], [0, -0.344136, 1.772], [1.402, -0.714136, 0]], np.float32)
 _RELEASE_EVERY_BYTES = 16 * 2**20
 
 
@@ -56,7 +51,8 @@ class StoredPicture:
         # Strips whose streams hold more than the tags show, with that size in their headers.
         self._padded_strips: dict[int, bytes] = {}
         page = self._page
-        self._bits = int(np.max(page.bitspersample))
+        self._bits, self.channels = int(np.max(page.bitspersample)), int(page.samplesperpixel)
+        self.colours = Colours(page, directory)
         self.size: tuple[int, int] = page.imagewidth, page.imagelength
         strip = page.imagewidth, min(page.rowsperstrip, page.imagelength)
         self.tile_size: tuple[int, int] = (page.tilewidth, page.tilelength) if page.is_tiled else strip
@@ -144,19 +140,19 @@ class StoredPicture:
 
     def _decode_codestream(self, segment: bytes) -> Pixels:
         stream = read_codestream(Collector("tiff", Budget()), segment)
-        return decode(segment, stream, as_stored=self._page.photometric == _RGB and stream.colours != "YBR_FULL")
+        return decode(segment, stream, as_stored=self._page.photometric == RGB and stream.colours != "YBR_FULL")
 
     def _decode(self, segment: bytes, index: int) -> Pixels:
         page = self._page
         if fax := self._fax(index):
             return np.asarray(fax.decode(self._in_bit_order(segment)) == 0)
-        if page.compression in _CODESTREAMS and not self._is_checked:
+        if page.compression in CODESTREAMS and not self._is_checked:
             found = Collector("tiff", Budget())
             self._check_codestream(found, index, segment, is_thorough=True)
             if faults := [problem for problem in found.problems if problem.code != "unknown_metadata"]:
                 raise Unreadable(faults[0])
         is_jpeg = page.compression == tifffile.COMPRESSION.JPEG
-        if page.is_tiled and is_jpeg and (page.photometric, page.samplesperpixel, self._layers) == (_RGB, 3, 1):
+        if page.is_tiled and is_jpeg and (page.photometric, page.samplesperpixel, self._layers) == (RGB, 3, 1):
             # OpenSlide goes by the tag, where tifffile would go by the stream's own header.
             return imagecodecs.jpeg8_decode(segment, tables=page.jpegtables, colorspace="rgb", outcolorspace="rgb")
         tile: Pixels = page.decode(segment, index, jpegtables=page.jpegtables)[0][0]
@@ -176,60 +172,17 @@ class StoredPicture:
 
     def displayed(self, samples: Pixels) -> Pixels:
         """The colours of freshly decoded samples, which may be overwritten."""
-        photometric = self._page.photometric
-        if photometric == _PALETTE:
-            return self.palette.take(samples[..., 0], axis=0)
-        pixels = samples * np.uint8(255) if samples.dtype == bool else samples[..., : self.shown_channels]
-        if photometric == _WHITE_IS_ZERO:
-            pixels[..., 0] = (0 if pixels.dtype.kind == "f" else sum(self.value_range)) - pixels[..., 0]
-        elif photometric == _CMYK:
-            return from_cmyk(pixels)
-        elif self._is_left_as_ycbcr and pixels.dtype == np.uint8:
-            colours = (pixels[..., :3] - np.array([0, 128, 128], np.float32)) @ _YCBCR_TO_RGB
-            pixels[..., :3] = np.rint(colours).clip(0, 255)
-        return without_idle_alpha(pixels)
-
-    @property
-    def _is_left_as_ycbcr(self) -> bool:
-        compression = self._page.compression
-        return bool(compression == _YCBCR_J2K or (self._page.photometric == _YCBCR and compression not in _CODESTREAMS))
-
-    @property
-    def shown_channels(self) -> int:
-        """The colours and one alpha."""
-        photometric = self._page.photometric
-        return _COLOUR_CHANNELS.get(photometric, 1) + (photometric not in {_PALETTE, _CMYK})
-
-    @property
-    def channels(self) -> int:
-        return int(self._page.samplesperpixel)
-
-    @property
-    def has_palette(self) -> bool:
-        return bool(self._page.photometric == _PALETTE)
-
-    @cached_property
-    def palette(self) -> Pixels:
-        colours = self._directory.tags[COLOUR_MAP].numbers.reshape(3, -1).T
-        # Most writers widen 8-bit colours, by 256 or by 257.
-        low, high = colours & 255, colours >> 8
-        return np.ascontiguousarray(*((high, np.uint8) if ((low == 0) | (low == high)).all() else (colours, np.uint16)))
+        return self.colours.displayed(samples)
 
     @cached_property
     def value_range(self) -> tuple[float, float]:
-        page = self._page
-        if page.photometric == _PALETTE:
-            return natural_range(self.palette)
-        if page.dtype.kind == "f":
-            return natural_range(self.displayed(self.samples((0, 0, *self.size))))
-        bits = 8 if page.dtype == bool else self._bits
-        return (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) if page.dtype.kind == "i" else (0, 2**bits - 1)
+        return self.colours.value_range or natural_range(self.displayed(self.samples((0, 0, *self.size))))
 
     def account_for_bytes(self, found: Collector, *, is_thorough: bool) -> None:
         """Look in each strip or tile for more than its pixels. Only the thorough look decodes JPEG and JPEG 2000."""
         if tables := self._directory.raw(JPEG_TABLES):
             read_codestream(found, tables)
-        if not self.has_palette:
+        if not self.colours.has_palette:
             found.slack("palette", self._directory.raw(COLOUR_MAP), "a palette that the picture doesn't use")
         # Sparse slides point many tiles at the same bytes.
         _, distinct = np.unique(np.stack([self._offsets, self._lengths]), axis=1, return_index=True)
@@ -260,7 +213,7 @@ class StoredPicture:
             return b"" if is_fill(surplus) or surplus == last_row * (len(surplus) // row_bytes) else surplus
         if not needed:
             found.unexplained("surplus_rows", segment, "image data past the last row")
-        elif compression in _CODESTREAMS:
+        elif compression in CODESTREAMS:
             self._check_codestream(found, index, segment, is_thorough=is_thorough)
         elif fax := self._fax(index):
             fax.check(found, self._place, self._in_bit_order(segment))
