@@ -195,6 +195,8 @@ SPELLED_PICTURES = {
     "savetxt": (table([[f"{value:.18e}" for value in row] for row in INK], " "), INK),
     "json": (json.dumps({"pixels": INK.tolist()}, indent=1), INK),
     "json in colour": (json.dumps(COLOUR_INK.tolist()), COLOUR_INK),
+    "a row for each pixel": ("y,x,value\n" + table((*at, INK[at]) for at in np.ndindex(INK.shape)), INK),
+    "characters": (table(np.where(INK > 99, "#", "."), ""), np.where(INK > 99, ord("#"), ord("."))),
     "flat list": (json.dumps(INK.ravel().tolist()), None),
     "wrapped list": (table(INK.reshape(-1, 12)), None),
     "raw base64": (base64.encodebytes(INK.tobytes()).decode(), None),

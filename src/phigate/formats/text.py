@@ -6,6 +6,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import groupby
 
 import numpy as np
 
@@ -34,6 +35,7 @@ _NUMBER_RUN = re.compile(rf"(?<![-+.\deE{_SEPARATORS}])[-+.\deE{_SEPARATORS}]{{2
 _NUMBER = re.compile(r"(?<![-+.\deE])[-+]?+\d++(?:\.\d*+)?+(?:[eE][-+]?+\d++)?+(?![-+.\deE])")
 _ROW_ENDS = re.compile(r"\]\s*+\]"), re.compile(r"\]"), re.compile(r"\n")
 _COLOUR_CHANNELS = 3
+_MOST_SHADES = 12
 
 
 def read_text(found: Collector, payload: Payload) -> None:
@@ -62,6 +64,18 @@ def read_string(found: Collector, place: str, text: str) -> None:
         found.problem(Problem("unexplained_bytes", place, "binary data spelled as text"))
     for run in _NUMBER_RUN.finditer(text):
         _read_numbers(found, place, run[0])
+    for table in filter(may_be_picture, _character_grids(text)):
+        found.unknown(place, "numbers")
+        add_frames(found, place, table[..., None])
+
+
+def _character_grids(text: str) -> Iterator[Pixels]:
+    """Lines of one length that are drawn in a few characters and are no list of numbers, as their codes."""
+    for width, group in groupby(text.splitlines(), len):
+        lines = list(group)
+        shades = set("".join(lines)) if has_room_for_a_word((len(lines), width)) else set()
+        if 0 < len(shades) <= _MOST_SHADES and shades.isdisjoint(",23456789"):
+            yield np.frombuffer("".join(lines).encode("utf-32-le", "replace"), np.uint32).reshape(-1, width)
 
 
 def _unescaped_strings(text: str) -> list[str]:
@@ -96,6 +110,16 @@ def _read_numbers(found: Collector, place: str, run: str) -> None:
         add_frames(found, place, table.reshape(len(table), -1, _COLOUR_CHANNELS if is_colour else 1))
 
 
+def _pivoted(table: Pixels) -> Iterator[Pixels]:
+    """A row for each pixel: two coordinates that cover a grid, and then its value."""
+    if 2 < table.shape[1] <= 2 + _COLOUR_CHANNELS:
+        (rows, down), (columns, across) = (np.unique(table[:, axis], return_inverse=True) for axis in (0, 1))
+        if len(rows) * len(columns) == len(table):
+            grid = np.zeros((len(rows), len(columns)))
+            grid[down, across] = table[:, 2]
+            yield grid
+
+
 def _tables(run: str) -> Iterator[Pixels]:
     """The numbers as rows × columns, by each mark that parts them into equal rows. If none does, as one row."""
     is_table = False
@@ -106,6 +130,7 @@ def _tables(run: str) -> Iterator[Pixels]:
         width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
         if count >= max(len(rows) - 2, 2):
             is_table = True
-            yield np.array([row for row in rows if len(row) == width], np.float64)
+            table = np.array([row for row in rows if len(row) == width], np.float64)
+            yield from (*_pivoted(table), table)
     if not is_table and (numbers := _NUMBER.findall(run)):
         yield np.array([numbers], np.float64)
