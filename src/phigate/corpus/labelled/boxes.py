@@ -41,7 +41,7 @@ def place_labels(labels: Sequence[Label], contents: Contents) -> tuple[list[Iden
                     Identifier(kind=kind, text=label.text, place=plane.place, frame=plane.frame, box=box)
                 )
         if plane.place == PIXELS and not user_keeps:
-            cells = _cells_to_keep(pixels, plane.size, [box for _, box in labels_on[plane]])
+            cells = cells_to_keep(pixels, plane.size, [box for _, box in labels_on[plane]])
             keeps += [Keep(frame=plane.frame, box=cell) for cell in cells]
     if unseen:
         # No export could ever show such an identifier, so it would always pass.
@@ -79,7 +79,7 @@ def _is_blank(pixels: Pixels, box: Box) -> bool:
     return bool((crop == crop[0, 0]).all())
 
 
-def _cells_to_keep(pixels: Pixels, size: tuple[int, int], labelled: Sequence[Box]) -> list[Box]:
+def cells_to_keep(pixels: Pixels, size: tuple[int, int], labelled: Sequence[Box]) -> list[Box]:
     """Content in the middle of the picture and away from every label, or failing that, anywhere else."""
     for edge_share, room_px in _KEEP_SEARCHES:
         masks = [grow(box, room_px, size) for box in labelled]

@@ -1,0 +1,227 @@
+"""Judging one released file: pair it, search it, read its pictures and compare it with its originals."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+
+from phigate.audit.groups import Group
+from phigate.audit.index import Marker, Originals
+from phigate.audit.known_text import KnownText
+from phigate.audit.listing import is_empty_folder
+from phigate.audit.originals import key_of
+from phigate.audit.other_patients import OtherPatients
+from phigate.audit.own_values import OwnValues
+from phigate.audit.pictures import PictureReader, drawn_key, drawn_values, judge_ink, read_release, same_pictures
+from phigate.corpus.file_key import Value, distinct, path_values
+from phigate.corpus.user_images import Unusable, read_file
+from phigate.formats.contents import Contents, Text
+from phigate.formats.read import Export, unpack
+from phigate.model.digests import digest_bytes
+from phigate.model.findings import Finding
+from phigate.model.litter import is_litter
+from phigate.oracle.assess import problem_findings, settled
+from phigate.oracle.damage.studies.summary import PairSummary, summarize
+from phigate.oracle.headers.check import check_pair
+from phigate.oracle.headers.excuses import excuse
+from phigate.oracle.headers.kept import check_kept
+from phigate.oracle.headers.pair import HeaderPair
+from phigate.oracle.matching.by_content import Matched
+from phigate.oracle.rules import OracleRules
+from phigate.oracle.stages import stage
+from phigate.oracle.text.folding import fold, squeeze
+
+_MOST_TWINS = 8
+_DESCRIBED_BY_A_SIDECAR = (".nii.gz", ".nii", ".npy", ".png", ".jpg", ".tif", ".dcm")
+_KEYS_IN_MEMORY = 32
+_UNREAD = {"unreadable_export", "over_limit"}
+
+
+@dataclass
+class Checked:
+    """What was found in one released file, with all that is in it if it is an archive. It holds private values."""
+
+    file: int
+    # None for a folder, and for a file that could not be opened.
+    digest: str | None = None
+    originals: list[int] = field(default_factory=list)
+    patient: bytes | None = None
+    findings: list[Finding] = field(default_factory=list)
+    groups: list[tuple[Group, Finding | None]] = field(default_factory=list)
+    summaries: list[PairSummary] = field(default_factory=list)
+    pictures: int = 0
+    pictures_read: int = 0
+    # How many identifiers its originals' pictures showed.
+    drawn: int = 0
+
+
+class Checker:
+    def __init__(self, release: Path, originals: Originals, rules: OracleRules, chance: float) -> None:
+        """`chance` is that of an accidental match, which each file may run."""
+        self._release, self.originals, self._rules = release, originals, rules
+        self._others = OtherPatients(originals)
+        self._reader = PictureReader()
+        self._own = lru_cache(_KEYS_IN_MEMORY)(lambda values: OwnValues(values, chance))
+        self._known = lru_cache(_KEYS_IN_MEMORY)(lambda own: KnownText(own.values))
+
+    def check(self, file: int, name: str) -> Checked:
+        result, path = Checked(file), self._release / name
+        names = [Text("file_name", name)]
+        if path.is_symlink():
+            names.append(Text("file_name", str(path.readlink())))
+            result.findings.append(Finding(code="linked_export", channel="case"))
+        try:
+            payload = read_file(path)
+        except Unusable as error:
+            if not is_empty_folder(path):
+                result.findings.append(Finding(code="unreadable_export", channel="case", detail=str(error)))
+            result.findings += self._other_patients(names, Contents("unknown"), self._own(()), result)
+            return result
+        result.digest = digest_bytes(payload)
+        with stage(result.findings):
+            for part in unpack(name, payload):
+                self._check_part(part, names if part.payload is payload else [Text("file_name", part.name)], result)
+        return result
+
+    def _check_part(self, part: Export, names: Sequence[Text], result: Checked) -> None:
+        contents, findings = part.contents, result.findings
+        start = len(findings)
+        matched, is_sidecar = Matched(), False
+        sources: list[Export] = []
+        with stage(findings):
+            matched = self.originals.matcher.match(contents, part.name)
+            if is_sidecar := not matched.originals and contents.format == "text":
+                matched = self._described_by(part.name)
+            sources = [self.originals.read(number) for number in matched.originals]
+        result.originals += matched.originals
+        result.patient = result.patient or next(map(self.originals.patient, matched.originals), None)
+        values = self._key(matched)
+        own = self._own(_shared(values))
+        if not is_litter(part.name, part.payload):
+            findings += problem_findings([contents], self._rules)
+            if not sources and contents.format != "archive":
+                findings.append(Finding(code="no_original", channel="case"))
+        with stage(findings):
+            compared = [] if is_sidecar else [source.contents for source in sources]
+            own = self._check_pictures(contents, compared, matched.identical, own, result)
+        with stage(findings):
+            findings += own.search(part, [*contents.texts, *names])
+            findings += _files_own(values, part)
+        with stage(findings):
+            findings += self._other_patients(names, contents, own, result)
+        with stage(findings):
+            if len(sources) == 1 and not matched.twins:
+                findings += list(self._check_header(sources[0].contents, contents, own, findings[start:], result))
+        excused = (excuse(item, own.case, [contents], self._rules) for item in findings[start:])
+        findings[start:] = settled(excused, [contents], self._rules)
+
+    def _described_by(self, name: str) -> Matched:
+        """A converter's sidecar has the originals of the picture whose name it shares."""
+        for suffix in _DESCRIBED_BY_A_SIDECAR:
+            other = str(PurePosixPath(name).with_suffix(suffix))
+            with suppress(Unusable):
+                part = next(unpack(other, read_file(self._release / other)))
+                return self.originals.matcher.match(part.contents, part.name)
+        return Matched()
+
+    def _key(self, matched: Matched) -> list[Value]:
+        values: list[Value] = []
+        numbers = (*matched.originals, *matched.twins[:_MOST_TWINS])
+        for number in numbers:
+            with suppress(Unusable):
+                original = self.originals.read(number)
+                values += path_values(original.name)
+                values += key_of(original)
+        for patient in dict.fromkeys(map(self.originals.patient, numbers)):
+            values += self.originals.values_of(patient)
+        # A value that is in the path and in the header too is the header's.
+        return distinct(sorted(values, key=lambda value: value.place == "file_name"))
+
+    def _check_pictures(
+        self, export: Contents, sources: Sequence[Contents], identical: bool, own: OwnValues, result: Checked
+    ) -> OwnValues:
+        """Gives the key, with what the originals' pictures add to it."""
+        if not (export.planes or export.pyramid):
+            return own
+        known = self._known(own)
+        stand_ins = _StandIns(export, sources)
+        reading = read_release(export, sources, self._reader, known, self._others, stand_ins)
+        result.findings += reading.findings
+        result.pictures += reading.pictures
+        result.pictures_read += reading.pictures_read
+        for group, leak in dict.fromkeys(reading.groups):
+            if leak and (leak := excuse(leak, own.case, [export], self._rules)).exempt:
+                result.findings.append(leak)
+            else:
+                result.groups.append((group, leak))
+        if not sources or (identical and same_pictures(export, sources)):
+            return own
+        keys = [drawn_key(source, self._reader, known) for source in sources]
+        result.drawn += sum(len(key.identifiers) for key in keys)
+        # The ink's indexes are not those of the header's key.
+        result.findings += [replace(item, identifier=None) for item in judge_ink(export, sources, keys, self._rules)]
+        return self._own(tuple(distinct([*own.values, *drawn_values(keys)])))
+
+    def _other_patients(
+        self, names: Sequence[Text], contents: Contents, own: OwnValues, result: Checked
+    ) -> Iterator[Finding]:
+        """And the file's own UIDs, which differ from file to file and so are not in `own`."""
+        found: list[tuple[Marker, str, str | None]] = []
+        for text in (*contents.texts, *names):
+            found += [(marker, text.place, text.tag) for marker in self._others.in_text(text)]
+        for blob in contents.blobs:
+            found += [(marker, blob.place, blob.tag) for marker in self._others.in_blob(blob)]
+        for marker, place, tag in found:
+            if marker.kind == "uid" or not own.holds(marker.text):
+                # Patients who were scanned together may share a UID.
+                is_anothers = result.patient not in {None, marker.patient} and marker.kind != "uid"
+                whose = "another patient's" if is_anothers else None
+                result.patient = result.patient or marker.patient
+                yield Finding(code="text_found", channel=place, kind=marker.kind, export=0, tag=tag, detail=whose)
+
+    def _check_header(
+        self, source: Contents, export: Contents, own: OwnValues, found: Sequence[Finding], result: Checked
+    ) -> Iterator[Finding]:
+        if source.format == export.format == "dicom" and source.header and export.header:
+            pair = HeaderPair(source.header, export.header, 0, 0)
+            yield from check_kept(pair, own.identifiers, found)
+            # A header that could not be read is a failure already, and says nothing about damage.
+            if not any(item.code in _UNREAD and item.tag is None for item in (*source.problems, *export.problems)):
+                yield from check_pair(pair, self._rules)
+                result.summaries.append(summarize(pair)._replace(export=result.file))
+
+
+class _StandIns:
+    """What a tool wrote into the header, and so may have drawn in place of an identifier."""
+
+    def __init__(self, export: Contents, sources: Sequence[Contents]) -> None:
+        self._export, self._sources = export, sources
+
+    def __contains__(self, squeezed: object) -> bool:
+        old = {text.value for source in self._sources for text in source.texts}
+        new = (text.value for text in self._export.texts if self._sources and text.value not in old)
+        return any(squeezed == squeeze(fold(value)) for value in new)
+
+
+def _is_the_files_own(value: Value) -> bool:
+    return value.kind == "uid" or (value.kind == "other" and value.place == "file_name")
+
+
+def _shared(values: Sequence[Value]) -> tuple[Value, ...]:
+    """Those that the other files of its series are likely to have too."""
+    return tuple(value for value in values if not _is_the_files_own(value))
+
+
+def _files_own(values: Sequence[Value], part: Export) -> Iterator[Finding]:
+    """The numbers in its original's name, and its UIDs in bytes that no reader took for text."""
+    for value in filter(_is_the_files_own, values):
+        if value.kind == "other":
+            for text in (*part.contents.texts, Text("file_name", part.name)):
+                if value.text in text.value and value.text in re.findall(r"(?<![\d.])\d+(?!\.?\d)", text.value):
+                    yield Finding(code="text_found", channel=text.place, kind=value.kind, export=0, tag=text.tag)
+        elif part.payload.find(value.text.encode(errors="replace")) >= 0:
+            holders = [text for text in part.contents.texts if value.text in text.value]
+            for place, tag in [(text.place, text.tag) for text in holders] or [("raw_bytes", None)]:
+                yield Finding(code="text_found", channel=place, kind=value.kind, export=0, tag=tag)

@@ -1,0 +1,69 @@
+"""Grouping the text that needs a decision by its wording and its scanner's layout."""
+
+import hashlib
+import re
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from phigate.formats.contents import Contents, Pixels, Plane
+from phigate.formats.display import window
+from phigate.model.geometry import grow, region
+from phigate.model.places import PIXELS, describe_place
+from phigate.oracle.text.folding import fold
+from phigate.text_finder import TextLine
+
+_MAKER, _MODEL, _MODALITY = 0x00080070, 0x00081090, 0x00080060
+# Measurements, settings and times of day change from frame to frame. A longer number may be somebody's.
+_AMOUNT = re.compile(r"(?<!\d)\d{1,3}(?:[.,]\d{1,3})?(?!\d)")
+_MOST_AMOUNTS = 3
+_CONTEXT_PX, _WIDEST_CROP_PX = 6, 900
+
+
+class Group(NamedTuple):
+    """Lines that one decision covers. It may hold private text."""
+
+    # The same in every audit. It begins with a letter, so that no spreadsheet takes it for a number.
+    id: str
+    layout: str
+    wording: str
+    # One of the lines, as a PNG.
+    crop: bytes
+
+
+def layout_of(contents: Contents, plane: Plane) -> str:
+    """`contents` is the original's where there is one, since a tool may drop the scanner's name."""
+    header = contents.header
+    scanner = " ".join(filter(None, map(header.text, (_MAKER, _MODEL, _MODALITY)))) if header else contents.format
+    place = "" if plane.place == PIXELS else f", {describe_place(plane.place)}"
+    return f"{scanner or 'DICOM'}, {plane.size[0]}×{plane.size[1]}{place}"
+
+
+def group_of(line: TextLine, plane: Plane, pixels: Pixels, layout: str, *, exact: bool = False) -> Group:
+    """With `exact`, its numbers count too."""
+    wording = line.text if exact else _generalised(line.text)
+    key = "".join(sign for sign in fold(wording) if sign.isalnum() or sign == "#")
+    left, top, right, bottom = line.box
+    # What could not be read may be another name each time, so only the same marks make a group.
+    long_side, short_side = sorted((right - left, bottom - top), reverse=True)
+    if any(not word.text for word in line.words) or long_side > 1.5 * short_side * (len(line.text) + 1):
+        marks = _view(plane, pixels[region(line.box)])[..., 0]
+        key += hashlib.sha256(np.packbits(marks > (int(marks.min()) + int(marks.max())) / 2).tobytes()).hexdigest()
+        wording = f"{wording} (not all read)".strip()
+    name = hashlib.sha256(f"{layout}\0{exact}\0{key}".encode(errors="replace")).hexdigest()
+    crop = _view(plane, pixels[region(grow(line.box, _CONTEXT_PX, plane.size))])[..., ::-1]
+    if (scale := _WIDEST_CROP_PX / max(crop.shape)) < 1:
+        size = max(round(crop.shape[1] * scale), 1), max(round(crop.shape[0] * scale), 1)
+        crop = np.asarray(cv2.resize(crop, size, interpolation=cv2.INTER_AREA), np.uint8)
+    return Group(f"t{name[:16]}", layout, wording, cv2.imencode(".png", crop)[1].tobytes())
+
+
+def _generalised(text: str) -> str:
+    """Many short numbers in a row may be one long one, as a telephone number is."""
+    generalised = _AMOUNT.sub("#", text)
+    return text if re.search(rf"(?:#[\W_]*?){{{_MOST_AMOUNTS + 1}}}", generalised) else generalised
+
+
+def _view(plane: Plane, crop: Pixels) -> Pixels:
+    return window(np.ascontiguousarray(crop[..., : 3 if crop.shape[2] >= 3 else 1]), plane.value_range)

@@ -1,0 +1,106 @@
+"""What a pool's process does in an audit: index some originals, check some released files, or test its eyesight."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from phigate.audit.check import Checked, Checker
+from phigate.audit.index import Originals
+from phigate.audit.originals import Original, read_originals
+from phigate.audit.pictures import is_slice
+from phigate.audit.tally import audit_digest
+from phigate.corpus.user_images import Unusable, read_file
+from phigate.formats.contents import Unreadable
+from phigate.formats.read import read_contents
+from phigate.model.places import PIXELS
+from phigate.model.record import require
+from phigate.oracle.rules import OracleRules
+from phigate.oracle.text.search import CHANCE_PER_CASE
+from phigate.pool import judging_seconds, time_limit
+
+Files = Sequence[tuple[int, str]]
+
+# Of one accidental match in a whole release, however large.
+_CHANCE_PER_AUDIT = 0.01
+
+
+class Batch(NamedTuple):
+    files: Files
+    # In the whole release.
+    total: int
+
+
+class Trial(NamedTuple):
+    """A test of eyesight, on the first of these files that has a picture large enough."""
+
+    seed: int
+    files: Files
+
+
+@dataclass(frozen=True)
+class AuditJob:
+    originals: Path
+    release: Path
+    # Where the index is, once it has been made.
+    private: Path
+    rules: OracleRules
+    timeout_s: float
+
+    def setup(self) -> str:
+        seen = self.originals.is_dir() and self.release.is_dir() and self.private.parent.is_dir()
+        require(
+            seen, "--scheduler: the workers must see the originals, the release and the run folder at the same paths"
+        )
+        return audit_digest()
+
+    def read_originals(self, files: Files) -> list[Original]:
+        found: list[Original] = []
+        for file, name in files:
+            with self._limit(self.originals / name):
+                found += read_originals(self.originals, file, name)
+        return found
+
+    def do_case(self, item: Batch | Trial) -> list[Checked] | list[bool]:
+        if isinstance(item, Trial):
+            return self._try_eyesight(item)
+        if not self._checkers:
+            chance = min(CHANCE_PER_CASE, _CHANCE_PER_AUDIT / item.total)
+            originals = Originals(self.originals, self.private)
+            self._checkers.append(Checker(self.release, originals, self.rules, chance))
+        checked = []
+        for file, name in item.files:
+            with self._limit(self.release / name):
+                checked.append(self._checkers[0].check(file, name))
+        return checked
+
+    def close(self) -> None:
+        while self._checkers:
+            self._checkers.pop().originals.close()
+
+    @cached_property
+    def _checkers(self) -> list[Checker]:
+        """This process's, once it has one."""
+        return []
+
+    def _limit(self, path: Path) -> AbstractContextManager[None]:
+        size = 0
+        with suppress(OSError):
+            size = path.stat().st_size
+        return time_limit(judging_seconds(self.timeout_s, 1, size))
+
+    def _try_eyesight(self, trial: Trial) -> list[bool]:
+        from phigate.audit.eyesight import try_picture
+
+        for _, name in trial.files:
+            with self._limit(self.release / name), suppress(Unusable, Unreadable):
+                contents = read_contents(read_file(self.release / name))
+                if contents.planes:
+                    plane = Random(trial.seed).choice(contents.planes)
+                    screened = is_slice(contents) and plane.place == PIXELS
+                    if outcomes := try_picture(plane.pixels(), trial.seed, screened=screened):
+                        return outcomes
+        return []

@@ -1,0 +1,152 @@
+"""Matching what was read in a picture with a patient's known values, though it is misread or partly masked."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from phigate.corpus.file_key import Value
+from phigate.model.geometry import Box
+from phigate.oracle.text.dates import dates_in, readings
+from phigate.oracle.text.folding import fold, squeeze, words
+from phigate.oracle.text.needles import name_parts
+from phigate.oracle.text.vocabulary import is_ordinary_word, technical_words
+from phigate.text_finder import TextLine, Word
+
+_LOOK_ALIKES = str.maketrans("oqil|sbz", "00111582")
+_PEOPLE, _DATES = {"name", "clinician"}, {"date", "birth_date"}
+_WORDS_IN_A_DATE = 5
+_LABEL = re.compile(r"[^\W\d]{1,12}[.]?[:#=]|(?i:dob|id|mrn|acc)(?=\d)")
+# Shorter names must be whole words, spelled right.
+_SHORTEST_MISREAD_NAME, _SHORTEST_CUT_NAME = 5, 4
+_SHORTEST_PART_OF_A_NUMBER = 5
+_SHORTEST_PART_OF_A_PHRASE = 12
+_LEAST_SHARE_READ = 0.8
+_LETTERS = re.compile(r"[^\W\d_]+")
+
+
+class Sighting(NamedTuple):
+    """An identifier in a picture."""
+
+    kind: str
+    text: str
+    box: Box
+    # Our own words for how it was recognised.
+    how: str
+
+
+def part_of(word: Word, start: int, end: int) -> Box:
+    """The box of some of a word's characters. Their widths are not known, so a cut edge is drawn in a little."""
+    left, top, right, bottom = word.box
+    length = len(word.text)
+    if not (word.text[:start].strip("([{<'\"") or word.text[end:].strip(".,;:)]}>'\"")):
+        return word.box
+    first, last = (start + 0.7 if start else 0) / length, (end - 0.7 if end < length else length) / length
+    if right - left < bottom - top and length > 2:  # standing text may run either way
+        return word.box
+    low = left + int(first * (right - left))
+    return low, top, max(left + int(last * (right - left)), low + 1), bottom
+
+
+def without_label(kind: str, found: Iterable[Word], how: str) -> Iterator[Sighting]:
+    """A tool may rightly leave the "DOB:" of "DOB:04/12/1931"."""
+    for word in found:
+        start = label.end() if (label := _LABEL.match(word.text)) else 0
+        if word.text[start:].strip():
+            yield Sighting(kind, word.text[start:], part_of(word, start, len(word.text)), how)
+
+
+class KnownText:
+    def __init__(self, values: Iterable[Value]) -> None:
+        self._names: dict[str, str] = {}
+        self._phrases: dict[str, str] = {}
+        self._days: dict[date, str] = {}
+        for kind, text, _, _ in sorted(values, key=lambda value: value.kind in {"birth_date", "name"}):
+            if kind in _DATES:
+                self._days |= dict.fromkeys(readings(text), kind)
+            elif kind in _PEOPLE and (names := name_parts(kind, text)):
+                self._names |= dict.fromkeys(names, kind)
+            elif kind != "age":
+                self._phrases[squeeze(fold(text))] = kind
+
+    def find(self, line: TextLine) -> list[Sighting]:
+        return [*self._find_names(line), *self._find_dates(line.words), *self._find_phrases(line)]
+
+    def _find_names(self, line: TextLine) -> Iterator[Sighting]:
+        on_line = self._names.keys() & words(line.text)
+        for word in line.words:
+            for letters in re.finditer(r"[^\W_]+", word.text):
+                read = fold(letters[0])
+                for name, kind in self._names.items():
+                    # "LONG AXIS" is not Mrs Long, unless her other name stands beside it.
+                    is_plain = len(name) < 3 or name in technical_words()
+                    if (len(on_line) > 1 and name in on_line and name == read) if is_plain else _is_name(read, name):
+                        yield Sighting(kind, letters[0], part_of(word, *letters.span()), "a known name")
+                        break
+
+    def _find_dates(self, line: Sequence[Word]) -> Iterator[Sighting]:
+        if not (self._days and self._days_in(line)):
+            return
+        taken: set[int] = set()
+        for length in range(1, _WORDS_IN_A_DATE + 1):
+            for start in range(len(line) - length + 1):
+                span = range(start, start + length)
+                if taken.isdisjoint(span) and (days := self._days_in(line[start : start + length])):
+                    taken.update(span)
+                    kind = min(self._days[day] for day in days)
+                    yield from without_label(kind, line[start : start + length], "a known date")
+
+    def _days_in(self, line: Sequence[Word]) -> set[date]:
+        return dates_in(fold(" ".join(word.text for word in line))) & self._days.keys()
+
+    def _find_phrases(self, line: TextLine) -> Iterator[Sighting]:
+        places = [(word, at) for word in line.words for at, sign in enumerate(word.text) if sign.isalnum()]
+        read = "".join(fold(word.text[at])[:1] or "?" for word, at in places)
+        for phrase, kind in self._phrases.items():
+            if span := _span_of(phrase, read, line.text):
+                for word in dict.fromkeys(word for word, _ in places[span[0] : span[1]]):
+                    inside = [at for own, at in places[span[0] : span[1]] if own is word]
+                    text = word.text[inside[0] : inside[-1] + 1]
+                    yield Sighting(kind, text, part_of(word, inside[0], inside[-1] + 1), "a known value")
+
+
+def _is_name(read: str, name: str) -> bool:
+    if name in (read, *_LETTERS.findall(read)):
+        return True
+    ours, theirs = read.translate(_LOOK_ALIKES), name.translate(_LOOK_ALIKES)
+    if len(name) < _SHORTEST_MISREAD_NAME or len(read) < _SHORTEST_CUT_NAME:
+        return ours == theirs and len(name) >= _SHORTEST_CUT_NAME and not read.isdigit()
+    # The reader drops the ^ between names, and a mask that is too short leaves one end.
+    alike = theirs in ours or theirs.startswith(ours) or theirs.endswith(ours)
+    alike = alike or (abs(len(ours) - len(theirs)) <= 2 and SequenceMatcher(None, ours, theirs).ratio() >= 0.79)
+    return alike and not read.isdigit() and not _is_a_word(read)
+
+
+def _is_a_word(read: str) -> bool:
+    from phigate.redactor.language.lexicon import Kind, load_lexicon
+
+    return read.isalpha() and is_ordinary_word(read) and load_lexicon().kind(read) <= Kind.NAME_OR_WORD
+
+
+def _span_of(phrase: str, read: str, line: str) -> tuple[int, int] | None:
+    """Where the line has most of the phrase, or so long a part of it that chance would not give it."""
+    if len(phrase) <= _SHORTEST_PART_OF_A_NUMBER:
+        whole = phrase in words(line)
+        return (read.find(phrase), read.find(phrase) + len(phrase)) if whole and phrase in read else None
+    ours, theirs = read.translate(_LOOK_ALIKES), phrase.translate(_LOOK_ALIKES)
+    if not any(theirs[at : at + 3] in ours for at in range(len(theirs) - 2)):
+        return None
+    blocks = [block for block in SequenceMatcher(None, ours, theirs, False).get_matching_blocks() if block.size > 1]
+    if not blocks:
+        return None
+    start, end = blocks[0].a, blocks[-1].a + blocks[-1].size
+    if sum(block.size for block in blocks) >= _LEAST_SHARE_READ * max(len(phrase), end - start):
+        return start, end
+    at, there, size = max(blocks, key=lambda block: block.size)
+    part = phrase[there : there + size]
+    if sum(map(str.isdigit, part.strip("0"))) >= _SHORTEST_PART_OF_A_NUMBER:
+        # Not digits that are strung together from the line's measurements.
+        as_one = any(ours[at : at + size] in word.translate(_LOOK_ALIKES) for word in words(line))
+        return (at, at + size) if as_one else None
+    return (at, at + size) if size >= max(_SHORTEST_PART_OF_A_PHRASE, 0.6 * len(phrase)) else None

@@ -1,0 +1,102 @@
+"""What is read from one original: its key, whose it is, and what it can be paired by."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from phigate.corpus.file_key import Value, distinct, header_values, path_values, values_inside
+from phigate.corpus.user_images import Unusable, read_file
+from phigate.formats.contents import Contents
+from phigate.formats.read import Export, unpack
+from phigate.model.litter import is_litter
+from phigate.oracle.matching.by_content import Signature, describe
+
+# An original's number is its file's, times this, plus its position if it is in an archive.
+MEMBERS = 2**20
+_PATIENT_ID, _ISSUER, _STUDY, _SERIES = 0x00100020, 0x00100021, 0x0020000D, 0x0020000E
+_MODALITY, _BODY_PART, _REGION, _CODE_MEANING = 0x00080060, 0x00180015, 0x00082218, 0x00080104
+_DESCRIPTIONS = (0x00081030, 0x0008103E, 0x00181030)
+# Where a file has prose, as against settings in which any form turns up.
+_PROSE = {
+    *("page_text", "hidden_text", "annotation", "form_field", "attachment", "outline", "earlier_revision"),
+    *("text_file", "vendor_tag", "private_chunk", "jpeg_comment", "preamble", "metadata"),
+}
+_LONGEST_PROSE = 2**20
+_VOLUMES = {"CT", "MR", "PT"}
+_HEAD = re.compile(
+    r"head|brain|skull|face|facial|sinus|orbit|neuro|cran|cerebr|kopf|sch.del|t.te\b|cabeza|jaw|maxill|mandib|dental"
+    r"|neck|pituitar|\biac\b|temporal bone|whole ?body|mp.?rage",
+    re.IGNORECASE,
+)
+
+
+class Original(NamedTuple):
+    """It holds private values."""
+
+    number: int
+    name: str
+    # Why it could not be read, in our own words.
+    problem: str | None
+    # The same for all the files of one patient, as far as their headers say.
+    patient: str = ""
+    values: tuple[Value, ...] = ()
+    # The series, if it is a scan from which a face may be rebuilt.
+    head_scan: str | None = None
+    signature: Signature | None = None
+
+
+def read_originals(root: Path, file: int, name: str) -> Iterator[Original]:
+    """The file, or each member if it is an archive. A file manager's litter gives nothing."""
+    try:
+        payload = read_file(root / name)
+    except Unusable as error:
+        yield Original(file * MEMBERS, name, str(error))
+        return
+    for position, part in enumerate(unpack(name, payload)):
+        problem, number = _problem(part.contents), file * MEMBERS + position
+        if is_litter(part.name, part.payload) or (part.contents.format == "archive" and not problem):
+            continue
+        try:
+            values = tuple(key_of(part))
+        except Unusable as error:
+            values, problem = tuple(path_values(part.name)), str(error)
+        patient = _patient(part.contents, values) or f"file {number}"
+        signature = describe(part.contents, part.name)
+        yield Original(number, part.name, problem, patient, values, _head_scan(part.contents), signature)
+
+
+def key_of(file: Export) -> list[Value]:
+    """The identifiers in a file's header, prose and path. Raises `Unusable` if the header can't be read."""
+    values = header_values(file.payload, file.contents)
+    for text in file.contents.texts:
+        # A DICOM attribute is the header's business, unless it holds a document.
+        if text.place in _PROSE and (text.tag is None or text.place == "attachment"):
+            values += values_inside(text.value[:_LONGEST_PROSE], text.place, text.tag)
+    return distinct(values + path_values(file.name))
+
+
+def _problem(contents: Contents) -> str | None:
+    if contents.format == "unknown":
+        return "is in no known format"
+    unread = (problem for problem in contents.problems if problem.code in {"unreadable_export", "over_limit"})
+    return next((f"cannot be read ({problem.detail})" for problem in unread), None)
+
+
+def _patient(contents: Contents, values: tuple[Value, ...]) -> str:
+    if contents.format not in {"text", "dicomdir"}:  # which may list many patients
+        issuer = contents.header.text(_ISSUER) if contents.header else ""
+        for kind in ("mrn", "name"):
+            for value in values:
+                if value.kind == kind and value.place not in {"sequence", "report_item", "private_attribute"}:
+                    return f"{value.text} {issuer}".casefold()
+    return contents.header.text(_STUDY) if contents.header else ""
+
+
+def _head_scan(contents: Contents) -> str | None:
+    header = contents.header
+    if header is None or header.text(_MODALITY) not in _VOLUMES:
+        return None
+    regions = [item.text(_CODE_MEANING) for item in header.items(_REGION)]
+    words = " ".join([header.text(_BODY_PART), *regions, *map(header.text, _DESCRIPTIONS)])
+    return header.text(_SERIES) if _HEAD.search(words) else None
