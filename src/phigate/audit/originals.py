@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from phigate.corpus.file_key import Value, distinct, header_values, path_values, values_inside
+from phigate.corpus.file_key import Value, distinct, header_values, path_values, values_hidden, values_inside
 from phigate.corpus.user_images import Unusable, read_file
 from phigate.formats.contents import Contents
 from phigate.formats.read import Export, unpack
@@ -19,10 +19,14 @@ _MODALITY, _BODY_PART, _REGION, _CODE_MEANING = 0x00080060, 0x00180015, 0x000822
 _DESCRIPTIONS = (0x00081030, 0x0008103E, 0x00181030)
 # Where a file has prose, as against settings in which any form turns up.
 _PROSE = {
-    *("page_text", "hidden_text", "annotation", "form_field", "attachment", "outline", "earlier_revision"),
-    *("text_file", "vendor_tag", "private_chunk", "jpeg_comment", "preamble", "metadata"),
+    *("page_text", "hidden_text", "beyond_crop", "under_box", "annotation", "form_field", "attachment", "outline"),
+    *("earlier_revision", "text_file", "metadata"),
 }
+# Where a file has nothing, or only a writer's name, unless something was put there.
+_HIDING_PLACES = {"vendor_tag", "private_chunk", "jpeg_comment", "preamble", "trailing_bytes", "unlinked_bytes"}
 _LONGEST_PROSE = 2**20
+# More than this is a picture or a table, in which any form turns up by chance.
+_LONGEST_HIDDEN_BYTES = 4096
 _VOLUMES = {"CT", "MR", "PT"}
 _HEAD = re.compile(
     r"head|brain|skull|face|facial|sinus|orbit|neuro|cran|cerebr|kopf|sch.del|t.te\b|cabeza|jaw|maxill|mandib|dental"
@@ -73,6 +77,11 @@ def key_of(file: Export) -> list[Value]:
         # A DICOM attribute is the header's business, unless it holds a document.
         if text.place in _PROSE and (text.tag is None or text.place == "attachment"):
             values += values_inside(text.value[:_LONGEST_PROSE], text.place, text.tag)
+        elif text.place in _HIDING_PLACES:
+            values += values_hidden(text.value[:_LONGEST_PROSE].encode(errors="replace"), text.place)
+    for blob in file.contents.blobs:
+        if blob.place in _HIDING_PLACES and len(blob.data) <= _LONGEST_HIDDEN_BYTES:
+            values += values_hidden(blob.data[:], blob.place)
     return distinct(values + path_values(file.name))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from phigate.corpus.file_key.forms import values_inside
+from phigate.corpus.file_key.forms import values_hidden, values_inside
 from phigate.corpus.file_key.markers import markers_of
 from phigate.corpus.file_key.paths import path_values
 from phigate.corpus.file_key.values import Value, distinct
@@ -10,7 +10,7 @@ from phigate.corpus.user_images import Unusable
 from phigate.formats.contents import Contents
 from phigate.model.payloads import Payload
 
-__all__ = ["Value", "distinct", "header_values", "markers_of", "path_values", "values_inside"]
+__all__ = ["Value", "distinct", "header_values", "markers_of", "path_values", "values_hidden", "values_inside"]
 
 
 def header_values(payload: Payload, contents: Contents) -> list[Value]:

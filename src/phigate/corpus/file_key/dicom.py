@@ -11,7 +11,8 @@ from functools import lru_cache
 
 from pydicom.datadict import keyword_for_tag
 
-from phigate.corpus.file_key.forms import values_inside
+from phigate.corpus.file_key.forms import values_hidden, values_inside
+from phigate.corpus.file_key.names import is_lone_name
 from phigate.corpus.file_key.values import Value
 from phigate.formats.dicom.header import Attribute, Header
 from phigate.model.ps3_15 import Rule, content_item_rules, rule_for
@@ -46,12 +47,13 @@ _LIKE_SETTINGS = {"other", "uid", "ip_address", "url", "date"}
 _STANDARD_UID_ROOT = "1.2.840.10008."
 _EQUIPMENT = re.compile("Manufacturer(ModelName)?|SoftwareVersions|TransducerData|ProcessingFunction")
 _CONCEPT_NAME, _CODE, _SCHEME, _TEXT_VALUE = 0x0040A043, 0x00080100, 0x00080102, 0x0040A160
+_CODE_MEANING, _INSTITUTION_CODE = 0x00080104, 0x00080082
+_CODE_ITSELF = {_CODE, _SCHEME, 0x00080103, 0x00080119, 0x00080120}
 _OLDEST_IN_SAFE_HARBOR = 90  # which stands for "90 or older"
 _WORD = re.compile(r"[^\W_]+")
 _CODE_LIKE = re.compile(r"(?=(?:\D*\d){3})(?=.*[A-Za-z])\S{6,}")
-_PRINTABLE = re.compile(rb"[ -~\xa0-\xff\r\n\t]{4,}")
-_LONGEST_PRIVATE_BYTES = 1024
-_LONGEST_REMEMBERED_BYTES = 256
+# A maker's longer blocks are tables of settings. Whoever keeps one fails the assessment for that.
+_LONGEST_BINARY_BYTES = 1024
 
 # How an attribute is read, if it is not as one of the kinds.
 _INSIDE, _CODE_OR_INSIDE, _NOTE, _PRIVATE, _REPORT, _TECHNICAL, _KEPT = (f"<{number}>" for number in range(7))
@@ -66,6 +68,8 @@ def dicom_values(header: Header) -> Iterator[Value]:
     technical, kept = [], []
     for attribute in header.every():
         reading = _reading(attribute.tag, attribute.vr)
+        if reading is _KEPT and attribute.within.tags and attribute.vr in _TEXT_VRS:
+            reading = _nested_reading(attribute.within.tags, attribute.tag)
         if reading is _TECHNICAL:
             technical.append(attribute.raw)
         elif reading is _KEPT:
@@ -106,12 +110,20 @@ def _reading(tag: int, vr: str) -> str | None:
 
 def _text_reading(rule: Rule | None, keyword: str, vr: str) -> str | None:
     if rule is None:
-        return _INSIDE if vr in {"LT", "UT"} else _KEPT if vr in _TEXT_VRS | _NOTHING_INSIDE else None
-    if kind := _kind_named(keyword):
-        return kind if vr in _TEXT_VRS or vr == "DS" else None
+        return _INSIDE if vr in {"AE", "LT", "UT"} else _KEPT if vr in _TEXT_VRS | _NOTHING_INSIDE else None
+    if (kind := _kind_named(keyword)) and (vr in _TEXT_VRS or vr == "DS"):
+        return kind
     if vr not in _TEXT_VRS:
-        return None
+        return _PRIVATE if vr in {"OB", "UN"} and keyword != "EncapsulatedDocument" else None
     return _NOTE if keyword in _PERSONAL_NOTES else _INSIDE if "clean_descriptors" in rule.options else _CODE_OR_INSIDE
+
+
+@lru_cache(maxsize=1024)
+def _nested_reading(sequences: tuple[int, ...], tag: int) -> str:
+    """The table has no row for a code's meaning, but may have one for the sequence that it is in."""
+    if tag in _CODE_ITSELF or not any(map(rule_for, sequences)):
+        return _KEPT
+    return "institution" if sequences[-1] == _INSTITUTION_CODE and tag == _CODE_MEANING else _INSIDE
 
 
 def _kind_named(name: str) -> str | None:
@@ -121,9 +133,9 @@ def _kind_named(name: str) -> str | None:
 def _recall(attribute: Attribute, reading: str) -> _Found:
     """The files of a series repeat nearly all their values."""
     start, end = attribute.element.span
-    if reading is _REPORT or end - start > _LONGEST_REMEMBERED_BYTES:
+    if reading is _REPORT or (end - start > _LONGEST_BINARY_BYTES and attribute.vr not in {"OB", "UN"}):
         return _read(attribute, reading)
-    within = attribute.within
+    within, end = attribute.within, min(end, start + _LONGEST_BINARY_BYTES)
     key = attribute.tag, attribute.vr, within.data[start:end], within.tags, within.character_set
     if key not in _remembered:
         if len(_remembered) > 8192:
@@ -138,8 +150,8 @@ def _read(attribute: Attribute, reading: str) -> _Found:
     if reading is _REPORT:
         reading = _report_reading(attribute)
     elif reading is _PRIVATE and vr in {"UN", "OB"}:
-        raw = attribute.raw.rstrip(b"\0 ") if len(attribute.raw) <= _LONGEST_PRIVATE_BYTES else b""
-        return (), tuple(values_inside(attribute.within.decode(raw), place, path) if _PRINTABLE.fullmatch(raw) else ())
+        start, end = attribute.element.span
+        return (), tuple(values_hidden(attribute.within.data[start : min(end, start + _LONGEST_BINARY_BYTES)], place, path))
     texts = [text for text in attribute.values if not text.startswith(_STANDARD_UID_ROOT)]
     if not reading.startswith("<"):
         whole = tuple(Value(reading, part, place, path) for text in texts for part in _parts(reading, vr, text))
@@ -150,6 +162,8 @@ def _read(attribute: Attribute, reading: str) -> _Found:
     guessed = [value for text in texts for value in values_inside(text, place, path)]
     if vr == "PN":
         guessed += [Value("name", part, place, path) for text in texts for part in _parts("name", vr, text)]
+    elif reading is _PRIVATE:
+        guessed += [Value("name", text, place, path) for text in texts if is_lone_name(text)]
     elif not guessed and reading in {_CODE_OR_INSIDE, _NOTE}:
         is_own = _CODE_LIKE.fullmatch if reading is _CODE_OR_INSIDE else lambda text: len(text.split()) > 2
         guessed = [Value("other", text, place, path) for text in texts if is_own(text)]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from phigate.corpus.file_key.names import full_names_in, is_working_word
+from phigate.corpus.file_key.names import full_names_in, is_lone_name, is_working_word
 from phigate.corpus.file_key.values import Value
 
 _START, _END = r"(?<![^\W_])(?<!\d[.,/-])", r"(?![^\W_]|[.,/-]\d)"
@@ -25,6 +25,8 @@ _AGE = r"(?:0?9[1-9]|1[01]\d)"
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
 _STREET = r"Street|St|Road|Rd|Avenue|Ave|Lane|Drive|Boulevard|Blvd|Court|Way|Terrace|Close"
 _NAMESPACE = r"(?:w3\.org|purl\.org|nema\.org|ns\.adobe|schema)"
+_INSTITUTION = r"Hospital|Clinic|Infirmary|Health|Medical Cent(?:er|re)"
+_SETTING = r"KVP?|MAS?|M[MLS]|T[REI]|FOV|[BDTX]"
 _RELATIVE = r"wife|husband|spouse|partner|mother|father|daughter|son|sister|brother|guardian|carer"
 
 
@@ -54,13 +56,15 @@ _FORMS = [
         ("vehicle_id", _labelled("vin|vehicle")),
         ("device_id", _labelled("s/n|serial")),
         ("age", rf"{_AGE} ?-?(?i:y/?o|y|yrs?|years?|ans|años)|(?i:aged?)[: ]{{1,2}}{_AGE}"),
-        ("address", rf"\d{{1,5}} (?:{_NAME_WORD} ){{1,3}}(?:{_STREET})"),
+        ("address", rf"\d{{1,5}} (?:[NSEW]\.? )?(?:{_NAME_WORD} ){{1,3}}(?:{_STREET})"),
+        ("institution", rf"(?:{_NAME_WORD} ){{1,3}}(?:{_INSTITUTION})"),
         ("clinician", rf"(?:Dr[ae]?|DR|dr|Prof|Doctor|Docteur)(?:[ _]|\. ?)({_NAME})"),
         ("name", rf"(?:Mrs?|Ms|Miss|Mme|Mlle|Sra?)\.? ({_NAME})"),
         ("name", rf"(?i:(?:patient|name|nom|nombre|paciente) ?[:=] ?|(?:{_RELATIVE})[:,]? )({_NAME})"),
         ("name", r"[^\W\d_]{2,}\^[^\W\d_]{2,}(?:\^[^\W\d_]*)*"),
         # Procedure codes and b-values have up to five digits.
         ("other", r"(?:[A-Za-z]{1,6}-?)?0*[1-9]\d{5,}(?<!0000)[A-Za-z]?"),
+        ("other", rf"(?!(?:\d|{_SETTING})+\b)(?=(?:[A-Z]*\d){{6}})[A-Z\d]{{8,24}}(?<!0000)"),
     )
 ]
 _FEWEST_DIGITS = 4
@@ -68,11 +72,19 @@ _FEWEST_DIGITS = 4
 _MOST_BARE_NUMBERS = 6
 _NAME_PARTS = re.compile(r"[ ^,]+")
 _LONGEST_REMEMBERED = 256
+_PRINTABLE_RUN = re.compile(rb"(?:[ -~]|[\xc2-\xdf][\x80-\xbf]){7,}")
 
 
 def values_inside(text: str, place: str, tag: str | None = None) -> list[Value]:
     find = _remembered if len(text) <= _LONGEST_REMEMBERED else _find
     return [Value(kind, found, place, tag) for kind, found in find(text)]
+
+
+def values_hidden(data: bytes, place: str, tag: str | None = None) -> list[Value]:
+    """In a field that is not meant for clinical words, so that two names' worth of other words are a name."""
+    texts = [run.decode(errors="replace").strip() for run in _PRINTABLE_RUN.findall(data)]
+    names = [Value("name", text, place, tag) for text in texts if is_lone_name(text)]
+    return names + [value for text in texts for value in values_inside(text, place, tag)]
 
 
 def _find(text: str) -> tuple[tuple[str, str], ...]:
@@ -83,6 +95,8 @@ def _find(text: str) -> tuple[tuple[str, str], ...]:
             value = match[match.lastindex or 0]
             if kind in {"name", "clinician"}:
                 value = _name_alone(value, guessed=not match.lastindex)
+            elif kind == "institution":
+                value = "" if all(map(is_working_word, value.split()[:-1])) else value
             elif match.lastindex and sum(map(str.isdigit, value)) < _FEWEST_DIGITS:
                 value = ""
             if value:

@@ -7,9 +7,12 @@ from functools import cache
 from importlib import import_module
 from itertools import pairwise
 
-_LOCALES = "en_US en_GB en_IE en_IN en_NG en_PK fr_FR es_ES es_MX de_DE it_IT nl_NL pl_PL pt_BR sv_SE tr_TR ru_RU"
+_LOCALES = (
+    "en_US en_GB en_IE en_IN en_NG en_PK fr_FR es_ES es_MX de_DE it_IT nl_NL pl_PL pt_BR sv_SE tr_TR ro_RO sk_SK sl_SI"
+)
 # Words of imaging and of filing that DICOM's attribute names lack. Many are also somebody's name.
 _WORKING_WORDS = """
+general outpatient medical mental
 abd abdo abdomen abdominal adult all ankle anon anterior aorta april arm arterial august awake axial baby back batch
 bilateral biopsy black bladder blue bone brain breast brown cardiac carotid case cases cervical chest child colon
 colour copy cor coronal coronary cranial decubitus del der des dicom diffusion distal doppler early echo elbow erect
@@ -22,6 +25,7 @@ small soft spine standing sternum stress stroke studies superior supine temp tes
 trauma tumor tumour ultrasound upper val van venous von white whole wrist xray young
 """
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
+_FAMILY_ENDING = re.compile(r".{3}(?:[oe]va?|sk[iya]|enko|sson|wicz|[ev]ich|poulos|escu)$")
 _BETWEEN_NAMES = re.compile(r"[ _^.-]|, ?| [A-Z]\.? ")
 
 
@@ -34,6 +38,13 @@ def is_listed_name(word: str) -> bool:
     return any(_plain(word) in names for names in _names())
 
 
+def is_lone_name(text: str) -> bool:
+    """Two or three capitalised words and nothing else, one of them a listed name."""
+    words = re.split(r"[ ^]|, ", text)
+    is_shaped = 2 <= len(words) <= 3 and all(word.istitle() and _WORD.fullmatch(word) for word in words)
+    return is_shaped and not any(map(is_working_word, words)) and any(map(is_listed_name, words))
+
+
 def full_names_in(text: str) -> Iterator[str]:
     """A listed given name beside a listed family name, in either order, each with a capital."""
     for first, second in pairwise(_WORD.finditer(text)):
@@ -41,7 +52,8 @@ def full_names_in(text: str) -> Iterator[str]:
         adjacent = _BETWEEN_NAMES.fullmatch(text, first.end(), second.start())
         if adjacent and all(word[0].isupper() and not is_working_word(word) for word in pair):
             (one, other), (given, family) = map(_plain, pair), _names()
-            if (one in given and other in family) or (one in family and other in given):
+            orders = ((one, other), (other, one))
+            if any(a in given and (b in family or _FAMILY_ENDING.search(b)) for a, b in orders):
                 yield text[first.start() : second.end()]
 
 
