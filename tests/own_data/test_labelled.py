@@ -136,7 +136,7 @@ def test_placeholders_and_common_values_stay_out(corpus_of):
 
 def test_a_name_that_holds_the_modality_does_not_flag_the_modality(corpus_of):
     case = corpus_of({"a.dcm": dicom_bytes(SCAN[None], PatientName="Voss^CT", Modality="CT")}).case(0)
-    uids = dict.fromkeys(("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID"), "2.25.1")
+    uids = {"StudyInstanceUID": "2.25.1", "SeriesInstanceUID": "2.25.2", "SOPInstanceUID": "2.25.3"}
     masked = mask(SCAN.copy(), case.answers[0], "pixels")[None]
     assert_clean(judge(case, {"a.dcm": dicom_bytes(masked, Modality="CT", **uids)}))
     untouched_name = dicom_bytes(masked, PatientName="Voss^CT", Modality="CT", **uids)

@@ -1,4 +1,4 @@
-"""What can be judged only once the files are in: the studies as wholes, the user's decisions, and each file's verdict."""
+"""What can be judged only once the files are in: whole studies, the user's decisions, and each file's verdict."""
 
 import io
 import pickle

@@ -145,7 +145,7 @@ def _privacy_readings(report: AuditReport) -> dict[str, tuple[bool, str]]:
     return {
         "complete": (
             0 < checked == release.files and not report.interrupted,
-            f"{checked:,} of {release.files:,} released files were checked{stopped}; there must be some, and all must be",
+            f"{checked:,} of {release.files:,} files were checked{stopped}; there must be some, and all must be",
         ),
         "critical_burned_in": (
             not burned_in,

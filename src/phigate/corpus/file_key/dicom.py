@@ -103,7 +103,7 @@ def _reading(tag: int, vr: str) -> str | None:
         return _KEPT if not rule else _CODE_OR_INSIDE if _NOT_AN_INSTANCE.search(keyword) else "uid"
     if vr == "AS":
         return "age"
-    if vr == "CS" or _EQUIPMENT.fullmatch(keyword):
+    if (vr == "CS" and not (rule and _kind_named(keyword))) or _EQUIPMENT.fullmatch(keyword):
         return _TECHNICAL
     return _REPORT if tag == _TEXT_VALUE else _text_reading(rule, keyword, vr)
 
@@ -111,7 +111,7 @@ def _reading(tag: int, vr: str) -> str | None:
 def _text_reading(rule: Rule | None, keyword: str, vr: str) -> str | None:
     if rule is None:
         return _INSIDE if vr in {"AE", "LT", "UT"} else _KEPT if vr in _TEXT_VRS | _NOTHING_INSIDE else None
-    if (kind := _kind_named(keyword)) and (vr in _TEXT_VRS or vr == "DS"):
+    if (kind := _kind_named(keyword)) and vr in {*_TEXT_VRS, "CS", "DS"}:
         return kind
     if vr not in _TEXT_VRS:
         return _PRIVATE if vr in {"OB", "UN"} and keyword != "EncapsulatedDocument" else None

@@ -72,6 +72,7 @@ _FEWEST_DIGITS = 4
 _MOST_BARE_NUMBERS = 6
 _NAME_PARTS = re.compile(r"[ ^,]+")
 _LONGEST_REMEMBERED = 256
+_WIDE_RUN = re.compile(rb"(?:[ -~]\0){7,}")
 _PRINTABLE_RUN = re.compile(rb"(?:[ -~]|[\xc2-\xdf][\x80-\xbf]){7,}")
 
 
@@ -82,7 +83,8 @@ def values_inside(text: str, place: str, tag: str | None = None) -> list[Value]:
 
 def values_hidden(data: bytes, place: str, tag: str | None = None) -> list[Value]:
     """In a field that is not meant for clinical words, so that two names' worth of other words are a name."""
-    texts = [run.decode(errors="replace").strip() for run in _PRINTABLE_RUN.findall(data)]
+    narrow = _WIDE_RUN.sub(lambda run: b"\0" + run[0][::2] + b"\0", data)
+    texts = [run.decode(errors="replace").strip() for run in _PRINTABLE_RUN.findall(narrow)]
     names = [Value("name", text, place, tag) for text in texts if is_lone_name(text)]
     return names + [value for text in texts for value in values_inside(text, place, tag)]
 

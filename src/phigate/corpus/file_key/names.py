@@ -12,17 +12,17 @@ _LOCALES = (
 )
 # Words of imaging and of filing that DICOM's attribute names lack. Many are also somebody's name.
 _WORKING_WORDS = """
-general outpatient medical mental
 abd abdo abdomen abdominal adult all ankle anon anterior aorta april arm arterial august awake axial baby back batch
-bilateral biopsy black bladder blue bone brain breast brown cardiac carotid case cases cervical chest child colon
-colour copy cor coronal coronary cranial decubitus del der des dicom diffusion distal doppler early echo elbow erect
-exam export eye face fast fasting female femur fetal final fine finger flair foot free gray green grey hand hard head
-heart hip images import incoming inferior input iris june kidney knee large late lateral leg liver localizer long
-lower lumbar lung male mammo mammogram march max may min misc mri neck neuro new old orbit orig originals other pain
-patients pelvic pelvis pet photo pic portal post posterior pre prone prostate raw red release renal report rest
-routine sag sagittal samples scanned scans scout screenshot sedated sharp short shoulder sinus sitting skull slides
-small soft spine standing sternum stress stroke studies superior supine temp test thoracic thorax thyroid tmp train
-trauma tumor tumour ultrasound upper val van venous von white whole wrist xray young
+bilateral biopsy black bladder blue bone brain breast brown canon cardiac carotid case cases cervical chest child
+colon colour copy cor coronal coronary cranial decubitus del der des dicom diffusion distal doppler early echo elbow
+erect exam export eye face fast fasting female femur fetal final fine finger flair foot free fuji general gray green
+grey hand hard head heart hip hitachi images import incoming inferior input iris june kidney knee kodak large late
+lateral leg leica liver localizer long lower lumbar lung male mammo mammogram march max may medical mental min misc
+mri neck neuro new old olympus orbit orig originals other outpatient packard pain patients pelvic pelvis pet philips
+photo pic portal post posterior pre prone prostate raw red release renal report rest roche routine sag sagittal
+samples scanned scans scout screenshot sedated sharp short shoulder siemens sinus sitting skull slides small soft
+spine standing sternum stress stroke studies superior supine temp test thoracic thorax thyroid tmp toshiba train
+trauma tumor tumour ultrasound upper val van venous von white whole wrist xray young zeiss
 """
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
 _FAMILY_ENDING = re.compile(r".{3}(?:[oe]va?|sk[iya]|enko|sson|wicz|[ev]ich|poulos|escu)$")
