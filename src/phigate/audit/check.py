@@ -11,17 +11,17 @@ from phigate.audit.groups import Group
 from phigate.audit.index import Marker, Originals
 from phigate.audit.known_text import KnownText
 from phigate.audit.listing import is_empty_folder
-from phigate.audit.originals import key_of
 from phigate.audit.other_patients import OtherPatients
 from phigate.audit.own_values import OwnValues
-from phigate.audit.pictures import PictureReader, drawn_key, drawn_values, judge_ink, read_release, same_pictures
-from phigate.corpus.file_key import Value, distinct, path_values
+from phigate.audit.pictures import PictureReader, drawn_key, drawn_values, judge_ink, read_release
+from phigate.corpus.file_key import Value, distinct
 from phigate.corpus.user_images import Unusable, read_file
 from phigate.formats.contents import Contents, Text
 from phigate.formats.read import Export, unpack
 from phigate.model.digests import digest_bytes
 from phigate.model.findings import Finding
 from phigate.model.litter import is_litter
+from phigate.model.places import PIXELS
 from phigate.oracle.assess import problem_findings, settled
 from phigate.oracle.damage.studies.summary import PairSummary, summarize
 from phigate.oracle.headers.check import check_pair
@@ -31,10 +31,13 @@ from phigate.oracle.headers.pair import HeaderPair
 from phigate.oracle.matching.by_content import Matched
 from phigate.oracle.rules import OracleRules
 from phigate.oracle.stages import stage
+from phigate.oracle.text.dates import date_spellings
 from phigate.oracle.text.folding import fold, squeeze
 
 _MOST_TWINS = 8
 _DESCRIBED_BY_A_SIDECAR = (".nii.gz", ".nii", ".npy", ".png", ".jpg", ".tif", ".dcm")
+# The patient's name, ID and birth date, and the study's date and accession number.
+_REPLACED = (0x00100010, 0x00100020, 0x00100030, 0x00080020, 0x00080050)
 _KEYS_IN_MEMORY = 32
 _UNREAD = {"unreadable_export", "over_limit"}
 
@@ -88,13 +91,15 @@ class Checker:
     def _check_part(self, part: Export, names: Sequence[Text], result: Checked) -> None:
         contents, findings = part.contents, result.findings
         start = len(findings)
-        matched, is_sidecar = Matched(), False
-        sources: list[Export] = []
+        matched = Matched()
+        sources: list[Contents] = []
+        unchanged: list[Contents] = []
         with stage(findings):
             matched = self.originals.matcher.match(contents, part.name)
-            if is_sidecar := not matched.originals and contents.format == "text":
+            if not matched.originals and contents.format == "text":
                 matched = self._described_by(part.name)
-            sources = [self.originals.read(number) for number in matched.originals]
+            unchanged = self._if_unchanged(contents, matched)
+            sources = unchanged or list(map(self.originals.contents, matched.originals))
         result.originals += matched.originals
         result.patient = result.patient or next(map(self.originals.patient, matched.originals), None)
         values = self._key(matched)
@@ -104,8 +109,9 @@ class Checker:
             if not sources and contents.format != "archive":
                 findings.append(Finding(code="no_original", channel="case"))
         with stage(findings):
-            compared = [] if is_sidecar else [source.contents for source in sources]
-            own = self._check_pictures(contents, compared, matched.identical, own, result)
+            if contents.planes or contents.pyramid:
+                self._read_pictures(contents, sources, own, result)
+                own = own if unchanged or not sources else self._test_ink(contents, sources, own, result)
         with stage(findings):
             findings += own.search(part, [*contents.texts, *names])
             findings += _files_own(values, part)
@@ -113,7 +119,7 @@ class Checker:
             findings += self._other_patients(names, contents, own, result)
         with stage(findings):
             if len(sources) == 1 and not matched.twins:
-                findings += list(self._check_header(sources[0].contents, contents, own, findings[start:], result))
+                findings += list(self._check_header(sources[0], contents, own, findings[start:], result))
         excused = (excuse(item, own.case, [contents], self._rules) for item in findings[start:])
         findings[start:] = settled(excused, [contents], self._rules)
 
@@ -126,28 +132,23 @@ class Checker:
                 return self.originals.matcher.match(part.contents, part.name)
         return Matched()
 
+    def _if_unchanged(self, export: Contents, matched: Matched) -> list[Contents]:
+        """The original's header, if the file has all of its pictures as they were and no other."""
+        if matched.identical and len(matched.originals) == 1 and all(plane.place == PIXELS for plane in export.planes):
+            return list(filter(None, [self.originals.header_alone(matched.originals[0], len(export.planes))]))
+        return []
+
     def _key(self, matched: Matched) -> list[Value]:
-        values: list[Value] = []
         numbers = (*matched.originals, *matched.twins[:_MOST_TWINS])
-        for number in numbers:
-            with suppress(Unusable):
-                original = self.originals.read(number)
-                values += path_values(original.name)
-                values += key_of(original)
+        values = [value for number in numbers for value in self.originals.key(number)]
         for patient in dict.fromkeys(map(self.originals.patient, numbers)):
             values += self.originals.values_of(patient)
         # A value that is in the path and in the header too is the header's.
         return distinct(sorted(values, key=lambda value: value.place == "file_name"))
 
-    def _check_pictures(
-        self, export: Contents, sources: Sequence[Contents], identical: bool, own: OwnValues, result: Checked
-    ) -> OwnValues:
-        """Gives the key, with what the originals' pictures add to it."""
-        if not (export.planes or export.pyramid):
-            return own
-        known = self._known(own)
+    def _read_pictures(self, export: Contents, sources: Sequence[Contents], own: OwnValues, result: Checked) -> None:
         stand_ins = _StandIns(export, sources)
-        reading = read_release(export, sources, self._reader, known, self._others, stand_ins)
+        reading = read_release(export, sources, self._reader, self._known(own), self._others, stand_ins)
         result.findings += reading.findings
         result.pictures += reading.pictures
         result.pictures_read += reading.pictures_read
@@ -156,9 +157,10 @@ class Checker:
                 result.findings.append(leak)
             else:
                 result.groups.append((group, leak))
-        if not sources or (identical and same_pictures(export, sources)):
-            return own
-        keys = [drawn_key(source, self._reader, known) for source in sources]
+
+    def _test_ink(self, export: Contents, sources: Sequence[Contents], own: OwnValues, result: Checked) -> OwnValues:
+        """Gives the key, with what the originals' pictures add to it."""
+        keys = [drawn_key(source, self._reader, self._known(own)) for source in sources]
         result.drawn += sum(len(key.identifiers) for key in keys)
         # The ink's indexes are not those of the header's key.
         result.findings += [replace(item, identifier=None) for item in judge_ink(export, sources, keys, self._rules)]
@@ -200,9 +202,13 @@ class _StandIns:
         self._export, self._sources = export, sources
 
     def __contains__(self, squeezed: object) -> bool:
-        old = {text.value for source in self._sources for text in source.texts}
-        new = (text.value for text in self._export.texts if self._sources and text.value not in old)
-        return any(squeezed == squeeze(fold(value)) for value in new)
+        before, after = self._sources[0].header if self._sources else None, self._export.header
+        new = (after.text(tag) for tag in _REPLACED if before and after and after.text(tag) != before.text(tag))
+        return any(squeezed in _spellings(value) for value in new)
+
+
+def _spellings(value: str) -> set[str]:
+    return {squeeze(fold(value)), *date_spellings(value, set())}
 
 
 def _is_the_files_own(value: Value) -> bool:

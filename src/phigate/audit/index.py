@@ -1,5 +1,6 @@
 """The originals' keys on disk: each patient's own values, and the markers that every released file is searched for."""
 
+import json
 import os
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator
@@ -13,6 +14,7 @@ from phigate.audit.originals import MEMBERS, Original
 from phigate.corpus.file_key import Value, markers_of
 from phigate.corpus.user_images import Unusable, read_file
 from phigate.formats.contents import Contents
+from phigate.formats.dicom.reader import read_header
 from phigate.formats.read import Export, unpack
 from phigate.oracle.matching.by_content import Matcher, write_index
 from phigate.oracle.matching.by_content_index import IndexWriter, open_finished
@@ -22,7 +24,9 @@ KEYS, _PICTURES = "keys.sqlite", "pictures.sqlite"
 _TABLES = """
 PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
 CREATE TABLE files (id INTEGER PRIMARY KEY, name BLOB);
-CREATE TABLE originals (id INTEGER PRIMARY KEY, name BLOB, problem TEXT, patient BLOB, identifiers, head_scan, picture);
+CREATE TABLE originals (
+    id INTEGER PRIMARY KEY, name BLOB, problem TEXT, patient BLOB, identifiers, head_scan, picture, plain_frames);
+CREATE TABLE keys (id INTEGER PRIMARY KEY, json TEXT);
 CREATE TABLE patient_values (patient, kind, text, place, tag, PRIMARY KEY (patient, kind, text)) WITHOUT ROWID;
 CREATE TABLE markers (marker TEXT, original INTEGER, kind TEXT);
 """
@@ -64,7 +68,9 @@ class OriginalsWriter:
         run, patient, signature = self._database.execute, os.fsencode(original.patient), original.signature
         picture = signature.pictures[0].digest if signature and signature.pictures else None
         row = original.number, os.fsencode(original.name), original.problem, patient, len(original.values)
-        run("INSERT INTO originals VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, original.head_scan, picture))
+        more = original.head_scan, picture, original.plain_frames
+        run("INSERT INTO originals VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*row, *more))
+        run("INSERT INTO keys VALUES (?, ?)", (original.number, json.dumps(original.values)))
         if signature:
             self._pictures.add(original.number, signature)
         # The slices of a series share nearly all their values.
@@ -114,22 +120,29 @@ class Originals:
         self._database = open_finished(folder / KEYS)
         self._unpacked = lru_cache(_FILES_IN_MEMORY)(self._unpack)
         self.values_of = lru_cache(64)(self._values_of)
-        self.matcher = Matcher(folder / _PICTURES, lambda number: self.read(number).contents)
+        self.matcher = Matcher(folder / _PICTURES, self.contents)
 
     def close(self) -> None:
         self.matcher.close()
         self._database.close()
 
-    def read(self, number: int) -> Export:
+    def contents(self, number: int) -> Contents:
         """Raises `Unusable` if the file has gone since it was indexed."""
         file, position = divmod(number, MEMBERS)
         parts = self._unpacked(file)
         if position >= len(parts):
             raise Unusable("has changed")
-        return parts[position]
+        return parts[position].contents
 
-    def contents(self, number: int) -> Contents:
-        return self.read(number).contents
+    def header_alone(self, number: int, frames: int) -> Contents | None:
+        """Contents with no more than the header, which is far quicker, of a DICOM with just so many frames."""
+        query = "SELECT name FROM originals WHERE id = ? AND plain_frames = ?"
+        row = self._database.execute(query, (number, frames)).fetchone()
+        return row and Contents("dicom", header=read_header(read_file(self._root / os.fsdecode(row[0]))))
+
+    def key(self, number: int) -> list[Value]:
+        (packed,) = self._database.execute("SELECT json FROM keys WHERE id = ?", (number,)).fetchone()
+        return list(map(Value._make, json.loads(packed)))
 
     def patient(self, number: int) -> bytes:
         return bytes(self._database.execute("SELECT patient FROM originals WHERE id = ?", (number,)).fetchone()[0])

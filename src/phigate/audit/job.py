@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 from phigate.audit.check import Checked, Checker
 from phigate.audit.index import Originals
-from phigate.audit.originals import Original, read_originals
-from phigate.audit.pictures import is_slice
+from phigate.audit.originals import Original, is_slice, read_originals
 from phigate.audit.tally import audit_digest
 from phigate.corpus.user_images import Unusable, read_file
 from phigate.formats.contents import Unreadable
@@ -98,8 +97,8 @@ class AuditJob:
         for _, name in trial.files:
             with self._limit(self.release / name), suppress(Unusable, Unreadable):
                 contents = read_contents(read_file(self.release / name))
-                if contents.planes:
-                    plane = Random(trial.seed).choice(contents.planes)
+                if planes := [plane for plane in contents.planes if not plane.shown]:
+                    plane = Random(trial.seed).choice(planes)
                     screened = is_slice(contents) and plane.place == PIXELS
                     if outcomes := try_picture(plane.pixels(), trial.seed, screened=screened):
                         return outcomes

@@ -10,6 +10,7 @@ from phigate.corpus.user_images import Unusable, read_file
 from phigate.formats.contents import Contents
 from phigate.formats.read import Export, unpack
 from phigate.model.litter import is_litter
+from phigate.model.places import PIXELS
 from phigate.oracle.matching.by_content import Signature, describe
 
 # An original's number is its file's, times this, plus its position if it is in an archive.
@@ -48,6 +49,8 @@ class Original(NamedTuple):
     # The series, if it is a scan from which a face may be rebuilt.
     head_scan: str | None = None
     signature: Signature | None = None
+    # For a whole DICOM file with no picture but its frames: how many those are.
+    plain_frames: int | None = None
 
 
 def read_originals(root: Path, file: int, name: str) -> Iterator[Original]:
@@ -62,15 +65,18 @@ def read_originals(root: Path, file: int, name: str) -> Iterator[Original]:
         if is_litter(part.name, part.payload) or (part.contents.format == "archive" and not problem):
             continue
         try:
-            values = tuple(key_of(part))
+            values = tuple(_key_of(part))
         except Unusable as error:
             values, problem = tuple(path_values(part.name)), str(error)
         patient = _patient(part.contents, values) or f"file {number}"
         signature = describe(part.contents, part.name)
-        yield Original(number, part.name, problem, patient, values, _head_scan(part.contents), signature)
+        planes = part.contents.planes
+        is_plain = part.contents.format == "dicom" and part.payload is payload and not problem
+        frames = len(planes) if is_plain and all(plane.place == PIXELS for plane in planes) else None
+        yield Original(number, part.name, problem, patient, values, _head_scan(part.contents), signature, frames)
 
 
-def key_of(file: Export) -> list[Value]:
+def _key_of(file: Export) -> list[Value]:
     """The identifiers in a file's header, prose and path. Raises `Unusable` if the header can't be read."""
     values = header_values(file.payload, file.contents)
     for text in file.contents.texts:
@@ -100,6 +106,12 @@ def _patient(contents: Contents, values: tuple[Value, ...]) -> str:
                 if value.kind == kind and value.place not in {"sequence", "report_item", "private_attribute"}:
                     return f"{value.text} {issuer}".casefold()
     return contents.header.text(_STUDY) if contents.header else ""
+
+
+def is_slice(contents: Contents) -> bool:
+    """Only in these does the screen know text from anatomy."""
+    modality = contents.header.text(_MODALITY) if contents.header else ""
+    return contents.format == "nifti" or modality in {*_VOLUMES, "NM"}
 
 
 def _head_scan(contents: Contents) -> str | None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from phigate.audit.groups import Group, group_of, layout_of
 from phigate.audit.known_text import KnownText
+from phigate.audit.originals import is_slice
 from phigate.audit.other_patients import OtherPatients
 from phigate.audit.own_values import case_of
 from phigate.audit.picture_text import sort_text
@@ -17,6 +18,7 @@ from phigate.corpus.labelled.boxes import cells_to_keep
 from phigate.formats.contents import Contents, Pixels, Plane, Unreadable
 from phigate.model.answers import AssetKey, Identifier, Keep
 from phigate.model.findings import Finding
+from phigate.model.geometry import Box, region
 from phigate.model.places import PIXELS
 from phigate.oracle.damage.containers import check_containers
 from phigate.oracle.inspection import inspect_pictures
@@ -26,7 +28,6 @@ from phigate.pool import allow_more_time
 from phigate.text_finder.results import Scan
 from phigate.text_finder.screen import may_hold_text
 
-_SLICE_MODALITIES = {"CT", "MR", "PT", "NM"}
 _SMALLEST_PX = 7
 _SCANS_IN_MEMORY = 256
 # Several times what a page of small type takes.
@@ -42,11 +43,6 @@ class Reading:
     groups: list[tuple[Group, Finding | None]] = field(default_factory=list)
     pictures: int = 0
     pictures_read: int = 0
-
-
-def is_slice(contents: Contents) -> bool:
-    """Only in these does the screen know text from anatomy."""
-    return contents.format == "nifti" or contents.properties.get("modality") in _SLICE_MODALITIES
 
 
 class PictureReader:
@@ -79,11 +75,19 @@ class PictureReader:
         """Each picture with its scan, with None, or with its digest if it has yet to be scanned."""
         for plane in planes:
             pixels = plane.pixels()
+            # What is stored around a picture is mostly the picture again.
+            pixels = _around(pixels, plane.shown) if plane.shown else pixels
             screened = slices and plane.place == PIXELS and not may_hold_text(pixels)
             if screened or min(plane.size) < _SMALLEST_PX or not (own := digest(pixels)):
                 yield plane, pixels, None
             else:
                 yield plane, pixels, self._scans.get(own, own)
+
+
+def _around(pixels: Pixels, shown: Box) -> Pixels:
+    hidden = pixels.copy()
+    hidden[region(shown)] = pixels[-1, -1]
+    return hidden
 
 
 def read_release(
@@ -131,18 +135,12 @@ def _is_a_window_of_blank(export: Contents, sources: Sequence[Contents]) -> bool
     return False
 
 
-def same_pictures(export: Contents, sources: Sequence[Contents]) -> bool:
-    """Given that its main pictures are its originals': whether nothing else was changed, added or lost."""
-    theirs = [plane for source in sources for plane in source.planes]
-    return len(theirs) == len(export.planes) and all(plane.place == PIXELS for plane in (*theirs, *export.planes))
-
-
 def drawn_key(source: Contents, reader: PictureReader, known: KnownText) -> AssetKey:
     """The identifiers that an original's pictures show, and the middle of each, away from any text, to be kept."""
     identifiers, keeps = [], []
     for plane, pixels, scan in reader.scan(source.planes, slices=is_slice(source)):
         scan = scan or Scan()
-        text = sort_text(scan, known)
+        text = sort_text(Scan() if plane.shown else scan, known)
         for item in (*text.known, *(item for _, items in text.by_form for item in items)):
             drawn = Identifier(kind=item.kind, text=item.text, place=plane.place, frame=plane.frame, box=item.box)
             identifiers.append(drawn)

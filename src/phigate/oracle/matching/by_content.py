@@ -35,7 +35,7 @@ from phigate.oracle.picture import decode, grey
 __all__ = ["Matched", "Matcher", "Signature", "describe", "write_index"]
 
 _SHORTLIST = 6
-_LANDMARKS_LOOKED_UP = 400
+_LANDMARKS_LOOKED_UP = 800
 _FILES_IN_MEMORY = 8
 _MOST_NEIGHBOURS = 16
 # Likeness. Unrelated pictures stay under the first, and pictures turned the wrong way under the second. A neighbouring
@@ -143,11 +143,10 @@ class Matcher:
         alike: list[tuple[float, Original]] = []
         for turn in self._turns:
             turned = _turned(pixels, turn)
-            smooth = smoothed(turned)
-            shortlist = self._index.by_landmarks(find_landmarks(smooth, _LANDMARKS_LOOKED_UP), _SHORTLIST)
+            shortlist = self._index.by_landmarks(find_landmarks(smoothed(turned), _LANDMARKS_LOOKED_UP), _SHORTLIST)
             fits += self._fits(turned, shortlist)
             if _best(fits) < _SURE:
-                similar = self._index.by_thumbnail(thumbnail(smooth), _SHORTLIST)
+                similar = self._index.by_thumbnail(thumbnail(turned), _SHORTLIST)
                 alike += ((score, original) for original, score in similar)
                 fits += self._fits(turned, [(one, None) for one, score in similar if score > _LEAST_FOR_A_LOOK])
             if _best(fits) >= _TURNED_RIGHT:
@@ -159,7 +158,7 @@ class Matcher:
         """The best so far may lie beside the right slice. Its thumbnail, which no window has bent, says which do."""
         best = max(fits, key=lambda fit: fit.likeness)
         tried = {fit.original for fit in fits if fit.corner == best.corner and fit.picture is best.picture}
-        similar = self._index.by_thumbnail(thumbnail(smoothed(self._pixels(best.original))), _MOST_NEIGHBOURS)
+        similar = self._index.by_thumbnail(thumbnail(self._pixels(best.original)), _MOST_NEIGHBOURS)
         others = [(one, best.corner) for one, score in similar if one not in tried and score > _LEAST_FOR_A_LOOK]
         for fit in self._fits(best.picture, others):
             yield fit

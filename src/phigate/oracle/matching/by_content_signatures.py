@@ -21,11 +21,12 @@ TISSUE = -1
 _SLIDE_PICTURES = {"label", "macro", "thumbnail"}
 _TISSUE_PX = 1024
 _KEPT_LANDMARKS = 96
+_LARGE_SLICE_PX = 384
 _REACH_PX = 12
 _NEIGHBOURHOOD = np.ones((_REACH_PX + 1,) * 2, np.uint8)
 _MOST_TIES = 12
 # On a page, the weak ones are the scanner's noise, which compression takes first.
-_MOST_PEAKS = 1024
+_PEAKS_PER_LANDMARK = 10
 _MOST_WORDS = 2048
 _BLOB_START_BYTES = 4096
 _draw = np.random.default_rng(0)
@@ -63,10 +64,19 @@ def describe(contents: Contents, name: str = "") -> Signature:
     for index, plane in main_pictures(contents):
         with suppress(Unreadable):
             pixels = decode(plane)
-            smooth = smoothed(pixels)
-            landmarks = find_landmarks(smooth, _KEPT_LANDMARKS)
-            signatures.append(PictureSignature(index, plane.size, digest(pixels), thumbnail(smooth), landmarks))
+            small = thumbnail(pixels)
+            signatures.append(PictureSignature(index, plane.size, digest(pixels), small, _some_landmarks(pixels)))
     return Signature(contents.format, tuple(signatures), words_of(contents, name))
+
+
+def _some_landmarks(pixels: Pixels) -> Landmarks:
+    """A slice has plenty in its middle, which is also what a crop or a mask leaves."""
+    if pixels.itemsize > 1 and min(pixels.shape[:2]) >= _LARGE_SLICE_PX:
+        top, left = len(pixels) * 5 // 16, pixels.shape[1] // 4
+        keys, columns, rows = find_landmarks(smoothed(pixels[top:-top, left:-left]), _KEPT_LANDMARKS)
+        if len(keys) == _KEPT_LANDMARKS:
+            return Landmarks(keys, columns + left, rows + top)
+    return find_landmarks(smoothed(pixels), _KEPT_LANDMARKS)
 
 
 def main_pictures(contents: Contents) -> list[tuple[int, Plane]]:
@@ -113,8 +123,8 @@ def find_landmarks(smooth: Array, most: int) -> Landmarks:
     # The rim of a flat area is as high as anything near it, but is no peak.
     for step in (-width, -1, 3, 3 * width):
         places = places[values[places + step] != values[places]]
-    if len(places) > _MOST_PEAKS:
-        places = places[np.argsort(-(highest.ravel()[places] - lowest.ravel()[places].astype(int)))[:_MOST_PEAKS]]
+    if len(places) > (strongest := _PEAKS_PER_LANDMARK * most):
+        places = places[np.argsort(-(highest.ravel()[places] - lowest.ravel()[places].astype(int)))[:strongest]]
     first, second = (values.take(places[:, None] + pairs[:, 0] * width + pairs[:, 1]) for pairs in _PLACES)
     is_peak = (values[places] == highest.ravel()[places])[:, None]
     keys = np.packbits(np.where(is_peak, first > second, first < second), axis=1).view(np.uint32).ravel()
@@ -124,9 +134,10 @@ def find_landmarks(smooth: Array, most: int) -> Landmarks:
     return Landmarks(keys[chosen].astype(np.int64), places[chosen] % width, places[chosen] // width)
 
 
-def thumbnail(smooth: Array) -> bytes:
+def thumbnail(pixels: Pixels) -> bytes:
     """For a copy that was resized, which moves every landmark."""
-    sample = cv2.resize(smooth, (4 * THUMBNAIL_PX,) * 2, interpolation=cv2.INTER_NEAREST_EXACT)
+    sample = cv2.resize(pixels, (4 * THUMBNAIL_PX,) * 2, interpolation=cv2.INTER_NEAREST_EXACT)
+    sample = grey(sample.reshape(*sample.shape[:2], -1)).astype(np.float32)
     ordered = np.sort(sample[::3, ::3], axis=None)
     low, high = ordered[len(ordered) // 50], ordered[-len(ordered) // 50]
     small = cv2.resize(
