@@ -9,6 +9,7 @@ import csv
 import io
 import sys
 import tempfile
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -79,7 +80,9 @@ def from_the_samples(folder: Path, rng: Random) -> Iterator[Release]:
 
 def _study(case: VisionCase, rng: Random) -> Iterator[Release]:
     left = [_one_to_leave(key, rng) for key in case.answers]
-    others = [[item for item in key.identifiers if item is not one] for key, one in zip(case.answers, left, strict=True)]
+    others = [
+        [item for item in key.identifiers if item is not one] for key, one in zip(case.answers, left, strict=True)
+    ]
     leaky = replace(case, answers=tuple(AssetKey(file="x", identifiers=tuple(items)) for items in others))
     exports = zip(export_study(case).values(), export_study(leaky).values(), strict=True)
     for asset, one, (clean, unmasked) in zip(case.request.assets, left, exports, strict=True):
@@ -87,18 +90,22 @@ def _study(case: VisionCase, rng: Random) -> Iterator[Release]:
         if one:
             copies["pixels"] = one.kind, saved(unmasked)
         source = pydicom.dcmread(io.BytesIO(asset.payload))
-        if value := str(source.get(rng.choice(("PatientName", "PatientID", "PatientBirthDate", "StudyInstanceUID")))):
-            if value.isascii() and value != "None":
-                with pydicom.config.disable_value_validation():
-                    setattr(clean, rng.choice(_FIELDS), f"ref {value}")
-                    copies["header"] = "", saved(clean)
+        value = str(source.get(rng.choice(("PatientName", "PatientID", "PatientBirthDate", "StudyInstanceUID")), ""))
+        if value and value.isascii():
+            with warnings.catch_warnings(action="ignore"):  # it may be too long for the attribute
+                setattr(clean, rng.choice(_FIELDS), f"ref {value}")
+            copies["header"] = "", saved(clean)
         yield f"{case.id}/{asset.name}", asset.payload, copies
 
 
 def _page(case: VisionCase, rng: Random) -> Iterator[Release]:
     asset, key = case.request.assets[0], case.answers[0]
     pixels = read_contents(asset.payload).planes[0].pixels()
-    if asset.kind == "raster" and pixels.shape[0] * pixels.shape[1] <= _MOST_PIXELS and (one := _one_to_leave(key, rng)):
+    if (
+        asset.kind == "raster"
+        and pixels.shape[0] * pixels.shape[1] <= _MOST_PIXELS
+        and (one := _one_to_leave(key, rng))
+    ):
         copies = {}
         for role, left in (("clean", None), ("pixels", one)):
             masked = pixels.copy()

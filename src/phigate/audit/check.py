@@ -160,7 +160,7 @@ class Checker:
 
     def _test_ink(self, export: Contents, sources: Sequence[Contents], own: OwnValues, result: Checked) -> OwnValues:
         """Gives the key, with what the originals' pictures add to it."""
-        keys = [drawn_key(source, self._reader, self._known(own)) for source in sources]
+        keys = [drawn_key(source, export, self._reader, self._known(own)) for source in sources]
         result.drawn += sum(len(key.identifiers) for key in keys)
         # The ink's indexes are not those of the header's key.
         result.findings += [replace(item, identifier=None) for item in judge_ink(export, sources, keys, self._rules)]

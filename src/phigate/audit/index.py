@@ -78,8 +78,8 @@ class OriginalsWriter:
         self._last = original.patient, set(original.values)
         for kind, text, place, tag in (value for value in original.values if value not in known):
             if kind not in _NOT_THE_PATIENTS_OWN:
-                row = patient, kind, _storable(text), place, tag
-                run("INSERT OR IGNORE INTO patient_values VALUES (?, ?, ?, ?, ?)", row)
+                own = patient, kind, _storable(text), place, tag
+                run("INSERT OR IGNORE INTO patient_values VALUES (?, ?, ?, ?, ?)", own)
             # A number that was only guessed at may be a counter or a setting, which others' files have too.
             for marker in markers_of(kind, text) if kind != "other" or not text.isdigit() else ():
                 run("INSERT INTO markers VALUES (?, ?, ?)", (marker_form(kind, marker), original.number, kind))

@@ -17,7 +17,8 @@ from phigate.text_finder import TextLine, Word
 _LOOK_ALIKES = str.maketrans("oqil|sbz", "00111582")
 _PEOPLE, _DATES = {"name", "clinician"}, {"date", "birth_date"}
 _WORDS_IN_A_DATE = 5
-_LABEL = re.compile(r"[^\W\d]{1,12}[.]?[:#=]|(?i:dob|id|mrn|acc)(?=\d)")
+_LABEL = re.compile(r"[^\W\d]{1,12}[.]?[:#=]|(?i:dob|id|mrn|acc|tel|fax|no)\.?(?=[+\d])|Dr[ae]?\.")
+_TIME = re.compile(r"\d\d?(?::\d\d){1,2}\s?(?i:[ap]m)?")
 # Shorter names must be whole words, spelled right.
 _SHORTEST_MISREAD_NAME, _SHORTEST_CUT_NAME = 5, 4
 _SHORTEST_PART_OF_A_NUMBER = 5
@@ -53,7 +54,7 @@ def without_label(kind: str, found: Iterable[Word], how: str) -> Iterator[Sighti
     """A tool may rightly leave the "DOB:" of "DOB:04/12/1931"."""
     for word in found:
         start = label.end() if (label := _LABEL.match(word.text)) else 0
-        if word.text[start:].strip():
+        if word.text[start:].strip() and not _TIME.fullmatch(word.text):
             yield Sighting(kind, word.text[start:], part_of(word, start, len(word.text)), how)
 
 

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from phigate.audit.known_text import KnownText, Sighting, without_label
 from phigate.audit.other_patients import OtherPatients
+from phigate.corpus.file_key.names import full_names_in, is_listed_name, is_working_word
 from phigate.corpus.file_key.values import identifies
 from phigate.formats.contents import Text
 from phigate.model.geometry import overlaps
@@ -26,6 +28,8 @@ _KIND_BY_FORM = {
 }
 _FEWEST_DIGITS = {"labelled_number": 4, "date": 3, "labelled_address": 1}
 _LONG_NUMBER = re.compile(r"(?<![\d.,])\d{7,}(?![.,]\d)|\d{3}[-.) ]{1,2}\d{2,3}[-. ]\d{4}|[A-Za-z]-?\d{6,}")
+_NAME_PART = re.compile(r"(?<![^\W_])[^\W\d_]{2,}(?![^\W_])")
+_TITLES = {"dr", "dra", "mrs", "mme", "prof"}
 # Tissue is now and then read as a few doubtful characters.
 _LEAST_CONFIDENCE = 0.3
 
@@ -44,7 +48,7 @@ def sort_text(
     """`stand_ins` has the squeezed pseudonyms of the new header, which a tool may have drawn."""
     found = SortedText()
     symbols = [TextLine((Word(code.text or "", code.box, float(bool(code.text))),)) for code in scan.barcodes]
-    forms = list(_forms(scan.lines, stand_ins))
+    forms = list(dict.fromkeys(_forms(scan.lines, stand_ins)))
     for line in (*scan.lines, *symbols):
         sightings = known.find(line)
         if others and not sightings:
@@ -79,10 +83,26 @@ def _forms(lines: Sequence[TextLine], stand_ins: Container[str]) -> Iterator[Sig
         return
     from phigate.redactor.language.forms import find_identifier_forms
 
-    for form, found in find_identifier_forms(lines):
+    for form, found in (*find_identifier_forms(lines), *(name for line in lines for name in _full_names(line))):
         kind, text = _KIND_BY_FORM.get(form), " ".join(word.text for word in found)
         if kind and _is_sure(form, found, text) and identifies(kind, text) and squeeze(fold(text)) not in stand_ins:
             yield from without_label(kind, found, "an identifier's form")
+
+
+def _full_names(line: TextLine) -> Iterator[tuple[str, Sequence[Word]]]:
+    """A listed name beside another word that can only be a name, or after a title."""
+    from phigate.redactor.language.lexicon import Kind, load_lexicon
+
+    parts = [(word, part) for word in line.words for part in _NAME_PART.findall(word.text)]
+    for (one, first), (other, second) in pairwise(parts):
+        plain = [fold(part) for part in (first, second)]
+        if plain[0] in _TITLES and second.istitle() and not is_working_word(second):
+            yield "labelled_name", (other,)
+        elif all(part[0].isupper() and not is_working_word(part) for part in (first, second)):
+            kinds = [load_lexicon().kind(part) for part in plain]
+            is_rare = min(kinds) >= Kind.NAME and any(map(is_listed_name, plain)) and min(map(len, plain)) > 3
+            if is_rare or (min(kinds) >= Kind.NAME_OR_WORD and any(full_names_in(f"{first} {second}"))):
+                yield "labelled_name", tuple(dict.fromkeys((one, other)))
 
 
 def _is_sure(form: str, found: Sequence[Word], text: str) -> bool:

@@ -8,7 +8,7 @@ from itertools import tee
 import numpy as np
 
 from phigate.audit.groups import Group, group_of, layout_of
-from phigate.audit.known_text import KnownText
+from phigate.audit.known_text import KnownText, Sighting
 from phigate.audit.originals import is_slice
 from phigate.audit.other_patients import OtherPatients
 from phigate.audit.own_values import case_of
@@ -22,7 +22,10 @@ from phigate.model.geometry import Box, region
 from phigate.model.places import PIXELS
 from phigate.oracle.damage.containers import check_containers
 from phigate.oracle.inspection import inspect_pictures
+from phigate.oracle.matching.alignment import IDENTITY
 from phigate.oracle.matching.by_content_signatures import digest
+from phigate.oracle.matching.comparison import Comparison
+from phigate.oracle.picture import Picture, bounding_box, decode
 from phigate.oracle.rules import OracleRules
 from phigate.pool import allow_more_time
 from phigate.text_finder.results import Scan
@@ -135,19 +138,39 @@ def _is_a_window_of_blank(export: Contents, sources: Sequence[Contents]) -> bool
     return False
 
 
-def drawn_key(source: Contents, reader: PictureReader, known: KnownText) -> AssetKey:
+def drawn_key(source: Contents, export: Contents, reader: PictureReader, known: KnownText) -> AssetKey:
     """The identifiers that an original's pictures show, and the middle of each, away from any text, to be kept."""
     identifiers, keeps = [], []
     for plane, pixels, scan in reader.scan(source.planes, slices=is_slice(source)):
         scan = scan or Scan()
         text = sort_text(Scan() if plane.shown else scan, known)
-        for item in (*text.known, *(item for _, items in text.by_form for item in items)):
+        shaped = [item for _, items in text.by_form for item in items]
+        for item in (*text.known, *_as_far_as_changed(shaped, plane, export)):
             drawn = Identifier(kind=item.kind, text=item.text, place=plane.place, frame=plane.frame, box=item.box)
             identifiers.append(drawn)
         if plane.place == PIXELS:
             boxes = [*(line.box for line in scan.lines), *(code.box for code in scan.barcodes)]
             keeps += [Keep(frame=plane.frame, box=box) for box in cells_to_keep(pixels, plane.size, boxes)]
     return AssetKey(file="original", identifiers=tuple(dict.fromkeys(identifiers)), keep=tuple(keeps))
+
+
+def _as_far_as_changed(found: Sequence[Sighting], plane: Plane, export: Contents) -> Iterator[Sighting]:
+    """A form's box may take in a label or some tissue. What the tool left as it was is read in the export instead."""
+    same = (
+        other
+        for other in export.planes
+        if (other.place, other.frame, other.size) == (plane.place, plane.frame, plane.size)
+    )
+    if not found or (other := next(same, None)) is None:
+        yield from found
+        return
+    changed = Comparison(Picture(0, 0, plane, decode), Picture(0, 0, other, decode), IDENTITY).changed
+    for item in found:
+        if item.kind == "barcode":
+            yield item
+        elif part := bounding_box(changed[region(item.box)] > 0):
+            left, top = item.box[:2]
+            yield item._replace(box=(left + part[0], top + part[1], left + part[2], top + part[3]))
 
 
 def drawn_values(keys: Sequence[AssetKey]) -> list[Value]:

@@ -58,7 +58,7 @@ class Audit(Task[Finished, AuditReport]):
         self.results: Results | None = None
         self._files = 0
 
-    def close(self) -> None:
+    def close_results(self) -> None:
         if self.results:
             self.results.close()
 

@@ -44,10 +44,10 @@ def audit(
     def show(ending: "Ending[AuditReport]") -> None:
         if task.results:
             write_private_files(task.results, folder)
-        task.close()
+        task.close_results()
         show_audit(write_audit_views(ending.report, folder), folder)
 
     try:
         return carry_out(task, folder, show=show, resume=resume, jobs=jobs, scheduler=scheduler)
     finally:
-        task.close()
+        task.close_results()

@@ -37,7 +37,7 @@ def may_hold_text(pixels: Pixels) -> bool:
     height, width, channels = pixels.shape
     if channels > 1 or min(height, width) < 2 * _CELL_PX:
         return True
-    values = pixels[..., 0].astype(np.float32)
+    values: Pixels = pixels[..., 0].astype(np.float32)
     if pixels.dtype.kind == "f":
         cv2.normalize(np.nan_to_num(values, posinf=0, neginf=0), values, 0, 4095, cv2.NORM_MINMAX)
     # Noise reaches its highest value once, and white ink all along its strokes, however little brighter it is.

@@ -96,9 +96,7 @@ class AuditView:
     def safe_harbor(self) -> Iterator[tuple[str, str, str]]:
         """Each class of identifier, with a tone and what became of it."""
         found = [total.finding for total in self.report.causes]
-        leaked, allowed = (
-            {item.kind for item in found if test(item)} for test in (lambda f: f.leaks, lambda f: f.exempt)
-        )
+        leaked, allowed = {item.kind for item in found if item.leaks}, {item.kind for item in found if item.exempt}
         for name, kinds in SAFE_HARBOR.items():
             title = term_title("safe_harbor", name)
             if leaked.intersection(kinds):

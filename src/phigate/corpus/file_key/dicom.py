@@ -33,7 +33,6 @@ _KINDS = {
     r"|(Plate|Generator|Cassette|Gantry|Detector|.*Device|XRaySource|XRayDetector|Network)ID|Originator"
     r"|Device(Observer|Subject)Name",
     "name": r"CameraOwnerName|TopicAuthor|NameToUse|.*LoginName",
-    "url": r".*UR[IL](Value)?",
     "other": r"Occupation|MilitaryRank|BranchOfService|PatientReligiousPreference",
 }
 # Written about the patient, so a sentence in one is his own even with no identifier's form in it.
@@ -43,6 +42,7 @@ _NOTHING_INSIDE = {"AS", "CS", "DS", "IS", "TM"}
 # These name a standard, a code list or a piece of software, and are the same in everyone's files.
 _NOT_AN_INSTANCE = re.compile(r"Class|Syntax|CodingScheme|Context|MappingResource|Creator|Template|Palette")
 _SHORTEST_OWN_UID = 36
+_MOST_WORDS_IN_AN_ID = 3
 _LIKE_SETTINGS = {"other", "uid", "ip_address", "url", "date"}
 _STANDARD_UID_ROOT = "1.2.840.10008."
 _EQUIPMENT = re.compile("Manufacturer(ModelName)?|SoftwareVersions|TransducerData|ProcessingFunction")
@@ -110,7 +110,7 @@ def _reading(tag: int, vr: str) -> str | None:
 
 def _text_reading(rule: Rule | None, keyword: str, vr: str) -> str | None:
     if rule is None:
-        return _INSIDE if vr in {"AE", "LT", "UT"} else _KEPT if vr in _TEXT_VRS | _NOTHING_INSIDE else None
+        return _INSIDE if vr in {"AE", "LT", "UR", "UT"} else _KEPT if vr in _TEXT_VRS | _NOTHING_INSIDE else None
     if (kind := _kind_named(keyword)) and vr in {*_TEXT_VRS, "CS", "DS"}:
         return kind
     if vr not in _TEXT_VRS:
@@ -151,8 +151,12 @@ def _read(attribute: Attribute, reading: str) -> _Found:
         reading = _report_reading(attribute)
     elif reading is _PRIVATE and vr in {"UN", "OB"}:
         start, end = attribute.element.span
-        return (), tuple(values_hidden(attribute.within.data[start : min(end, start + _LONGEST_BINARY_BYTES)], place, path))
+        return (), tuple(
+            values_hidden(attribute.within.data[start : min(end, start + _LONGEST_BINARY_BYTES)], place, path)
+        )
     texts = [text for text in attribute.values if not text.startswith(_STANDARD_UID_ROOT)]
+    if reading == "accession" and len(attribute.text.split()) > _MOST_WORDS_IN_AN_ID:
+        reading = _INSIDE  # a label's text may be a sentence
     if not reading.startswith("<"):
         whole = tuple(Value(reading, part, place, path) for text in texts for part in _parts(reading, vr, text))
         inside = values_inside(attribute.text, place, path) if reading in {"phone", "address", "other"} else []

@@ -39,7 +39,7 @@ _FORMS = [
     (kind, re.compile(f"{_START}(?:{form}){_END}"))
     for kind, form in (
         ("email", r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"),
-        ("url", rf"(?:https?://|(?<!/)www\.)(?!\S*{_NAMESPACE})[\w.-]+(?::\d+)?/[^\s<>\"]*[\w/]"),
+        ("url", rf"(?:https?://|(?<!/)www\.)(?!\S*{_NAMESPACE})(?=\S*[\d?~])[\w.-]+(?::\d+)?/[^\s<>\"]*[\w/]"),
         ("uid", r"(?!1\.2\.840\.10008\.)[12](?:\.\d+){5,}|2\.25\.\d{12,}"),
         ("ip_address", rf"(?:10|[12]\d\d)(?:\.{_OCTET}){{3}}"),
         ("birth_date", rf"(?i:dob|d\.o\.b|born(?: on)?|birth ?date|date of birth|née? le)[.: ]{{1,3}}({_DATE})"),

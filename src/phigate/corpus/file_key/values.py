@@ -53,7 +53,7 @@ def identifies(kind: str, text: str) -> bool:
     characters = "".join(words)
     if all(map(_PLACEHOLDER_WORD.fullmatch, words)) or len(set(characters)) < 2 or tuple(words) in _STAND_INS:
         return False
-    if kind in {"date", "birth_date"} and _PLACEHOLDER_DATES.match(characters):
+    if kind in {"date", "birth_date"} and len(words[0]) >= 4 and _PLACEHOLDER_DATES.match(characters):
         return False
     if kind != "mrn" and characters.isdigit() and len(characters.strip("0")) < _FEWEST_DIGITS_ALONE:
         return False

@@ -1,0 +1,263 @@
+"""`phigate audit` on a small release with one fault in each file."""
+
+import csv
+import hashlib
+import io
+import json
+import os
+import zipfile
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+from support.series import anonymised, ct_dataset, ct_slice, encoded_dataset, uid, windowed
+from support.tiff_redactor import encoded
+
+from phigate.audit import check, task
+from phigate.cli.app import invoke
+
+BANNER = np.s_[:36, :140]
+PRIVATE = ("marchetti", "okonkwo", "lindqvist", "4829173", "brannock", "quillfeather", "data:image")
+
+
+def with_text(pixels, patient):
+    ink = Image.new("L", pixels.shape[::-1])
+    draw = ImageDraw.Draw(ink)
+    draw.text((4, 4), str(ct_dataset(patient, 0).PatientName), fill=255, font_size=12)
+    draw.text((4, 20), f"04/12/19{40 + patient}", fill=255, font_size=12)
+    draw.text((100, 176), f"Pitch 1.{patient}", fill=255, font_size=12)
+    cover = np.array(ink) / 255
+    return (pixels * (1 - cover) + 2000 * cover).astype(np.uint16)
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content if isinstance(content, bytes) else encoded_dataset(content))
+
+
+def audit(folder, *options, out="run"):
+    paths = [folder / "originals", folder / "release", "--out", folder / out]
+    return invoke(["audit", *map(str, [*paths, "--jobs", "1", *options])])
+
+
+def table(path):
+    with path.open(encoding="utf-8", newline="") as stream:
+        return list(csv.DictReader(stream))
+
+
+def files_of(run):
+    return {row["file"]: row for row in table(run / "private" / "files.csv")}
+
+
+def report_of(run):
+    return json.loads((run / "report.json").read_text())
+
+
+def digests(folder):
+    return {path: hashlib.sha256(path.read_bytes()).digest() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def no_eyesight(monkeypatch):
+    monkeypatch.setattr(task, "_FEWEST_TRIALS", 0)
+
+
+@pytest.fixture(scope="module")
+def faulty(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("audit")
+    slices = {(p, n): ct_dataset(p, n, BodyPartExamined="HEAD" if p else "CHEST") for p in range(3) for n in range(6)}
+    drawn = [with_text(ct_slice(patient, 9, 192), patient) for patient in range(3)]
+    screens = [ct_dataset(patient, 9, pixels) for patient, pixels in enumerate(drawn)]
+    originals = {f"Quillfeather Zanthe {p}/{n}.dcm": data for (p, n), data in slices.items()}
+    write(folder / "originals", originals | {f"screens/{n}.dcm": data for n, data in enumerate(screens)})
+    masked, blurred = drawn[0].copy(), drawn[1].copy()
+    masked[BANNER], blurred[BANNER] = 0, cv2.GaussianBlur(blurred[BANNER], (0, 0), 2.5)
+    no_intercept, private, archive = anonymised(slices[1, 1]), anonymised(slices[1, 3]), io.BytesIO()
+    del no_intercept.RescaleIntercept
+    private.private_block(0x0009, "ACME", create=True).add_new(1, "OB", "Okonkwo".encode("utf-16-le"))
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as packed:
+        packed.writestr("a.dcm", encoded_dataset(anonymised(slices[2, 0], PatientBirthDate="19420412")))
+    release = {
+        "clean.dcm": anonymised(slices[0, 0]),
+        "=clean.png": encoded(windowed(ct_slice(0, 1)), "PNG"),
+        "=clean.json": b'{"SliceThickness": 5}',
+        "own_name.dcm": anonymised(slices[0, 2], SeriesDescription="Abdomen O. Marchetti"),
+        "own_uid.dcm": anonymised(slices[0, 3], ImageComments=f"from {uid(0, 3)}"),
+        "Quillfeather/folder.dcm": anonymised(slices[0, 4]),
+        "others_id.dcm": anonymised(slices[1, 0], ImageComments="see HX-4829173"),
+        "others_name.dcm": anonymised(slices[1, 2], ImageComments="Greta Lindqvist"),
+        "private.dcm": private,
+        "no_intercept.dcm": no_intercept,
+        "merged.dcm": anonymised(slices[2, 1], SeriesInstanceUID=anonymised(slices[1, 0]).SeriesInstanceUID),
+        "archive.zip": archive.getvalue(),
+        "masked.dcm": anonymised(screens[0], masked),
+        "blurred.dcm": anonymised(screens[1], blurred),
+        "burned_in.dcm": anonymised(screens[2]),
+        "stranger.png": encoded(np.random.default_rng(0).integers(0, 255, (6, 40), np.uint8), "PNG"),
+        "manifest.csv": b"subject,mrn\nS1,HX4829173\n",
+        "cut.dcm": encoded_dataset(anonymised(slices[2, 2]))[:-999],
+        "unknown.bin": bytes(range(256)),
+    }
+    write(folder / "release", release)
+    (folder / "release" / "Odile Marchetti").mkdir()
+    before = digests(folder)
+    assert audit(folder, "--name", "Scrub 2.1") == 1
+    assert before.items() <= digests(folder).items()
+    return folder / "run"
+
+
+@pytest.mark.parametrize(
+    ("file", "verdict", "code"),
+    [
+        ("clean.dcm", "clean", ""),
+        ("./=clean.png", "clean", ""),
+        ("./=clean.json", "clean", ""),
+        ("own_name.dcm", "leak", "text_found"),
+        ("own_uid.dcm", "leak", "text_found"),
+        ("Quillfeather/folder.dcm", "leak", "text_found"),
+        ("Odile Marchetti/", "leak", "text_found"),
+        ("others_id.dcm", "leak", "text_found"),
+        ("others_name.dcm", "leak", "text_found"),
+        ("private.dcm", "leak", "text_found"),
+        ("archive.zip", "leak", "text_found"),
+        ("manifest.csv", "leak", "text_found"),
+        ("burned_in.dcm", "leak", "text_read"),
+        ("blurred.dcm", "leak", "ink_"),
+        ("masked.dcm", "review", "undecided_text"),
+        ("stranger.png", "failed", "no_original"),
+        ("cut.dcm", "failed", "unreadable_export"),
+        ("unknown.bin", "failed", "stray_file"),
+        ("no_intercept.dcm", "damaged", "property_lost"),
+    ],
+)
+def test_each_file_gets_its_verdict(faulty, file, verdict, code):
+    row = files_of(faulty)[file]
+    assert row["verdict"] == verdict
+    assert code in row["codes"]
+
+
+def test_files_are_paired_and_series_merged_between_patients_are_found(faulty):
+    rows = files_of(faulty)
+    assert rows["./=clean.png"]["original"] == "Quillfeather Zanthe 0/1.dcm"
+    assert rows["masked.dcm"]["original"] == "screens/0.dcm"
+    assert "hierarchy_changed" in rows["merged.dcm"]["codes"] + rows["others_id.dcm"]["codes"]
+
+
+def test_the_report_counts_patients_what_was_withheld_head_scans_and_its_eyesight(faulty):
+    report = report_of(faulty)
+    assert (report["patients"]["document_any_phi"]["n"], report["patients"]["critical_burned_in"]["events"]) == (3, 2)
+    assert (report["originals"]["withheld"], report["release"]["head_scans"]) == (6, 2)
+    assert len(table(faulty / "private" / "originals.csv")) == 6
+    assert report["eyesight"]["n"] >= 10
+    assert report["eyesight"]["rate"] > 0.5
+
+
+def test_only_the_private_folder_has_values_names_or_pictures(faulty):
+    for path in (path for path in faulty.iterdir() if path.is_file()):
+        assert not [word for word in (*PRIVATE, ".dcm", "originals/") if word in path.read_text().lower()], path.name
+    assert "Scrub 2.1" in (faulty / "report.html").read_text()
+    if os.name == "posix":
+        assert {path.stat().st_mode & 0o077 for path in (faulty / "private", *(faulty / "private").iterdir())} == {0}
+
+
+def test_verify_sees_an_edit(faulty, phigate):
+    assert phigate("verify", faulty).status == 0
+    listing = faulty / "private" / "originals.csv"
+    whole = listing.read_bytes()
+    listing.write_bytes(b"")
+    assert phigate("verify", faulty).status == 3
+    listing.write_bytes(whole)
+
+
+def test_text_is_decided_once_and_the_decision_carries_over(tmp_path, no_eyesight, capfd):
+    def release_of(folder, patients):
+        for patient in patients:
+            pixels = with_text(ct_slice(patient, 0, 192), patient)
+            pixels[BANNER] = 0
+            write(folder / "originals", {f"{patient}.dcm": (data := ct_dataset(patient, 0, pixels))})
+            write(folder / "release", {f"{patient}.dcm": anonymised(data)})
+
+    first, second, decisions = tmp_path / "first", tmp_path / "second", tmp_path / "decisions.csv"
+    release_of(first, (0, 1))
+    assert audit(first) == 3
+    (group,) = table(first / "run" / "private" / "decisions.csv")
+    assert (group["decision"], group["wording"]) == ("", "Pitch #")
+    decisions.write_text(f"Decision;ID\npull;{group['id']}\n")
+    assert audit(first, "--resume", "--decisions", decisions) == 1
+    decisions.write_text(f"\ufeffid,decision\r\n{group['id'].upper()}, Keep \r\n", encoding="utf-8")
+    assert audit(first, "--resume", "--decisions", decisions) == 0
+    release_of(second, (2,))
+    assert audit(second, "--decisions", first / "run" / "private" / "decisions.csv") == 0
+    assert not [word for word in (*PRIVATE, "pitch") if word in "".join(capfd.readouterr()).lower()]
+
+
+@pytest.fixture
+def small(tmp_path, no_eyesight):
+    originals = {f"{number}.dcm": ct_dataset(0, number) for number in range(4)}
+    write(tmp_path / "originals", originals)
+    write(tmp_path / "release", {name: anonymised(data, StudyDate="20190304") for name, data in originals.items()})
+    (tmp_path / "policy.toml").write_text('dates = "kept"\n')
+    return tmp_path, ("--policy", tmp_path / "policy.toml")
+
+
+def test_a_policy_excuses_and_says_so_and_jobs_change_nothing(small):
+    folder, policy = small
+    assert (audit(folder), audit(folder, *policy, out="kept")) == (1, 0)
+    assert "excused 4 findings" in (folder / "kept" / "summary.md").read_text()
+    paths = [folder / "originals", folder / "release", "--out", folder / "two", *policy]
+    assert invoke(["audit", *map(str, paths), "--jobs", "2"]) == 0
+    assert report_of(folder / "two") == report_of(folder / "kept")
+
+
+def test_a_stopped_audit_does_not_pass_and_resumes_to_the_same_report(small, monkeypatch):
+    folder, policy = small
+    audit(folder, *policy, out="whole")
+    accept = task.Audit.accept
+
+    def stopping(self, index, result):
+        if index == 2:
+            raise KeyboardInterrupt
+        return accept(self, index, result)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(task.Audit, "accept", stopping)
+        assert audit(folder, *policy) == 3
+    assert [row["verdict"] for row in files_of(folder / "run").values()] == ["clean", "clean", "failed", "failed"]
+    assert audit(folder, *policy, "--resume") == 0
+    assert report_of(folder / "run") == report_of(folder / "whole")
+    (folder / "release" / "3.dcm").write_bytes(b"changed")
+    assert audit(folder, *policy, "--resume") == 2
+
+
+def test_a_file_that_kills_its_process_fails_alone(small, monkeypatch):
+    folder, policy = small
+    checked = check.Checker.check
+    monkeypatch.setattr(task, "_FEWEST_BATCHES", 1)
+    monkeypatch.setattr(check.Checker, "check", lambda *given: os._exit(9) if given[1] == 1 else checked(*given))
+    monkeypatch.setattr("psutil.Process.num_threads", lambda _: 1)  # so that the pool forks, with the patch
+    assert audit(folder, *policy) == 3
+    assert [row["codes"] for row in files_of(folder / "run").values()] == ["", "worker_died", "", ""]
+
+
+def test_nothing_released_nothing_to_find_and_an_unread_original_do_not_pass(small):
+    folder, policy = small
+    write(folder / "originals", {"cut.dcm": encoded_dataset(ct_dataset(1, 0))[:-999]})
+    assert audit(folder, *policy) == 3
+    assert [gate["name"] for gate in report_of(folder / "run")["gates"] if not gate["passed"]] == ["originals_read"]
+    plain = {"a.png": encoded(np.tile(np.arange(6, dtype=np.uint8), (6, 1)), "PNG")}
+    for name, release, gate in (("same", plain, "something_to_find"), ("empty", {}, "complete")):
+        write(folder / name / "originals", plain)
+        (folder / name / "release").mkdir()
+        write(folder / name / "release", release)
+        assert audit(folder / name) == 3
+        assert gate in {gate["name"] for gate in report_of(folder / name / "run")["gates"] if not gate["passed"]}
+
+
+def test_folders_that_overlap_are_refused(small, phigate):
+    folder, _ = small
+    assert phigate("audit", folder, folder / "release").status == 2
+    assert phigate("audit", folder / "originals", folder / "release", "--out", folder / "release" / "run").status == 2
+    assert not Path(folder / "release" / "run").exists()

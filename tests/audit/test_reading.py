@@ -1,0 +1,110 @@
+"""What counts as an identifier in a picture, how the rest is grouped and decided on, and what the screen lets by."""
+
+import numpy as np
+import pytest
+from support.series import ct_slice
+
+from phigate.audit.decisions import read_decisions
+from phigate.audit.groups import group_of
+from phigate.audit.known_text import KnownText
+from phigate.audit.picture_text import sort_text
+from phigate.corpus.file_key import Value
+from phigate.corpus.lettering import Pen, letter
+from phigate.formats.contents import Plane
+from phigate.formats.read import read_contents
+from phigate.model.errors import VisionGateError
+from phigate.text_finder import Scan, TextLine, Word
+from phigate.text_finder.screen import may_hold_text
+
+HEADER = {"name": "Kaufmann^Long", "mrn": "6774825273", "birth_date": "19430722", "institution": "Brannock Infirmary"}
+KNOWN = KnownText(Value(kind, text, "metadata") for kind, text in HEADER.items())
+ID = "t0123456789abcdef"
+
+
+def line_of(text):
+    starts = np.cumsum([0, *(len(word) + 1 for word in text.split())]).tolist()
+    return TextLine(
+        tuple(Word(w, (7 * at, 0, 7 * (at + len(w)), 10)) for w, at in zip(text.split(), starts, strict=False))
+    )
+
+
+def kinds_in(text, stand_ins=()):
+    found = sort_text(Scan([line_of(text)]), KNOWN, None, stand_ins)
+    return {item.kind for item in found.known}, {item.kind for _, items in found.by_form for item in items}
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        *(("KAUFMANNLONG", "name"), ("KAUFRNANN", "name"), ("FMANN", "name"), ("KAUFMANN, L.", "name")),
+        *(("ID:677482S273", "mrn"), ("825273", "mrn"), ("22 JUL 43", "birth_date"), ("DOB:07.22.1943", "birth_date")),
+        ("BRANNOCK INFIRM", "institution"),
+    ],
+)
+def test_a_known_value_is_found_though_misread_or_cut(text, kind):
+    assert kinds_in(text)[0] == {kind}
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [("03/09/2012", "date"), ("48291736", "other"), ("Laura Jensen", "name"), ("Dr. Okonkwo", "name")],
+)
+def test_an_identifiers_form_is_found_unless_the_tool_made_it_up(text, kind):
+    assert kinds_in(text) == (set(), {kind})
+    assert kinds_in("48291736", {"48291736"}) == (set(), set())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("LONG AXIS", "MI 1.2 TIS 0.4", "W 677 L 482", "Name: ABDOMEN", "10:15:22", "C5-2 4.0MHz", "Patient ID:"),
+        *("Philips EPIQ", "LOGIQ E9", "Baker Cyst", "Name: ANONYMOUS", "Dist 12.4 mm", "Color Doppler", "512x512"),
+    ],
+)
+def test_a_scanners_own_words_are_neither(text):
+    assert kinds_in(text) == (set(), set())
+
+
+def test_lines_are_grouped_by_wording_and_layout_but_not_across_long_numbers():
+    pixels = np.zeros((20, 200, 1), np.uint8)
+    plane = Plane("pixels", 0, (200, 20), (0, 255), lambda: pixels)
+
+    def group(text, layout="a"):
+        return group_of(line_of(text), plane, pixels, layout).id
+
+    assert group("Gain 52 D 12.5cm") == group("GAIN 7 D 9cm") != group("Gain 52 D 12.5cm", "b")
+    assert group("Ref 48291") != group("Ref 77310")
+    assert group("01 42 68 53 00") != group("01 42 68 53 11")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"decision,id\nyes,{ID}\n", "line 2: decision must be keep, pull or empty"),
+        ("decision,id\nkeep,Marchetti\n", "line 2: id is not one that an audit gave"),
+        (f"decision,id\nkeep,{ID}\npull,{ID}\n", "line 3: an earlier row has the same id"),
+        ("file,verdict\n", "has no column for decision, id"),
+    ],
+)
+def test_a_mistake_in_the_decisions_is_named_by_line(tmp_path, text, message):
+    (tmp_path / "d.csv").write_text(text)
+    with pytest.raises(VisionGateError, match=message):
+        read_decisions(tmp_path / "d.csv")
+
+
+@pytest.mark.parametrize("ink", [0, 2100, 1400])
+@pytest.mark.parametrize("size_px", [7, 12, 30])
+def test_the_screen_stops_at_a_word_and_not_at_a_slice(ink, size_px):
+    blank, mask = ct_slice(1, 1, 256).astype(float), letter("Li Na", Pen("sans", size_px, 255)).mask / 255
+    assert not may_hold_text(blank.astype(np.uint16)[..., None])
+    for cover in (mask, mask.T):
+        marked = blank.copy()
+        part = marked[100 : 100 + cover.shape[0], 90 : 90 + cover.shape[1]]
+        part += (ink - part) * cover
+        assert may_hold_text(marked.astype(np.uint16)[..., None])
+
+
+def test_the_screen_passes_real_slices_and_stops_at_a_real_scout(samples):
+    names = ("dicom/693_J2KR.dcm", "dicom/CT_small.dcm", "labelled/2_ORIGINAL.dcm")
+    planes = (read_contents((samples / name).read_bytes()).planes[0] for name in names)
+    assert [may_hold_text(plane.pixels()) for plane in planes] == [False, False, True]
