@@ -15,6 +15,7 @@ _COMMANDS = {
     "run": "Run a redactor on planted identifiers, judge its exports and write a run folder.",
     "corpus": "Write a corpus folder: inputs with planted identifiers, and their answer key.",
     "score": "Judge exports that were made anywhere, by anything.",
+    "audit": "Check a release against its originals, with no labels.",
     "compare": "Set runs on one corpus side by side.",
     "verify": "Recompute a run's digests and verdicts from its files.",
     "pin": "Do a reference run and write a device profile, with budgets to edit.",

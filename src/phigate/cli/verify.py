@@ -25,6 +25,12 @@ def verify(
         from phigate.edge_health.verify import verify_device_run
 
         found = Verification(verify_device_run(run))
+    elif folder.manifest_json().get("schema") == "phigate.audit_run.v1":
+        from phigate.audit.verify import verify_audit
+
+        found = Verification(list(folder.seal_problems()))
+        if not found.problems:
+            found.add(verify_audit(folder))
     else:
         found = Verification(list(folder.seal_problems()))
         found.add(verify_run(folder, corpus=corpus and corpus.resolve(), jobs=jobs))
