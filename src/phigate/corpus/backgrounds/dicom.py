@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from pydicom import uid
 from pydicom.dataset import Dataset
 from pydicom.pixels.processing import apply_color_lut
-from pydicom.pixels.utils import pixel_array
 
 from phigate.corpus.backgrounds.planting import Inks, Layout
 from phigate.corpus.backgrounds.technical_header import adopt, technical_attributes
@@ -22,6 +21,7 @@ from phigate.corpus.jpeg_stream import widen_to_blocks
 from phigate.corpus.people import Patient
 from phigate.corpus.user_images import Unusable, as_file
 from phigate.formats.contents import Plane
+from phigate.formats.dicom.stored import stored_frames
 from phigate.formats.quiet import decode_quietly, quietly
 from phigate.model.payloads import Payload
 from phigate.model.places import PIXELS
@@ -45,7 +45,7 @@ class DicomGround:
 
     @classmethod
     def read(cls, payload: Payload, planes: Sequence[Plane]) -> "DicomGround":
-        source, header = as_file(payload), read_header(payload)
+        header = read_header(payload)
         with quietly():
             if header.BitsAllocated == 1:
                 raise Unusable("has one bit for each pixel, which is too few for planted text")
@@ -56,7 +56,7 @@ class DicomGround:
             technical = technical_attributes(header, len(used))
         if encoding.photometric != "PALETTE COLOR":
             return cls(_stored_frames(used, encoding), encoding, bits_stored, technical, None)
-        indexes = decode_quietly(lambda: np.stack([pixel_array(source, index=plane.frame) for plane in used]), PIXELS)
+        indexes = np.stack(stored_frames(payload, [plane.frame for plane in used]))[..., 0]
         return cls(indexes, encoding, bits_stored, technical, decode_quietly(lambda: _palette(header), PIXELS))
 
     def try_encoding(self) -> None:
