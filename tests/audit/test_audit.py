@@ -68,7 +68,7 @@ def no_eyesight(monkeypatch):
 @pytest.fixture(scope="module")
 def faulty(tmp_path_factory):
     folder = tmp_path_factory.mktemp("audit")
-    slices = {(p, n): ct_dataset(p, n, BodyPartExamined="HEAD" if p else "CHEST") for p in range(3) for n in range(6)}
+    slices = {(p, n): ct_dataset(p, n, BodyPartExamined=("CHEST", "HEAD", "SKULL")[p]) for p in range(3) for n in range(6)}
     drawn = [with_text(ct_slice(patient, 9, 192), patient) for patient in range(3)]
     screens = [ct_dataset(patient, 9, pixels) for patient, pixels in enumerate(drawn)]
     originals = {f"Quillfeather Zanthe {p}/{n}.dcm": data for (p, n), data in slices.items()}

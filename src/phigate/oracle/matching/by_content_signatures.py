@@ -2,18 +2,22 @@
 
 import hashlib
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
 
 from phigate.formats.contents import Contents, Pixels, Plane, Unreadable
+from phigate.model.payloads import Payload
 from phigate.model.places import PIXELS
 from phigate.oracle.picture import Array, decode, grey, is_flat
+
+if TYPE_CHECKING:
+    from phigate.formats.dicom.elements import Element
 
 THUMBNAIL_PX = 24
 # A slide's tissue is no plane, and has this in place of an index.
@@ -28,7 +32,8 @@ _MOST_TIES = 12
 # On a page, the weak ones are the scanner's noise, which compression takes first.
 _PEAKS_PER_LANDMARK = 10
 _MOST_WORDS = 2048
-_BLOB_START_BYTES = 4096
+_START_BYTES = 4096
+_PRIVATE, _PIXEL_GROUP = 0x10000, 0x7FE00000
 _draw = np.random.default_rng(0)
 # A landmark's key compares 32 pairs of places around it, and a thumbnail's keys 24 pairs of its cells.
 _PLACES = _draw.integers(-_REACH_PX, _REACH_PX + 1, (2, 32, 2))
@@ -154,16 +159,19 @@ def thumbnail_keys(small: bytes) -> list[int]:
 
 
 def words_of(contents: Contents, name: str) -> frozenset[int]:
-    words = {zlib.crc32(word.encode(errors="replace")) for word in _words(contents, name)}
-    words |= {zlib.crc32(blob.data[:_BLOB_START_BYTES]) for blob in contents.blobs}
+    texts = [f"path {name}", f"stem {PurePosixPath(name).stem}"] if name else []
+    texts += (line for text in contents.texts if not text.tag for line in text.value.splitlines())
+    words = {zlib.crc32(text.encode(errors="replace")) for text in texts}
+    words |= {zlib.crc32(blob.data[:_START_BYTES]) for blob in contents.blobs if not blob.tag}
+    if contents.header:
+        words.update(_attribute_words(contents.header.data, contents.header.elements))
     return frozenset(words if len(words) <= _MOST_WORDS else sorted(words)[:_MOST_WORDS])
 
 
-def _words(contents: Contents, name: str) -> Iterator[str]:
-    if name:
-        yield from (f"path {name}", f"stem {PurePosixPath(name).stem}")
-    for text in contents.texts:
-        if "\n" in text.value:
-            yield from (f"{text.tag} {line}" for line in text.value.splitlines())
-        else:
-            yield f"{text.tag} {text.value}"
+def _attribute_words(data: Payload, elements: "Sequence[Element]") -> Iterator[int]:
+    """Not the private ones, which most tools remove."""
+    for tag, _, (start, end), _, items, _ in (element for element in elements if not element[0] & _PRIVATE):
+        if items is not None:
+            yield from (word for item in items for word in _attribute_words(data, item))
+        elif start < end and tag < _PIXEL_GROUP:
+            yield zlib.crc32(data[start : min(end, start + _START_BYTES)].rstrip(b"\0 "), tag)
