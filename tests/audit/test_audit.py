@@ -5,17 +5,20 @@ import hashlib
 import io
 import json
 import os
+import shutil
 import zipfile
 from pathlib import Path
 
 import cv2
 import numpy as np
+import pypdfium2
 import pytest
 from PIL import Image, ImageDraw
 from support.series import anonymised, ct_dataset, ct_slice, encoded_dataset, uid, windowed
 from support.tiff_redactor import encoded
 
 from phigate.audit import check, task
+from phigate.audit.decisions import read_decisions
 from phigate.cli.app import invoke
 
 BANNER = np.s_[:36, :140]
@@ -68,7 +71,9 @@ def no_eyesight(monkeypatch):
 @pytest.fixture(scope="module")
 def faulty(tmp_path_factory):
     folder = tmp_path_factory.mktemp("audit")
-    slices = {(p, n): ct_dataset(p, n, BodyPartExamined=("CHEST", "HEAD", "SKULL")[p]) for p in range(3) for n in range(6)}
+    slices = {
+        (p, n): ct_dataset(p, n, BodyPartExamined=("CHEST", "HEAD", "SKULL")[p]) for p in range(3) for n in range(6)
+    }
     drawn = [with_text(ct_slice(patient, 9, 192), patient) for patient in range(3)]
     screens = [ct_dataset(patient, 9, pixels) for patient, pixels in enumerate(drawn)]
     originals = {f"Quillfeather Zanthe {p}/{n}.dcm": data for (p, n), data in slices.items()}
@@ -161,6 +166,25 @@ def test_only_the_private_folder_has_values_names_or_pictures(faulty):
     assert "Scrub 2.1" in (faulty / "report.html").read_text()
     if os.name == "posix":
         assert {path.stat().st_mode & 0o077 for path in (faulty / "private", *(faulty / "private").iterdir())} == {0}
+
+
+def test_the_pages_fit_a_phone_and_the_review_page_saves_decisions(faulty, tmp_path):
+    chromium = shutil.which("chromium") or pytest.skip("Chromium is not installed")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_context(offline=True, viewport={"width": 390, "height": 800}).new_page()
+        page.goto((faulty / "report.html").as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        with pypdfium2.PdfDocument(page.pdf(format="A4")) as sheets:
+            first = " ".join(sheets[0].get_textpage().get_text_range().split())
+        assert all(words in first for words in ("LEAK", "Scrub 2.1", "Faces are not checked", "Signature", "Page 1 of"))
+        page.get_by_role("link", name="private/review.html").click()
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        page.get_by_role("button", name="Keep the rest").first.click()
+        with page.expect_download() as saving:
+            page.get_by_role("button", name="Save").click()
+        saving.value.save_as(tmp_path / "saved.csv")
+    assert [decision[:2] for decision in read_decisions(tmp_path / "saved.csv").values()] == [("keep", "Pitch #")]
 
 
 def test_verify_sees_an_edit(faulty, phigate):

@@ -1,6 +1,5 @@
 """Judging one released file: pair it, search it, read its pictures and compare it with its originals."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -9,11 +8,13 @@ from pathlib import Path, PurePosixPath
 
 from phigate.audit.groups import Group
 from phigate.audit.index import Marker, Originals
+from phigate.audit.ink import drawn_key, drawn_values, has_the_same_planes, judge_ink
 from phigate.audit.known_text import KnownText
 from phigate.audit.listing import is_empty_folder
 from phigate.audit.other_patients import OtherPatients
-from phigate.audit.own_values import OwnValues
-from phigate.audit.pictures import PictureReader, drawn_key, drawn_values, judge_ink, read_release
+from phigate.audit.own_values import OwnValues, search_files_own, shared_values
+from phigate.audit.pictures import read_release
+from phigate.audit.scanning import PictureReader
 from phigate.corpus.file_key import Value, distinct
 from phigate.corpus.user_images import Unusable, read_file
 from phigate.formats.contents import Contents, Text
@@ -103,7 +104,7 @@ class Checker:
         result.originals += matched.originals
         result.patient = result.patient or next(map(self.originals.patient, matched.originals), None)
         values = self._key(matched)
-        own = self._own(_shared(values))
+        own = self._own(shared_values(values))
         if not is_litter(part.name, part.payload):
             findings += problem_findings([contents], self._rules)
             if not sources and contents.format != "archive":
@@ -111,10 +112,11 @@ class Checker:
         with stage(findings):
             if contents.planes or contents.pyramid:
                 self._read_pictures(contents, sources, own, result)
-                own = own if unchanged or not sources else self._test_ink(contents, sources, own, result)
+                if sources and not unchanged and not has_the_same_planes(contents, sources):
+                    own = self._test_ink(contents, sources, own, result)
         with stage(findings):
             findings += own.search(part, [*contents.texts, *names])
-            findings += _files_own(values, part)
+            findings += search_files_own(values, part)
         with stage(findings):
             findings += self._other_patients(names, contents, own, result)
         with stage(findings):
@@ -162,8 +164,10 @@ class Checker:
         """Gives the key, with what the originals' pictures add to it."""
         keys = [drawn_key(source, export, self._reader, self._known(own)) for source in sources]
         result.drawn += sum(len(key.identifiers) for key in keys)
-        # The ink's indexes are not those of the header's key.
-        result.findings += [replace(item, identifier=None) for item in judge_ink(export, sources, keys, self._rules)]
+        read = {(item.channel, item.kind) for item in result.findings if item.code == "text_read"}
+        for item in judge_ink(export, sources, keys, self._rules):
+            if item.code != "ink_untouched" or (item.channel, item.kind) not in read:
+                result.findings.append(replace(item, identifier=None))  # its index is not one of the header's key
         return self._own(tuple(distinct([*own.values, *drawn_values(keys)])))
 
     def _other_patients(
@@ -209,25 +213,3 @@ class _StandIns:
 
 def _spellings(value: str) -> set[str]:
     return {squeeze(fold(value)), *date_spellings(value, set())}
-
-
-def _is_the_files_own(value: Value) -> bool:
-    return value.kind == "uid" or (value.kind == "other" and value.place == "file_name")
-
-
-def _shared(values: Sequence[Value]) -> tuple[Value, ...]:
-    """Those that the other files of its series are likely to have too."""
-    return tuple(value for value in values if not _is_the_files_own(value))
-
-
-def _files_own(values: Sequence[Value], part: Export) -> Iterator[Finding]:
-    """The numbers in its original's name, and its UIDs in bytes that no reader took for text."""
-    for value in filter(_is_the_files_own, values):
-        if value.kind == "other":
-            for text in (*part.contents.texts, Text("file_name", part.name)):
-                if value.text in text.value and value.text in re.findall(r"(?<![\d.])\d+(?!\.?\d)", text.value):
-                    yield Finding(code="text_found", channel=text.place, kind=value.kind, export=0, tag=text.tag)
-        elif part.payload.find(value.text.encode(errors="replace")) >= 0:
-            holders = [text for text in part.contents.texts if value.text in text.value]
-            for place, tag in [(text.place, text.tag) for text in holders] or [("raw_bytes", None)]:
-                yield Finding(code="text_found", channel=place, kind=value.kind, export=0, tag=tag)

@@ -27,6 +27,8 @@ def try_picture(pixels: Pixels, seed: int, *, screened: bool) -> list[bool]:
     rng, size = Random(seed), (pixels.shape[1], pixels.shape[0])
     colours = pixels[..., : 3 if pixels.shape[2] >= 3 else 1]
     black, white = (0, 255) if colours.dtype == np.uint8 else (colours.min(), colours.max())
+    if not black < white:
+        return []
     marked = colours.copy()
     planted: list[tuple[Value, Box, bool]] = []
     for kind, size_px in zip(_KINDS, rng.sample(SIZES_PX, len(_KINDS)), strict=True):

@@ -17,6 +17,7 @@ from phigate.text_finder import TextLine
 _MAKER, _MODEL, _MODALITY = 0x00080070, 0x00081090, 0x00080060
 # Measurements, settings and times of day change from frame to frame. A longer number may be somebody's.
 _AMOUNT = re.compile(r"(?<!\d)\d{1,3}(?:[.,]\d{1,3})?(?!\d)")
+_THREE_PARTS = re.compile(r"\d([-/.])\d\d?\1\d")
 _MOST_AMOUNTS = 3
 _CONTEXT_PX, _WIDEST_CROP_PX = 6, 900
 
@@ -52,7 +53,12 @@ def group_of(line: TextLine, plane: Plane, pixels: Pixels, layout: str, *, exact
         key += hashlib.sha256(np.packbits(marks > (int(marks.min()) + int(marks.max())) / 2).tobytes()).hexdigest()
         wording = f"{wording} (not all read)".strip()
     name = hashlib.sha256(f"{layout}\0{exact}\0{key}".encode(errors="replace")).hexdigest()
-    crop = _view(plane, pixels[region(grow(line.box, _CONTEXT_PX, plane.size))])[..., ::-1]
+    around = grow(line.box, _CONTEXT_PX, plane.size)
+    view = _view(plane, pixels[region(around)])[..., ::-1]
+    # Dim the neighbouring lines, so that it is plain which one is meant.
+    crop = (view // 3 + np.uint8(np.median(view) * 2 / 3)).astype(np.uint8)
+    own = region(grow((left - around[0], top - around[1], right - around[0], bottom - around[1]), 1, plane.size))
+    crop[own] = view[own]
     if (scale := _WIDEST_CROP_PX / max(crop.shape)) < 1:
         size = max(round(crop.shape[1] * scale), 1), max(round(crop.shape[0] * scale), 1)
         crop = np.asarray(cv2.resize(crop, size, interpolation=cv2.INTER_AREA), np.uint8)
@@ -61,8 +67,14 @@ def group_of(line: TextLine, plane: Plane, pixels: Pixels, layout: str, *, exact
 
 def _generalised(text: str) -> str:
     """Many short numbers in a row may be one long one, as a telephone number is."""
-    generalised = _AMOUNT.sub("#", text)
+    generalised = " ".join(word if _may_identify(word) else _AMOUNT.sub("#", word) for word in text.split())
     return text if re.search(rf"(?:#[\W_]*?){{{_MOST_AMOUNTS + 1}}}", generalised) else generalised
+
+
+def _may_identify(word: str) -> bool:
+    """A date or a code that was not recognised as one."""
+    digits = sum(map(str.isdigit, word))
+    return (digits >= 4 and bool(_THREE_PARTS.search(word))) or (digits >= 6 and ":" not in word and "." not in word)
 
 
 def _view(plane: Plane, crop: Pixels) -> Pixels:

@@ -8,9 +8,11 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+import numpy as np
+
 from phigate.audit.check import Checked, Checker
 from phigate.audit.index import Originals
-from phigate.audit.originals import Original, is_slice, read_originals
+from phigate.audit.originals import MEMBERS, Original, is_slice, read_originals
 from phigate.audit.tally import audit_digest
 from phigate.corpus.user_images import Unusable, read_file
 from phigate.formats.contents import Unreadable
@@ -25,6 +27,7 @@ Files = Sequence[tuple[int, str]]
 
 # Of one accidental match in a whole release, however large.
 _CHANCE_PER_AUDIT = 0.01
+_LARGEST_KEPT_BYTES = 16 * 2**20
 
 
 class Batch(NamedTuple):
@@ -54,13 +57,19 @@ class AuditJob:
         require(
             seen, "--scheduler: the workers must see the originals, the release and the run folder at the same paths"
         )
+        # Once glibc has freed a block this large, it keeps smaller ones for reuse (see M_MMAP_THRESHOLD in mallopt(3)).
+        # Getting each slice's arrays afresh from the kernel would add a third to the time.
+        np.empty(_LARGEST_KEPT_BYTES, np.uint8)
         return audit_digest()
 
     def read_originals(self, files: Files) -> list[Original]:
         found: list[Original] = []
         for file, name in files:
             with self._limit(self.originals / name):
-                found += read_originals(self.originals, file, name)
+                try:
+                    found += list(read_originals(self.originals, file, name))
+                except Exception as error:  # a fault of ours, whose text may quote the file
+                    found.append(Original(file * MEMBERS, name, f"cannot be read ({type(error).__name__})"))
         return found
 
     def do_case(self, item: Batch | Trial) -> list[Checked] | list[bool]:

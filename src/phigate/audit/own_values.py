@@ -1,5 +1,6 @@
 """Searching a released file for its own patient's values."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from phigate.corpus.file_key import Value
@@ -9,14 +10,18 @@ from phigate.model.answers import AssetKey, Identifier
 from phigate.model.cases import CaseList, VisionCase
 from phigate.model.exchange import VisionAsset, VisionInput
 from phigate.model.findings import Finding
+from phigate.model.payloads import Payload, chunks
 from phigate.model.tracks import VisionTrack
 from phigate.oracle.text.folding import fold, squeeze
 from phigate.oracle.text.needles import needles_for
 from phigate.oracle.text.other_cases import OtherCases
 from phigate.oracle.text.passages import Role, Spot
+from phigate.oracle.text.raw import literals_in
 from phigate.oracle.text.search import TextSearch
 
 _MOST_REMEMBERED = 4096
+_WHOLE_NUMBER = re.compile(r"(?<![\d.])\d+(?!\.?\d)")
+_QUICKER_ONE_BY_ONE, _LONGEST_UID = 12, 64
 
 
 def case_of(keys: Sequence[AssetKey]) -> VisionCase:
@@ -62,6 +67,37 @@ class OwnValues:
             yield from self._search.in_raw_bytes(file.payload, 0)
 
         return self._search.settle(list(look()), chance=self._chance)
+
+
+def shared_values(values: Iterable[Value]) -> tuple[Value, ...]:
+    """Those that the other files of a series are likely to have too."""
+    return tuple(value for value in values if not _is_the_files_own(value))
+
+
+def search_files_own(values: Iterable[Value], file: Export) -> Iterator[Finding]:
+    """The rest: the numbers in its original's name, and its UIDs, also in bytes that no reader took for text."""
+    own = [value for value in values if _is_the_files_own(value)]
+    texts = (*file.contents.texts, Text("file_name", file.name))
+    for number in (value.text for value in own if value.kind == "other"):
+        holders = [text for text in texts if number in text.value and number in _WHOLE_NUMBER.findall(text.value)]
+        yield from (_found("other", text) for text in holders)
+    for uid in _present({value.text.encode(errors="replace") for value in own if value.kind == "uid"}, file.payload):
+        holders = [text for text in texts if uid.decode() in text.value]
+        yield from (_found("uid", text) for text in holders or [Text("raw_bytes", "")])
+
+
+def _present(literals: set[bytes], payload: Payload) -> list[bytes]:
+    if len(literals) <= _QUICKER_ONE_BY_ONE:
+        return sorted(literal for literal in literals if payload.find(literal) >= 0)
+    return sorted({found for chunk in chunks(payload, overlap=_LONGEST_UID) for found in literals_in(chunk, literals)})
+
+
+def _found(kind: str, text: Text) -> Finding:
+    return Finding(code="text_found", channel=text.place, kind=kind, export=0, tag=text.tag)
+
+
+def _is_the_files_own(value: Value) -> bool:
+    return value.kind == "uid" or (value.kind == "other" and value.place == "file_name")
 
 
 def _role(text: Text) -> Role:

@@ -16,6 +16,9 @@ class Total(Record):
     """The files that have one sort of finding."""
 
     finding: Finding
+    kinds: tuple[Term, ...]
+    # A few of their causes, in our own words.
+    details: tuple[str, ...]
     files: Count
     patients: Count
 
@@ -74,7 +77,7 @@ class AuditReport(Record):
     eyesight: Rate
     eyesight_pictures: Count
     gates: tuple[GateResult, ...]
-    # By code, place and kind, and by code and attribute.
+    # By code and place, and by code and attribute.
     causes: tuple[Total, ...]
     attributes: tuple[Total, ...]
     policy: VisionGatePolicy

@@ -1,6 +1,7 @@
 """Counting an audit's results into its gates and its report."""
 
 import hashlib
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -15,7 +16,7 @@ from phigate.openphi_vision.policy import VisionGatePolicy
 from phigate.openphi_vision.report import GateResult, digest_report
 from phigate.stats import Rate
 
-_MOST_TOTALS = 1000
+_MOST_TOTALS, _MOST_DETAILS = 1000, 20
 _UNDECIDED = "group_id NOT IN (SELECT id FROM decisions)"
 _BURNED_IN = ", ".join(f"'{code}'" for code, meaning in MEANINGS.items() if meaning.effect is Effect.BURNED_IN)
 _WITH_FILES = "FROM findings JOIN release ON file = release.id"
@@ -91,8 +92,8 @@ def build_report(results: Results | None, policy: VisionGatePolicy, *, interrupt
         eyesight=Rate.of(count("SELECT sum(found) FROM eyesight"), count("SELECT sum(planted) FROM eyesight")),
         eyesight_pictures=count("SELECT count(*) FROM eyesight WHERE planted"),
         gates=(),
-        causes=tuple(_totals(rows(_totals_query("channel, kind, '', detail")))),
-        attributes=tuple(_totals(rows(_totals_query("'metadata', '', tag, ''", "WHERE tag > ''")))),
+        causes=tuple(_totals(rows(_totals_query("channel, ''")))),
+        attributes=tuple(_totals(rows(_totals_query("'metadata', tag", "WHERE tag > ''")))),
         policy=policy,
         harness_digest=audit_digest(),
         policy_digest=policy.digest,
@@ -109,16 +110,16 @@ def build_report(results: Results | None, policy: VisionGatePolicy, *, interrupt
 
 def _totals_query(columns: str, condition: str = "") -> str:
     return f"""
-    SELECT code, exempt, {columns}, count(DISTINCT file) AS files, count(DISTINCT patient) {_WITH_FILES} {condition}
-    GROUP BY 1, 2, 3, 4, 5, 6 ORDER BY min(findings.verdict), files DESC, 1, 2, 3, 4, 5, 6 LIMIT {_MOST_TOTALS}"""
+    SELECT code, exempt, {columns}, json_group_array(DISTINCT kind), json_group_array(DISTINCT detail),
+        count(DISTINCT file) AS files, count(DISTINCT patient) {_WITH_FILES} {condition}
+    GROUP BY 1, 2, 3, 4 ORDER BY min(findings.verdict), files DESC, 1, 2, 3, 4 LIMIT {_MOST_TOTALS}"""
 
 
 def _totals(rows: Iterator[Any]) -> Iterator[Total]:
-    for code, exempt, channel, kind, tag, detail, files, patients in rows:
-        fields = {"kind": kind or None, "tag": tag or None, "detail": detail or None}
-        yield Total(
-            finding=Finding(code=code, channel=channel, exempt=bool(exempt), **fields), files=files, patients=patients
-        )
+    for code, exempt, channel, tag, *lists, files, patients in rows:
+        kinds, details = (tuple(sorted(filter(None, json.loads(listed)))) for listed in lists)
+        finding = Finding(code=code, channel=channel, tag=tag or None, exempt=bool(exempt))
+        yield Total(finding=finding, kinds=kinds, details=details[:_MOST_DETAILS], files=files, patients=patients)
 
 
 def _with_gates(report: AuditReport, birthdays: tuple[int, int]) -> AuditReport:

@@ -37,6 +37,9 @@ def audit(
     from phigate.views.audit_private import write_private_files
 
     folder = options.run_folder(out, resume)
+    # It has the decisions so far, and the user may have added more to it.
+    if resume and not decisions and (own := folder.path / "private" / "decisions.csv").exists():
+        decisions = own
     task = Audit(
         originals.resolve(), release.resolve(), folder, load_policy(policy), read_decisions(decisions), timeout, name
     )

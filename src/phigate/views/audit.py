@@ -24,6 +24,7 @@ from phigate.views.terms import (
     advise_on_tag,
     describe_finding,
     describe_tag,
+    first_few,
     gate_title,
     sentence_case,
     term_title,
@@ -95,8 +96,8 @@ class AuditView:
     @property
     def safe_harbor(self) -> Iterator[tuple[str, str, str]]:
         """Each class of identifier, with a tone and what became of it."""
-        found = [total.finding for total in self.report.causes]
-        leaked, allowed = {item.kind for item in found if item.leaks}, {item.kind for item in found if item.exempt}
+        leaked = {kind for total in self.report.causes if total.finding.leaks for kind in total.kinds}
+        allowed = {kind for total in self.report.causes if total.finding.exempt for kind in total.kinds}
         for name, kinds in SAFE_HARBOR.items():
             title = term_title("safe_harbor", name)
             if leaked.intersection(kinds):
@@ -111,7 +112,7 @@ class AuditView:
         lines = []
         for total in self.report.causes:
             finding = total.finding
-            particulars = ", ".join(filter(None, (finding.kind, finding.detail)))
+            particulars = "; ".join(filter(None, (", ".join(total.kinds), first_few(total.details))))
             advice = "" if finding.exempt else finding.meaning.advice
             lines.append(
                 Line(tone_of(finding), sentence_case(describe_finding(finding)), particulars, _total(total), advice)

@@ -33,7 +33,6 @@ _KINDS = {
     r"|(Plate|Generator|Cassette|Gantry|Detector|.*Device|XRaySource|XRayDetector|Network)ID|Originator"
     r"|Device(Observer|Subject)Name",
     "name": r"CameraOwnerName|TopicAuthor|NameToUse|.*LoginName",
-    "other": r"Occupation|MilitaryRank|BranchOfService|PatientReligiousPreference",
 }
 # Written about the patient, so a sentence in one is his own even with no identifier's form in it.
 _PERSONAL_NOTES = {"PatientComments", "IdentifyingComments", "VisitComments"}
@@ -159,7 +158,7 @@ def _read(attribute: Attribute, reading: str) -> _Found:
         reading = _INSIDE  # a label's text may be a sentence
     if not reading.startswith("<"):
         whole = tuple(Value(reading, part, place, path) for text in texts for part in _parts(reading, vr, text))
-        inside = values_inside(attribute.text, place, path) if reading in {"phone", "address", "other"} else []
+        inside = values_inside(attribute.text, place, path) if reading in {"phone", "address"} else []
         return whole, tuple(inside)
     if vr == "UI" and reading is not _PRIVATE:
         return (), tuple(Value("uid", text, place, path) for text in texts if len(text) >= _SHORTEST_OWN_UID)

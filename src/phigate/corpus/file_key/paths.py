@@ -12,6 +12,8 @@ _PLACE = "file_name"
 _DATE = r"(?:19|20)\d\d[-_.]?(?:0[1-9]|1[0-2])[-_.]?(?:0[1-9]|[12]\d|3[01])|\d\d[-.]\d\d[-.](?:19|20)\d\d"
 # Leading zeros are a counter's padding.
 _NUMBERS = re.compile(rf"(?P<uid>[12](?:\.\d+){{4,}})|(?<!\d)(?P<date>{_DATE})(?!\d)|(?P<other>[1-9]\d{{5,}})")
+_COUNTER = re.compile(r"\d{1,2}000\d{1,4}")
+_RANDOM_NAME = re.compile(r"(?i)(?=[\d-]*[a-f])[\da-f]{8}(?:-?[\da-f]{4}){2,}[\da-f]*")
 _WORD = re.compile(r"[^\W\d_]+")
 # "DupontJean" is two words, and the letters of "1a2bc3" are none.
 _NAME_WORD = re.compile(r"(?<![^\W_])[^\W\d_]+(?![^\W\d_])(?!\d+[^\W\d_])")
@@ -30,8 +32,13 @@ def path_values(name: str, known: Iterable[str] = ()) -> list[Value]:
 
 @lru_cache(maxsize=256)
 def _in_step(step: str) -> tuple[Value, ...]:
-    numbers = (Value(str(match.lastgroup), match[0], _PLACE) for match in _NUMBERS.finditer(step))
+    matches = (match for match in _NUMBERS.finditer(_RANDOM_NAME.sub(" ", step)) if not _is_a_counter(match))
+    numbers = (Value(str(match.lastgroup), match[0], _PLACE) for match in matches)
     return *numbers, *(Value("name", name, _PLACE) for name in _names(step))
+
+
+def _is_a_counter(match: re.Match[str]) -> bool:
+    return match.lastgroup == "other" and bool(_COUNTER.fullmatch(match[0]))
 
 
 def _names(step: str) -> Iterator[str]:

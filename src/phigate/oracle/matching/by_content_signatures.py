@@ -79,7 +79,7 @@ def _some_landmarks(pixels: Pixels) -> Landmarks:
     if pixels.itemsize > 1 and min(pixels.shape[:2]) >= _LARGE_SLICE_PX:
         top, left = len(pixels) * 5 // 16, pixels.shape[1] // 4
         keys, columns, rows = find_landmarks(smoothed(pixels[top:-top, left:-left]), _KEPT_LANDMARKS)
-        if len(keys) == _KEPT_LANDMARKS:
+        if len(keys) >= _KEPT_LANDMARKS // 3:
             return Landmarks(keys, columns + left, rows + top)
     return find_landmarks(smoothed(pixels), _KEPT_LANDMARKS)
 

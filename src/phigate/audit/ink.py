@@ -1,0 +1,93 @@
+"""The ink that an original's pictures had, and what an export that changed them has left of it."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from phigate.audit.known_text import KnownText, Sighting
+from phigate.audit.originals import is_slice
+from phigate.audit.own_values import case_of
+from phigate.audit.picture_text import sort_text
+from phigate.audit.scanning import PictureReader
+from phigate.corpus.file_key import Value, distinct
+from phigate.corpus.labelled.boxes import cells_to_keep
+from phigate.formats.contents import Contents, Plane
+from phigate.model.answers import AssetKey, Identifier, Keep
+from phigate.model.findings import Finding
+from phigate.model.geometry import region
+from phigate.model.places import PIXELS
+from phigate.oracle.damage.containers import check_containers
+from phigate.oracle.inspection import inspect_pictures
+from phigate.oracle.matching.alignment import IDENTITY
+from phigate.oracle.matching.comparison import Comparison
+from phigate.oracle.picture import Picture, bounding_box, decode
+from phigate.oracle.rules import OracleRules
+from phigate.text_finder.results import Scan
+
+
+def has_the_same_planes(export: Contents, sources: Sequence[Contents]) -> bool:
+    """Then there is no ink to test: whatever can be read was read in the export."""
+    theirs = [plane for source in sources for plane in source.planes]
+    if export.pyramid or [(one.place, one.size) for one in theirs] != [(one.place, one.size) for one in export.planes]:
+        return False
+    return all(np.array_equal(old.pixels(), new.pixels()) for old, new in zip(theirs, export.planes, strict=True))
+
+
+def drawn_key(source: Contents, export: Contents, reader: PictureReader, known: KnownText) -> AssetKey:
+    """The identifiers that an original's pictures show, and the middle of each, away from any text, to be kept."""
+    identifiers, keeps = [], []
+    for plane, pixels, scan in reader.scan(source.planes, slices=is_slice(source)):
+        scan = scan or Scan()
+        text = sort_text(Scan() if plane.shown or plane.place == "palette" else scan, known)
+        shaped = [item for _, items in text.by_form for item in items]
+        for item in (*text.known, *_as_far_as_changed(shaped, plane, export)):
+            drawn = Identifier(kind=item.kind, text=item.text, place=plane.place, frame=plane.frame, box=item.box)
+            identifiers.append(drawn)
+        if plane.place == PIXELS:
+            boxes = [*(line.box for line in scan.lines), *(code.box for code in scan.barcodes)]
+            keeps += [Keep(frame=plane.frame, box=box) for box in cells_to_keep(pixels, plane.size, boxes)]
+    return AssetKey(file="original", identifiers=tuple(dict.fromkeys(identifiers)), keep=tuple(keeps))
+
+
+def _as_far_as_changed(found: Sequence[Sighting], plane: Plane, export: Contents) -> Iterator[Sighting]:
+    """A form's box may take in a label or some tissue. What the tool left as it was is read in the export instead."""
+    same = (
+        other
+        for other in export.planes
+        if (other.place, other.frame, other.size) == (plane.place, plane.frame, plane.size)
+    )
+    if not found or (other := next(same, None)) is None:
+        yield from found
+        return
+    changed = Comparison(Picture(0, 0, plane, decode), Picture(0, 0, other, decode), IDENTITY).changed
+    for item in found:
+        if item.kind == "barcode":
+            yield item
+        elif part := bounding_box(changed[region(item.box)] > 0):
+            left, top = item.box[:2]
+            yield item._replace(box=(left + part[0], top + part[1], left + part[2], top + part[3]))
+
+
+def drawn_values(keys: Sequence[AssetKey]) -> list[Value]:
+    """The barcodes and long numbers among them, which the release's names and headers must not have either."""
+    drawn = (item for key in keys for item in key.identifiers if item.kind in {"barcode", "mrn", "other"})
+    return distinct(Value(item.kind, item.text, "metadata") for item in drawn if sum(map(str.isdigit, item.text)) > 5)
+
+
+def judge_ink(
+    export: Contents, sources: Sequence[Contents], keys: Sequence[AssetKey], rules: OracleRules
+) -> list[Finding]:
+    case = case_of(keys)
+    verdict = inspect_pictures(case, sources, [export], (), rules=rules)
+    findings = [*verdict.findings, *check_containers(case, sources, [export], verdict.pairs)]
+    # Nobody said what must be kept, so only a change to most of it is damage. Frames may have gone to other files.
+    changed = {(item.asset, item.keep) for item in findings if item.code == "keep_changed"}
+    kept_frames = sum(plane.place == PIXELS for plane in export.planes)
+    all_frames = sum(plane.place == PIXELS for source in sources for plane in source.planes)
+    keeps = sum(len(key.keep) for key in keys) * min(kept_frames / max(all_frames, 1), 1)
+    ignored = {"missing_export", "text_lost"}
+    if len(changed) <= keeps / 2:
+        ignored.add("keep_changed")
+    if kept_frames == 1 or any(source.format != export.format for source in sources):
+        ignored.add("frames_changed")
+    return [item for item in findings if item.code not in ignored]
