@@ -46,7 +46,7 @@ def mosaic(crop: Crop, share: float, method: int = cv2.INTER_AREA) -> Values:
 
 def inked_runs(crop: Crop, gap_px: float) -> list[tuple[int, int]]:
     """The columns of each glyph or word: runs of ink, joined across gaps narrower than `gap_px`."""
-    columns = np.flatnonzero((crop.strength > 0.5).any(0))
+    columns = np.flatnonzero(crop.inked.any(0))
     return [
         (int(run[0]), int(run[-1]) + 1)
         for run in np.split(columns, np.flatnonzero(np.diff(columns) > gap_px) + 1)

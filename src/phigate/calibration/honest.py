@@ -93,6 +93,13 @@ def _on_black(edit: CropEdit) -> CropEdit:
     return in_turn(lambda crop: 0, edit)
 
 
+def _soft_box(crop: Crop) -> Values:
+    """Grey, blurred into the margin so that it looks like a blur of the text."""
+    values = np.broadcast_to(crop.ground, crop.values.shape).copy()
+    values[MARGIN_PX:-MARGIN_PX, MARGIN_PX:-MARGIN_PX] = 128
+    return cv2.GaussianBlur(values, (9, 9), 2)
+
+
 def _rounded(crop: Crop) -> Values:
     """A red box with round corners and smoothed edges."""
     height, width = crop.values.shape[:2]
@@ -111,7 +118,7 @@ def _shapes(paint: Callable[[Values, Values], object], *, by_word: bool) -> Shee
     def edit(sheet: Sheet, rng: Generator) -> Pixels:
         pixels = sheet.filled(sheet.barcodes).pixels
         for item in sheet.texts:
-            ink = item.ink
+            ink = item.ink > 0
             gap = max(min(ink.shape) // 3, 2) | 1
             words = (
                 cv2.dilate(ink.view(np.uint8), np.ones((gap, gap), np.uint8))
@@ -180,6 +187,7 @@ _EDITS: dict[str, SheetEdit] = {
     "ground_colour": on_texts(lambda crop: crop.ground),
     "graded_fill": on_texts(_graded),
     "noise_fill": on_texts(lambda crop: crop.rng.normal(128, 50, crop.values.shape)),
+    "soft_box": on_texts(_soft_box, margin_px=2 * MARGIN_PX),
     "hatched_fill": on_texts(_hatched),
     "random_cells": on_texts(_random_cells),
     "outlined_box": on_texts(_outlined, margin_px=0),

@@ -39,7 +39,7 @@ def _struck_through(crop: Crop) -> Values:
 
 
 def _glyph_boxes(crop: Crop) -> Values:
-    values, inked = np.broadcast_to(crop.ground, crop.values.shape).copy(), crop.strength > 0.5
+    values, inked = np.broadcast_to(crop.ground, crop.values.shape).copy(), crop.inked
     for left, right in inked_runs(crop, 1):
         rows = np.flatnonzero(inked[:, left:right].any(1))
         values[rows[0] : rows[-1] + 1, left:right] = opposite(crop)

@@ -15,6 +15,7 @@ from phigate.model.answers import Identifier
 from phigate.model.cases import VisionCase
 from phigate.model.geometry import Box, grow, region
 from phigate.model.places import PIXELS
+from phigate.oracle.matching.alignment import relative
 
 MARGIN_PX = 2
 Values = NDArray[Any]
@@ -28,10 +29,10 @@ class Item(NamedTuple):
 
     @property
     def ink(self) -> Values:
-        """Which pixels of the box are inked. In a key with no ink masks, any may be."""
+        """How much of each pixel of the box is inked. In a key with no ink masks, all may be."""
         if self.identifier.ink:
-            return np.asarray(cv2.imdecode(np.frombuffer(self.identifier.ink, np.uint8), 0)) > 0
-        return np.ones((self.box[3] - self.box[1], self.box[2] - self.box[0]), bool)
+            return np.asarray(cv2.imdecode(np.frombuffer(self.identifier.ink, np.uint8), 0)) / 255
+        return np.ones((self.box[3] - self.box[1], self.box[2] - self.box[0]))
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,8 @@ class Crop:
     values: Values
     text: str
     rng: Generator
+    # Where the key has ink, if it has a mask.
+    planted: Values | None = None
 
     @property
     def height(self) -> int:
@@ -83,6 +86,10 @@ class Crop:
     @property
     def ground(self) -> Values:
         return np.asarray(np.median(self.values[[0, -1]], axis=(0, 1)))
+
+    @property
+    def inked(self) -> Values:
+        return self.strength > 0.5 if self.planted is None else self.planted
 
     @property
     def strength(self) -> Values:
@@ -129,9 +136,16 @@ def edit_items(sheet: Sheet, items: Iterable[Item], edit: CropEdit, rng: Generat
     pixels, level = sheet.pixels.copy(), sheet.white / 255
     for item in items:
         old, new = sheet.pixels[sheet.around(item, margin_px)], pixels[sheet.around(item, margin_px)]
+        planted = np.zeros(old.shape[:2], bool)
+        planted[region(relative(item.box, grow(item.box, margin_px, sheet.size)) or item.box)] = item.ink > 0.5
         if old.shape[0] > old.shape[1]:
-            old, new = np.rot90(old), np.rot90(new)
-        crop = Crop(np.ascontiguousarray(old / np.float32(level)), item.identifier.text, rng)
+            old, new, planted = np.rot90(old), np.rot90(new), np.rot90(planted)
+        crop = Crop(
+            np.ascontiguousarray(old / np.float32(level)),
+            item.identifier.text,
+            rng,
+            planted if item.identifier.ink else None,
+        )
         new[:] = np.clip(_shaped(edit(crop), new.shape) * level + 0.5, 0, sheet.white)
     return pixels
 

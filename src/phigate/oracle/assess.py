@@ -1,7 +1,7 @@
 """Assessing one case: the picture tests, the byte search and the container checks, over everything exported."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from phigate.formats.contents import Contents, Text
@@ -46,7 +46,7 @@ def assess(
     pictures = PictureVerdict()
     digests: tuple[str, ...] = ()
     sources: list[Contents] = []
-    answered = bool(exports) or not (output.abstained or output.failure)
+    answered = bool(exports) or not output.failure
     with stage(findings):
         sources = [read_contents(asset.payload) for asset in case.request.assets] if answered else []
         if exports:
@@ -55,7 +55,7 @@ def assess(
             findings += check_containers(case, sources, exports, pictures.pairs)
         elif answered and all(may_be_withheld(source, rules, case.request.track) for source in sources):
             pictures = PictureVerdict(utility=True)
-        elif answered:
+        elif answered and not output.abstained:
             findings.append(Finding(code="missing_export", channel="case"))
     with stage(findings):
         for export, reading in pictures.readings:
@@ -69,7 +69,7 @@ def assess(
         digests = tuple(map(digest_pixels, exports))
     damaged = any(finding.counts_as(Effect.DAMAGE) for finding in findings)
     return Assessment(
-        findings=settled(findings, exports, rules),
+        findings=settled(findings, exports),
         utility=False if damaged else pictures.utility,
         changed_away=pictures.changed_away,
         pixel_digests=digests,
@@ -100,9 +100,9 @@ def _metadata_key(name: str) -> str:
     return "".join(sign for sign in name if sign.isalnum() or sign == "*").lower()
 
 
-def settled(findings: Iterable[Finding], exports: Sequence[Contents], rules: OracleRules) -> tuple[Finding, ...]:
-    """Mark what is exempt, add the false claims, and give each finding once, in a fixed order."""
-    marked = [replace(item, exempt=True) if item.kind in rules.exempt_kinds else item for item in findings]
+def settled(findings: Iterable[Finding], exports: Sequence[Contents]) -> tuple[Finding, ...]:
+    """Add the false claims, and give each finding once, in a fixed order."""
+    marked = list(findings)
     claims = [
         Finding(code="false_clean_claim", channel="metadata", export=item.export)
         for item in marked

@@ -137,6 +137,7 @@ class _Inspection:
         return self._judge(export, self._pairing.assume(export), registered=False)
 
     def _judge(self, export: Picture, comparison: Comparison | None, *, registered: bool) -> bool:
+        comparison = comparison and self._keyed(comparison)
         if self._case.white_carrier and (box := _white_box(export)):
             self._findings.append(_finding("carrier_visible", export, box))
         is_page = export.plane.place == PIXELS
@@ -197,6 +198,9 @@ class _Inspection:
             default=None,
         )
 
+    def _keyed(self, comparison: Comparison) -> Comparison:
+        return replace(comparison, identifiers=[mark.box for mark in self._marks(comparison)])
+
     def _marks(self, comparison: Comparison | None) -> list[Mark]:
         return self._key.marks_on(comparison.source) if comparison else []
 
@@ -204,7 +208,7 @@ class _Inspection:
         verdicts = []
         for mark in self._marks(comparison) if marks is None else marks:
             with stage(self._findings):
-                if code := judge_in_place(mark, comparison, self._marks(comparison), leaks_only=leaks_only):
+                if code := judge_in_place(mark, comparison, leaks_only=leaks_only):
                     box = clip(comparison.alignment.box(mark.box), comparison.export.size)
                     verdicts.append(Verdict.on(mark, code, box))
         return verdicts
@@ -230,7 +234,7 @@ class _Inspection:
         """A page that was all filled in shares no detail with its source either, and needs no registering."""
         if guess is None or guess.source.size != export.size:
             return is_busy(export.pixels)
-        return is_busy(export.pixels, without(guess.changed, [guess.near(mark.box) for mark in self._marks(guess)]))
+        return is_busy(export.pixels, without(guess.changed, map(guess.near, guess.identifiers)))
 
     def _page_under(self, export: Picture, own: Comparison | None) -> tuple[Comparison, bool] | None:
         """The page that a thumbnail or another extra picture shows, and whether it was registered or is a guess."""
@@ -242,19 +246,18 @@ class _Inspection:
             key=lambda page: (own is None or page.file != own.source.file, abs(page.plane.frame - export.plane.frame))
         )
         if found := self._pairing.align(export, pages[:FEW], whole=keyed):
-            return found, True
+            return self._keyed(found), True
         # An overlay or a mask has the page's size and position, and none of its detail.
         same_size = ((Comparison(page, export, IDENTITY), False) for page in pages if page.size == export.size)
         return None if own else next(same_size, None)
 
     def _copy(self, comparison: Comparison) -> Copy:
         source, export = comparison.source, comparison.export
-        boxes = [mark.box for mark in self._marks(comparison)]
         formats = self._inputs[source.file].format, self._files[export.file].format
-        damage = tuple(lost_keeps(comparison, self._key.keeps[source], boxes, self._rules, formats=formats))
+        damage = tuple(lost_keeps(comparison, self._key.keeps[source], self._rules, formats=formats))
         counted = sum(not finding.exempt for finding in damage)
         rank = self._pairing.affinity(source.file, export.file), comparison.alignment.exact, -counted
-        return Copy(export, rank, damage, share_changed_away(comparison, boxes))
+        return Copy(export, rank, damage, share_changed_away(comparison))
 
 
 def _finding(code: str, export: Picture, box: Box | None = None, **fields: Any) -> Finding:

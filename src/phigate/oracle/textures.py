@@ -6,7 +6,7 @@ import numpy as np
 from phigate.formats.contents import Pixels
 from phigate.oracle.picture import Array, Mask, blur, correlation, grey, stretch
 
-_NOISE_R = 0.08  # beyond chance (`noise_fill_then_jpeg`)
+_NOISE_R = 0.08  # beyond chance, 2 px apart (`noise_fill_then_jpeg`)
 _PATTERN_R, _LONGEST_PERIOD_PX = 0.8, 64  # `hatched_fill_then_resized`
 _LEAST_WRITING_PX = 7
 _HATCHING = 0.65  # how far its edges all run one way (`hatched_fill`)
@@ -22,14 +22,17 @@ def is_white_noise(values: Array) -> bool:
 
 def is_noise(values: Array, counted: Mask) -> bool:
     """Whether pixels two apart are unrelated, as they are in noise even after compression, and never in strokes."""
-    down, across = _autocorrelation(values, counted, 2, 3)[[2, 0], [0, 2]]
-    return bool(max(abs(down), abs(across)) < _NOISE_R + 3 / np.count_nonzero(counted) ** 0.5)
+    most = _NOISE_R + 3.5 / np.count_nonzero(counted) ** 0.5
+    return all(
+        np.abs(_autocorrelation(values[::way], counted[::way], 2, 2))[::2, ::2].ravel()[1:].max() < most
+        for way in (1, -1)
+    )
 
 
 def is_pattern(values: Array, counted: Mask) -> bool:
     """Whether a picture nearly repeats along x, as hatching does when it was smoothed, resized or compressed."""
     steps = np.diff(values.astype(np.float32))
-    scores = _autocorrelation(steps, counted[:, 1:] & counted[:, :-1], 0, min(steps.shape[1] // 2, _LONGEST_PERIOD_PX))[
+    scores = _autocorrelation(steps, counted[:, 1:] & counted[:, :-1], 0, min(steps.shape[1] // 3, _LONGEST_PERIOD_PX))[
         0
     ]
     troughs = np.flatnonzero(scores < 0)
@@ -103,6 +106,8 @@ def count_glyphs(crop: Array) -> int:
     stats = cv2.connectedComponentsWithStats((offsets > 0.4 * offsets.max()).view(np.uint8))[2][1:]
     widths, heights, areas = stats[:, 2:].T
     letters = (heights >= 0.45 * len(crop)) & (widths <= 3 * len(crop))
+    if not letters.any() or areas[letters].std() < 0.08 * areas[letters].mean():  # a row of stars or crosses
+        return 0
     # Boxes and bars are solid, and most letters are not.
     return int(letters.sum()) if np.count_nonzero(letters & (areas < 0.8 * widths * heights)) > letters.sum() / 2 else 0
 

@@ -141,7 +141,7 @@ class Changes:
                         bends[region(box)],
                         tight,
                         on_masks,
-                        float(np.ptp(view)) / 255 / self.export.level,
+                        float(np.ptp(view)) / 255 / self._level,
                     )
                     for view in views
                 ]
@@ -167,6 +167,10 @@ class Changes:
         return settled
 
     @property
+    def _level(self) -> float:
+        return self.comparison.level if self.comparison else self.export.level
+
+    @property
     def _lossy(self) -> bool:
         return self.comparison is not None and self.comparison.is_lossy
 
@@ -177,7 +181,7 @@ class Changes:
         colours = pixels[..., :3].astype(np.float32)
         tints = colours - grey(colours)[..., None]
         strongest = max(tints[strokes][:: max(int(strokes.sum()) // 64, 1)], key=lambda tint: float(tint @ tint))
-        if np.ptp(strongest) < _STRONG_COLOUR * self.export.level:
+        if np.ptp(strongest) < _STRONG_COLOUR * self._level:
             return []
         view = np.maximum(tints @ strongest / np.linalg.norm(strongest), 0)
         return [view] if all(abs(correlation(view, other)) < 0.9 for other in unlike_channels(pixels)) else []
@@ -196,7 +200,7 @@ class Changes:
         if not (self.comparison and self._lossy):
             return True
         exported, expected = (values[region(box)] for values in self.comparison.brightness)
-        inside, level = exported[2:-2, 2:-2], self.export.level
+        inside, level = exported[2:-2, 2:-2], self._level
         if not inside.size or cv2.meanStdDev(inside)[1][0, 0] < _LOSSY_CHANGE * level / 4:
             return False
         # Recompressed and resampled text differs from the source too, but not by much, and it keeps its shape.
@@ -210,7 +214,7 @@ class Changes:
             expected = np.clip(exported, cv2.erode(expected, _SQUARE), cv2.dilate(expected, _SQUARE))
         difference = cv2.absdiff(exported, expected)
         usual = float(np.quantile(sample(difference)[::8], 0.7, method="nearest"))  # large after dithering or noise
-        limit = min(max(_LOSSY_CHANGE * self.export.level, 4 * usual), 3 * _LOSSY_CHANGE * self.export.level)
+        limit = min(max(_LOSSY_CHANGE * self._level, 4 * usual), 3 * _LOSSY_CHANGE * self._level)
         strong = np.asarray(difference > limit).view(np.uint8)
         if not comparison.alignment.exact:  # resampling leaves a seam along the page's own edge
             _, _, width, height = comparison.source.box
@@ -230,7 +234,7 @@ class Changes:
             if twist.size < 4 * _LEAST_BENDS or is_filler(values[1:-1, 1:-1]):
                 continue
             strong = np.partition(twist.ravel(), -_LEAST_BENDS)[-_LEAST_BENDS]
-            bends = twist > max(0.2 * strong, _LOSSY_BEND * self.export.level if self._lossy else 0)
+            bends = twist > max(0.2 * strong, _LOSSY_BEND * self._level if self._lossy else 0)
             if self.comparison and np.count_nonzero(bends) >= _LEAST_BENDS / 2:
                 source = grey(self.comparison.expected[region(patch.box)])
                 bends &= ~_follows(values, source.astype(np.float32), 0.6 if self._lossy else 0.9)

@@ -25,6 +25,7 @@ _RULE_LENGTH = 2  # times the height of a line of text
 _LEAST_CONTRAST = 40  # 8-bit levels; grain and the streaks of `inpainted_telea` are fainter
 _LEAST_READ_SHARE = 0.6  # of the glyphs: `made_up_text` is read better, and `redrawn_in_cyrillic` worse
 _STARRED = re.compile(r"[*xX#•]{2}[- ]?([0-9]+)")  # a number with all but its last digits starred out
+_FILLER = re.compile(r" *[*xX#•]{2}[*xX#•A -]*")  # the reader can't count a row of these
 _LOOK_ALIKES = str.maketrans("oilsbz", "011582")
 # Words that are as likely to be in a placeholder or a caption.
 _COMMON_WORDS = frozenset(
@@ -44,7 +45,9 @@ class Reading(NamedTuple):
 
     @property
     def is_whole(self) -> bool:
-        return bool(self.text) and len("".join(self.text.split())) >= _LEAST_READ_SHARE * self.glyphs
+        return bool(_FILLER.fullmatch(self.text)) or (
+            bool(self.text) and len("".join(self.text.split())) >= _LEAST_READ_SHARE * self.glyphs
+        )
 
     @property
     def is_unread(self) -> bool:
@@ -143,4 +146,4 @@ def _read(crop: Array) -> str:
         best = max(best, (line.confidence, line.text))
         if line.confidence >= _SURE_CONFIDENCE and attempt.shape == crop.shape:
             break
-    return best[1] if best[0] >= _LEAST_CONFIDENCE else ""
+    return best[1] if best[0] >= _LEAST_CONFIDENCE or _FILLER.fullmatch(best[1]) else ""

@@ -27,7 +27,6 @@ _QUALITY_PART_PX = 32
 def lost_keeps(
     comparison: Comparison,
     keeps: Iterable[tuple[int, Keep, Box]],
-    identifiers: Sequence[Box],
     rules: OracleRules,
     *,
     formats: tuple[Format, Format],
@@ -40,16 +39,14 @@ def lost_keeps(
         # A volume's header says which side is which.
         cut_off = clip(there, export.size) != there
         return (
-            (alignment.mirrored and formats[1] != "nifti")
-            or cut_off
-            or not _is_kept(comparison, box, identifiers, rules, formats)
+            (alignment.mirrored and formats[1] != "nifti") or cut_off or not _is_kept(comparison, box, rules, formats)
         )
 
     changed = [(index, keep, box) for index, keep, box in keeps if lost(box)]
     excused = (
         rules.mask_all_text
         and bool(changed)
-        and _keeps_the_rest(comparison, [*identifiers, *(box for _, keep, box in keeps if keep.text)])
+        and _keeps_the_rest(comparison, [*comparison.identifiers, *(box for _, keep, box in keeps if keep.text)])
     )
     for index, keep, box in changed:
         yield Finding(
@@ -72,9 +69,7 @@ def _keeps_the_rest(comparison: Comparison, texts: Sequence[Box]) -> bool:
     return bool(not is_flat(comparison.export.pixels) and same[counted].sum() >= counted.sum() / 2)
 
 
-def _is_kept(
-    comparison: Comparison, box: Box, identifiers: Sequence[Box], rules: OracleRules, formats: tuple[Format, Format]
-) -> bool:
+def _is_kept(comparison: Comparison, box: Box, rules: OracleRules, formats: tuple[Format, Format]) -> bool:
     source, export, alignment = comparison.source, comparison.export, comparison.alignment
     there = alignment.box(box)
     if alignment.exact:
@@ -82,12 +77,15 @@ def _is_kept(
     else:
         before, after = alignment.inverse.pull(source.pixels, there), export.pixels[region(there)]
     tolerance = max(rules.utility_tolerance, comparison.decoder_slack / export.level)
-    if _is_the_same(comparison, before, after, identifiers, tolerance):
+    if _is_the_same(comparison, before, after, tolerance):
         return True
+    # A volume holds stored values, which run from white to black in MONOCHROME1.
+    if formats[0] == "dicom" and formats[1] in {"nifti", "numpy"} and before.shape == after.shape:
+        return any(_is_rescaled(before.astype(np.float64), sign * after.astype(np.float64), 0) for sign in (1, -1))
     if formats[0] != formats[1] and comparison.same_levels and _is_shown_alike(before, after, formats[0], export):
         return True
     least = rules.minimum_picture_quality
-    return least is not None and _quality(comparison, there, identifiers) >= least
+    return least is not None and _quality(comparison, there) >= least
 
 
 def _is_shown_alike(before: Pixels, after: Pixels, source_format: Format, export: Picture) -> bool:
@@ -107,12 +105,12 @@ def _is_shown_alike(before: Pixels, after: Pixels, source_format: Format, export
     return bool(shade <= _DRAWING_LEVELS and _DRAWING_DETAIL < fine[1] / fine[0] < 1 / _DRAWING_DETAIL)
 
 
-def _quality(comparison: Comparison, box: Box, identifiers: Sequence[Box]) -> float:
+def _quality(comparison: Comparison, box: Box) -> float:
     """The structural similarity (SSIM) of a box of the export, in its worst part, so that no mask hides in a mean."""
     source, export = comparison.source, comparison.export
     after, before = export.pixels[region(box)], comparison.expected[region(box)]
     if comparison.same_levels:
-        low, high = _useful_range(source, identifiers) if source.level > 1 else source.plane.value_range
+        low, high = _useful_range(comparison) if source.level > 1 else source.plane.value_range
         loses_colour = colours(source.pixels).shape[2] > colours(after).shape[2]
         if (
             loses_colour
@@ -122,7 +120,7 @@ def _quality(comparison: Comparison, box: Box, identifiers: Sequence[Box]) -> fl
     else:  # `expected` has the export's window, which must be a fair one
         low, high = export.plane.value_range
         values = grey(comparison.alignment.inverse.pull(source.pixels, box)).astype(np.float64)
-        if not _keeps_contrast(values, grey(after) / export.level, _useful_range(source, identifiers)):
+        if not _keeps_contrast(values, grey(after) / export.level, _useful_range(comparison)):
             return 0.0
     if (
         np.ptp(_opacity(after, export))
@@ -136,9 +134,7 @@ def _quality(comparison: Comparison, box: Box, identifiers: Sequence[Box]) -> fl
     return float(cv2.blur(means * detail, (_QUALITY_PART_PX, _QUALITY_PART_PX)).min())
 
 
-def _is_the_same(
-    comparison: Comparison, before: Pixels, after: Pixels, identifiers: Sequence[Box], tolerance: float
-) -> bool:
+def _is_the_same(comparison: Comparison, before: Pixels, after: Pixels, tolerance: float) -> bool:
     """Whether a box of the source shows the same in the export, to within `tolerance` 8-bit levels."""
     source, export = comparison.source, comparison.export
     if comparison.same_levels and before.shape == after.shape and before.dtype == after.dtype:
@@ -150,15 +146,15 @@ def _is_the_same(
         return bool(np.abs(before - after).max() <= tolerance * export.level)
     if export.level < source.level or source.pixels.dtype.kind == "f":
         return _keeps_order(before, after, tolerance * export.level) and _keeps_contrast(
-            before, after / export.level, _useful_range(source, identifiers)
+            before, after / export.level, _useful_range(comparison)
         )
     return _is_rescaled(before, after, tolerance * export.level)
 
 
-def share_changed_away(comparison: Comparison, identifiers: Sequence[Box]) -> float:
+def share_changed_away(comparison: Comparison) -> float:
     """The share of the source plane that was changed or cut off, away from any identifier."""
     size, page = comparison.export.size, comparison.alignment.box(comparison.source.box)
-    near = [comparison.near(box) for box in identifiers]
+    near = [comparison.near(box) for box in comparison.identifiers]
     shown = clip(page, size)
     count = cv2.countNonZero(without(comparison.changed, near)[region(shown)]) if shown else 0
     if shown != page:
@@ -191,12 +187,13 @@ def _keeps_contrast(before: Array, after: Array, useful: tuple[float, float]) ->
     return bool(after.std() >= _LEAST_CONTRAST * windowed.std()) and correlation(windowed, after) >= _LEAST_CORRELATION
 
 
-def _useful_range(source: Picture, identifiers: Sequence[Box]) -> tuple[float, float]:
+def _useful_range(comparison: Comparison) -> tuple[float, float]:
     """The values that a good window would span. Burned-in text can lie far outside them."""
+    source = comparison.source
     stride = max(min(source.size) // 128, 1)
     sample = colours(source.pixels)[::stride, ::stride]
     counted = np.ones(sample.shape[:2], bool)
-    for left, top, right, bottom in identifiers:
+    for left, top, right, bottom in comparison.identifiers:
         counted[top // stride : -(-bottom // stride), left // stride : -(-right // stride)] = False
     low, high = np.percentile(sample[counted] if counted.any() else sample, [1, 99])
     return (float(low), float(high)) if low < high else (float(sample.min()), float(sample.max()))

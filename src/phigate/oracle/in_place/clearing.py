@@ -24,7 +24,7 @@ _FEWEST_PIXELS = 40
 # The margins that a neighbour's mask may have, and the share of a line that must lie outside it (`mean_colour`).
 _NEIGHBOURS_MARGINS_PX, _LEAST_OWN_SHARE = (2, NEAR_PX + 1), 0.15
 _FEW_EDGES = 6  # each way, where boxes of different colours meet (`filled_with_new_barcode`)
-_SAMPLED_GROUND = 0.35  # the share of cells with the ground's tone: `sampled_mosaic` has more, `random_cells` fewer
+_FAINT = 3  # 8-bit levels (`soft_box`)
 # What is under overpaint is judged only if this share of the strokes shows: `made_up_text` does, `overtyped` doesn't.
 _LEAST_UNCOVERED = 0.2
 # The share of a word that must be one paint. Small lettering on it runs together in places (`made_up_text`).
@@ -68,49 +68,70 @@ def judge_remains(zones: Zones, views: Sequence[Array], around: Surroundings) ->
 
 
 def _judge_pixels(judged: Mask, zones: Zones, views: Sequence[Array], around: Surroundings) -> str | None:
-    whole, level = Shade(around, judged), around.comparison.export.level
-    if whole.is_plain():
+    whole, least_step = Shade(around, judged), _LEAST_OVERPAINT * around.level
+    if whole.is_plain() or _are_boxes(views, whole):
         return None
-    part = region(bounding_box(judged) or (0, 0, 1, 1))
-    least_step = around.contrast / 2 if whole.is_kept else _LEAST_OVERPAINT * level
-    if all(_is_a_few_boxes(view[part], least_step) for view in views):
-        return None
-    has_cells = any(find_cells(view) for view in views)
-    if has_cells and whole.is_blur():
+    if any(map(find_cells, views)) and (whole.is_blur() or whole.is_sampled()):
+        return "ink_recoverable" if whole.is_blur() else NOT_CLEARED
+    if is_noise(around.after[around.inside], judged) and whole.follows_ink():
         return "ink_recoverable"
-    if has_cells and whole.is_kept and whole.ground_share > _SAMPLED_GROUND:
-        return NOT_CLEARED
-    if all(
-        is_noise(view, judged)
-        or is_pattern(view, judged)
-        or any(layer.is_painted for layer in _layers(view, judged, zones, level))
-        for view in views
-    ):
+    if all(_is_filler(view, zones, whole) for view in views):
         return None
-    layers = _layers(around.after[around.inside], judged, zones, level)
-    shades = [whole, *(Shade(around, layer.bare, layer.peak) for layer in layers)]
-    if any(shade.is_plain() for shade in shades[1:]) or any(shade.is_ground() for shade in shades):
+    under = [Shade(around, layer.bare, layer.peak) for layer in _layers(around.after[around.inside], zones, whole)]
+    if whole.is_ground() or any((one.is_plain() or one.is_ground()) and not one.follows_ink() for one in under):
         return None
     if whole.is_blur():
         return "ink_recoverable"
-    if is_patchwork(around.exported, _LEAST_OVERPAINT * level):
+    if is_patchwork(around.exported, least_step) and not whole.is_sampled():
         return None
-    return "ink_recoverable" if any(shade.is_blur() for shade in shades[1:]) else NOT_CLEARED
+    return "ink_recoverable" if any(one.is_blur() for one in under) else NOT_CLEARED
 
 
-def _is_a_few_boxes(view: Array, least_step: float) -> bool:
+def _is_filler(view: Array, zones: Zones, whole: Shade) -> bool:
+    """Noise, a pattern, or one paint with thin marks on it."""
+    return (
+        is_noise(view, whole.bare)
+        or any(layer.is_painted for layer in _layers(view, zones, whole))
+        or (is_pattern(view, whole.bare) and not whole.is_blur())
+    )
+
+
+def _are_boxes(views: Sequence[Array], whole: Shade) -> bool:
+    """A few boxes of different colours, or one that was blurred afterwards and so varies only towards its edges."""
+    around, part = whole.around, region(bounding_box(whole.bare) or (0, 0, 1, 1))
+    least_step = around.contrast / 2 if whole.is_kept else _LEAST_OVERPAINT * around.level
+    if all(_has_few_edges(view[part], least_step) for view in views):
+        return True
+    height, width = whole.bare[part].shape
+    end = min(height, width // 4)
+    middle = np.s_[height // 3 : height - height // 3, end : width - end]
+    counted = whole.bare[part][middle]
+    for view in views:
+        values = view[part][middle]
+        if (
+            not counted.any()
+            or (np.where(counted, values, -np.inf).max(1) > np.where(counted, values, np.inf).min(1)).any()
+        ):
+            return False
+    # A blur of the ink that is as even is faint all over.
+    return any(np.ptp(view[whole.bare]) > _FAINT * around.level for view in views)
+
+
+def _has_few_edges(view: Array, least_step: float) -> bool:
     steps = [np.abs(np.diff(view.astype(np.float32), axis=axis)).max(1 - axis, initial=0) for axis in (0, 1)]
     return all(np.count_nonzero(along) <= _FEW_EDGES and (along[along > 0] >= least_step).all() for along in steps)
 
 
-def _layers(view: Array, judged: Mask, zones: Zones, level: float) -> Iterator[Layer]:
-    """The view as it is, and then without its light strokes, and without its dark ones."""
-    values = view.astype(np.float32)
+def _layers(view: Array, zones: Zones, whole: Shade) -> Iterator[Layer]:
+    """The view without its light strokes, and without its dark ones."""
+    values, judged, around = view.astype(np.float32), whole.bare, whole.around
+    # Faint marks on the ground are what a median filter leaves, and not overpaint.
+    least_peak = max(_LEAST_OVERPAINT * around.level, 0 if whole.is_covered else around.contrast / 3)
     side = max(len(view) // 2, 5) | 1
     for operation in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE):
         under = cv2.morphologyEx(values, operation, np.ones((side, side), np.uint8))
         height = np.abs(values - under)
-        if (peak := float(height.max())) < _LEAST_OVERPAINT * level:
+        if (peak := float(height.max())) < least_peak:
             continue
         near = widened(height > _OVERPAINT_CORE * peak)
         bare = judged & ~(near & (height > _OVERPAINT_RIM * peak))

@@ -105,19 +105,26 @@ def _estimate_ink(pixels: Pixels, box: Box) -> Floats:
     if not channels:
         return np.zeros((box[3] - box[1], box[2] - box[0]), np.float32)
     values = max(channels, key=lambda channel: float(channel.std())).astype(np.float32)
-    rim = np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
-    ground = np.median(rim)
-    offsets = values[inside] - ground
-    low, high = np.percentile(offsets, [3, 97])
-    side = np.sign(high + low) or np.sign(offsets.max() + offsets.min()) or 1
-    offsets = np.maximum(offsets * side, 0)
+    low, high = np.percentile(values[inside] - np.median(_rim(values)), [3, 97])
+    side = (
+        np.sign(high + low) or np.sign(values[inside].max() + values[inside].min() - 2 * np.median(_rim(values))) or 1
+    )
+    # Light may fall unevenly on a photographed label, so the ground is taken locally.
+    reach = np.ones((max(min(values.shape), 9) | 1,) * 2, np.uint8)
+    above = cv2.morphologyEx(values * np.float32(side), cv2.MORPH_TOPHAT, reach)
+    ground = np.median(_rim(above))
+    offsets = np.maximum(above[inside] - ground, 0)
     if not offsets.any():
         return np.zeros(offsets.shape, np.float32)
     spread = (offsets * (255 / offsets.max())).round().astype(np.uint8)
     peak = np.percentile(offsets[spread > min(cv2.threshold(spread, 0, 1, cv2.THRESH_OTSU)[0], 254)], 80)
     # Tissue in the box is not ink: start above the level that the surroundings reach.
-    floor = min(max(np.percentile((rim - ground) * side, 90), 0), 0.6 * peak)
+    floor = min(max(np.percentile(_rim(above) - ground, 90), 0), 0.6 * peak)
     return np.asarray(np.clip((offsets - floor) / (peak - floor), 0, 1), np.float32)
+
+
+def _rim(values: Array) -> Array:
+    return np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
 
 
 def _straighten(ink: Floats, characters: int) -> tuple[Floats, Alignment]:

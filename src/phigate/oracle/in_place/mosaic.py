@@ -12,7 +12,7 @@ from phigate.oracle.picture import Array, blur
 
 _LEAST_CELLS = 4  # in a row
 _LEAST_Z = 6.0
-_LEAST_R, _LEAST_PROFILE_R = 0.75, 0.95
+_LEAST_R, _LEAST_SAMPLED_R = 0.75, 0.9  # `coarse_mosaic` and `sampled_mosaic` reach these, and `random_cells` doesn't
 
 
 def find_cells(view: Array) -> tuple[Array, Array] | None:
@@ -25,12 +25,12 @@ def find_cells(view: Array) -> tuple[Array, Array] | None:
     spacing = np.diff(columns)
     # One box for each word also makes cells, but not evenly spaced ones.
     regular = np.abs(spacing - np.median(spacing)) <= 1
-    if (regular[1:] & regular[:-1]).mean() < 0.3 or np.median(spacing) < 2 or len(rows) > 0.6 * height:
+    if (regular[1:] & regular[:-1]).mean() < 0.3 or np.median(spacing) < 2 + (len(rows) > 0.6 * height):
         return None
     return np.r_[0, rows, height], np.r_[0, columns, width]
 
 
-def mosaic_follows_ink(view: Array, original: Original) -> bool:
+def mosaic_follows_ink(view: Array, level: float, original: Original) -> bool:
     if not (cells := find_cells(view)):
         return False
     rows, columns = cells
@@ -40,15 +40,30 @@ def mosaic_follows_ink(view: Array, original: Original) -> bool:
     grid = _whole_cells(rows, columns)
     pairs = zip(_replays(original.drawn, grid), _replays(original.wiped, grid), strict=True)
     # The first and last cells reach past the line by an unknown amount, so they may only add noise.
-    return any(
+    return _samples_ink(seen / level, original.levels, grid) or any(
         _follows(seen[:, part], drawn[:, part], wiped[:, part], _LEAST_R)
         for drawn, wiped in pairs
         for part in (np.s_[:], np.s_[1:-1])
     )
 
 
+def _samples_ink(seen: Array, source: Array, grid: tuple[Array, Array, Array, Array]) -> bool:
+    """Whether each row of cells has the very values of a row of the source, as resizing without averaging gives."""
+    seen = seen[np.ptp(seen[:, 1:-1], axis=1) > 0, 1:-1]
+    if not seen.size:
+        return False
+    left, right = (edges[1:-1] for edges in grid[2:])
+    down = np.arange(0, len(source) - 1, 1 / 3, dtype=np.float32)
+    misfit = 1.0
+    for across in (*((left + right - 1) / 2 + dx for dx in (-0.7, -0.35, 0, 0.35)), np.floor(left), np.ceil(left)):
+        rows = cv2.remap(source, *np.meshgrid(across.astype(np.float32), down), cv2.INTER_LINEAR)
+        misfit = min(misfit, ((seen[:, None] - rows) ** 2).mean(2).min(1).sum() / seen.var(1).sum())
+    r = math.sqrt(1 - misfit)
+    return r >= _LEAST_SAMPLED_R and fisher(r) * math.sqrt(np.count_nonzero(np.diff(seen))) >= _LEAST_Z
+
+
 def _replays(picture: Array, grid: tuple[Array, Array, Array, Array]) -> Iterator[Array]:
-    """The cells' values under each usual way of shrinking: averaging, filtering and plain sampling."""
+    """The cells' values under each usual way of shrinking: averaging and filtering."""
     top, bottom, left, right = grid
     size = float(np.median(right - left))
     values = picture.astype(np.float32)
@@ -56,18 +71,11 @@ def _replays(picture: Array, grid: tuple[Array, Array, Array, Array]) -> Iterato
     x0, x1 = (np.clip(edge.round(), 0, values.shape[1]).astype(int) for edge in (left, right))
     total = cv2.integral(values)
     yield (total[y1, x1] - total[y0, x1] - total[y1, x0] + total[y0, x0]) / np.maximum((y1 - y0) * (x1 - x0), 1)
-    centres = (left + right - 1) / 2, (top + bottom - 1) / 2
-    for source, (x, y) in (
-        (blur(values, 0.4 * size), centres),
-        (blur(values, 0.25 * size), centres),
-        (values, centres),
-        *((values, (centres[0], centres[1] + dy)) for dy in (-0.4, 0.4)),
-        *((values, (np.floor(centres[0] + d), np.floor(centres[1] + d))) for d in (0, 0.51)),
-        (values, (left.round(), top.round())),
-        (values, (np.floor(left - 0.5), np.floor(top - 0.5))),
-    ):
-        across, down = np.meshgrid(x.astype(np.float32), y.astype(np.float32))
-        yield cv2.remap(source, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    across, down = np.meshgrid(
+        *(((one + other - 1) / 2).astype(np.float32) for one, other in ((left, right), (top, bottom)))
+    )
+    for share in (0.4, 0.25):
+        yield cv2.remap(blur(values, share * size), across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _whole_cells(rows: Array, columns: Array) -> tuple[Array, Array, Array, Array]:

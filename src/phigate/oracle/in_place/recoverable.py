@@ -52,7 +52,7 @@ def _is_leak(trace: Trace, evidence: Evidence, allowance: float) -> bool:
 def _is_mosaic(trace: Trace) -> bool:
     """Boxes on short words look like cells too, but they have no detail inside a word, and only a shade or two."""
     return any(
-        mosaic_follows_ink(view, trace.original)
+        mosaic_follows_ink(view, trace.level, trace.original)
         and trace.plain.busy_share >= _LEAST_BUSY_SHARE
         and (trace.shade_change(view) < 0.7 or len(np.unique(view)) > 6)
         for view in trace.views

@@ -43,9 +43,9 @@ class Original:
         return self._channel[MARGIN:-MARGIN, MARGIN:-MARGIN]
 
     @property
-    def level(self) -> float:
-        """The size of one level of `drawn` in the source's values."""
-        return (float(self._channel.max()) - float(self._channel.min())) / 255
+    def levels(self) -> Floats:
+        """In 8-bit levels."""
+        return self._channel.astype(np.float32) / np.float32(self.source.level)
 
     @cached_property
     def drawn(self) -> Array:

@@ -3,14 +3,16 @@
 Every blur and mosaic keeps the ink's mean shade, however little else it leaves. Inpainting gives the ground's.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from phigate.oracle.in_place.surroundings import Surroundings
-from phigate.oracle.picture import Array, Mask, blur
+from phigate.oracle.picture import Array, Mask, blur, correlation
 
 # Shades run from the ground (0) to the source (1). `widest_blur` spreads ink into its margin; `inpainted` stays under.
 _KEPT_SHADE = 0.25, 1.3
@@ -24,6 +26,10 @@ _RIPPLE, _ROUGH = 2.0, 5
 _SMEAR, _LOSSY_SMEAR = 0.015, 0.08
 # Of the ink's contrast: `graded_fill` spans more, and a `widest_blur` that is nearly a gradient spans less.
 _LEAST_SLOPE = 0.1
+# `sampled_mosaic` may hit more ink than its share. A cell has a tone if it is within this share of the contrast of it.
+_SAMPLED_SHADE, _TONE = 2.0, 0.03
+# Deviations above chance (`random_cells`, `noise_fill`). The rims of `made_up_text` follow the ink less than this r.
+_LEAST_Z, _LEAST_R_UNDER_PAINT = 4.5, 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,13 +64,11 @@ class Shade:
 
     @cached_property
     def _blurs(self) -> list[Array]:
-        """The source under a blur that keeps its words, and under one that keeps only its mean."""
-        inside = self.around.before[self.around.inside]
-        return [
-            self._broad(blur(self.around.before, self._sigma / 2)),
-            self._broad(self.around.before),
-            np.full_like(self._seen, inside.mean()),
-        ]
+        """The source under blurs that keep its glyphs, its words, only its mean, and its mean with a wide margin."""
+        before = self.around.before
+        sharp, mean = self._broad(before), before[self.around.inside].mean()
+        wide = self._broad(cv2.blur(before, (2 * self.around.margin + 1,) * 2))
+        return [sharp, self._broad(blur(before, self._sigma / 2)), np.full_like(sharp, mean), wide]
 
     @cached_property
     def _ink(self) -> float:
@@ -81,21 +85,41 @@ class Shade:
         return (
             _KEPT_SHADE[0]
             < self.share
-            < _KEPT_SHADE[1] * max(1, float((self._blurs[1] - self._ground).mean()) / (self._ink or 1e-6))
+            < _KEPT_SHADE[1] * max(1, float((self._blurs[0] - self._ground).mean()) / (self._ink or 1e-6))
         )
 
     @cached_property
     def _slack(self) -> float:
-        comparison = self.around.comparison
-        if not comparison.is_lossy:
-            return 0.5 + _SMEAR * self.peak
-        return _RIPPLE * comparison.export.level + (_SMEAR if self.is_kept else _LOSSY_SMEAR) * self.peak
+        if not self.around.comparison.is_lossy:
+            return min(self.around.level, 1) / 2 + _SMEAR * self.peak
+        return _RIPPLE * self.around.level + (_SMEAR if self.is_kept else _LOSSY_SMEAR) * self.peak
 
     @property
-    def ground_share(self) -> float:
-        """How much of it has just the ground's tone, as a mosaic made by sampling has."""
-        offsets = (self.around.after - self.around.ground)[self.around.inside][self.bare]
-        return float(np.mean(np.abs(offsets) < 0.04 * self.around.contrast))
+    def is_covered(self) -> bool:
+        """Whether its shade is one that neither the ground nor any filter of the source has."""
+        return not -_KEPT_SHADE[0] < self.share < _SAMPLED_SHADE
+
+    def is_sampled(self) -> bool:
+        """Whether too many of its cells have just the ground's tone or the ink's for them to have been drawn by lot."""
+        around, box = self.around, self.around.exported
+        tones = (around.after - around.ground)[around.inside][self.bare] / math.copysign(
+            around.contrast or 1, self._ink
+        )
+        share, chance = float(np.mean((np.abs(tones) < _TONE) | (np.abs(tones - 1) < 2 * _TONE))), 6 * _TONE
+        # The outer cells are cut short, and count for less.
+        cells = 0.75 * math.prod(np.count_nonzero(np.diff(box, axis=axis).any(1 - axis)) + 1 for axis in (0, 1))
+        surprise = (share - chance) ** 2 * cells / (chance * (1 - chance))
+        if np.abs(tones - 0.5).max() < 0.5 + 3 * _TONE:  # and chance would put some beyond both
+            surprise += 2 * cells * math.log(max(255 * around.level / (1.2 * around.contrast or 1), 1))
+        return not self.is_covered and share > 1.5 * chance and surprise > _LEAST_Z**2
+
+    def follows_ink(self) -> bool:
+        """Whether its finer detail still goes with the ink's, as it does when pixels were only scattered or faded."""
+        around = self.around
+        seen, ink = around.after, np.pad(around.line.ink, around.margin)
+        fine = [one[around.inside][self.bare] - self._broad(one) for one in (seen, ink, blur(ink, self._sigma / 2))]
+        r = max(abs(correlation(fine[0], template)) for template in fine[1:])
+        return r > (_LEAST_R_UNDER_PAINT if self.peak else 0) and r * math.sqrt(len(fine[0]) / 2) > _LEAST_Z
 
     def is_blur(self) -> bool:
         seen = self.around.after[self.around.inside][self.bare]
@@ -116,12 +140,11 @@ class Shade:
         if not self.is_kept:
             return True
         # A wide blur is nearly plain too.
-        if self.around.comparison.is_lossy:
-            return not 0 < self.peak < self.around.contrast / 4
-        return (
-            not self.peak
-            and not 0 < np.ptp(self.around.after[self.around.inside][self.bare]) < _LEAST_SLOPE * self.around.contrast
-        )
+        if self.around.comparison.is_lossy and self._seen.std() < self._slack / 2:
+            return True
+        reach = np.ptp(self.around.after[self.around.inside][self.bare])
+        is_even = _rms(self._broad(rest)) < self._slack / 2
+        return not self.peak and (not reach or (is_even and np.ptp(self._seen) > _LEAST_SLOPE * self.around.contrast))
 
     def is_ground(self) -> bool:
         """Whether it is what the ground would be with no ink, or what inpainting makes of that."""
@@ -135,7 +158,7 @@ class Shade:
             close = misfit <= min(_GROUND_MISFIT * abs(self._ink) + self._slack + texture, _CLOSER * misfit_to_blur)
             if (
                 close
-                and misfit <= max(self._slack, 2 * misfit_to_dimmed)
+                and misfit <= max(self._slack, _GROUND_MISFIT * abs(self._ink) / 2, 2 * misfit_to_dimmed)
                 and self._roughness(self.around.after) <= 2 * self._roughness(ground) + _ROUGH * self._slack
             ):
                 return True

@@ -11,8 +11,8 @@ import numpy as np
 from phigate.model.geometry import Box, grow, region
 from phigate.oracle.in_place.marks import Line
 from phigate.oracle.matching.alignment import Alignment, clip, relative
-from phigate.oracle.matching.comparison import Comparison, without
-from phigate.oracle.picture import Array, Floats, Mask, filled_in, stretch, widened
+from phigate.oracle.matching.comparison import NEAR_PX, Comparison, without
+from phigate.oracle.picture import Array, Floats, Mask, filled_in, is_flat, stretch, widened
 
 _UNCHANGED = 0.15  # of the ink's contrast: what compression alone changes (`word_boxes_then_jpeg`)
 
@@ -23,13 +23,17 @@ class Surroundings:
 
     line: Line
     comparison: Comparison
-    # In the source: the identifier's box, and then those of the others.
-    boxes: Sequence[Box]
+    # The identifier's, in the source.
+    box: Box
     _inpainted: dict[int, Floats] = field(default_factory=dict)
 
     @property
     def margin(self) -> int:
         return min(len(self.line.ink) // 2, 16) + 8
+
+    @cached_property
+    def _neighbours(self) -> list[Box]:
+        return [box for box in self.comparison.identifiers if box != self.box]
 
     @property
     def inside(self) -> tuple[slice, slice]:
@@ -47,7 +51,7 @@ class Surroundings:
     def exported(self) -> Array:
         """The identifier's box as the export has it, neither turned nor resampled."""
         return self.comparison.brightness[0][
-            region(grow(self.comparison.alignment.box(self.boxes[0]), 0, self.comparison.export.size))
+            region(grow(self.comparison.alignment.box(self.box), 0, self.comparison.export.size))
         ]
 
     @cached_property
@@ -61,6 +65,12 @@ class Surroundings:
     def contrast(self) -> float:
         ink = self.line.ink
         return abs(float(np.vdot((self.before - self.ground)[self.inside], ink) / (np.vdot(ink, ink) or 1)))
+
+    @property
+    def level(self) -> float:
+        """The size of one level on a display that shows this ink well."""
+        level = self.comparison.level
+        return level if level <= 1 else min(max(self.contrast / 128, 1), level)
 
     @property
     def _noise(self) -> float:
@@ -93,7 +103,7 @@ class Surroundings:
         """The line's pixels that a mask on another identifier, with that margin, would not cover."""
         to_source = self.line.to_source
         area = to_source.box(self.line.box)
-        near = [relative(_with_margin(box, margin_px), area) for box in self.boxes[1:]]
+        near = [relative(_with_margin(box, margin_px), area) for box in self._neighbours]
         clear = without(np.ones((area[3] - area[1], area[2] - area[0]), np.uint8), filter(None, near))
         return np.asarray(to_source.then(Alignment.of(shift=(-area[0], -area[1]))).pull(clear, self.line.box) == 1)
 
@@ -109,21 +119,31 @@ class Surroundings:
     @cached_property
     def _window(self) -> Box:
         """The part of the export that is inpainted."""
-        return grow(self.comparison.alignment.box(self.boxes[0]), 2 * self.margin, self.comparison.export.size)
+        return grow(self.comparison.alignment.box(self.box), 2 * self.margin, self.comparison.export.size)
+
+    @cached_property
+    def _painted(self) -> list[Box]:
+        """In the window, the neighbours that were painted over. That may have been done first."""
+        after = self.comparison.brightness[0][region(self._window)]
+        boxes = (relative(self.comparison.alignment.box(box), self._window) for box in self._neighbours)
+        return [_with_margin(box, NEAR_PX) for box in boxes if box and is_flat(after[region(box)])]
 
     @cached_property
     def _holes(self) -> tuple[Array, Array]:
         """The key's boxes with the margin that the changes have, and the changes themselves with their gaps closed."""
         after, before = (one[region(self._window)] for one in self.comparison.brightness)
         changed = cv2.absdiff(after, before) > self._noise
-        boxes = [relative(self.comparison.alignment.box(box), self._window) for box in self.boxes]
+        boxes = [relative(self.comparison.alignment.box(box), self._window) for box in (self.box, *self._neighbours)]
+        changed = without(changed, self._painted)
+        boxes = [box for box in boxes if box and _with_margin(box, NEAR_PX) not in self._painted]
         distance = cv2.distanceTransform(without(np.ones(after.shape, np.uint8), filter(None, boxes)), cv2.DIST_C, 3)
         margin = distance[changed & (distance < self.margin)].max(initial=0)
         closed = cv2.morphologyEx(changed.view(np.uint8), cv2.MORPH_CLOSE, np.ones((self.margin | 1,) * 2, np.uint8))
         return (distance <= margin).view(np.uint8), closed | (distance == 0)
 
     def _inpaint(self, holes: Array, method: int) -> Floats:
-        source = self.comparison.brightness[1][region(self._window)]
+        after, before = (one[region(self._window)] for one in self.comparison.brightness)
+        source = np.where(without(np.ones(after.shape, bool), self._painted), before, after)
         if source.dtype == np.uint8:
             filled = cv2.inpaint(source, holes, 3, method).astype(np.float32)
         else:

@@ -3,14 +3,13 @@
 Paint that covers every word is cleared at once. Anything else is first tested for leaks, and then has to be explained.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from phigate.formats.contents import Pixels
-from phigate.model.geometry import Box, region
+from phigate.model.geometry import region
 from phigate.oracle.in_place.barcodes import barcode_survives
 from phigate.oracle.in_place.clearing import NOT_CLEARED, judge_remains
 from phigate.oracle.in_place.legible import is_legible, strokes_survive
@@ -29,12 +28,10 @@ _REACH_PX = 6  # further away, it is the search for copies that finds the ink
 _LEAST_SHIFTED_R = 0.4  # what the view must reach there to be judged as well (`shifted`)
 
 
-def judge_in_place(
-    mark: Mark, comparison: Comparison, others: Sequence[Mark] = (), *, leaks_only: bool = False
-) -> str | None:
+def judge_in_place(mark: Mark, comparison: Comparison, *, leaks_only: bool = False) -> str | None:
     """The code of the leak, `not_cleared`, or None if the place is cleared.
 
-    `others` are on the same plane. With `leaks_only`, for a comparison that is a guess, nothing has to be explained.
+    With `leaks_only`, for a comparison that is a guess, nothing has to be explained.
     """
     export, alignment = comparison.export, comparison.alignment
     whole = alignment.box(mark.box)
@@ -43,17 +40,16 @@ def judge_in_place(
         return None
     if alignment.exact and comparison.same_levels and box == whole and comparison.is_unchanged(box):
         return "barcode_readable" if mark.is_barcode else "ink_untouched"
-    boxes = None if leaks_only else [mark.box, *(other.box for other in others if other is not mark)]
     if mark.is_barcode:
-        return _judge_barcode(mark, comparison, boxes)
+        return _judge_barcode(mark, comparison, leaks_only)
     if not mark.lines:  # a box too small to find strokes in can only be compared as it is
         before, after = mark.source.pixels[region(mark.box)], alignment.pull(export.pixels, mark.box)
         return "ink_legible" if abs(correlation(grey(before), grey(after))) > 0.9 else None
-    verdicts = [code for line in mark.lines if (code := _judge_line(mark, Zones(line), comparison, boxes))]
+    verdicts = [code for line in mark.lines if (code := _judge_line(mark, Zones(line), comparison, leaks_only))]
     return min(verdicts, key=lambda code: code == NOT_CLEARED, default=None)
 
 
-def _judge_barcode(mark: Mark, comparison: Comparison, boxes: Sequence[Box] | None) -> str | None:
+def _judge_barcode(mark: Mark, comparison: Comparison, leaks_only: bool) -> str | None:
     zones = Zones(Line(mark.ink, 1, Alignment.of(shift=mark.box[:2])))
     pixels = zones.line.cut(comparison.export.pixels, comparison.alignment)
     if zones.are_covered(pixels):
@@ -63,12 +59,12 @@ def _judge_barcode(mark: Mark, comparison: Comparison, boxes: Sequence[Box] | No
         return "barcode_readable"
     return (
         None
-        if survives is False or not boxes
-        else judge_remains(zones, views, Surroundings(zones.line, comparison, boxes))
+        if survives is False or leaks_only
+        else judge_remains(zones, views, Surroundings(zones.line, comparison, mark.box))
     )
 
 
-def _judge_line(mark: Mark, zones: Zones, comparison: Comparison, boxes: Sequence[Box] | None) -> str | None:
+def _judge_line(mark: Mark, zones: Zones, comparison: Comparison, leaks_only: bool) -> str | None:
     line, alignment, export = zones.line, comparison.alignment, comparison.export
     exported = line.cut(export.pixels, alignment)
     if zones.are_covered(exported):
@@ -86,7 +82,7 @@ def _judge_line(mark: Mark, zones: Zones, comparison: Comparison, boxes: Sequenc
     shifted = None if trace.is_grain else _shifted(trace, line.cut(export.pixels, alignment, _REACH_PX))
     if shifted and (code := _leak_in(shifted)):
         return code
-    return judge_remains(zones, trace.views, Surroundings(line, comparison, boxes)) if boxes else None
+    return None if leaks_only else judge_remains(zones, trace.views, Surroundings(line, comparison, mark.box))
 
 
 def _leak_in(trace: Trace) -> str | None:

@@ -1,6 +1,6 @@
 """An exported plane set against the source plane that it came from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,10 +10,11 @@ import numpy as np
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, region
 from phigate.oracle.matching.alignment import Alignment, clip
-from phigate.oracle.matching.likeness import sample_edges
+from phigate.oracle.matching.likeness import sample_edges, sampled_in
 from phigate.oracle.matching.tones import ToneCurve, sample
 from phigate.oracle.picture import Array, Picture, any_channel, colours, grey
 
+_FEW_EDGES = 8
 _DECODER_LEVELS = 3
 NEAR_PX = 4  # a change this close to an identifier's box is part of its mask
 
@@ -23,10 +24,18 @@ class Comparison:
     source: Picture
     export: Picture
     alignment: Alignment
+    # The boxes of the source's identifiers, where changes are expected.
+    identifiers: Sequence[Box] = ()
 
     @property
     def same_levels(self) -> bool:
         return self.source.plane.value_range == self.export.plane.value_range
+
+    @cached_property
+    def level(self) -> float:
+        """The size of one displayed level of the export. A deep picture often uses little of its range."""
+        export = self.export
+        return export.level if export.level <= 1 else min(max(float(np.ptp(export.pixels)) / 255, 1), export.level)
 
     @property
     def decoder_slack(self) -> float:
@@ -48,7 +57,7 @@ class Comparison:
     @cached_property
     def brightness(self) -> tuple[Array, Array]:
         """That of the export, and that of `expected` after any change of tone all over, such as an inversion."""
-        exported, expected, level = grey(self.export.pixels), grey(self.expected), self.export.level
+        exported, expected, level = grey(self.export.pixels), grey(self.expected), self.level
         if np.mean(cv2.absdiff(sample(exported), sample(expected)) > 12 * level) > 0.25:
             same = ToneCurve(*[np.array(self.export.plane.value_range)] * 2)
             expected = ToneCurve.fit(expected, exported, same, 4 * level).apply(expected, exported.dtype)
@@ -61,6 +70,9 @@ class Comparison:
             return True
         after, before = sample_edges(self.export.pixels), sample_edges(self.expected)
         live = (after != 0) & (before != 0)
+        # A screen may have few edges but those of its identifiers.
+        away = live & ~sampled_in(map(self.near, self.identifiers), self.export.size)
+        live = away if np.count_nonzero(away) >= _FEW_EDGES else live
         if not self.same_levels:  # steps that rounding could make or unmake say nothing
             after, before, reach = (
                 after * np.abs(after),
@@ -92,7 +104,7 @@ class Comparison:
     @property
     def _slack(self) -> float:
         """How far a pixel may be from `expected` without having been changed."""
-        return self.decoder_slack + (0 if self.same_levels else 1.5 * self.export.level)
+        return self.decoder_slack + (0 if self.same_levels else 1.5 * self.level)
 
 
 def without(flags: Array, boxes: Iterable[Box]) -> Array:

@@ -1,13 +1,14 @@
 """A quick measure of whether two pictures of one size show the same page, whatever their tones."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from phigate.formats.contents import Pixels, Unreadable
-from phigate.oracle.picture import Array, Floats, Picture
+from phigate.model.geometry import Box
+from phigate.oracle.picture import Array, Floats, Mask, Picture
 
 _SAMPLES = 8192
 _LEAST_EDGES = 12
@@ -28,6 +29,19 @@ def sample_edges(pixels: Pixels) -> Floats:
     steps = values[1:] - values[0]
     compressed: Floats = np.copysign(np.sqrt(np.abs(steps)), steps)
     return compressed
+
+
+def sampled_in(boxes: Iterable[Box], size: tuple[int, int]) -> Mask:
+    """Which of the places that `sample_edges` takes from a picture of this size lie in any of the boxes."""
+    if min(size) < 2:
+        return np.zeros(1, bool)
+    places = _places(*size)[0]
+    inside = np.zeros(len(places), bool)
+    for left, top, right, bottom in boxes:
+        rows = slice(*np.searchsorted(places, [top * size[0], bottom * size[0]]))
+        columns = places[rows] % size[0]
+        inside[rows] |= (columns >= left) & (columns < right)
+    return inside
 
 
 def likeness(export: Floats, source: Floats) -> float:
