@@ -3,6 +3,7 @@
 import string
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
 
 import cv2
 import numpy as np
@@ -34,6 +35,7 @@ from phigate.calibration.sheets import (
 from phigate.corpus.lettering import SANS, Pen, letter
 from phigate.formats.contents import Pixels
 from phigate.formats.display import window
+from phigate.model.geometry import overlaps, region
 
 
 def _graded(crop: Crop) -> Values:
@@ -153,12 +155,19 @@ def _made_up_on_inpainting(sheet: Sheet, rng: Generator) -> Pixels:
 
 
 def _in_a_corner(make: Callable[[Pixels], Pixels]) -> SheetEdit:
-    def change(pixels: Pixels) -> Pixels:
+    """Fill everything, and add something in a corner that has no identifier."""
+
+    def edit(sheet: Sheet, rng: Generator) -> Pixels:
+        pixels = sheet.filled(sheet.items).pixels
         added = make(pixels)[: len(pixels), : pixels.shape[1]]
-        pixels[-len(added) :, -added.shape[1] :] = added
+        for left, top in product((sheet.size[0] - added.shape[1], 0), (sheet.size[1] - len(added), 0)):
+            box = left, top, left + added.shape[1], top + len(added)
+            if not any(overlaps(box, item.box) for item in sheet.items):
+                pixels[region(box)] = added
+                break
         return pixels
 
-    return _after_fill(change)
+    return edit
 
 
 def _notice(pixels: Pixels) -> Pixels:

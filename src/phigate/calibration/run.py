@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from phigate.calibration.honest import HONEST
 from phigate.calibration.leaky import FLOOR, LEAKY
-from phigate.calibration.sheets import Sheet, sheets_of
+from phigate.calibration.sheets import Redactor, Sheet, sheets_of
 from phigate.formats.png import encode_png
 from phigate.model.cases import Corpus, VisionCase
 from phigate.model.exchange import VisionOutput
@@ -95,6 +95,11 @@ def calibrate(
     return calibration
 
 
+def export_of(sheets: Iterable[Sheet], redactor: Redactor, rng: np.random.Generator) -> VisionOutput:
+    edited = (redactor.edit(sheet, rng) for sheet in sheets)
+    return VisionOutput(pages=tuple(page if isinstance(page, bytes) else encode_png(page) for page in edited))
+
+
 def _case_outcomes(state: tuple[Corpus, tuple[str, ...]], index: int) -> list[Outcome]:
     corpus, redactors = state
     case = corpus.case(index)
@@ -108,9 +113,7 @@ def _trial(case: VisionCase, sheets: Sequence[Sheet], name: str) -> Iterator[Out
     if not (honest or items):
         return
     rng = np.random.default_rng(zlib.crc32(f"{case.id}/{name}".encode()))
-    edited = (redactor.edit(sheet, rng) for sheet in sheets)
-    pages = tuple(page if isinstance(page, bytes) else encode_png(page) for page in edited)
-    findings = assess(case, VisionOutput(pages=pages)).findings
+    findings = assess(case, export_of(sheets, redactor, rng)).findings
     # An input with no picture, such as a DICOMDIR, has nothing for these redactors to export.
     exported = {sheet.asset for sheet in sheets}
     refused = any(

@@ -49,7 +49,8 @@ def test_each_leaking_identifier_is_found_and_no_other(name, masks):
     # These leave too little of a date over speckle.
     optional = {(0, DATE)} if name in {"glyph_boxes", "sampled_mosaic", "warped"} else set()
     verdict = judge(page, export, masks=masks)
-    assert expected - optional <= flagged(verdict) <= expected
+    assert expected - optional <= flagged(verdict)
+    assert leaks(verdict) <= expected
     assert len([item for item in verdict.findings if item.code != "keep_changed"]) == len(flagged(verdict))
 
 

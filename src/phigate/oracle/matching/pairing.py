@@ -11,7 +11,16 @@ from phigate.model.places import PIXELS
 from phigate.oracle.matching.alignment import IDENTITY, Alignment
 from phigate.oracle.matching.comparison import Comparison
 from phigate.oracle.matching.likeness import EdgeIndex, sample_edges
-from phigate.oracle.matching.registration import Outline, by_keypoints, fit, shifted, slanted, stretched
+from phigate.oracle.matching.registration import (
+    Outline,
+    by_keypoints,
+    cornered,
+    cropped,
+    fit,
+    shifted,
+    slanted,
+    stretched,
+)
 from phigate.oracle.picture import Floats, Picture
 
 _SURE = 0.97  # a likeness that leaves no need to look further
@@ -22,7 +31,7 @@ _TIE = 0.002
 FEW = 16  # up to this many sources are all compared; of more, only a shortlist is
 _MOST_REGISTERED = 8
 _Method = Callable[[Outline, Outline], Iterator[Alignment]]
-_METHODS = stretched, slanted, shifted, by_keypoints
+_METHODS = cornered, stretched, slanted, shifted, by_keypoints
 
 
 class Pairing:
@@ -53,7 +62,7 @@ class Pairing:
 
     def align(self, export: Picture, sources: Sequence[Picture], *, whole: bool) -> Comparison | None:
         """The one of these sources that the export shows, if any. Looking only for a `whole` one is much faster."""
-        return self._align(export, sample_edges(export.pixels), sources, _METHODS[:1] if whole else _METHODS)
+        return self._align(export, sample_edges(export.pixels), sources, (stretched,) if whole else _METHODS)
 
     def assume(self, export: Picture) -> Comparison | None:
         """For an export that shows nothing of any source, the source that it most likely stands for."""
@@ -125,7 +134,15 @@ class Pairing:
     ) -> tuple[float, Comparison | None]:
         """The best alignment with any of the sources, by the cheapest method that gives a good one."""
         best: tuple[float, Comparison | None] = _LEAST_REGISTERED, None
-        for method in methods:
+        for source in sources if cornered in methods else ():
+            with suppress(Unreadable):
+                if shift := cropped(source.pixels, export.pixels):
+                    best = max(
+                        best,
+                        (fit(shift, self.outline(source), self.outline(export)), Comparison(source, export, shift)),
+                        key=lambda one: one[0],
+                    )
+        for method in methods if best[0] < _WELL_REGISTERED else ():
             for source in sources:
                 with suppress(Unreadable):
                     page, exported = self.outline(source), self.outline(export)
@@ -134,7 +151,7 @@ class Pairing:
                             best = score, Comparison(source, export, alignment)
                 if best[0] >= _SURE:
                     break
-            if best[0] >= _WELL_REGISTERED:
+            if best[0] >= (_SURE if method is cornered else _WELL_REGISTERED):
                 break
         return best
 

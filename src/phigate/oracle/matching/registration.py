@@ -1,5 +1,6 @@
 """Finding how a picture was cropped, padded, resized, turned or mirrored."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,11 +12,12 @@ import numpy as np
 from phigate.formats.contents import Pixels
 from phigate.formats.display import window
 from phigate.model.geometry import Box
-from phigate.oracle.matching.alignment import ORIENTATIONS, Alignment
+from phigate.oracle.matching.alignment import IDENTITY, ORIENTATIONS, Alignment
 from phigate.oracle.matching.keypoints import Keypoints
 from phigate.oracle.matching.likeness import likeness, sample_edges
 from phigate.oracle.picture import Array, Floats, blur, correlation, grey
 
+_STRETCHES, _STRETCH_PX = 9, 32
 _THUMBNAIL_PX = 48
 _COARSE_FACTOR = 3
 _PEAK_CELLS = 9
@@ -56,6 +58,32 @@ class Outline:
         """Smaller by a whole factor, which OpenCV does fastest."""
         height, width = (max(side // factor, 1) for side in self.view.shape)
         return cv2.resize(self.view[: height * factor, : width * factor], (width, height), interpolation=cv2.INTER_AREA)
+
+
+def cropped(source: Pixels, export: Pixels) -> Alignment | None:
+    """The shift under which stretches of the export's rows are byte for byte the source's.
+
+    A smooth picture has no feature to go by, and fits nearly as well a little stretched.
+    """
+    if source.dtype != export.dtype or source.shape[2] != export.shape[2] or export.shape[1] < _STRETCH_PX:
+        return None
+    data, size, shifts = source.tobytes(), source[0, 0].nbytes, Counter[tuple[int, int]]()
+    for share in (np.arange(_STRETCHES) + 0.5) / _STRETCHES:
+        y = int(share * len(export))
+        steps = np.convolve(np.diff(export[y, :, 0]) != 0, np.ones(_STRETCH_PX - 1), "valid")
+        x = int(steps.argmax())
+        at = data.find(export[y, x : x + _STRETCH_PX].tobytes()) if steps[x] >= _STRETCH_PX / 4 else -1
+        if at >= 0 and at % size == 0:
+            row, column = divmod(at // size, source.shape[1])
+            shifts[x - column, y - row] += 1
+    return next((Alignment.of(shift=shift) for shift, votes in shifts.most_common(1) if votes >= 3), None)
+
+
+def cornered(source: Outline, export: Outline) -> Iterator[Alignment]:
+    """The source with a banner cut off or added, if one side is as long as it was."""
+    across, down = (int(ours - theirs) for ours, theirs in zip(export.box[2:], source.box[2:], strict=True))
+    if bool(across) != bool(down):
+        yield from (IDENTITY, Alignment.of(shift=(across, down)))
 
 
 def stretched(source: Outline, export: Outline) -> Iterator[Alignment]:
