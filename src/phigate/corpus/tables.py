@@ -69,7 +69,8 @@ class Table:
 
     def _check(self, line: int, headings: list[str], cells: list[str]) -> None:
         # A cell may run over lines, as an address does, but not with as many separators as a row has.
-        if any("\n" in cell and max(map(cell.count, _SEPARATORS)) >= len(self.needed) - 1 for cell in cells):
+        fewest = max(len(self.needed) - 1, 3)
+        if any("\n" in cell and max(map(cell.count, _SEPARATORS)) >= fewest for cell in cells):
             raise self.error(line, "has a quote that is not closed on its line, and takes in the next row; close it")
         if any(cells[len(headings) :]):
             raise self.error(line, "has more cells than the header; put quotes around a text that holds the separator")
