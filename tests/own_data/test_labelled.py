@@ -237,6 +237,10 @@ def test_an_export_is_searched_for_other_patients_but_not_accused_by_a_namesake(
     assert sources("Daniel Okonkwo.png") == {None}
 
 
+def test_a_label_with_no_kind_is_looked_for_as_a_name_in_the_other_exports(corpus_of):
+    assert "Marchetti Odile" in corpus_of({"a.png": encoded(SCAN, "PNG")}).entries[0].markers
+
+
 def test_skipped_files_are_named_only_in_a_private_file(corpus_of, phigate, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     corpus_of(dict.fromkeys(("a.png", "quillfeather.png"), encoded(SCAN, "PNG")), [f"a.png,{NAME},{NAME_BOX}"])

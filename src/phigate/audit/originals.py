@@ -17,6 +17,8 @@ from phigate.oracle.matching.by_content import Signature, describe
 MEMBERS = 2**20
 _PATIENT_ID, _ISSUER, _STUDY, _SERIES = 0x00100020, 0x00100021, 0x0020000D, 0x0020000E
 _MODALITY, _BODY_PART, _REGION, _CODE_MEANING = 0x00080060, 0x00180015, 0x00082218, 0x00080104
+_CLASS, _BURNED_IN = 0x00080016, 0x00280301
+_SECONDARY_CAPTURE = "1.2.840.10008.5.1.4.1.1.7."
 _DESCRIPTIONS = (0x00081030, 0x0008103E, 0x00181030)
 # Where a file has prose, as against settings in which any form turns up.
 _PROSE = {
@@ -109,9 +111,11 @@ def _patient(contents: Contents, values: tuple[Value, ...]) -> str:
 
 
 def is_slice(contents: Contents) -> bool:
-    """Only in these does the screen know text from anatomy."""
-    modality = contents.header.text(_MODALITY) if contents.header else ""
-    return contents.format == "nifti" or modality in {*_VOLUMES, "NM"}
+    """Only in these does the screen know text from anatomy. A secondary capture of a CT may be a scanned film."""
+    if (header := contents.header) is None:
+        return contents.format == "nifti"
+    is_captured = f"{header.text(_CLASS)}.".startswith(_SECONDARY_CAPTURE) or header.text(_BURNED_IN) == "YES"
+    return header.text(_MODALITY) in {*_VOLUMES, "NM"} and not is_captured
 
 
 def _head_scan(contents: Contents) -> str | None:

@@ -12,11 +12,12 @@ from phigate.corpus.labelled.rows import Label, read_labels, row_error
 from phigate.corpus.user_images import TRACK_OF_FORMAT, Skipped, Unusable, list_files, read_file, read_image
 from phigate.formats.contents import Format, Unreadable
 from phigate.formats.read import asset_kind
-from phigate.model.answers import AssetKey
+from phigate.model.answers import AssetKey, Identifier
 from phigate.model.cases import CaseEntry, VisionCase
 from phigate.model.digests import digest_bytes, digest_json
 from phigate.model.errors import VisionGateError
 from phigate.model.exchange import VisionAsset, VisionInput
+from phigate.model.kinds import OTHER
 from phigate.model.tracks import VisionTrack
 
 
@@ -88,8 +89,14 @@ class LabelledCorpus:
 
 def _markers(key: AssetKey) -> tuple[str, ...]:
     """A patient with several files has his markers in each of their keys, so none of them accuses another."""
-    found = (marker for item in key.identifiers for marker in markers_of(item.kind, item.text))
+    found = (marker for item in key.identifiers for marker in markers_of(_likely_kind(item), item.text))
     return tuple(dict.fromkeys(found))
+
+
+def _likely_kind(item: Identifier) -> str:
+    """A label of a few words, with no kind, is most often a name."""
+    is_words = 2 <= len(words := item.text.replace("^", " ").split()) <= 4 and not any(map(str.isdigit, "".join(words)))
+    return "name" if item.box and item.kind == OTHER and is_words else item.kind
 
 
 def _match_files(labels: Sequence[Label], files: Sequence[Path], folder: Path) -> dict[Path, list[Label]]:
