@@ -47,7 +47,10 @@ def test_a_known_value_is_found_though_misread_or_cut(text, kind):
 
 @pytest.mark.parametrize(
     ("text", "kind"),
-    [("03/09/2012", "date"), ("48291736", "other"), ("Laura Jensen", "name"), ("Dr. Okonkwo", "name")],
+    [
+        *(("03/09/2012", "date"), ("48291736", "other"), ("S12-21058", "other")),
+        *(("Laura Jensen", "name"), ("Dr. Okonkwo", "name"), ("Centre hospitalier Valmont", "institution")),
+    ],
 )
 def test_an_identifiers_form_is_found_unless_the_tool_made_it_up(text, kind):
     assert kinds_in(text) == (set(), {kind})
@@ -58,7 +61,17 @@ def test_an_identifiers_form_is_found_unless_the_tool_made_it_up(text, kind):
     "text",
     [
         *("LONG AXIS", "MI 1.2 TIS 0.4", "W 677 L 482", "Name: ABDOMEN", "10:15:22", "C5-2 4.0MHz", "Patient ID:"),
-        *("Philips EPIQ", "LOGIQ E9", "Baker Cyst", "Name: ANONYMOUS", "Dist 12.4 mm", "Color Doppler", "512x512"),
+        *(
+            "Philips EPIQ",
+            "LOGIQ E9",
+            "Baker Cyst",
+            "Name: ANONYMOUS",
+            "Dist 12.4 mm",
+            "Color Doppler",
+            "512x512",
+            "Hospital Course",
+            "Cardiology Clinic Letter",
+        ),
     ],
 )
 def test_a_scanners_own_words_are_neither(text):

@@ -123,7 +123,7 @@ class Checker:
             if len(sources) == 1 and not matched.twins:
                 findings += list(self._check_header(sources[0], contents, own, findings[start:], result))
         excused = (excuse(item, own.case, [contents], self._rules) for item in findings[start:])
-        findings[start:] = settled(excused, [contents], self._rules)
+        findings[start:] = settled(excused, [contents])
 
     def _described_by(self, name: str) -> Matched:
         """A converter's sidecar has the originals of the picture whose name it shares."""

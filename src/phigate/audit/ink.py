@@ -20,9 +20,11 @@ from phigate.oracle.damage.containers import check_containers
 from phigate.oracle.inspection import inspect_pictures
 from phigate.oracle.matching.alignment import IDENTITY
 from phigate.oracle.matching.comparison import Comparison
-from phigate.oracle.picture import Picture, bounding_box, decode
+from phigate.oracle.picture import Picture, bounding_box, decode, is_flat
 from phigate.oracle.rules import OracleRules
 from phigate.text_finder.results import Scan
+
+_MOST_OF_A_BOX = 0.7
 
 
 def has_the_same_planes(export: Contents, sources: Sequence[Contents]) -> bool:
@@ -40,7 +42,7 @@ def drawn_key(source: Contents, export: Contents, reader: PictureReader, known: 
         scan = scan or Scan()
         text = sort_text(Scan() if plane.shown or plane.place == "palette" else scan, known)
         shaped = [item for _, items in text.by_form for item in items]
-        for item in (*text.known, *_as_far_as_changed(shaped, plane, export)):
+        for item in _to_test(text.known, shaped, plane, export):
             drawn = Identifier(kind=item.kind, text=item.text, place=plane.place, frame=plane.frame, box=item.box)
             identifiers.append(drawn)
         if plane.place == PIXELS:
@@ -49,23 +51,31 @@ def drawn_key(source: Contents, export: Contents, reader: PictureReader, known: 
     return AssetKey(file="original", identifiers=tuple(dict.fromkeys(identifiers)), keep=tuple(keeps))
 
 
-def _as_far_as_changed(found: Sequence[Sighting], plane: Plane, export: Contents) -> Iterator[Sighting]:
-    """A form's box may take in a label or some tissue. What the tool left as it was is read in the export instead."""
-    same = (
-        other
-        for other in export.planes
-        if (other.place, other.frame, other.size) == (plane.place, plane.frame, plane.size)
-    )
-    if not found or (other := next(same, None)) is None:
-        yield from found
+def _to_test(known: list[Sighting], shaped: list[Sighting], plane: Plane, export: Contents) -> Iterator[Sighting]:
+    """A box from reading may take in a label, a neighbouring line or some tissue, which an honest tool leaves.
+
+    What the tool left as it was is read in the export. So a known value's box is drawn in to a fill that covers most of
+    it, and a mere form is tested only where it was changed by something other than a fill.
+    """
+    where = plane.place, plane.frame, plane.size
+    same = [other for other in export.planes if (other.place, other.frame, other.size) == where]
+    if not (same and (known or shaped)):
+        yield from (*known, *shaped)
         return
-    changed = Comparison(Picture(0, 0, plane, decode), Picture(0, 0, other, decode), IDENTITY).changed
-    for item in found:
-        if item.kind == "barcode":
+    comparison = Comparison(Picture(0, 0, plane, decode), Picture(0, 0, same[0], decode), IDENTITY)
+    for item in (*known, *shaped):
+        changed = comparison.changed[region(item.box)] > 0
+        (left, top, right, bottom), part = item.box, bounding_box(changed)
+        if item.kind == "barcode" or (part is None and item in known):
             yield item
-        elif part := bounding_box(changed[region(item.box)] > 0):
-            left, top = item.box[:2]
-            yield item._replace(box=(left + part[0], top + part[1], left + part[2], top + part[3]))
+        elif part:
+            is_filled = is_flat(comparison.export.pixels[region(item.box)][changed][None])
+            covered = min((part[2] - part[0]) / (right - left), (part[3] - part[1]) / (bottom - top))
+            drawn_in = item._replace(box=(left + part[0], top + part[1], left + part[2], top + part[3]))
+            if item in known:
+                yield drawn_in if is_filled and covered >= _MOST_OF_A_BOX else item
+            elif not is_filled:
+                yield drawn_in
 
 
 def drawn_values(keys: Sequence[AssetKey]) -> list[Value]:

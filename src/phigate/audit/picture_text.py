@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from phigate.audit.known_text import KnownText, Sighting, without_label
 from phigate.audit.other_patients import OtherPatients
+from phigate.corpus.file_key import values_inside
 from phigate.corpus.file_key.names import full_names_in, is_listed_name, is_working_word
 from phigate.corpus.file_key.values import identifies
 from phigate.formats.contents import Text
@@ -23,12 +24,14 @@ _KIND_BY_FORM = {
     "labelled_name": "name",
     "labelled_address": "address",
     "labelled_number": "mrn",
+    "institution": "institution",
     "number": "other",
     "code": "other",
 }
 _FEWEST_DIGITS = {"labelled_number": 4, "date": 3, "labelled_address": 1}
-_LONG_NUMBER = re.compile(r"(?<![\d.,])\d{7,}(?![.,]\d)|\d{3}[-.) ]{1,2}\d{2,3}[-. ]\d{4}|[A-Za-z]-?\d{6,}")
+_LONG_NUMBER = re.compile(r"(?<![\d.,])\d{7,}(?![.,]\d)|\d{3}[-.) ]{1,2}\d{2,3}[-. ]\d{4}|[A-Z](?:-?\d){6,}")
 _NAME_PART = re.compile(r"(?<![^\W_])[^\W\d_]{2,}(?![^\W_])")
+_INSTITUTION = re.compile(r"hos?pita(?:l|lier)|(?:poli|poly)?[ck]lini(?:c|ca|que|k|kum)|infirmary|institut[eo]?")
 _TITLES = {"dr", "dra", "mrs", "mme", "prof"}
 # Tissue is now and then read as a few doubtful characters.
 _LEAST_CONFIDENCE = 0.3
@@ -48,7 +51,9 @@ def sort_text(
     """`stand_ins` has the squeezed pseudonyms of the new header, which a tool may have drawn."""
     found = SortedText()
     symbols = [TextLine((Word(code.text or "", code.box, float(bool(code.text))),)) for code in scan.barcodes]
-    forms = list(dict.fromkeys(_forms(scan.lines, stand_ins)))
+    # A date is a long number too, and a policy that keeps dates must see it as a date.
+    by_box = {item.box: item for item in sorted(_forms(scan.lines, stand_ins), key=lambda item: item.kind != "other")}
+    forms = list(by_box.values())
     for line in (*scan.lines, *symbols):
         sightings = known.find(line)
         if others and not sightings:
@@ -83,17 +88,21 @@ def _forms(lines: Sequence[TextLine], stand_ins: Container[str]) -> Iterator[Sig
         return
     from phigate.redactor.language.forms import find_identifier_forms
 
-    for form, found in (*find_identifier_forms(lines), *(name for line in lines for name in _full_names(line))):
+    for form, found in (*find_identifier_forms(lines), *(named for line in lines for named in _proper_names(line))):
         kind, text = _KIND_BY_FORM.get(form), " ".join(word.text for word in found)
         if kind and _is_sure(form, found, text) and identifies(kind, text) and squeeze(fold(text)) not in stand_ins:
             yield from without_label(kind, found, "an identifier's form")
 
 
-def _full_names(line: TextLine) -> Iterator[tuple[str, Sequence[Word]]]:
-    """A listed name beside another word that can only be a name, or after a title."""
+def _proper_names(line: TextLine) -> Iterator[tuple[str, Sequence[Word]]]:
+    """A listed name beside another word that can only be a name, or after a title, and a hospital's name."""
     from phigate.redactor.language.lexicon import Kind, load_lexicon
 
     parts = [(word, part) for word in line.words for part in _NAME_PART.findall(word.text)]
+    for at in (at for at, (_, part) in enumerate(parts) if _INSTITUTION.fullmatch(fold(part))):
+        for word, part in parts[max(at - 2, 0) : at] + parts[at + 1 : at + 3]:
+            if len(part) > 3 and part[0].isupper() and load_lexicon().kind(fold(part)) >= Kind.NAME:
+                yield "institution", (word,)
     for (one, first), (other, second) in pairwise(parts):
         plain = [fold(part) for part in (first, second)]
         if plain[0] in _TITLES and second.istitle() and not is_working_word(second):
@@ -109,11 +118,12 @@ def _is_sure(form: str, found: Sequence[Word], text: str) -> bool:
     if max(word.confidence for word in found) < _LEAST_CONFIDENCE:
         return False
     if form in {"number", "code"}:
-        return bool(_LONG_NUMBER.search(text))
+        return bool(_LONG_NUMBER.search(text) or values_inside(text, PIXELS))
     if form == "labelled_name":
         from phigate.redactor.language.lexicon import Kind, load_lexicon
 
         # Once the name is masked, its label stands before whatever came next.
         names = (name for name in re.findall(r"[^\W\d_]{3,}", fold(text)) if not load_lexicon().is_abbreviation(name))
-        return any(load_lexicon().kind(name) is Kind.NAME for name in names)
+        kinds = [load_lexicon().kind(name) for name in names]
+        return Kind.NAME in kinds or kinds.count(Kind.UNKNOWN) > 1
     return sum(map(str.isdigit, text)) >= _FEWEST_DIGITS.get(form, 0)
