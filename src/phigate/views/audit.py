@@ -134,7 +134,7 @@ class AuditView:
         leaks = self.report.patients.document_any_phi
         if not leaks.n:
             return "No patient has all of their files assessed, so there is no leak rate."
-        return f"{leaks.events:,} of {counted(leaks.n, 'assessed patient')} leak (95% interval {interval(leaks)})."
+        return f"Patients with a leak: {leaks.events:,} of {leaks.n:,} assessed (95% interval {interval(leaks)})."
 
     @property
     def _eyesight(self) -> str:
