@@ -90,6 +90,15 @@ def distinct_channels(pixels: Pixels) -> list[Array]:
     return found
 
 
+def unlike_channels(pixels: Pixels) -> list[Array]:
+    """The channels that show different things."""
+    found: list[Array] = []
+    for channel in sorted(distinct_channels(pixels), key=lambda channel: -float(channel[::2, ::2].std())):
+        if all(abs(correlation(channel, other)) < 0.9 for other in found):
+            found.append(channel)
+    return found
+
+
 def with_low_bits(views: list[Array]) -> list[Array]:
     """The views, and then their lowest one, two and four bits, where ink can hide under any fill."""
     whole = [view for view in views if view.dtype.kind != "f"]

@@ -21,10 +21,10 @@ from phigate.oracle.picture import (
     Picture,
     bounding_box,
     correlation,
-    distinct_channels,
     grey,
     is_flat,
     stretch,
+    unlike_channels,
 )
 from phigate.oracle.textures import is_filler, is_text_like
 
@@ -72,6 +72,12 @@ class NewDetail:
         bends = turn.pull(np.ascontiguousarray(self.bends).view(np.uint8), box) > 0
         to_export = Alignment.of(shift=box[:2]).then(turn).then(self.to_export)
         return NewDetail(to_export, turn.pull(self.view, box), bends, (0, 0, 1, 1), self.on_masks, self.gain)
+
+    def is_mostly_in(self, boxes: Sequence[Box]) -> bool:
+        """Whether less than a glyph or two lies outside these boxes of the export and their margins."""
+        size = self.view.shape[1], self.view.shape[0]
+        outside = without(self.bends, (grow(self.to_export.inverse.box(box), _MARGIN_PX, size) for box in boxes))
+        return bool(boxes) and np.count_nonzero(outside) < _LEAST_BENDS
 
     def has_bends_in(self, box: Box) -> bool:
         """`box` is in the export."""
@@ -240,15 +246,6 @@ class Changes:
                 bends &= ~_follows(values, source.astype(np.float32), 0.6 if self._lossy else 0.9)
             found |= bends
         return found
-
-
-def unlike_channels(pixels: Pixels) -> list[Array]:
-    """The channels that show different things."""
-    found: list[Array] = []
-    for channel in sorted(distinct_channels(pixels), key=lambda channel: -float(channel[::2, ::2].std())):
-        if all(abs(correlation(channel, other)) < 0.9 for other in found):
-            found.append(channel)
-    return found
 
 
 def _follows(values: Array, source: Array, least: float) -> Mask:

@@ -14,7 +14,7 @@ from phigate.oracle.matching.alignment import relative
 from phigate.oracle.picture import Array, stretch
 from phigate.oracle.text.dates import date_spellings
 from phigate.oracle.text.folding import words
-from phigate.oracle.textures import count_glyphs, is_text_like
+from phigate.oracle.textures import count_glyphs, is_patchwork, is_text_like
 
 _LEAST_HEIGHT_PX = 6
 _LEAST_CONFIDENCE = 0.5
@@ -70,7 +70,11 @@ class InkReader:
             clean = _without_rules(raw := view[region(around)])
             crop = clean[region(relative(box, around) or box)]
             glyphs = count_glyphs(crop) if gain * np.ptp(crop) >= _LEAST_CONTRAST else 0
-            self._known[key] = Reading(_read(clean), glyphs, clean is not raw) if is_text_like(crop) else Reading()
+            self._known[key] = (
+                Reading(_read(clean), glyphs, clean is not raw)
+                if is_text_like(crop) and not is_patchwork(crop, 0)
+                else Reading()
+            )
         return self._known.get(key, Reading())
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from phigate.model.answers import Identifier
 from phigate.model.cases import VisionCase
 from phigate.model.geometry import Box, grow, overlaps, region
-from phigate.oracle.copies.changes import Changes, NewDetail, unlike_channels
+from phigate.oracle.copies.changes import Changes, NewDetail
 from phigate.oracle.copies.ink import InkMatch, InkPattern, InkSearch
 from phigate.oracle.copies.redrawn import InkReader, Reading, spells
 from phigate.oracle.copies.text_lines import find_lines
@@ -18,7 +18,7 @@ from phigate.oracle.in_place.verdict import judge_in_place
 from phigate.oracle.matching.alignment import Alignment, clip, within
 from phigate.oracle.matching.comparison import Comparison, without
 from phigate.oracle.matching.registration import Outline, by_keypoints, fit, stretched
-from phigate.oracle.picture import Picture
+from phigate.oracle.picture import Picture, unlike_channels
 from phigate.oracle.textures import is_filler
 
 _LEAST_INSET_PX, _LEAST_INSET_FIT = 48, 0.3
@@ -59,7 +59,11 @@ class CopySearch:
         lines = {area: find_lines(area) for area in areas}
         read = {area: {line: self._reader.read(area.view, line, area.gain) for line in lines[area]} for area in areas}
         for area in areas:
-            for verdict in (*self._copies(changes, area, read[area]), *self._insets(changes, area)):
+            if area.is_mostly_in(explained):
+                continue
+            copies = list(self._copies(changes, area, read[area]))
+            is_whole = area.is_mostly_in([*explained, *(copy.box for copy in copies if copy.box)])
+            for verdict in copies if is_whole else (*copies, *self._insets(changes, area)):
                 if verdict.box and not _lies_in(verdict.box, explained):
                     explained.append(verdict.box)
                     yield verdict._replace(box=clip(verdict.box, changes.export.size))

@@ -1,16 +1,17 @@
 """Barcodes that still decode, or whose modules still match."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import cv2
 import numpy as np
 
+from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, region
 from phigate.oracle.in_place.evidence import breadth, fisher, freedom
 from phigate.oracle.in_place.marks import Mark
 from phigate.oracle.matching.alignment import Alignment
-from phigate.oracle.picture import Array, blur, distinct_channels, stretch, with_low_bits
+from phigate.oracle.picture import Array, blur, distinct_channels, stretch, unlike_channels, with_low_bits
 
 _QUIET_PX = 16
 _LEAST_Z = 7.0
@@ -32,8 +33,12 @@ def decode_barcodes(view: Array) -> dict[str, Box]:
     return {}
 
 
-def barcode_survives(mark: Mark, views: Sequence[Array]) -> bool | None:
-    """None if it neither decodes nor matches, so that what is there is still to be explained."""
+def barcode_survives(mark: Mark, pixels: Pixels, *, exact: bool) -> bool | None:
+    """None if it neither decodes nor matches, so that what is there is still to be explained.
+
+    Only `exact` pixels have low bits that mean something.
+    """
+    views = unlike_channels(pixels)
     payloads = {payload for view in views for payload in decode_barcodes(view)}
     if mark.identifier.text in payloads:
         return True
@@ -42,7 +47,10 @@ def barcode_survives(mark: Mark, views: Sequence[Array]) -> bool | None:
     if payloads:
         source = distinct_channels(mark.source.pixels[region(mark.box)])
         return any(payloads.intersection(decode_barcodes(view)) for view in source)
-    return any(_modules_match(view, mark.ink) for view in with_low_bits(list(views))) or None
+    return (
+        any(_modules_match(view, mark.ink) for view in (with_low_bits(distinct_channels(pixels)) if exact else views))
+        or None
+    )
 
 
 def _box_of(position: Any) -> Box:
@@ -72,21 +80,27 @@ def _modules_match(view: Array, ink: Array) -> bool:
         bars = middle.mean(0, keepdims=True)
         rows = np.concatenate([view[[0, 1, -2, -1]], cv2.resize(view, (size[0], 8), interpolation=cv2.INTER_AREA)])
         parts = np.s_[:], np.s_[: size[0] * 2 // 5], np.s_[size[0] * 3 // 5 :]
-        return any(_agrees(row[None, part], bars[:, part]) for row in np.unique(rows, axis=0) for part in parts)
-    return _agrees(view, ink)
+        return any(_agrees(np.unique(rows, axis=0)[:, None, part], bars[:, part]) for part in parts)
+    return _agrees(view[None], ink)
 
 
-def _agrees(view: Array, ink: Array) -> bool:
-    """Whether the steps between neighbouring modules agree, at some blur, over a good part of the symbol."""
+def _agrees(views: Array, ink: Array) -> bool:
+    """Whether the steps between neighbouring modules agree in any view, at some blur, over much of the symbol."""
     for sigma in (0.5, 1.5, 3, 6):
-        seen, expected = (_steps(picture) for picture in (blur(view, sigma / 2), blur(ink, sigma)))
-        products = seen * expected
-        r = float(products.sum())
-        if fisher(r) * max(freedom(seen, expected) - 3, 0) ** 0.5 >= _LEAST_Z:
-            grid = _BLOCKS, min(_BLOCKS, len(products))
-            agreed, whole = (cv2.resize(one, grid, interpolation=cv2.INTER_AREA) for one in (products, expected**2))
-            if breadth(agreed.ravel() * np.sign(r)) >= _LEAST_SHARE * breadth(whole.ravel()):
-                return True
+        expected = _steps(blur(ink, sigma))
+        for seen in (_steps(blur(view, sigma / 2)) for view in views):
+            products = seen * expected
+            r = float(products.sum())
+            # The count of pixels bounds that of independent samples, which takes longer to find.
+            if (
+                fisher(r) * (seen.size / max(sigma, 1)) ** 0.5
+                >= _LEAST_Z
+                <= fisher(r) * max(freedom(seen, expected) - 3, 0) ** 0.5
+            ):
+                grid = _BLOCKS, min(_BLOCKS, len(products))
+                agreed, whole = (cv2.resize(one, grid, interpolation=cv2.INTER_AREA) for one in (products, expected**2))
+                if breadth(agreed.ravel() * np.sign(r)) >= _LEAST_SHARE * breadth(whole.ravel()):
+                    return True
     return False
 
 

@@ -77,14 +77,14 @@ def _judge_pixels(judged: Mask, zones: Zones, views: Sequence[Array], around: Su
         return "ink_recoverable"
     if all(_is_filler(view, zones, whole) for view in views):
         return None
+    if is_patchwork(around.exported, least_step) and not (whole.is_blur() or whole.is_sampled()):
+        return None
     under = [Shade(around, layer.bare, layer.peak) for layer in _layers(around.after[around.inside], zones, whole)]
     if whole.is_ground() or any((one.is_plain() or one.is_ground()) and not one.follows_ink() for one in under):
         return None
-    if whole.is_blur():
-        return "ink_recoverable"
-    if is_patchwork(around.exported, least_step) and not whole.is_sampled():
+    if any(one.is_ground(inpainted=True) and (one is whole or not one.follows_ink()) for one in (whole, *under)):
         return None
-    return "ink_recoverable" if any(one.is_blur() for one in under) else NOT_CLEARED
+    return "ink_recoverable" if any(one.is_blur() for one in (whole, *under)) else NOT_CLEARED
 
 
 def _is_filler(view: Array, zones: Zones, whole: Shade) -> bool:

@@ -4,7 +4,6 @@ Every blur and mosaic keeps the ink's mean shade, however little else it leaves.
 """
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,6 +19,7 @@ _KEPT_SHADE = 0.25, 1.3
 _BLUR_MISFIT, _GROUND_MISFIT = 0.55, 0.12
 # On tissue both may fit, and then the ground must fit better by this factor.
 _CLOSER = 0.9
+_ROUGHEST_INPAINTING = 0.25  # of the ink's contrast; anything rougher is not worth replaying it for
 # What JPEG leaves on a flat fill, in 8-bit levels: broadly, and so many times that in fine (`mean_colour_then_jpeg`).
 _RIPPLE, _ROUGH = 2.0, 5
 # The share of overpaint that spreads past its rim (`made_up_on_inpainting`, `redacted_stamp_then_resized`).
@@ -146,13 +146,15 @@ class Shade:
         is_even = _rms(self._broad(rest)) < self._slack / 2
         return not self.peak and (not reach or (is_even and np.ptp(self._seen) > _LEAST_SLOPE * self.around.contrast))
 
-    def is_ground(self) -> bool:
+    def is_ground(self, *, inpainted: bool = False) -> bool:
         """Whether it is what the ground would be with no ink, or what inpainting makes of that."""
+        if inpainted and self._roughness(self.around.after) > _ROUGHEST_INPAINTING * self.around.contrast:
+            return False
         misfit_to_blur = min(_rms(self._seen - one) for one in self._blurs)
         misfit_to_dimmed = min(
             _rms(self._seen - one * self._seen.mean() / (one.mean() or 1)) for one in self._blurs[:2]
         )
-        for ground in self._grounds():
+        for ground in self.around.inpaintings() if inpainted else [self.around.ground]:
             broad = self._broad(ground)
             misfit, texture = _rms(self._seen - broad), float(broad.std()) + _rms(broad - self._ground) / 2
             close = misfit <= min(_GROUND_MISFIT * abs(self._ink) + self._slack + texture, _CLOSER * misfit_to_blur)
@@ -163,10 +165,6 @@ class Shade:
             ):
                 return True
         return False
-
-    def _grounds(self) -> Iterator[Array]:
-        yield self.around.ground
-        yield from self.around.inpaintings()
 
 
 def _rms(values: Array) -> float:

@@ -55,7 +55,7 @@ def _judge_barcode(mark: Mark, comparison: Comparison, leaks_only: bool) -> str 
     if zones.are_covered(pixels):
         return None
     views = distinct_channels(pixels)
-    if survives := barcode_survives(mark, views):
+    if survives := barcode_survives(mark, pixels, exact=not comparison.is_lossy):
         return "barcode_readable"
     return (
         None

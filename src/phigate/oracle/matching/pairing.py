@@ -123,7 +123,9 @@ class Pairing:
         best = max(scores.values(), default=0.0)
         in_place = next((source for source, score in scores.items() if score >= best - _TIE), None)
         if best < _IN_PLACE and edges.any():
-            score, registered = self._register(export, ranked[:_MOST_REGISTERED], methods)
+            # A page that shows faintly where it lies was not zoomed or slanted, which only keypoints could find.
+            tried = [method for method in methods if best < _FAINT or method is not by_keypoints]
+            score, registered = self._register(export, ranked[:_MOST_REGISTERED], tried)
             if registered and score > best + _TIE:
                 self._last_registered = score, registered.alignment
                 return registered
