@@ -37,6 +37,7 @@ _KINDS = {
 # Written about the patient, so a sentence in one is his own even with no identifier's form in it.
 _PERSONAL_NOTES = {"PatientComments", "IdentifyingComments", "VisitComments"}
 _TEXT_VRS = {"AE", "LO", "LT", "SH", "ST", "UC", "UR", "UT"}
+_BINARY_VRS = {"OB", "OW", "UN"}
 _NOTHING_INSIDE = {"AS", "CS", "DS", "IS", "TM"}
 # These name a standard, a code list or a piece of software, and are the same in everyone's files.
 _NOT_AN_INSTANCE = re.compile(r"Class|Syntax|CodingScheme|Context|MappingResource|Creator|Template|Palette")
@@ -108,6 +109,8 @@ def _reading(tag: int, vr: str) -> str | None:
 
 
 def _text_reading(rule: Rule | None, keyword: str, vr: str) -> str | None:
+    if keyword in {"CurveData", "Signature"}:
+        return _PRIVATE
     if rule is None:
         return _INSIDE if vr in {"AE", "LT", "UR", "UT"} else _KEPT if vr in _TEXT_VRS | _NOTHING_INSIDE else None
     if (kind := _kind_named(keyword)) and vr in {*_TEXT_VRS, "CS", "DS"}:
@@ -132,7 +135,7 @@ def _kind_named(name: str) -> str | None:
 def _recall(attribute: Attribute, reading: str) -> _Found:
     """The files of a series repeat nearly all their values."""
     start, end = attribute.element.span
-    if reading is _REPORT or (end - start > _LONGEST_BINARY_BYTES and attribute.vr not in {"OB", "UN"}):
+    if reading is _REPORT or (end - start > _LONGEST_BINARY_BYTES and attribute.vr not in _BINARY_VRS):
         return _read(attribute, reading)
     within, end = attribute.within, min(end, start + _LONGEST_BINARY_BYTES)
     key = attribute.tag, attribute.vr, within.data[start:end], within.tags, within.character_set
@@ -148,7 +151,7 @@ def _read(attribute: Attribute, reading: str) -> _Found:
     place, path, vr = _place(attribute), attribute.path, attribute.vr
     if reading is _REPORT:
         reading = _report_reading(attribute)
-    elif reading is _PRIVATE and vr in {"UN", "OB"}:
+    elif reading is _PRIVATE and vr in _BINARY_VRS:
         start, end = attribute.element.span
         return (), tuple(
             values_hidden(attribute.within.data[start : min(end, start + _LONGEST_BINARY_BYTES)], place, path)

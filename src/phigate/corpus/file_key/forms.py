@@ -25,7 +25,7 @@ _AGE = r"(?:0?9[1-9]|1[01]\d)"
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
 _STREET = r"Street|St|Road|Rd|Avenue|Ave|Lane|Drive|Boulevard|Blvd|Court|Way|Terrace|Close"
 _NAMESPACE = r"(?:w3\.org|purl\.org|nema\.org|ns\.adobe|schema)"
-_INSTITUTION = r"Hospital|Clinic|Infirmary|Health|Medical Cent(?:er|re)"
+_INSTITUTION = r"Hospital|Clinic|Infirmary|Memorial|Health|Medical Cent(?:er|re)"
 _SETTING = r"KVP?|MAS?|M[MLS]|T[REI]|FOV|[BDTX]"
 _RELATIVE = r"wife|husband|spouse|partner|mother|father|daughter|son|sister|brother|guardian|carer"
 

@@ -39,10 +39,13 @@ def is_listed_name(word: str) -> bool:
 
 
 def is_lone_name(text: str) -> bool:
-    """Two or three capitalised words and nothing else, one of them a listed name."""
+    """Two or three capitalised words and nothing else, which are all listed names, or one is and none is a working word."""
     words = re.split(r"[ ^]|, ", text)
     is_shaped = 2 <= len(words) <= 3 and all(word.istitle() and _WORD.fullmatch(word) for word in words)
-    return is_shaped and not any(map(is_working_word, words)) and any(map(is_listed_name, words))
+    if not is_shaped:
+        return False
+    listed = list(map(is_listed_name, words))
+    return all(listed) or (any(listed) and not any(map(is_working_word, words)))
 
 
 def full_names_in(text: str) -> Iterator[str]:

@@ -14,10 +14,19 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from phigate.formats.contents import Contents, Pixels, Plane, Unreadable
+from phigate.oracle.matching.by_content_fits import (
+    Corner,
+    Fit,
+    at_one_size,
+    best_likeness,
+    finest,
+    overlap,
+    step_likeness,
+    turned_by,
+)
 from phigate.oracle.matching.by_content_index import IndexReader, Original, write_index
 from phigate.oracle.matching.by_content_signatures import (
     Signature,
@@ -30,7 +39,7 @@ from phigate.oracle.matching.by_content_signatures import (
     words_of,
 )
 from phigate.oracle.matching.likeness import likeness, sample_edges
-from phigate.oracle.picture import decode, grey
+from phigate.oracle.picture import decode
 
 __all__ = ["Matched", "Matcher", "Signature", "describe", "write_index"]
 
@@ -42,7 +51,6 @@ _MOST_NEIGHBOURS = 16
 # slice may pass both, and only a copy passes the third.
 _LEAST, _TURNED_RIGHT, _SURE = 0.3, 0.55, 0.9
 _LEAST_BY_OUTLINES = 0.45
-_FEWEST_STEPS = 24
 _CLOSE = 0.02
 # For a copy that was blurred all over, or cropped and resized, whose detail no longer lies over the original's.
 _LEAST_THUMBNAIL_CORRELATION = 0.9
@@ -50,9 +58,6 @@ _LEAST_FOR_A_LOOK = 0.5
 _LEAST_SHARED_WORDS = 0.4
 _MOST_STEPS_IN_A_BLANK = 0.03
 _TURNS = 8
-
-# Where a picture's top left corner lies in an original. None if the original was stretched over it.
-_Corner = tuple[int, int] | None
 
 
 class Matched(NamedTuple):
@@ -62,16 +67,6 @@ class Matched(NamedTuple):
     twins: tuple[int, ...] = ()
     # Each of its main pictures has exactly the pixels of one of theirs.
     identical: bool = False
-
-
-class _Fit(NamedTuple):
-    likeness: float
-    original: Original
-    picture: Pixels
-    corner: _Corner
-    # The parts of the two that lie over each other.
-    export: Pixels
-    source: Pixels
 
 
 class Matcher:
@@ -121,15 +116,15 @@ class Matcher:
 
     def _changed(self, pixels: Pixels, export: "_Export", known: Collection[int]) -> list[Original]:
         fits, alike = self._search(pixels)
-        if _LEAST <= _best(fits) < _SURE:
+        if _LEAST <= best_likeness(fits) < _SURE:
             fits += self._neighbours(fits)
         if not known:
             # Many originals may differ only under the mask, and no shortlist can hold them all.
             tried = {fit.original for fit in fits if fit.likeness >= _TURNED_RIGHT}
             named = [one for file in export.by_rare_words for one in self._index.pictures_of(file)[:1]]
             fits += self._fits(pixels, [(one, None) for one in named if one not in tried])
-        if (best := _best(fits)) >= _LEAST:
-            return _finest([fit for fit in fits if fit.likeness >= best - _CLOSE])
+        if (best := best_likeness(fits)) >= _LEAST:
+            return finest([fit for fit in fits if fit.likeness >= best - _CLOSE])
         # Compression may have taken the noise, and left the outlines.
         outlines = [(likeness(sample_edges(fit.export), sample_edges(fit.source)), fit.original) for fit in fits]
         for scores, least in ((outlines, _LEAST_BY_OUTLINES), (alike, _LEAST_THUMBNAIL_CORRELATION)):
@@ -137,24 +132,24 @@ class Matcher:
                 return [max(scores)[1]]
         return []
 
-    def _search(self, pixels: Pixels) -> tuple[list[_Fit], list[tuple[float, Original]]]:
+    def _search(self, pixels: Pixels) -> tuple[list[Fit], list[tuple[float, Original]]]:
         """The comparisons with the index's shortlists, and the correlations of the thumbnails."""
-        fits: list[_Fit] = []
+        fits: list[Fit] = []
         alike: list[tuple[float, Original]] = []
         for turn in self._turns:
-            turned = _turned(pixels, turn)
+            turned = turned_by(pixels, turn)
             shortlist = self._index.by_landmarks(find_landmarks(smoothed(turned), _LANDMARKS_LOOKED_UP), _SHORTLIST)
             fits += self._fits(turned, shortlist)
-            if _best(fits) < _SURE:
+            if best_likeness(fits) < _SURE:
                 similar = self._index.by_thumbnail(thumbnail(turned), _SHORTLIST)
                 alike += ((score, original) for original, score in similar)
                 fits += self._fits(turned, [(one, None) for one, score in similar if score > _LEAST_FOR_A_LOOK])
-            if _best(fits) >= _TURNED_RIGHT:
+            if best_likeness(fits) >= _TURNED_RIGHT:
                 self._turns = sorted(self._turns, key=turn.__ne__)
                 break
         return fits, alike
 
-    def _neighbours(self, fits: list[_Fit]) -> Iterator[_Fit]:
+    def _neighbours(self, fits: list[Fit]) -> Iterator[Fit]:
         """The best so far may lie beside the right slice. Its thumbnail, which no window has bent, says which do."""
         best = max(fits, key=lambda fit: fit.likeness)
         tried = {fit.original for fit in fits if fit.corner == best.corner and fit.picture is best.picture}
@@ -165,12 +160,12 @@ class Matcher:
             if fit.likeness >= _SURE:
                 return
 
-    def _fits(self, pixels: Pixels, shortlist: Iterable[tuple[Original, _Corner]]) -> Iterator[_Fit]:
+    def _fits(self, pixels: Pixels, shortlist: Iterable[tuple[Original, Corner]]) -> Iterator[Fit]:
         for original, corner in shortlist:
             with suppress(Unreadable, KeyError):
                 source = self._pixels(original)
-                ours, theirs = _overlap(pixels, source, corner) if corner else _at_one_size(pixels, source)
-                yield _Fit(_likeness(ours, theirs), original, pixels, corner, ours, theirs)
+                ours, theirs = overlap(pixels, source, corner) if corner else at_one_size(pixels, source)
+                yield Fit(step_likeness(ours, theirs), original, pixels, corner, ours, theirs)
 
     def _pixels(self, original: Original) -> Pixels:
         return decode(dict(main_pictures(self.load(original.file)))[original.plane])
@@ -222,53 +217,3 @@ class _Export:
             return ordered
         shared = [len(self._index.file(file)[2] & self._words) for file in ordered]
         return [file for file, count in zip(ordered, shared, strict=True) if count == max(shared)]
-
-
-def _best(fits: Iterable[_Fit]) -> float:
-    return max((fit.likeness for fit in fits), default=0)
-
-
-def _likeness(export: Pixels, source: Pixels) -> float:
-    """How many of the export's steps go the way that the source's do, beyond chance. A fill has no steps to count.
-
-    Only directions count, so that the noise weighs as much as the outlines that neighbouring slices share.
-    """
-    ours, theirs = np.sign(sample_edges(export)), np.sign(sample_edges(source))
-    steps = np.count_nonzero(ours)
-    return abs(float((ours * theirs).sum())) / steps if steps >= _FEWEST_STEPS else 0.0
-
-
-def _turned(pixels: Pixels, turn: int) -> Pixels:
-    flipped = pixels[:: -1 if turn & 1 else 1, :: -1 if turn & 2 else 1]
-    return np.ascontiguousarray(flipped.swapaxes(0, 1) if turn & 4 else flipped)
-
-
-def _overlap(pixels: Pixels, source: Pixels, corner: tuple[int, int]) -> tuple[Pixels, Pixels]:
-    left, top = corner
-    ours, theirs = pixels[max(-top, 0) :, max(-left, 0) :], source[max(top, 0) :, max(left, 0) :]
-    height, width = min(len(ours), len(theirs)), min(ours.shape[1], theirs.shape[1])
-    return ours[:height, :width], theirs[:height, :width]
-
-
-def _at_one_size(pixels: Pixels, source: Pixels) -> tuple[Pixels, Pixels]:
-    """The smaller of the two sizes, and half of that if they differ, since resamplers disagree in fine detail."""
-    if pixels.shape[:2] == source.shape[:2]:
-        return pixels, source
-    size = tuple(max(min(pixels.shape[axis], source.shape[axis]) // 2, 1) for axis in (1, 0))
-    ours, theirs = (cv2.resize(grey(one), size, interpolation=cv2.INTER_AREA)[..., None] for one in (pixels, source))
-    return ours, theirs
-
-
-def _finest(fits: list[_Fit]) -> list[Original]:
-    """Of pictures that a sample can't tell apart, those that leave the fewest of the export's steps unexplained."""
-    if len({fit.original for fit in fits}) == 1:
-        return [fits[0].original]
-    shares = []
-    for fit in fits:
-        ours, theirs = (np.sign(np.diff(grey(one).astype(np.float32))) for one in (fit.export, fit.source))
-        agreement = ours * theirs
-        agreeing = max(np.count_nonzero(agreement > 0), np.count_nonzero(agreement < 0))
-        shares.append((np.count_nonzero(ours) - agreeing, ours.size))
-    fewest = min(count / size for count, size in shares)
-    # The rim of a mask agrees with what lay under it by chance.
-    return [fit.original for fit, (count, size) in zip(fits, shares, strict=True) if count <= 1.1 * fewest * size]

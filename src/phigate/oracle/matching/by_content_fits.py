@@ -1,0 +1,77 @@
+"""Laying a changed picture over an original, and measuring how well it fits."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from phigate.formats.contents import Pixels
+from phigate.oracle.matching.by_content_index import Original
+from phigate.oracle.matching.likeness import sample_edges
+from phigate.oracle.picture import grey
+
+_FEWEST_STEPS = 24
+
+# Where a picture's top left corner lies in an original. None if the original was stretched over it.
+Corner = tuple[int, int] | None
+
+
+class Fit(NamedTuple):
+    likeness: float
+    original: Original
+    picture: Pixels
+    corner: Corner
+    # The parts of the two that lie over each other.
+    export: Pixels
+    source: Pixels
+
+
+def best_likeness(fits: Iterable[Fit]) -> float:
+    return max((fit.likeness for fit in fits), default=0)
+
+
+def step_likeness(export: Pixels, source: Pixels) -> float:
+    """How many of the export's steps go the way that the source's do, beyond chance. A fill has no steps to count.
+
+    Only directions count, so that the noise weighs as much as the outlines that neighbouring slices share.
+    """
+    ours, theirs = np.sign(sample_edges(export)), np.sign(sample_edges(source))
+    steps = np.count_nonzero(ours)
+    return abs(float((ours * theirs).sum())) / steps if steps >= _FEWEST_STEPS else 0.0
+
+
+def turned_by(pixels: Pixels, turn: int) -> Pixels:
+    flipped = pixels[:: -1 if turn & 1 else 1, :: -1 if turn & 2 else 1]
+    return np.ascontiguousarray(flipped.swapaxes(0, 1) if turn & 4 else flipped)
+
+
+def overlap(pixels: Pixels, source: Pixels, corner: tuple[int, int]) -> tuple[Pixels, Pixels]:
+    left, top = corner
+    ours, theirs = pixels[max(-top, 0) :, max(-left, 0) :], source[max(top, 0) :, max(left, 0) :]
+    height, width = min(len(ours), len(theirs)), min(ours.shape[1], theirs.shape[1])
+    return ours[:height, :width], theirs[:height, :width]
+
+
+def at_one_size(pixels: Pixels, source: Pixels) -> tuple[Pixels, Pixels]:
+    """The smaller of the two sizes, and half of that if they differ, since resamplers disagree in fine detail."""
+    if pixels.shape[:2] == source.shape[:2]:
+        return pixels, source
+    size = tuple(max(min(pixels.shape[axis], source.shape[axis]) // 2, 1) for axis in (1, 0))
+    ours, theirs = (cv2.resize(grey(one), size, interpolation=cv2.INTER_AREA)[..., None] for one in (pixels, source))
+    return ours, theirs
+
+
+def finest(fits: list[Fit]) -> list[Original]:
+    """Of pictures that a sample can't tell apart, those that leave the fewest of the export's steps unexplained."""
+    if len({fit.original for fit in fits}) == 1:
+        return [fits[0].original]
+    shares = []
+    for fit in fits:
+        ours, theirs = (np.sign(np.diff(grey(one).astype(np.float32))) for one in (fit.export, fit.source))
+        agreement = ours * theirs
+        agreeing = max(np.count_nonzero(agreement > 0), np.count_nonzero(agreement < 0))
+        shares.append((np.count_nonzero(ours) - agreeing, ours.size))
+    fewest = min(count / size for count, size in shares)
+    # The rim of a mask agrees with what lay under it by chance.
+    return [fit.original for fit, (count, size) in zip(fits, shares, strict=True) if count <= 1.1 * fewest * size]
