@@ -100,7 +100,7 @@ def _metadata_key(name: str) -> str:
     return "".join(sign for sign in name if sign.isalnum() or sign == "*").lower()
 
 
-def settled(findings: Iterable[Finding], exports: Sequence[Contents], rules: object = None) -> tuple[Finding, ...]:
+def settled(findings: Iterable[Finding], exports: Sequence[Contents]) -> tuple[Finding, ...]:
     """Add the false claims, and give each finding once, in a fixed order."""
     marked = list(findings)
     claims = [

@@ -1,3 +1,5 @@
+from dataclasses import dataclass, replace
+
 import cv2
 import numpy as np
 import pytest
@@ -6,11 +8,13 @@ from support.pictures import (
     MRN,
     NAME,
     PAYLOAD,
+    around,
     codes,
     contents,
     crop,
     draw_page,
     filled,
+    flagged,
     inspect,
     judge,
     key_of,
@@ -21,6 +25,7 @@ from support.pictures import (
 
 from phigate.calibration.effects import lettering, recompressed, resized
 from phigate.corpus.lettering import SYMBOLOGIES, barcode_mask
+from phigate.formats.contents import Contents, Level
 from phigate.model.answers import Identifier
 from phigate.model.geometry import region
 from phigate.oracle.copies.redrawn import spells
@@ -155,3 +160,88 @@ class TestBarcodes:
         page = draw_page(barcode=symbology)
         symbol = np.pad(255 - barcode_mask(PAYLOAD, symbology, 2), 12, constant_values=255)[..., None]
         assert leaks(judge(page, pasted(filled(page), symbol, 4, 34))) == {(0, BARCODE)}
+
+
+def test_a_blur_is_not_also_reported_as_drawn_again():
+    page = draw_page()
+    key = key_of(page)
+    key = replace(
+        key, identifiers=[*key.identifiers, Identifier(kind="name", text="Okafor^Marguerite", place="metadata")]
+    )
+    export, place = filled(page), around(page, page.identifiers[NAME], 12)
+    export[place] = cv2.GaussianBlur(page.pixels[place], (0, 0), 1.3)
+    assert [item.identifier for item in inspect([key], [contents(page.pixels)], [export]).findings] == [NAME]
+
+
+def test_a_debug_picture_is_read_through_its_rectangle_and_past_the_edge():
+    page = draw_page()
+    struck = pasted(filled(page), caption("Marguerite Okafor"))
+    cv2.rectangle(struck, (28, 45), (190, 66), (0, 255, 0), 2)
+    assert leaks(judge(page, struck)) == {(0, NAME)}
+    assert leaks(judge(page, pasted(filled(page), caption("48291736")[:, :52], left=348))) == {(0, MRN)}
+
+
+@pytest.mark.parametrize("left", [12, 100], ids=["same place", "moved"])
+def test_ink_labelled_on_one_frame_is_looked_for_on_the_others(left):
+    first, second = draw_page(seed=1), draw_page(seed=2)
+    later = pasted(filled(second, value=16), crop(first, NAME), left, 8 if left == 12 else 40)
+    key, source = key_of(first, masks=False), contents(first.pixels, later)
+    (finding,) = inspect([key], [source], [contents(filled(first), later)]).findings
+    assert (finding.code, finding.identifier, finding.plane) == ("ink_untouched", NAME, 1)
+    assert not inspect([key], [source], [contents(filled(first), filled(second, value=16))]).findings
+
+
+def test_ink_labelled_on_one_picture_is_looked_for_on_a_side_picture():
+    page = draw_page()
+    macro = plane(pasted(draw_page("Anonymous", "0", seed=3).pixels, np.rot90(crop(page, MRN)), 20, 100), "macro")
+    verdict = inspect([key_of(page, masks=False)], [contents(page.pixels, macro)], [contents(filled(page), macro)])
+    assert (MRN, "macro") in {(item.identifier, item.channel) for item in verdict.findings}
+
+
+@pytest.mark.parametrize("masked", [False, True])
+def test_pixels_past_the_edge_are_searched_for_ink_and_may_hold_junk(masked):
+    page = draw_page()
+    whole = filled(page, but=[DATE])
+    if masked:
+        whole[190:] = np.random.default_rng(0).integers(0, 256, (11, 40, 1), np.uint8).repeat(10, 0).repeat(10, 1)
+    hidden = replace(plane(whole, "edge_padding"), shown=(0, 0, 400, 190))
+    found = [item for item in judge(page, contents(whole[:190], hidden)).findings if item.code != "keep_changed"]
+    assert [(item.identifier, item.channel) for item in found] == ([] if masked else [(DATE, "edge_padding")])
+
+
+def test_writing_under_a_box_is_read_although_the_input_hides_it_too():
+    page = draw_page()
+    page.pixels[36:60, 30:130] = 0
+    key = replace(key_of(page), identifiers=[Identifier(kind="mrn", text="70355218", place="page_text")])
+    file = contents(page.pixels, plane(pasted(page.pixels, caption("70355218"), 34, 40), "under_box"))
+    assert [(item.code, item.channel) for item in inspect([key], [file], [file]).findings] == [
+        ("text_redrawn", "under_box")
+    ]
+
+
+@dataclass
+class Tissue:
+    """A slide of one level."""
+
+    pixels: np.ndarray
+    levels = (Level(1024, 768, 256, 256),)
+
+    def stored_tile(self, level, column, row):
+        return self.pixels[256 * row :, 256 * column :][:256, :256].tobytes()
+
+    def read(self, level, box):
+        return self.pixels[region(box)]
+
+
+@pytest.mark.parametrize("recompress", [False, True])
+@pytest.mark.parametrize("masked", [False, True])
+def test_a_label_pasted_into_a_slides_tissue(masked, recompress):
+    label = draw_page()
+    label.place = "label"
+    cells = np.random.default_rng(0).integers(120, 256, (96, 128, 3), np.uint8)
+    tissue = cv2.resize(cells, (1024, 768), interpolation=cv2.INTER_CUBIC)
+    changed = pasted(tissue, filled(label) if masked else label.pixels, 400, 200)
+    source = Contents("slide", (plane(label.pixels, "label"),), pyramid=Tissue(tissue))
+    export = Contents("slide", pyramid=Tissue(recompressed(changed, 80) if recompress else changed))
+    verdict = inspect([replace(key_of(label), keep=())], [source], [export])
+    assert flagged(verdict) == (set() if masked else {(0, NAME), (0, MRN), (0, DATE)})

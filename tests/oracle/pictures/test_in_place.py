@@ -149,3 +149,23 @@ def test_text_far_above_the_anatomy_of_a_real_scout(samples):
     verdict = inspect([key], [source], [windowed])
     assert (verdict.findings, verdict.utility) == ((), True)
     assert inspect([key], [source], [(values.clip(0) / 129).astype(np.uint8)]).utility is False
+
+
+def test_what_is_neither_explained_nor_the_ink_is_not_cleared():
+    page = draw_page()
+    export, place = filled(page), around(page, page.identifiers[NAME])
+    rows, columns = np.indices(export[place].shape[:2])
+    export[place] = (180 + 60 * np.sin(columns**1.5 / 90 + rows / 5))[..., None]
+    (finding,) = judge(page, export).findings
+    assert (finding.code, finding.identifier, finding.meaning.effect) == ("not_cleared", NAME, Effect.UNASSESSED)
+
+
+def test_word_boxes_of_unequal_heights_on_a_noisy_scan_pass_with_no_ink_masks():
+    rng = np.random.default_rng(0)
+    page = Canvas(rng.normal(215, 14, (80, 330, 1)).clip(0, 255).astype(np.uint8))
+    box = page.write([Span(word, "name") for word in ("Peggy", "van", "Holl", "numa")], (10, 20), Pen("serif", 22, 40))
+    key = AssetKey(file="a.png", identifiers=[Identifier(kind="name", text="Peggy van Holl numa", box=box)])
+    export = page.pixels.copy()
+    for word in page.identifiers:
+        export[around(page, word, 0)] = 0
+    assert not inspect([key], [contents(page.pixels)], [export]).findings

@@ -48,6 +48,15 @@ def test_a_mask_placed_before_the_page_was_turned_leaks():
     assert leaks(judge(page, export)) >= {(0, NAME), (0, MRN)}
 
 
+@pytest.mark.parametrize("part", [np.s_[:464], np.s_[31:], np.s_[17:440, 23:]], ids=["foot", "banner", "all round"])
+def test_an_exact_crop_of_a_smooth_picture_is_found_exactly(part):
+    coarse = np.random.default_rng(0).integers(20, 200, (12, 16), np.uint8)
+    page = Canvas(cv2.resize(coarse, (640, 480), interpolation=cv2.INTER_CUBIC)[..., None])
+    page.keep_region((100, 100, 400, 400))
+    verdict = judge(page, page.pixels[part])
+    assert (verdict.findings, verdict.utility) == ((), True)
+
+
 @pytest.mark.parametrize("shape", [(300, 400), (200, 250)])
 def test_an_unrelated_picture_cannot_be_called_clean(shape):
     other = cv2.GaussianBlur(np.random.default_rng(5).normal(128, 300, shape), (0, 0), 3).clip(0, 255).astype(np.uint8)
@@ -129,6 +138,28 @@ class TestClips:
         frames, verdict_on = clip
         verdict = verdict_on(contents(*(filled(frames[index]) for index in order)))
         assert (codes(verdict), verdict.utility) == ({"frames_changed"}, False)
+
+
+@pytest.mark.parametrize(
+    "store", [lambda values: values + 1000, lambda values: 255 - values], ids=["offset", "inverted"]
+)
+def test_one_volume_stands_for_a_series_of_files(pages, store):
+    slices = [Canvas(page.pixels[..., :1].copy()) for page in pages]
+    for one, page in zip(slices, pages, strict=True):
+        one.marks = page.marks
+    sources = [replace(contents(one.pixels), format="dicom") for one in slices]
+
+    def verdict_on(*but):
+        voxels = [
+            store(filled(one, but=but if one is slices[1] else ()).astype(np.int16))[::-1] for one in slices[::-1]
+        ]
+        volume = Contents(
+            "nifti", tuple(plane(one, frame=n, value_range=(-32768, 32767)) for n, one in enumerate(voxels))
+        )
+        return inspect([key_of(one) for one in slices], sources, [volume])
+
+    assert (verdict_on().findings, verdict_on().utility, verdict_on().pairs) == ((), True, ((0, 0), (1, 0), (2, 0)))
+    assert leaks(verdict_on(MRN)) == {(1, MRN)}
 
 
 def test_a_long_clip_is_never_all_in_memory():

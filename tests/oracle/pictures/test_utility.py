@@ -1,7 +1,12 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 from support.pictures import contents, draw_page, filled, inspect, judge, key_of, plane
+
+from phigate.calibration.effects import recompressed, resized
+from phigate.model.geometry import region
 
 
 @pytest.fixture
@@ -66,3 +71,52 @@ def test_changes_away_from_identifiers_are_measured(page):
     export[240:260, :300] = 255
     assert judge(page, export).changed_away == (pytest.approx(0.05),)
     assert judge(page, filled(page)[:270]).changed_away == (pytest.approx(0.1),)
+
+
+def test_masked_clinical_text_is_excused_only_by_a_policy_and_only_if_the_picture_is_kept(page):
+    export, rules = filled(page), {"mask_all_text": True}
+    export[region(page.keeps[0].box)] = 0
+    assert judge(page, export).utility is False
+    verdict = judge(page, export, rules=rules)
+    assert ([(item.code, item.exempt) for item in verdict.findings], verdict.utility) == (
+        [("keep_changed", True)],
+        True,
+    )
+    export[100:110, 100:110] = 0
+    assert judge(page, export, rules=rules).utility is False
+    page.marks.pop()  # a form has no anatomy to keep
+    assert judge(page, np.zeros_like(export), rules=rules).utility is False
+
+
+@pytest.mark.parametrize(
+    ("change", "kept"),
+    [
+        (lambda part: part, True),
+        (lambda part: cv2.GaussianBlur(part, (0, 0), 1.5), False),
+        (np.zeros_like, False),
+        (lambda part: np.full_like(part, part.mean()), False),
+    ],
+    ids=["compressed only", "blurred", "masked", "filled with its mean"],
+)
+def test_picture_quality_allows_jpeg_and_no_small_mask(page, change, kept):
+    export = filled(page)
+    export[100:124, 120:144] = change(export[100:124, 120:144])
+    export = recompressed(export, 90)
+    assert judge(page, export).utility is False
+    assert judge(page, export, rules={"minimum_picture_quality": 0.9}).utility is kept
+
+
+@pytest.mark.parametrize(("source_format", "kept"), [("dicom", True), ("png", False)])
+def test_a_preview_may_stretch_a_dicoms_window(page, source_format, kept):
+    page.pixels //= 2
+    source = replace(contents(page.pixels), format=source_format)
+    export = replace(contents(np.rint(filled(page) * 1.7).astype(np.uint8)), format="tiff")
+    assert inspect([key_of(page)], [source], [export]).utility is kept
+
+
+@pytest.mark.parametrize("erased", [False, True])
+def test_a_pdfs_page_may_be_drawn_by_another_program(page, erased):
+    export = filled(page)
+    export[270:295, 10:50] = 16 if erased else export[270:295, 10:50]
+    source = replace(contents(page.pixels), format="pdf")
+    assert inspect([key_of(page)], [source], [resized(export, 1.4)]).utility is not erased

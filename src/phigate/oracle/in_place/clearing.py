@@ -113,8 +113,12 @@ def _are_boxes(views: Sequence[Array], whole: Shade) -> bool:
             or (np.where(counted, values, -np.inf).max(1) > np.where(counted, values, np.inf).min(1)).any()
         ):
             return False
-    # A blur of the ink that is as even is faint all over.
-    return any(np.ptp(view[whole.bare]) > _FAINT * around.level for view in views)
+    # A blur of the ink that is as even is faint all over, and is the same in its outer rows as in the middle.
+    return any(
+        np.ptp(view[whole.bare]) > _FAINT * around.level
+        or (view[[0, -1], end : -end or None] != view[len(view) // 2, end : -end or None]).all()
+        for view in views
+    )
 
 
 def _has_few_edges(view: Array, least_step: float) -> bool:
