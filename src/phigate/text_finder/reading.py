@@ -77,7 +77,9 @@ class StripReader:
         ]
         best = dict(readings)
         for (index, _), other in zip(others, self._read_strips([strip for _, strip in others]), strict=True):
-            if _merit(other) > _merit(best[index]) + _CLEARLY_BETTER:
+            # As good a reading from less ink has left out what was not the line's.
+            tighter = best[index].strip.is_overgrown and other.legible and not other.strip.is_overgrown
+            if _merit(other) > _merit(best[index]) + (-_CLEARLY_BETTER if tighter else _CLEARLY_BETTER):
                 best[index] = other
         return best
 
@@ -180,7 +182,7 @@ def _is_level(reading: Reading) -> bool:
 
 
 def _may_be_badly_lifted(reading: Reading) -> bool:
-    return not reading.legible or reading.line.confidence < _WELL_LIFTED
+    return not reading.legible or reading.line.confidence < _WELL_LIFTED or reading.strip.is_overgrown
 
 
 def _may_be_upside_down(reading: Reading) -> bool:

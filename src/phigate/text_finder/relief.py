@@ -31,11 +31,13 @@ class Relief(NamedTuple):
     clarity: float
 
 
-def reliefs(grey: Grey, core: Box) -> Iterator[Relief]:
+def reliefs(grey: Grey, core: Box) -> list[Relief]:
     """`core` is the band along the middle of the line."""
     sign = 1 if _is_light(grey, core) else -1
-    yield from _light_reliefs(grey * sign, core)
-    yield from _light_reliefs(grey * -sign, core)
+    likely, other = (list(_light_reliefs(grey * each, core)) for each in (sign, -sign))
+    # Beside an edge the median can mislead. The gaps between letters stand out far less clearly than the letters.
+    misled = likely and other and other[0].clarity > 2.5 * likely[0].clarity
+    return [*other, *likely] if misled else [*likely, *other]
 
 
 def grain(heights: Grey) -> float:

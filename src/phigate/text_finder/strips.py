@@ -2,8 +2,9 @@
 
 from bisect import bisect
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from math import ceil
 
 import cv2
@@ -21,6 +22,7 @@ Gap = tuple[int, int]
 
 # In line heights. A tighter crop reads better when it is scaled to few rows.
 _CROP_MARGIN = 0.1
+_MOST_EXTENSIONS = 4
 _NARROWEST_LINE = 1.1
 _WIDEST_GLYPH = 1.25
 # Ink that fills more of its box is likelier to be the ground around the letters.
@@ -47,6 +49,11 @@ class Strip:
     @property
     def height(self) -> int:
         return self.extent[3] - self.extent[1]
+
+    @property
+    def is_overgrown(self) -> bool:
+        """It is taller than the detector took the line to be."""
+        return self.height > 2.8 * self.outline.thickness
 
     @cached_property
     def gaps(self) -> list[Gap]:
@@ -118,6 +125,32 @@ class Strip:
 
 def cut_strips(pixels: Pixels, outline: Outline) -> Iterator[Strip]:
     """A strip for each way of lifting the ink, likeliest first. None is of one glyph, which identifies nobody."""
+    strips = _cut_strips(pixels, outline)
+    first = next(strips, None)
+    for _ in range(_MOST_EXTENSIONS):
+        if not (first and (longer := _extended(first))):
+            break
+        others = _cut_strips(pixels, longer)
+        if not (further := next(others, None)):
+            break
+        first, strips = further, others
+    return chain([first], strips) if first else strips
+
+
+def _extended(strip: Strip) -> Outline | None:
+    """The detector may stop short of a line's end, and then clear ink runs to the end of the strip."""
+    outline, (left, _, right, _) = strip.outline, strip.extent
+    before, after = (room < 0.7 * strip.height for room in (left, strip.ink.shape[1] - right))
+    if not (before or after) or strip.clarity < CLEAR or strip.is_overgrown or strip.is_unbroken:
+        return None
+    step = 4 * outline.thickness
+    shift_x, shift_y = (step * (after - before) / 2 * part for part in outline.direction)
+    return replace(
+        outline, x=outline.x + shift_x, y=outline.y + shift_y, length=outline.length + step * (before + after)
+    )
+
+
+def _cut_strips(pixels: Pixels, outline: Outline) -> Iterator[Strip]:
     half_height = ceil(1.9 * outline.thickness) + 3
     half_length = ceil(outline.length / 2 + 3.2 * outline.thickness) + 3
     to_picture = _placement(outline, half_length, half_height)
@@ -132,9 +165,7 @@ def cut_strips(pixels: Pixels, outline: Outline) -> Iterator[Strip]:
         elif strip:
             yield strip
             # Tissue has joined it to the lines above and below, so trust the detector for its height.
-            if strip.height > 2.8 * outline.thickness and (
-                banded := _strip(outline, to_picture, _banded(relief, outline), core)
-            ):
+            if strip.is_overgrown and (banded := _strip(outline, to_picture, _banded(relief, outline), core)):
                 yield banded
     yield from grounds
 
@@ -216,7 +247,7 @@ def _own_ink(marks: Ink, core: Box) -> Ink:
     line_top, line_bottom = top[glyphs].min(), bottom[glyphs].max()
     size = line_bottom - line_top
     near = ~cut_short & (top >= line_top - 0.45 * size) & (bottom > line_top - 0.25 * size) & (top < line_bottom)
-    for _ in range(3):  # the core may stop a few glyphs short
+    for _ in range(8):  # the core may stop a few glyphs short
         own |= near & (left < right[own].max() + 0.4 * size) & (right > left[own].min() - 0.4 * size)
     ink: Ink = own.take(np.asarray(labels, np.int32))
     overgrown = (own & ~glyphs & ~near).take(np.asarray(labels, np.int32))

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
@@ -15,10 +15,11 @@ from phigate.text_finder.views import quantile
 _WORD_GAP = 0.7
 _LINE_GAP = 1.35
 _NARROWEST_SPACE = 0.14
+_SKIPPED = 2
 _READ_SOMEHOW, _POORLY_READ = 0.01, 0.8
 _BREAK = re.compile(
     r"""(?<=\S)\ +(?=[^ :;,.)])                             # a space, unless closing punctuation follows
-    | (?:(?<=[^\W\d][:=,])|(?<=[^\W\d][. ][:,]))(?=\w)      # a label or a comma that runs into the next word
+    | (?:(?<=[^\W\d][:=,])|(?<=[^\W\d][. ][:,]))(?=/?\w)    # a label or a comma that runs into the next word
     | (?<=\d)(?=[A-Z][a-z]{3})                             # a house number that runs into its street
     | (?<=\d,)(?=\d{4})                                     # a comma that is no part of a number
     | (?<=[A-Z]\.)(?=[A-Z][^\W\d]{2})                      # an initial that does
@@ -38,10 +39,11 @@ def split_line(strip: Strip, line: Line) -> list[TextLine]:
         widest_space *= 2
     groups: list[list[Word]] = []
     last_right = None
+    columns = [column + strip.crop_left for column in line.columns]
     for left, right, text, confidence in _spans(strip, line):
         if last_right is None or strip.open_width(last_right, left) > widest_space:
             groups.append([])
-        unread = strip.outruns(text, left, right)
+        unread = strip.outruns(text, left, right) or _skips_ink(strip, columns, left, right)
         groups[-1].append(
             Word(
                 _restore_capital(text, strip, left, right),
@@ -52,6 +54,13 @@ def split_line(strip: Strip, line: Line) -> list[TextLine]:
         )
         last_right = right
     return [TextLine(tuple(words)) for words in groups]
+
+
+def _skips_ink(strip: Strip, columns: Sequence[float], left: int, right: int) -> bool:
+    """Is there a stretch of several glyphs from which nothing was read?"""
+    stops = [left, *(round(column) for column in columns if left < column < right), right]
+    stretches = ((start, end) for start, end in pairwise(stops) if end - start > _SKIPPED * strip.height)
+    return any(strip.strokes(start, end) >= 5 for start, end in stretches)
 
 
 def _spans(strip: Strip, line: Line) -> Iterator[tuple[int, int, str, float]]:

@@ -53,7 +53,7 @@ class DescriptionCleaner:
         if token.key in terms.FUNCTION_WORDS or not token.capitalised:
             return token.kind <= Kind.ORDINARY
         before, after = tokens[:index][-1:], tokens[index + 1 : index + 2]
-        if token.kind is Kind.CLINICAL and all(map(load_lexicon().is_core_term, token.parts)):
+        if token.core:
             # "For Long" names a person, and "Kidney Long" a view.
             return not (token.may_be_name and any(other.key in terms.FUNCTION_WORDS for other in before))
         opens_sentence = all(other.ends_sentence for other in before) and any(other.text.islower() for other in after)

@@ -38,7 +38,12 @@ def find_fields(cell: Cell) -> Iterator[Field]:
             continue
         rest = [token for token in tokens[end:] if token.text not in {":", "#"}]
         places = [rest] if rest else [cell.right, cell.below]
-        values = (read_value(place, holds, announced=label[-1].ends_label or not rest) for place in places)
+        announced = label[-1].ends_label or not rest
+        surely = holds == "name" and all(token.label in terms.LABELS for token in label if not token.joins_name)
+        surely &= not terms.PERSON_LABELS.isdisjoint(token.label for token in label)
+        values = (
+            read_value(place, holds, announced=announced) or (surely and _any_name(place)) or () for place in places
+        )
         yield Field(label, holds, next(filter(None, values), ()))
 
 
@@ -134,12 +139,23 @@ def _misread_number(tokens: Sequence[Token]) -> Sequence[Token]:
 def _misread_name(tokens: Sequence[Token]) -> Sequence[Token]:
     """A few words that are not all ordinary are the name, whatever their capitals."""
     words = list(takewhile(lambda token: sum(map(str.isdigit, token.text)) < 2 and token.text[:1] != "(", tokens))
-    while words and words[-1].text in terms.SEXES:
+    # A sex may follow the name, and so may a setting from the next block of text.
+    while words and (
+        words[-1].text in terms.SEXES or (words[-1].text.isupper() and words[-1].key in terms.ABBREVIATIONS)
+    ):
         words.pop()
     words = [token for token in words if not token.is_title]
     in_prose = any(token.text.islower() and token.is_plainly_clinical and len(token.key) > 4 for token in words)
-    doubtful = any(map(_may_be_proper, words))
+    doubtful = any(_may_be_proper(token) or token.is_initial for token in words) or (
+        all(token.capitalised for token in words)
+        and not all(token.core or token.key in terms.LABELS for token in words)
+    )
     return words if doubtful and not in_prose and len(words) <= _LONGEST_NAME else ()
+
+
+def _any_name(tokens: Sequence[Token]) -> Sequence[Token]:
+    words = before_next_label(tokens)
+    return words if len(words) <= 3 and not any(token.has_digit or token.key in terms.LABELS for token in words) else ()
 
 
 def _may_be_proper(token: Token) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from phigate.model.geometry import Box
 from phigate.redactor.language.lexicon import Lexicon
 from phigate.redactor.language.tokens import Token, tokenise
-from phigate.text_finder.results import TextLine
+from phigate.text_finder.results import TextLine, Word
 
 # In line heights.
 _FURTHEST_RIGHT = 25
@@ -61,7 +61,7 @@ def _rejoined(phrases: Sequence[TextLine]) -> list[TextLine]:
     joined: list[TextLine] = []
     for phrase in sorted(phrases, key=lambda phrase: phrase.box):
         index = next(
-            (index for index, other in enumerate(joined) if _follows(other.words[-1].box, phrase.words[0].box)), None
+            (index for index, other in enumerate(joined) if _follows(other.words[-1].box, phrase.words[0])), None
         )
         if index is None:
             joined.append(phrase)
@@ -70,11 +70,12 @@ def _rejoined(phrases: Sequence[TextLine]) -> list[TextLine]:
     return joined
 
 
-def _follows(first: Box, second: Box) -> bool:
+def _follows(first: Box, word: Word) -> bool:
+    second = word.box
+    # A word with no capital may have lost it, and the gap be that much wider.
+    space = 2 * _SPACE if word.text.isalpha() and word.text.islower() else _SPACE
     if first[3] <= second[1] or second[3] <= first[1]:
         return False
     low, high = sorted((first[3] - first[1], second[3] - second[1]))
     level = min(first[3], second[3]) - max(first[1], second[1]) > 0.7 * low and high < 2 * low
-    return (
-        level and first[2] < second[2] and second[0] - first[2] < _SPACE * high and high < 2 * (second[2] - second[0])
-    )
+    return level and first[2] < second[2] and second[0] - first[2] < space * high and high < 2 * (second[2] - second[0])

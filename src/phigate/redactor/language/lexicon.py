@@ -130,11 +130,13 @@ class Lexicon:
         return Kind.NAME_OR_WORD if may_be_word else Kind.NAME
 
     def nearest_label(self, word: str) -> str | None:
-        """The label's word that this one misreads, or ends in because the space before it was lost."""
+        """The label's word that this one misreads or shortens, or ends in because the space before it was lost."""
         tails = [word[start:] for start in range(3, len(word) - 1)]
         if label := next((tail for tail in tails if tail in terms.LABELS and (len(tail) > 3 or tail == "id")), None):
             return label
-        return next(iter(get_close_matches(word, sorted(terms.LABELS), 1, _LIKE_A_LABEL)), None)
+        labels = sorted(terms.LABELS)
+        shortened = [label for label in labels if label.startswith(word)]
+        return next(iter(shortened or get_close_matches(word, labels, 1, _LIKE_A_LABEL)), None)
 
     def is_core_term(self, word: str) -> bool:
         """So much a part of clinical language, or so long, that a capital doesn't make it a name."""

@@ -80,16 +80,18 @@ YEARS = _words("y yr yrs years ans anos")
 NAME_LABELS = _words("""
     name names surname forename forenames patient pt pat physician clinician consultant doctor gp surgeon radiologist
     pathologist sonographer radiographer technologist tech operator op referrer referring attending provider author
-    signed signature by kin contact guardian mother father spouse from to attn re cc
+    signed signature by ref kin relative contact guardian mother father spouse from to attn re cc
     hospital institution institucion facility site clinic practice
     nom prenom prenoms patiente medecin praticien prescripteur radiologue biologiste operateur manipulateur par
-    destinataire etablissement hopital
+    destinataire proche etablissement hopital
     nombre apellido apellidos paciente medico medica facultativo solicitante radiologo operador tecnico firmado firma
-    fdo por centro
+    fdo por centro familiar
 """)
 ADDRESS_LABELS = _words("""
     address addr city town residence birthplace adresse domicile ville direccion domicilio ciudad localidad poblacion
 """)
+# After one of these, any word is a name.
+PERSON_LABELS = _words("name surname forename nom prenom nombre apellido apellidos")
 SIGNATURE_LABELS = _words("signature firma")
 PLACE_LABELS = _words("hospital institution facility etablissement hopital centro institucion")
 NUMBER_LABELS = _words("""
@@ -121,7 +123,7 @@ ABBREVIATIONS = _words("""
     stir flair dwi adc tse fse gre epi tof gad ctdi ctdivol dlp dap sid ei di aec exp mag tilt iso recon
     bpd hc ac fl crl ofd efw afi ga edd lmp fhr nt psv edv esv ef ri pi vel vol diam circ
     lv rv la ra ao av mv tv ivc svc ica eca cca cfa sfa lad rca cbd gb
-    bp hr rr bmi imc ta fc spo sat temp wt ht hb hgb hct hto wbc rbc plt mcv mch mchc rdw mpv vgm tcmh ccmh vcm hcm
+    bp hr rr bmi imc ta fc spo sat temp wt ht hb hbalc hgb hct hto wbc rbc plt mcv mch mchc rdw mpv vgm tcmh ccmh vcm hcm
     esr crp pcr vs vsg inr aptt alt ast alp alat asat got gpt ggt ldh bun egfr gfr dfg tsh psa hdl ldl bnp cea afp
     na cl ca fe ph neg nad copd epoc bpco hta dm uti dvt icu uci er ed iv po sc od bd bid tid qid tds qds prn
     he hes pas ihc ffpe pap gms afb ki her cd ck birads rads tnm nyha ecog asa covid hiv vih

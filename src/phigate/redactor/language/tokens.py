@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from phigate.redactor.language import terms
 from phigate.redactor.language.lexicon import Kind, Lexicon, fold
@@ -30,6 +31,8 @@ class Token:
     english: bool
     # Every part is a common name, whatever else it is.
     may_be_name: bool
+    # Every part is so much a clinical word that a capital doesn't make it a name.
+    core: bool
     # Its key, or the label's word that it misreads.
     label: str = field(repr=False)
     masked: bool = False
@@ -85,10 +88,12 @@ def tokenise(phrase: TextLine, lexicon: Lexicon) -> list[Token]:
     for word in _mend_broken_words(phrase.words, lexicon):
         may_be_initial = not tokens or tokens[-1].is_title or tokens[-1].ends_label
         text = _MISREAD_INITIALS.get(word.text, word.text) if may_be_initial else word.text
+        text = re.sub(r"(?<=[^\W\d]:)\W+$", "", text)
         text = re.sub(r"^[1I](?=['’][^\W\d]{3})", "l", text)
         if tokens and tokens[-1].is_title and tokens[-1].capitalised and fold(text) not in terms.FUNCTION_WORDS:
             text = re.sub("^l(?!['’])", "I", text)
         tokens.append(_token(replace(word, text=_mend_zeros(text, lexicon)), lexicon))
+    _mend_colon(tokens)
     if 2 <= len(tokens) <= 3 and tokens[1].capitalised:
         tokens[0] = _mend_start_of_name(tokens[0])
     return tokens
@@ -113,6 +118,17 @@ def _is_one_word(first: str, second: str, lexicon: Lexicon) -> bool:
     rarest = min(lexicon.frequency(part) for part in (first, second))
     is_label = first + second in terms.LABELS and min(len(first), len(second)) == 1 and first not in terms.LABELS
     return is_label or (rarest < 3 and lexicon.frequency(first + second) > max(rarest, 2.2))
+
+
+def _mend_colon(tokens: list[Token]) -> None:
+    """In small type, the colon after the label that starts a line may be read as a full stop, or lost."""
+    count = len(list(takewhile(lambda token: token.key in terms.LABELS or token.joins_name, tokens)))
+    if not 0 < count < len(tokens) or any(token.ends_label for token in tokens[: count + 1]):
+        return
+    last, value = tokens[count - 1], tokens[count]
+    stopped = last.text.endswith((".", ";")) and len(last.key) > 3
+    if last.key in terms.NAME_LABELS and value.capitalised and (stopped or last.key in terms.PERSON_LABELS):
+        tokens[count - 1] = replace(last, word=replace(last.word, text=last.text.rstrip(".;") + ":"))
 
 
 def _mend_start_of_name(token: Token) -> Token:
@@ -145,7 +161,14 @@ def _token(word: Word, lexicon: Lexicon) -> Token:
     parts = tuple(map(fold, runs))
     key = "".join(parts)
     known = all(lexicon.kind(part) <= Kind.NAME_OR_WORD or lexicon.frequency(part) > 2 for part in parts)
-    may_be_label = text.endswith(":") and len(key) > 3 and not coded and lexicon.frequency(key) < 2.5
+    # Words that ran together may end as a medical word does.
+    known &= not any(
+        len(run) > 12 and not lexicon.frequency(fold(run)) and not run[1:].islower() and not run.isupper()
+        for run in runs
+    )
+    may_be_label = (
+        text.endswith(":") and len(key) > 3 and not coded and lexicon.frequency(key) < 3.2 and kind > Kind.CLINICAL
+    )
     label = (may_be_label and key not in terms.LABELS and lexicon.nearest_label(key)) or key
     if label != key or (may_be_label and lexicon.is_near_word(key)):
         kind = min(kind, Kind.ORDINARY)
@@ -158,6 +181,7 @@ def _token(word: Word, lexicon: Lexicon) -> Token:
         rare=any(map(lexicon.is_rare, parts)),
         english=all(map(lexicon.is_english, parts)),
         may_be_name=bool(parts) and lexicon.names.issuperset(parts),
+        core=kind is Kind.CLINICAL and all(map(lexicon.is_core_term, parts)),
         label=label,
     )
 

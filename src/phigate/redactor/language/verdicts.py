@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from phigate.redactor.language import terms
 from phigate.redactor.language.addresses import mask_addresses
@@ -10,11 +11,13 @@ from phigate.redactor.language.known import KnownValues
 from phigate.redactor.language.layout import Cell
 from phigate.redactor.language.lexicon import Kind, Lexicon, fold
 from phigate.redactor.language.names import mask_names
-from phigate.redactor.language.patterns import mask_patterns
+from phigate.redactor.language.patterns import mask_patterns, starts_with_measurement
 from phigate.redactor.language.tokens import Token, letter_runs
 from phigate.redactor.language.wrapping import mask_wrapped
 
 _LEGIBLE_NUMBER, _LEGIBLE_ABBREVIATION = 0.45, 0.6
+_DIGIT_GROUP = re.compile(r"[\d.]*\d\.|\d+[-:]?")
+_GREEK = re.compile("[\u0386-\u03ce]")
 _CODE_LETTERS = re.compile("[A-Z]{1,2}")
 _NEVER_IN_CODES = terms.LABELS | terms.ABBREVIATIONS | {"m", "f", "h", "l", "r"}
 
@@ -34,6 +37,7 @@ def mask_identifiers(cells: Sequence[Cell], known: KnownValues) -> None:
         for token in cell.tokens:
             token.masked |= _is_unrecognised(token)
         _mask_beside_unread(cell.tokens)
+        _mask_broken_ends(cell.tokens)
         _close_gaps(cell.tokens)
 
 
@@ -63,7 +67,10 @@ def _is_unrecognised(token: Token) -> bool:
     confidence, length = token.word.confidence, len(token.text)
     # What shows of a number or a name may look like a short number or a word.
     cut = token.word.cut and length > 1 and not token.ends_label and not (token.is_word and token.kind <= Kind.ORDINARY)
-    return not confidence or _is_garbled(token) or cut or (token.kind is Kind.UNKNOWN and not token.capitalised)
+    greek = len(_GREEK.findall(token.text)) > (token.core or length < 3)
+    return (
+        greek or not confidence or _is_garbled(token) or cut or (token.kind is Kind.UNKNOWN and not token.capitalised)
+    )
 
 
 def _mask_known_values(cells: Sequence[Cell], known: KnownValues) -> None:
@@ -102,6 +109,17 @@ def _mask_beside_unread(tokens: Sequence[Token]) -> None:
         for token in tokens:
             token.masked |= token.word.confidence < _LEGIBLE_ABBREVIATION or not token.known
         tokens[-1].masked |= len(tokens[-1].text) <= 2 and any(token.masked for token in tokens[-2:])
+
+
+def _mask_broken_ends(tokens: Sequence[Token]) -> None:
+    """The other groups of a long number, and the last word of a name if its capital was lost."""
+    pairs = list(pairwise(tokens))
+    for known, other in (*pairs, *(pair[::-1] for pair in reversed(pairs))):
+        if known.masked and _DIGIT_GROUP.fullmatch(known.text) and _DIGIT_GROUP.fullmatch(other.text):
+            other.masked |= not starts_with_measurement(tokens[tokens.index(other) :])
+    if 2 <= len(tokens) <= 5 and tokens[-2].masked and tokens[-2].capitalised and not tokens[-2].has_digit:
+        last = tokens[-1]
+        last.masked |= last.text.isalpha() and last.text.islower() and (tokens[-2].text.endswith(",") or not last.core)
 
 
 def _close_gaps(tokens: Sequence[Token]) -> None:

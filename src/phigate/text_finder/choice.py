@@ -1,0 +1,78 @@
+"""Which readings are of text, and which one stands where several cover the same marks."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from phigate.model.geometry import Box, grow, region
+from phigate.text_finder.look import Look
+from phigate.text_finder.reading import Reading
+from phigate.text_finder.results import TextLine, enclose
+from phigate.text_finder.strips import CLEAR, Strip
+from phigate.text_finder.words import split_line
+
+
+def is_text(reading: Reading, look: Look) -> bool:
+    """An unread line is masked, but a mask on tissue does harm, and one or two glyphs identify nobody."""
+    strip, line = reading
+    is_long = strip.extent[2] - strip.extent[0] >= 4 * strip.height
+    if strip.height > look.organ_px and not is_long:
+        return reading.legible and len(line.text) >= 3 and min(line.probabilities) > 0.8
+    if reading.legible or not strip.has_glyphs:
+        return reading.legible or _is_short_label(reading)
+    characters = sum(line.probabilities)
+    if strip.is_unbroken and (characters < 2 or line.confidence < 0.45):  # a trace or a spectrum
+        return False
+    # What reads as nothing may be another script, or else the upright edge of an organ.
+    may_be_script = strip.height <= look.organ_px and (characters >= 2 or abs(strip.outline.direction[0]) > 0.8)
+    is_crisp = strip.outline.score > (0.7 if is_long else 0.8) and strip.clarity > (1 if is_long else 2) * CLEAR
+    return characters >= 4 or (may_be_script and (is_crisp or _is_in_block(strip, look)))
+
+
+def _is_short_label(reading: Reading) -> bool:
+    """Such as Op or ID, which identifies nobody but says what stands beside it."""
+    strip, line = reading
+    return len(line.text) >= 2 and line.confidence > 0.7 and strip.clarity > 4 * CLEAR and not strip.outline.degrees
+
+
+def _is_in_block(strip: Strip, look: Look) -> bool:
+    """It starts where a legible line does, just above or below that, and is about as tall."""
+    left, top, _, bottom = enclose(*strip.boxes())
+    others = (enclose(*other.strip.boxes()) for other in look.readings.values() if other.legible)
+    return strip.outline.score > 0.75 and any(
+        abs(left - box[0]) < (height := box[3] - box[1])
+        and bottom - top < 1.8 * height
+        and 0.8 * height < abs(top + bottom - box[1] - box[3]) / 2 < 2.2 * height
+        for box in others
+    )
+
+
+def best_lines(looks: Sequence[Look]) -> list[TextLine]:
+    """The legible reading stands, and then the longer."""
+    covered = np.zeros_like(looks[0].explained)
+    for code in looks[0].scan.barcodes:
+        covered[region(code.box)] = True
+    # A box may take in a line above or below, but two readings of one line share its middle.
+    middles = covered.astype(np.uint8)
+    readings = [(look, reading) for look in looks for reading in look.readings.values()]
+    lines = []
+    for look, reading in sorted(readings, key=lambda pair: (not pair[1].legible, -sum(pair[1].line.probabilities))):
+        outline = reading.strip.outline
+        start, end = np.rint(outline.ends).astype(int)
+        columns, rows = np.linspace(start, end, 20).astype(int).clip(0, np.subtract(look.size, 1)).T
+        apart = reading.legible and len(reading.line.text) > 3 and middles[rows, columns].mean() < 0.2
+        for line in split_line(*reading):
+            if apart or any(_is_uncovered(word.box, covered, look) for word in line.words):
+                lines.append(line)
+                cv2.line(middles, tuple(start.tolist()), tuple(end.tolist()), 1, round(outline.thickness))
+                for word in line.words:
+                    covered[region(grow(word.box, 1 if reading.strip.height < 10 else 2, look.size))] = True
+    return lines
+
+
+def _is_uncovered(box: Box, covered: NDArray[np.bool_], look: Look) -> bool:
+    place = region(grow(box, 0, look.size))
+    marks = covered[place][look.edges[place] > look.edges[place].max(initial=0) // 2]
+    return bool(marks.size and marks.mean() < 0.6)
