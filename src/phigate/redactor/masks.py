@@ -6,29 +6,33 @@ from itertools import pairwise
 from phigate.model.geometry import Box, grow
 from phigate.redactor.coverage import Inspection
 from phigate.redactor.language.layout import Cell
-from phigate.text_finder.results import Barcode, enclose
+from phigate.text_finder.results import Barcode, Word, enclose
 
 # Enough for anti-aliasing and a scanner's blur, and short of a neighbour 4 px away.
 _MARGIN_PX = 2
+_HANDWRITING_PX, _SCRAWLED = 24, 0.6
 
 
 def plan_masks(cells: Sequence[Cell], codes: Sequence[Barcode], *, frame: int, size: tuple[int, int]) -> Inspection:
     barcodes = [code.box for code in codes]
     words = [token.word.box for cell in cells for token in cell.tokens if token.masked]
-    # The ground may leave slivers of the glyphs that it hides.
-    cut = [_widened(token.word.box) for cell in cells for token in cell.tokens if token.masked and token.word.cut]
+    reaches = [_reach(token.word) for cell in cells for token in cell.tokens if token.masked]
     bridges = [box for cell in cells for box in _bridges(cell)]
     return Inspection(
         frame=frame,
         detections=_inside([*words, *barcodes], 0, size),
-        masks=_inside([*words, *cut, *bridges, *barcodes], _MARGIN_PX, size),
+        masks=_inside([*reaches, *bridges, *barcodes], _MARGIN_PX, size),
     )
 
 
-def _widened(box: Box) -> Box:
-    left, top, right, bottom = box
-    reach = min(bottom - top, right - left) // 2
-    return left - reach, top, right + reach, bottom
+def _reach(word: Word) -> Box:
+    """The word's box, with room for ink that may have been missed."""
+    left, top, right, bottom = word.box
+    size = min(bottom - top, right - left)
+    # The ground may leave slivers of the glyphs that it hides, and a pen trails off in hairlines.
+    across = size // 2 if word.cut else 0
+    down = size // 5 if size >= _HANDWRITING_PX and word.confidence < _SCRAWLED else 0
+    return left - across - down, top - down, right + across + down, bottom + down
 
 
 def _bridges(cell: Cell) -> Iterator[Box]:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from phigate.formats.contents import Pixels
-from phigate.text_finder.views import View, luma
+from phigate.text_finder.views import View, luma, quantile
 
 _WIDER_THAN_A_STROKE = np.ones((5, 5), np.uint8)
 _FEWEST_PIXELS = 30
@@ -24,11 +24,14 @@ def ink_views(pixels: Pixels) -> Iterator[View]:
     flat = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _WIDER_THAN_A_STROKE) == 0
     opened, closed = (cv2.morphologyEx(grey, step, _WIDER_THAN_A_STROKE) for step in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE))
     black, white = float(grey.min()), float(grey.max())
-    for level in _exact_levels(grey[np.maximum(grey - opened, closed - grey) > _LEAST_STEP * (white - black)]):
+    # Paper or tissue that is clipped at white has grains of one level all over it.
+    grain = quantile((closed - opened)[::3, ::3], 0.5)
+    is_stroke = np.maximum(grey - opened, closed - grey) > max(_LEAST_STEP * (white - black), 1.5 * grain)
+    for level in _exact_levels(grey[is_stroke]):
         # Less the areas of that level, such as bone that is saturated or the black around a scan.
         areas = cv2.dilate((flat & (grey == level)).view(np.uint8), _WIDER_THAN_A_STROKE)
         yield ((grey == level) & (areas == 0)).view(np.uint8) * np.uint8(255)
-    least_room = _LEAST_ROOM * (white - black) or 1
+    least_room = max(_LEAST_ROOM * (white - black), 3 * grain) or 1
     for steps, room in ((grey - opened, white - opened), (closed - grey, closed - black)):
         yield np.asarray(cv2.convertScaleAbs(np.square(steps / np.maximum(room, least_room)), alpha=255), np.uint8)
 

@@ -21,6 +21,7 @@ _SURE = 0.7
 _LEGIBLE = 0.85
 _UPRIGHT = 0.9
 _WELL_LIFTED = 0.93
+_FAR_LESS_CLEAR = 0.3
 # In characters that are read for sure.
 _CLEARLY_BETTER = 0.5
 
@@ -73,7 +74,7 @@ class StripReader:
             (index, strip)
             for index in readings
             for strip in islice(cut_strips(*targets[index]), 1, 3)
-            if strip.has_glyphs
+            if strip.has_glyphs and strip.clarity > _FAR_LESS_CLEAR * readings[index].strip.clarity
         ]
         best = dict(readings)
         for (index, _), other in zip(others, self._read_strips([strip for _, strip in others]), strict=True):

@@ -182,7 +182,7 @@ def _strip(outline: Outline, to_picture: NDArray[np.float64], lifted: Relief, co
     if peak <= 0:
         return None
     noise = grain(relief)
-    ink = _own_ink(relief > np.clip(4 * noise, 0.22 * peak, 0.55 * peak), core)
+    ink = _own_ink(relief > np.clip(4 * noise, 0.22 * peak, 0.55 * peak), core, 0.7 if lifted.clarity > CLEAR else 0.4)
     left, top, width, height = cv2.boundingRect(ink.view(np.uint8))
     if height < 3 or width < _NARROWEST_LINE * height:
         return None
@@ -224,8 +224,11 @@ def _strongest_grey(patch: Pixels) -> Grey:
     return np.ascontiguousarray(values[..., spreads.argmax()]) if spreads.max() > 2 * grey.std() else grey
 
 
-def _own_ink(marks: Ink, core: Box) -> Ink:
-    """The marks that cross the line's core, with their accents and punctuation, and no rule or other line."""
+def _own_ink(marks: Ink, core: Box, widest_gap: float) -> Ink:
+    """The marks that cross the line's core, with their accents and punctuation, and no rule or other line.
+
+    `widest_gap`, in line heights, is how far a glyph past the core's end may stand from the last.
+    """
     rows, columns = marks.shape
     _, labels, stats, _ = cv2.connectedComponentsWithStats(_without_rules(marks, core))
     left, top, width, height = stats[:, :4].T
@@ -248,7 +251,7 @@ def _own_ink(marks: Ink, core: Box) -> Ink:
     size = line_bottom - line_top
     near = ~cut_short & (top >= line_top - 0.45 * size) & (bottom > line_top - 0.25 * size) & (top < line_bottom)
     for _ in range(8):  # the core may stop a few glyphs short
-        own |= near & (left < right[own].max() + 0.4 * size) & (right > left[own].min() - 0.4 * size)
+        own |= near & (left < right[own].max() + widest_gap * size) & (right > left[own].min() - widest_gap * size)
     ink: Ink = own.take(np.asarray(labels, np.int32))
     overgrown = (own & ~glyphs & ~near).take(np.asarray(labels, np.int32))
     overgrown[max(line_top - 1, 0) : line_bottom + size // 4] = False
@@ -266,4 +269,6 @@ def _without_rules(marks: Ink, core: Box) -> NDArray[np.uint8]:
     rules[core[1] : core[3]] = 0
     reach = rows * 2 // 3
     rules[:, marks[:reach].all(axis=0) | marks[-reach:].all(axis=0)] = 1
-    return np.asarray(cv2.subtract(levels, rules), np.uint8)
+    rest = cv2.subtract(levels, rules)
+    # Where a stroke crosses a rule, as handwriting does, the two are one.
+    return np.asarray(rest | (cv2.morphologyEx(rest, cv2.MORPH_CLOSE, np.ones((5, 1), np.uint8)) & levels), np.uint8)

@@ -12,7 +12,7 @@ from phigate.redactor.language.tokens import Token, tokenise
 from phigate.text_finder.results import TextLine, Word
 
 # In line heights.
-_FURTHEST_RIGHT = 25
+_FURTHEST_RIGHT = 45
 _FURTHEST_BELOW = 2.8
 _RAGGED_LEFT = 1.5
 _SPACE = 0.8

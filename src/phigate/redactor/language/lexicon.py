@@ -22,6 +22,7 @@ _NAME_GAP, _WORD_GAP = 1.35, 1.85
 
 _LOCAL_NAME_ALLOWANCE = 0.7
 _LIKE_A_LABEL = 0.74
+_LINKS = ("of", "to", "and", "in", "with", "de", "du", "et", "en", "con")
 _NAME_LOCALES = ("en", "fr", "es", "es-mx")
 
 _CHEMICAL = re.compile(r"[a-z]{5}(in[ae]?|ol|on[ae]|id[ae]|at[eo]|ast)$")
@@ -86,7 +87,7 @@ class Lexicon:
         self._dicom = load_dicom_terms()
         leading = {word for word in self._dicom.leading if self._gap(word) >= _NAME_GAP}
         too_rare_for_names = {word for word in self._dicom.doubtful if self.frequency(word) < 3.3}
-        closed = terms.FUNCTION_WORDS | terms.ABBREVIATIONS | terms.UNITS | terms.GREETINGS | terms.TITLES
+        closed = terms.FUNCTION_WORDS | terms.ABBREVIATIONS | terms.UNITS | terms.GREETINGS
         self.names = _common_names() - closed
         # Head and Long are names, but far more often they are anatomy.
         self._also_names = self.names - self._dicom.frequent - terms.LABELS - terms.EPONYM_HEADS
@@ -142,6 +143,29 @@ class Lexicon:
         """So much a part of clinical language, or so long, that a capital doesn't make it a name."""
         listed = word in self._dicom.frequent or word in terms.ABBREVIATIONS or word in terms.UNITS
         return listed or (len(word) >= 9 and word not in self.names)
+
+    def is_terms_run_together(self, word: str) -> bool:
+        """As CTHEAD is, where the space was too narrow to be read."""
+        ways: dict[int, list[str]] = {0: []}
+        for end in range(2, len(word) + 1):
+            starts = (start for start in sorted(ways) if end - start > 1 and self._is_short_term(word[start:end]))
+            if (start := next(starts, None)) is not None:
+                ways[end] = [*ways[start], word[start:end]]
+        parts = ways.get(len(word)) or ways.get(len(word) - 1, []) * word.endswith("t")  # the T of T1 and T2
+        return any(len(part) > 3 for part in parts) and not self.names.issuperset(parts) and len(parts) <= 4
+
+    def is_phrase_run_together(self, word: str) -> bool:
+        """Two words and the short one that joins them, as in reactiontocontrast."""
+        joints = (found for link in _LINKS for found in re.finditer(link, word) if 4 <= found.start() <= len(word) - 6)
+        return any(self._is_word(word[: found.start()]) and self._is_word(word[found.end() :]) for found in joints)
+
+    def is_listed(self, word: str) -> bool:
+        return word in self._clinical or self.frequency(word) > 0
+
+    def _is_short_term(self, word: str) -> bool:
+        return word in terms.ABBREVIATIONS or (
+            len(word) > 3 and self.frequency(word) > 2 and self.kind(word) is Kind.CLINICAL
+        )
 
     def is_english(self, word: str) -> bool:
         return self._zipf["en"].get(word, 0) == self.frequency(word)

@@ -1,5 +1,6 @@
 """Names of people, places and institutions, found among the runs of capitalised words."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -154,8 +155,9 @@ def _is_lone_name(run: _Run, token: Token, kind: Kind) -> bool:
 def _kind_in_context(line: Sequence[Token], index: int) -> Kind:
     """The word before a dose or a result is a drug or an analyte, and the one before "disease" is an eponym."""
     token, after = line[index], line[index + 1 :]
-    if token.kind is Kind.CLINICAL:
-        return token.kind
+    is_unit = index and len(token.key) <= 3 and re.fullmatch(r"\d+[.,]\d+", line[index - 1].text)
+    if token.kind is Kind.CLINICAL or is_unit:
+        return Kind.CLINICAL
     closed = token.text.endswith((",", "."))
     before_head = bool(after) and after[0].key in terms.EPONYM_HEADS and not after[0].ends_label
     after_head = index > 1 and line[index - 1].key == "de" and line[index - 2].key in terms.EPONYM_HEADS

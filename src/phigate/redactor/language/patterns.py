@@ -40,7 +40,7 @@ _WRITTEN_DATE = re.compile(
     rf"|(?<![\w.,])[0-3]?\d(?:, ?| (?!{_UNIT}|to|and|in|of)[a-z]{{3,9}}\.? )(?:19|20)\d\d(?![\w.,]\d| ?{_LONG_UNIT})"
 )
 _CONTACT = re.compile(
-    r"[\w.]+@\w\S*|\bwww\.|https?:|\w\.(?:com|org|net|edu|gov|uk|fr|es)\b|\b\d{1,3}(?:\.\d{1,3}){3}\b"
+    r"[\w.]+@\w\S*|\bwww\.|https?:|\w\.(?:com|org|net|edu|gov|uk|fr|es)\b|\b\d{1,3}(?: ?\. ?\d{1,3}){3}\b"
 )
 _POSTCODE = re.compile(rf"\b(?:[a-z]{{1,2}}\d[a-z\d]? [\do](?!{_UNIT})[abd-hjlnp-uw-z]{{2}}|[a-z]\d[a-z] ?\d[a-z]\d)\b")
 _PLATE = re.compile(rf"\b(?:[a-z]{{2}}\d\d [a-z]{{3}}|\d{{4}} (?!{_UNIT})[b-df-hj-np-tv-z]{{3}})\b")

@@ -69,7 +69,7 @@ MONTHS = _words("""
 """)
 
 UNITS = _words("""
-    mm cm m um nm km in g mg mcg ug μg ng pg kg lb lbs l dl ml ul μl fl cc mol mmol umol μmol nmol pmol meq iu ui u miu
+    mm cm m um nm km in g mg mcg ug μg ng pg kg lb lbs l dl ml ul μl fl cc mol mmol umol μmol nmol pmol meq iu ui u miu mlu mul
     mui mu ku hz khz mhz db fps bpm lpm rpm kv kvp kev ma mas gy mgy cgy msv mbq mci hu uh t ms s sec min h hr hrs mmhg
     kpa units unites unidades cells copies x y yr yrs years ans anos w wk weeks d days jours dias months mois meses
     semaines semanas
@@ -117,7 +117,7 @@ SIDES = _words("droit droite droits droites gauche gauches derecha derecho derec
 ABBREVIATIONS = _words("""
     ap pa lat obl ax cor sag tra trv trans long sup inf ant post med prox mid dist lt rt bil bilat dec decub pron
     cc mlo lao rao lpo rpo ruq luq rlq llq abd ob gyn msk vasc card echo uro neuro ortho endo thy der izq
-    ct cta mr mri mra us cr dx xr mg pet spect nm dsa cxr kub irm tdm tac rm rmn rx eco ecg ekg eeg emg
+    ct cta mr mri mra us cr dx xr mg pet spect nm dsa cxr kub tc irm tdm tac rm rmn rx eco ecg ekg eeg emg
     mi ti tis tib tic fr gn dr dyn pwr prf wf sv thi res pen gen map pers freq harm tgc pw cw cf cfm pdi tdi cine zoom
     fov dfov sfov ww wl wc se im img ex acq loc pos thk sl sp tr te fa nex nsa etl bw mip mpr roi std sd avg max min
     stir flair dwi adc tse fse gre epi tof gad ctdi ctdivol dlp dap sid ei di aec exp mag tilt iso recon

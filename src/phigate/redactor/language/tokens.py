@@ -28,6 +28,8 @@ class Token:
     # Every part is a word as it stands, without being taken for an abbreviation or a slip.
     known: bool
     rare: bool
+    # A long part is in no list of words.
+    unlisted: bool
     english: bool
     # Every part is a common name, whatever else it is.
     may_be_name: bool
@@ -179,6 +181,7 @@ def _token(word: Word, lexicon: Lexicon) -> Token:
         capitalised,
         known=known,
         rare=any(map(lexicon.is_rare, parts)),
+        unlisted=any(len(part) > 5 and not lexicon.is_listed(part) for part in parts) and not text.isupper(),
         english=all(map(lexicon.is_english, parts)),
         may_be_name=bool(parts) and lexicon.names.issuperset(parts),
         core=kind is Kind.CLINICAL and all(map(lexicon.is_core_term, parts)),
@@ -218,6 +221,10 @@ def _run_kind(run: str, coded: bool, lexicon: Lexicon) -> Kind:
         return Kind.ORDINARY if run.isupper() and not coded and not lexicon.is_abbreviation(folded) else Kind.CLINICAL
     if len(run) == 1 or (folded not in lexicon.names and lexicon.is_abbreviation(folded)):
         return Kind.CLINICAL
+    if run.isupper() and kind is Kind.UNKNOWN and lexicon.is_terms_run_together(folded):
+        return Kind.CLINICAL
+    if kind is Kind.UNKNOWN and lexicon.is_phrase_run_together(folded):
+        return Kind.ORDINARY
     if run.islower() and kind is Kind.UNKNOWN and lexicon.is_near_word(folded):
         return Kind.ORDINARY
     if kind is Kind.UNKNOWN and lexicon.is_compound(folded, shortest=5):

@@ -16,8 +16,9 @@ from phigate.redactor.language.tokens import Token, letter_runs
 from phigate.redactor.language.wrapping import mask_wrapped
 
 _LEGIBLE_NUMBER, _LEGIBLE_ABBREVIATION = 0.45, 0.6
+_SURELY_READ = 0.85
 _DIGIT_GROUP = re.compile(r"[\d.]*\d\.|\d+[-:]?")
-_GREEK = re.compile("[\u0386-\u03ce]")
+_GREEK = re.compile("(?!μ)[\u0386-\u03ce]")
 _CODE_LETTERS = re.compile("[A-Z]{1,2}")
 _NEVER_IN_CODES = terms.LABELS | terms.ABBREVIATIONS | {"m", "f", "h", "l", "r"}
 
@@ -35,7 +36,7 @@ def mask_identifiers(cells: Sequence[Cell], known: KnownValues) -> None:
     for cell in cells:
         mask_names(cell.tokens, cell.right)  # again, for the words beside the names just learned
         for token in cell.tokens:
-            token.masked |= _is_unrecognised(token)
+            token.masked |= _is_unrecognised(token) or (len(cell.tokens) == 1 and _is_doubtful_term(token))
         _mask_beside_unread(cell.tokens)
         _mask_broken_ends(cell.tokens)
         _close_gaps(cell.tokens)
@@ -71,6 +72,11 @@ def _is_unrecognised(token: Token) -> bool:
     return (
         greek or not confidence or _is_garbled(token) or cut or (token.kind is Kind.UNKNOWN and not token.capitalised)
     )
+
+
+def _is_doubtful_term(token: Token) -> bool:
+    """It passes for a medical word by its shape alone, which a misread name may have too."""
+    return token.capitalised and token.unlisted and token.word.confidence < _SURELY_READ
 
 
 def _mask_known_values(cells: Sequence[Cell], known: KnownValues) -> None:
@@ -128,7 +134,10 @@ def _close_gaps(tokens: Sequence[Token]) -> None:
         if token.masked or token.ends_label or len(token.text) > 3:
             continue
         beside = [other for other in tokens[max(index - 1, 0) : index + 2] if other.masked]
-        enclosed = len(beside) == 2 and len(token.key) < 2
+        enclosed = len(beside) == 2 and (len(token.key) < 2 or token.text.isupper())
         tagged = bool(beside) and token.text.startswith("[")
         in_code = _CODE_LETTERS.fullmatch(token.text) and token.key not in _NEVER_IN_CODES
-        token.masked = enclosed or tagged or bool(in_code and any(other.text.isdigit() for other in beside))
+        given_name = token.is_title and token.may_be_name and bool(beside) and len(tokens) <= 4
+        token.masked = (
+            given_name or enclosed or tagged or bool(in_code and any(other.text.isdigit() for other in beside))
+        )
