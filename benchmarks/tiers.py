@@ -74,7 +74,7 @@ def check_tier(tier: DeviceTier, folder: Path, *, cases_per_track: int) -> int:
         print(f"Not run: {error}")
         return status.NOT_RUN
     folder.mkdir(parents=True, exist_ok=True)
-    _phigate(folder, f"corpus corpus --cases-per-track {cases_per_track}", writes="corpus")
+    _phigate(folder, f"corpus corpus --suite clinical --cases-per-track {cases_per_track}", writes="corpus")
     baseline = _profile(folder, DeviceTier.CPU, f"--threads {CPU_THREADS} --corpus corpus")
     report = _profile(folder, tier, "--reference cpu.toml --parity decisions")
     pages = len(list(folder.glob("corpus/inputs/*/*")))

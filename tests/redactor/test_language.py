@@ -116,6 +116,33 @@ def test_clinical_text_is_kept(page):
     check(page)
 
 
+@pytest.mark.parametrize(
+    "page",
+    [
+        "Exam date: «Jan 13,»\n«1977»\nModality: CT",
+        "Birth Date: «14»\n«September 2008»",
+        "Physician: Dr. «Meghan»\n«Long»\nCT ABDOMEN",
+        "Institution: «North Valley»\n«Clinic»",
+        "Address: «12 Mill Pass,»\n«Normal, IL»\n«61761»\n2.5 mm",
+        "PatientName: «Short Spine»",
+        "Patient Narne: «wing»",
+        "Exam date: «ppr 09, 1985»",
+        "Signature\n«B Can»",
+        "Op: «C. Long»",
+    ],
+)
+def test_a_labelled_value_is_masked_however_it_is_wrapped_or_misread(page):
+    check(page)
+
+
+def test_clinical_terms_that_ran_together_are_kept():
+    check("CTHEAD\nPrevious reactiontocontrast")
+
+
+def test_a_header_value_is_found_when_it_is_broken_up_and_misread():
+    check("«ab c 1O4 7»", hints=["ABC1047"])
+
+
 def test_an_unknown_word_is_masked_in_any_case():
     check("reviewed by «zxqwvbnmkl» today")
 

@@ -64,6 +64,14 @@ def test_faint_text_beside_bright(redactor):
     assert_redacts(redactor, (10 + 18 * private + 240 * public).astype(np.uint8), private, public)
 
 
+@pytest.mark.parametrize("level", [0, 255])
+def test_small_unsmoothed_text_across_bright_and_dark(redactor, level):
+    private = ink([((150, 150), "Okonkwo^Adaeze"), ((150, 162), "20190827")], size=11) > 0.4
+    public = ink([((150, 250), "120 kV 300 mA")], size=11) > 0.4
+    tissue = 128 + 90 * np.sin(np.arange(480) / 9) + np.random.default_rng(0).normal(0, 4, (320, 480))
+    assert_redacts(redactor, np.where(private | public, level, tissue).astype(np.uint8), private, public)
+
+
 def test_text_far_outside_the_window_of_a_deep_image(redactor):
     anatomy = np.zeros((320, 480))
     anatomy[120:230, 100:400] = np.linspace(100, 400, 300)

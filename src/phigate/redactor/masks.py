@@ -29,8 +29,8 @@ def _reach(word: Word) -> Box:
     """The word's box, with room for ink that may have been missed."""
     left, top, right, bottom = word.box
     size = min(bottom - top, right - left)
-    # The ground may leave slivers of the glyphs that it hides, and a pen trails off in hairlines.
-    across = size // 2 if word.cut else 0
+    # Glyphs may show again past the ground that hid their neighbours, and a pen trails off in hairlines.
+    across = 3 * size // 2 if word.cut else 0
     down = size // 5 if size >= _HANDWRITING_PX and word.confidence < _SCRAWLED else 0
     return left - across - down, top - down, right + across + down, bottom + down
 

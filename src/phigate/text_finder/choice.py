@@ -26,7 +26,8 @@ def is_text(reading: Reading, look: Look) -> bool:
     if strip.is_unbroken and (characters < 2 or line.confidence < 0.45):  # a trace or a spectrum
         return False
     # What reads as nothing may be another script, or else the upright edge of an organ.
-    may_be_script = strip.height <= look.organ_px and (characters >= 2 or abs(strip.outline.direction[0]) > 0.8)
+    tallest = look.organ_px if characters >= 2 and not strip.is_overgrown else look.organ_px * 2 // 3
+    may_be_script = strip.height <= tallest and (characters >= 2 or abs(strip.outline.direction[0]) > 0.8)
     is_crisp = strip.outline.score > (0.7 if is_long else 0.8) and strip.clarity > (1 if is_long else 2) * CLEAR
     return characters >= 4 or (may_be_script and (is_crisp or _is_in_block(strip, look)))
 
@@ -50,7 +51,6 @@ def _is_in_block(strip: Strip, look: Look) -> bool:
 
 
 def best_lines(looks: Sequence[Look]) -> list[TextLine]:
-    """The legible reading stands, and then the longer."""
     covered = np.zeros_like(looks[0].explained)
     for code in looks[0].scan.barcodes:
         covered[region(code.box)] = True
@@ -58,18 +58,28 @@ def best_lines(looks: Sequence[Look]) -> list[TextLine]:
     middles = covered.astype(np.uint8)
     readings = [(look, reading) for look in looks for reading in look.readings.values()]
     lines = []
-    for look, reading in sorted(readings, key=lambda pair: (not pair[1].legible, -sum(pair[1].line.probabilities))):
+    for look, reading in sorted(readings, key=lambda pair: _rank(pair[1])):
         outline = reading.strip.outline
         start, end = np.rint(outline.ends).astype(int)
         columns, rows = np.linspace(start, end, 20).astype(int).clip(0, np.subtract(look.size, 1)).T
         apart = reading.legible and len(reading.line.text) > 3 and middles[rows, columns].mean() < 0.2
         for line in split_line(*reading):
-            if apart or any(_is_uncovered(word.box, covered, look) for word in line.words):
-                lines.append(line)
+            uncovered = tuple(word for word in line.words if apart or _is_uncovered(word.box, covered, look))
+            if uncovered:
+                # What is illegible here may have been read well as part of another line.
+                lines.append(line if reading.legible else TextLine(uncovered))
                 cv2.line(middles, tuple(start.tolist()), tuple(end.tolist()), 1, round(outline.thickness))
                 for word in line.words:
                     covered[region(grow(word.box, 1 if reading.strip.height < 10 else 2, look.size))] = True
     return lines
+
+
+def _rank(reading: Reading) -> tuple[int, float]:
+    """The legible first, with the most read. Of the rest, the longest, since its mask must take in all the ink."""
+    strip, line = reading
+    if reading.legible:
+        return 0, -sum(line.probabilities)
+    return 1 + strip.is_overgrown, strip.extent[0] - strip.extent[2]
 
 
 def _is_uncovered(box: Box, covered: NDArray[np.bool_], look: Look) -> bool:

@@ -16,6 +16,8 @@ _STANDS_OUT = 5
 # Of the picture's range: nearer than this to white or black, the ground's own grain would look like ink.
 _LEAST_ROOM = 0.08
 _LEAST_STEP = 0.03
+# A level with a smaller share of its pixels in strokes belongs to the ground.
+_LEAST_IN_STROKES = 0.1
 
 
 def ink_views(pixels: Pixels) -> Iterator[View]:
@@ -30,7 +32,9 @@ def ink_views(pixels: Pixels) -> Iterator[View]:
     for level in _exact_levels(grey[is_stroke]):
         # Less the areas of that level, such as bone that is saturated or the black around a scan.
         areas = cv2.dilate((flat & (grey == level)).view(np.uint8), _WIDER_THAN_A_STROKE)
-        yield ((grey == level) & (areas == 0)).view(np.uint8) * np.uint8(255)
+        marks = (grey == level) & (areas == 0)
+        if np.count_nonzero(marks & is_stroke) > _LEAST_IN_STROKES * np.count_nonzero(marks):
+            yield marks.view(np.uint8) * np.uint8(255)
     least_room = max(_LEAST_ROOM * (white - black), 3 * grain) or 1
     for steps, room in ((grey - opened, white - opened), (closed - grey, closed - black)):
         yield np.asarray(cv2.convertScaleAbs(np.square(steps / np.maximum(room, least_room)), alpha=255), np.uint8)

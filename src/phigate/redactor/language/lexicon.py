@@ -132,6 +132,8 @@ class Lexicon:
 
     def nearest_label(self, word: str) -> str | None:
         """The label's word that this one misreads or shortens, or ends in because the space before it was lost."""
+        if (mended := word.replace("rn", "m")) in terms.LABELS:
+            return mended
         tails = [word[start:] for start in range(3, len(word) - 1)]
         if label := next((tail for tail in tails if tail in terms.LABELS and (len(tail) > 3 or tail == "id")), None):
             return label

@@ -69,10 +69,10 @@ MONTHS = _words("""
 """)
 
 UNITS = _words("""
-    mm cm m um nm km in g mg mcg ug μg ng pg kg lb lbs l dl ml ul μl fl cc mol mmol umol μmol nmol pmol meq iu ui u miu mlu mul
+    mm cm m um nm km in g mg mcg ug μg ng pg kg lb lbs l dl ml ul μl fl cc mol mmol umol μmol nmol pmol meq iu ui u miu
     mui mu ku hz khz mhz db fps bpm lpm rpm kv kvp kev ma mas gy mgy cgy msv mbq mci hu uh t ms s sec min h hr hrs mmhg
     kpa units unites unidades cells copies x y yr yrs years ans anos w wk weeks d days jours dias months mois meses
-    semaines semanas
+    semaines semanas mlu mul
 """)
 YEARS = _words("y yr yrs years ans anos")
 
@@ -123,8 +123,8 @@ ABBREVIATIONS = _words("""
     stir flair dwi adc tse fse gre epi tof gad ctdi ctdivol dlp dap sid ei di aec exp mag tilt iso recon
     bpd hc ac fl crl ofd efw afi ga edd lmp fhr nt psv edv esv ef ri pi vel vol diam circ
     lv rv la ra ao av mv tv ivc svc ica eca cca cfa sfa lad rca cbd gb
-    bp hr rr bmi imc ta fc spo sat temp wt ht hb hbalc hgb hct hto wbc rbc plt mcv mch mchc rdw mpv vgm tcmh ccmh vcm hcm
-    esr crp pcr vs vsg inr aptt alt ast alp alat asat got gpt ggt ldh bun egfr gfr dfg tsh psa hdl ldl bnp cea afp
+    bp hr rr bmi imc ta fc spo sat temp wt ht hb hgb hct hto wbc rbc plt mcv mch mchc rdw mpv vgm tcmh ccmh vcm hcm
+    hbalc esr crp pcr vs vsg inr aptt alt ast alp alat asat got gpt ggt ldh bun egfr gfr dfg tsh psa hdl ldl bnp cea afp
     na cl ca fe ph neg nad copd epoc bpco hta dm uti dvt icu uci er ed iv po sc od bd bid tid qid tds qds prn
     he hes pas ihc ffpe pap gms afb ki her cd ck birads rads tnm nyha ecog asa covid hiv vih
 """)

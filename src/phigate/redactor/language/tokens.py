@@ -169,7 +169,11 @@ def _token(word: Word, lexicon: Lexicon) -> Token:
         for run in runs
     )
     may_be_label = (
-        text.endswith(":") and len(key) > 3 and not coded and lexicon.frequency(key) < 3.2 and kind > Kind.CLINICAL
+        text.endswith(":")
+        and len(key) > 3
+        and not coded
+        and lexicon.frequency(key) < 3.2
+        and (kind > Kind.CLINICAL or not lexicon.is_listed(key))
     )
     label = (may_be_label and key not in terms.LABELS and lexicon.nearest_label(key)) or key
     if label != key or (may_be_label and lexicon.is_near_word(key)):

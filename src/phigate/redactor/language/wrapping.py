@@ -54,8 +54,11 @@ def _rest_of_value(line: Sequence[Token], following: Sequence[Token], holds: Hol
     if holds == "address":
         # A state or a postcode may spell an abbreviation.
         words = [token for token in clinical if len(token.key) > 3 and not token.has_digit]
-        goes_on = len(clinical) < len(tokens) or line[-1].text.endswith(",") or _is_postcode(tokens)
-        return tokens if goes_on and 3 * len(words) <= len(tokens) else ()
+        goes_on = len(clinical) < len(tokens) or _is_postcode(tokens)
+        return tokens if line[-1].text.endswith(",") or (goes_on and 3 * len(words) <= len(tokens)) else ()
+    lone_name = line[-1].text.istitle() and not any(token.masked and not token.is_title for token in line[-2:-1])
+    if lone_name and len(tokens) == 1 and tokens[0].text.istitle():
+        return tokens
     is_setting = any(sum(map(str.isdigit, token.text)) > 1 for token in tokens)
     return () if clinical or is_setting or len(tokens) > _LONGEST_REST_OF_NAME else tokens
 
