@@ -84,7 +84,7 @@ _MEANINGS = {
         ),
         "no_original": ("a released file has no original", "Add its original, or take the file out of the release."),
         "undecided_text": (
-            "text in a picture awaits a decision",
+            "text awaits a decision",
             "Open private/review.html, and pass the decisions with --decisions.",
         ),
         "judging_timeout": ("an export took too long to judge", "Simplify the export, or raise --timeout."),

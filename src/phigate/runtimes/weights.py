@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 _LICENCE_PREFIXES = ("licen", "model_licen", "copying", "notice")
 _SIGNS = "‘’“”–—•…€≤≥≈μΩαβγΔ→"
+# Those that look like no Latin letter. Without them, the reader passes over a Greek name in silence.
+_GREEK = "δεζηθικλξπρςστφχψωάέήίόύώΓΘΛΞΠΣΦΨ"
 _END_OF_LATIN = 0x180
 _TRAINED_HEIGHT_PX = 48
 # The reader's backbone turns this many rows of pixels into one row of features.
@@ -88,7 +90,7 @@ def _load(path: Path, role: str) -> "ModelProto":
 
 def _is_latin(character: str) -> bool:
     return all(
-        sign in _SIGNS or (ord(sign) < _END_OF_LATIN and unicodedata.category(sign)[0] != "C") for sign in character
+        sign in _SIGNS + _GREEK or (ord(sign) < _END_OF_LATIN and unicodedata.category(sign)[0] != "C") for sign in character
     )
 
 

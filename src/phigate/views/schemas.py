@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from phigate.audit.report import AuditReport
 from phigate.corpus.key_file import AnswerKey
 from phigate.edge_health.profile_file import ProfileFile
 from phigate.edge_health.report import DeviceReport
@@ -15,6 +16,7 @@ from phigate.openphi_vision.report import VisionReport
 def schemas() -> dict[str, dict[str, Any]]:
     by_name = {
         "answers": AnswerKey.json_schema(),
+        "audit-report": AuditReport.json_schema(),
         "device-report": DeviceReport.json_schema(),
         "policy": _policy_file(),
         "profile": ProfileFile.json_schema(),
