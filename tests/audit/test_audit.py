@@ -94,6 +94,7 @@ def faulty(tmp_path_factory):
         "Quillfeather/folder.dcm": anonymised(slices[0, 4]),
         "others_id.dcm": anonymised(slices[1, 0], ImageComments="see HX-4829173"),
         "others_name.dcm": anonymised(slices[1, 2], ImageComments="Greta Lindqvist"),
+        "doubtful.dcm": anonymised(slices[1, 4], SeriesDescription="Abdomen Pierre Mouton"),
         "private.dcm": private,
         "no_intercept.dcm": no_intercept,
         "merged.dcm": anonymised(slices[2, 1], SeriesInstanceUID=anonymised(slices[1, 0]).SeriesInstanceUID),
@@ -132,6 +133,7 @@ def faulty(tmp_path_factory):
         ("burned_in.dcm", "leak", "text_read"),
         ("blurred.dcm", "leak", "ink_"),
         ("masked.dcm", "review", "undecided_text"),
+        ("doubtful.dcm", "review", "undecided_text"),
         ("stranger.png", "failed", "no_original"),
         ("cut.dcm", "failed", "unreadable_export"),
         ("unknown.bin", "failed", "stray_file"),
@@ -154,8 +156,8 @@ def test_files_are_paired_and_series_merged_between_patients_are_found(faulty):
 def test_the_report_counts_patients_what_was_withheld_head_scans_and_its_eyesight(faulty):
     report = report_of(faulty)
     assert (report["patients"]["document_any_phi"]["n"], report["patients"]["critical_burned_in"]["events"]) == (3, 2)
-    assert (report["originals"]["withheld"], report["release"]["head_scans"]) == (6, 2)
-    assert len(table(faulty / "private" / "originals.csv")) == 6
+    assert (report["originals"]["withheld"], report["release"]["head_scans"]) == (5, 2)
+    assert len(table(faulty / "private" / "originals.csv")) == 5
     assert report["eyesight"]["n"] >= 10
     assert report["eyesight"]["rate"] > 0.5
 

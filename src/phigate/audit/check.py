@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
-from phigate.audit.groups import Group
+from phigate.audit.groups import Group, doubtful_names
 from phigate.audit.index import Marker, Originals
 from phigate.audit.ink import drawn_key, drawn_values, has_the_same_planes, judge_ink
 from phigate.audit.known_text import KnownText
@@ -119,6 +119,8 @@ class Checker:
             findings += search_files_own(values, part)
         with stage(findings):
             findings += self._other_patients(names, contents, own, result)
+            doubts = (group for group in doubtful_names(contents) if not own.holds(squeeze(fold(group.wording))))
+            result.groups += [(group, None) for group in doubts]
         with stage(findings):
             if len(sources) == 1 and not matched.twins:
                 findings += list(self._check_header(sources[0], contents, own, findings[start:], result))

@@ -2,16 +2,19 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from phigate.corpus.file_key.names import possible_names_in
 from phigate.formats.contents import Contents, Pixels, Plane
 from phigate.formats.display import window
 from phigate.model.geometry import grow, region
 from phigate.model.places import PIXELS, describe_place
 from phigate.oracle.text.folding import fold
+from phigate.oracle.text.passages import Role, Spot
 from phigate.text_finder import TextLine
 
 _MAKER, _MODEL, _MODALITY = 0x00080070, 0x00081090, 0x00080060
@@ -19,6 +22,8 @@ _MAKER, _MODEL, _MODALITY = 0x00080070, 0x00081090, 0x00080060
 _AMOUNT = re.compile(r"(?<!\d)\d{1,3}(?:[.,]\d{1,3})?(?!\d)")
 _THREE_PARTS = re.compile(r"\d([-/.])\d\d?\1\d")
 _MOST_AMOUNTS = 3
+_PROSE = {"free_text", "report_item", "sequence"}
+_IN_HEADERS = "Descriptions and reports"
 _CONTEXT_PX, _WIDEST_CROP_PX = 6, 900
 
 
@@ -29,7 +34,7 @@ class Group(NamedTuple):
     id: str
     layout: str
     wording: str
-    # One of the lines, as a PNG.
+    # One of the lines, as a PNG. Text from a header has none.
     crop: bytes
 
 
@@ -52,7 +57,6 @@ def group_of(line: TextLine, plane: Plane, pixels: Pixels, layout: str, *, exact
         marks = _view(plane, pixels[region(line.box)])[..., 0]
         key += hashlib.sha256(np.packbits(marks > (int(marks.min()) + int(marks.max())) / 2).tobytes()).hexdigest()
         wording = f"{wording} (not all read)".strip()
-    name = hashlib.sha256(f"{layout}\0{exact}\0{key}".encode(errors="replace")).hexdigest()
     around = grow(line.box, _CONTEXT_PX, plane.size)
     view = _view(plane, pixels[region(around)])[..., ::-1]
     # Dim the neighbouring lines, so that it is plain which one is meant.
@@ -62,7 +66,19 @@ def group_of(line: TextLine, plane: Plane, pixels: Pixels, layout: str, *, exact
     if (scale := _WIDEST_CROP_PX / max(crop.shape)) < 1:
         size = max(round(crop.shape[1] * scale), 1), max(round(crop.shape[0] * scale), 1)
         crop = np.asarray(cv2.resize(crop, size, interpolation=cv2.INTER_AREA), np.uint8)
-    return Group(f"t{name[:16]}", layout, wording, cv2.imencode(".png", crop)[1].tobytes())
+    return Group(_id(f"{layout}\0{exact}\0{key}"), layout, wording, cv2.imencode(".png", crop)[1].tobytes())
+
+
+def doubtful_names(contents: Contents) -> Iterator[Group]:
+    """Words in a description or a report that may be somebody's name, and are not known to be."""
+    for text in contents.texts:
+        if text.place in _PROSE and text.tag and Spot(None, text.place, text.tag).role is Role.TEXT:
+            for name in possible_names_in(text.value):
+                yield Group(_id(f"{_IN_HEADERS}\0{fold(name)}"), _IN_HEADERS, name, b"")
+
+
+def _id(key: str) -> str:
+    return f"t{hashlib.sha256(key.encode(errors='replace')).hexdigest()[:16]}"
 
 
 def _generalised(text: str) -> str:

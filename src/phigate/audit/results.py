@@ -95,7 +95,7 @@ class Results:
         self.add_findings(file, checked.findings)
         for group, leak in checked.groups:
             run("INSERT OR IGNORE INTO groups VALUES (?, ?, ?, ?)", group)
-            suspicion = (leak.kind, leak.channel) if leak else ("", "pixels")
+            suspicion = (leak.kind, leak.channel) if leak else ("", "pixels" if group.crop else "free_text")
             run("INSERT OR IGNORE INTO lines VALUES (?, ?, ?, ?)", (group.id, file, *suspicion))
         for part, summary in enumerate(checked.summaries):
             patient = os.fsencode(summary.patient) or checked.patient

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from itertools import pairwise
 
@@ -39,7 +39,7 @@ def is_listed_name(word: str) -> bool:
 
 
 def is_lone_name(text: str) -> bool:
-    """Two or three capitalised words and nothing else, which are all listed names, or one is and none is a working word."""
+    """Two or three capitalised words and no more: all listed names, or one that is and no working word."""
     words = re.split(r"[ ^]|, ", text)
     is_shaped = 2 <= len(words) <= 3 and all(word.istitle() and _WORD.fullmatch(word) for word in words)
     if not is_shaped:
@@ -50,14 +50,25 @@ def is_lone_name(text: str) -> bool:
 
 def full_names_in(text: str) -> Iterator[str]:
     """A listed given name beside a listed family name, in either order, each with a capital."""
+    for both, one, other in _capitalised_pairs(text):
+        given, family = _names()
+        if any(a in given and (b in family or _FAMILY_ENDING.search(b)) for a, b in ((one, other), (other, one))):
+            yield both
+
+
+@lru_cache(maxsize=1024)
+def possible_names_in(text: str) -> tuple[str, ...]:
+    """Pairs of which only one word is like a name. It takes a person to tell Pierre Mouton from Baker Cyst."""
+    pairs = _capitalised_pairs(text)
+    return tuple(both for both, *words in pairs if any(is_listed_name(w) or _FAMILY_ENDING.search(w) for w in words))
+
+
+def _capitalised_pairs(text: str) -> Iterator[tuple[str, str, str]]:
+    """Each with its two words in plain letters."""
     for first, second in pairwise(_WORD.finditer(text)):
-        pair = first[0], second[0]
         adjacent = _BETWEEN_NAMES.fullmatch(text, first.end(), second.start())
-        if adjacent and all(word[0].isupper() and not is_working_word(word) for word in pair):
-            (one, other), (given, family) = map(_plain, pair), _names()
-            orders = ((one, other), (other, one))
-            if any(a in given and (b in family or _FAMILY_ENDING.search(b)) for a, b in orders):
-                yield text[first.start() : second.end()]
+        if adjacent and all(word[0].isupper() and not is_working_word(word) for word in (first[0], second[0])):
+            yield text[first.start() : second.end()], _plain(first[0]), _plain(second[0])
 
 
 def _plain(word: str) -> str:
