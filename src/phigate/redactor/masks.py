@@ -16,7 +16,7 @@ _HANDWRITING_PX, _SCRAWLED = 24, 0.6
 def plan_masks(cells: Sequence[Cell], codes: Sequence[Barcode], *, frame: int, size: tuple[int, int]) -> Inspection:
     barcodes = [code.box for code in codes]
     words = [token.word.box for cell in cells for token in cell.tokens if token.masked]
-    reaches = [_reach(token.word) for cell in cells for token in cell.tokens if token.masked]
+    reaches = [_reach(token.word, cell) for cell in cells for token in cell.tokens if token.masked]
     bridges = [box for cell in cells for box in _bridges(cell)]
     return Inspection(
         frame=frame,
@@ -25,13 +25,14 @@ def plan_masks(cells: Sequence[Cell], codes: Sequence[Barcode], *, frame: int, s
     )
 
 
-def _reach(word: Word) -> Box:
+def _reach(word: Word, cell: Cell) -> Box:
     """The word's box, with room for ink that may have been missed."""
     left, top, right, bottom = word.box
     size = min(bottom - top, right - left)
     # Glyphs may show again past the ground that hid their neighbours, and a pen trails off in hairlines.
     across = 3 * size // 2 if word.cut else 0
-    down = size // 5 if size >= _HANDWRITING_PX and word.confidence < _SCRAWLED else 0
+    is_scrawled = any(token.word.confidence < _SCRAWLED for token in cell.tokens)
+    down = size // 4 if size >= _HANDWRITING_PX and is_scrawled else 0
     return left - across - down, top - down, right + across + down, bottom + down
 
 

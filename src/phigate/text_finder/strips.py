@@ -165,9 +165,16 @@ def _cut_strips(pixels: Pixels, outline: Outline) -> Iterator[Strip]:
         elif strip:
             yield strip
             # Tissue has joined it to the lines above and below, so trust the detector for its height.
-            if strip.is_overgrown and (banded := _strip(outline, to_picture, _banded(relief, outline), core)):
+            if _has_strayed(strip) and (banded := _strip(outline, to_picture, _banded(relief, outline), core)):
                 yield banded
     yield from grounds
+
+
+def _has_strayed(strip: Strip) -> bool:
+    """On a clean ground, a little ink far from the line's middle is its own: the loops of handwriting."""
+    far = np.abs(np.arange(len(strip.ink)) - len(strip.ink) // 2) > strip.outline.thickness
+    has_loops = strip.clarity > 4 * CLEAR and strip.ink[far].sum() < 0.25 * strip.ink.sum()
+    return strip.is_overgrown and not has_loops
 
 
 def _banded(relief: Relief, outline: Outline) -> Relief:
