@@ -31,7 +31,7 @@ class Item(NamedTuple):
     def ink(self) -> Values:
         """How much of each pixel of the box is inked. In a key with no ink masks, all may be."""
         if self.identifier.ink:
-            return np.asarray(cv2.imdecode(np.frombuffer(self.identifier.ink, np.uint8), 0)) / 255
+            return np.asarray(np.divide(np.asarray(cv2.imdecode(np.frombuffer(self.identifier.ink, np.uint8), 0)), 255))
         return np.ones((self.box[3] - self.box[1], self.box[2] - self.box[0]))
 
 

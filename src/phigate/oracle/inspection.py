@@ -155,6 +155,8 @@ class _Inspection:
         elif not is_page and (under := self._page_under(export, comparison)):
             verdicts += self._in_place(under[0], leaks_only=not under[1])
             known = known or under[0]
+            if export.plane.place == _EMBEDDED and under[1] and self._inputs[under[0].source.file].format != "pdf":
+                self._inventory.add(under[0].source, self._copy(under[0]))  # a picture that was wrapped in a PDF
         elif export.plane.place == _EMBEDDED and not (comparison and self._key.marks.get(comparison.source)):
             known = None  # it may be a piece of the page that is too small to place, so search all of it
         marks = self._marks(known) if export.plane.place != _UNDER_BOX else []
@@ -241,7 +243,7 @@ class _Inspection:
         keyed = bool(own and self._key.marks.get(own.source))
         if keyed and export.plane.place != _EMBEDDED:
             return None
-        pages = [source for source in self._key.marks if source.plane.place == PIXELS]
+        pages = [source for source in self._key.marks | self._key.keeps if source.plane.place == PIXELS]
         pages.sort(
             key=lambda page: (own is None or page.file != own.source.file, abs(page.plane.frame - export.plane.frame))
         )

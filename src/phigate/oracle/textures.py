@@ -6,6 +6,7 @@ import numpy as np
 from phigate.formats.contents import Pixels
 from phigate.oracle.picture import Array, Mask, blur, correlation, grey, stretch
 
+_NEXT_R = 0.35  # between one row and the next: the stems of small `made_up_text` give more
 _NOISE_R = 0.08  # beyond chance, 2 px apart (`noise_fill_then_jpeg`)
 _PATTERN_R, _LONGEST_PERIOD_PX = 0.8, 64  # `hatched_fill_then_resized`
 _LEAST_WRITING_PX = 7
@@ -22,11 +23,9 @@ def is_white_noise(values: Array) -> bool:
 
 def is_noise(values: Array, counted: Mask) -> bool:
     """Whether pixels two apart are unrelated, as they are in noise even after compression, and never in strokes."""
-    most = _NOISE_R + 3.5 / np.count_nonzero(counted) ** 0.5
-    return all(
-        np.abs(_autocorrelation(values[::way], counted[::way], 2, 2))[::2, ::2].ravel()[1:].max() < most
-        for way in (1, -1)
-    )
+    scores = np.abs([_autocorrelation(values[::way], counted[::way], 2, 2) for way in (1, -1)])
+    apart = max(scores[0, 0, 2], scores[0, 2, 0], *scores[:, 2, 2])
+    return bool(scores[0, 1, 0] < _NEXT_R and apart < _NOISE_R + 3.5 / np.count_nonzero(counted) ** 0.5)
 
 
 def is_pattern(values: Array, counted: Mask) -> bool:
@@ -88,13 +87,13 @@ def is_text_like(crop: Array) -> bool:
     return bool(separation > 0.62 and crossings > 0.9)
 
 
-def count_glyphs(crop: Array) -> int:
+def count_glyphs(crop: Array, height: int) -> int:
     """How many separate marks of about a letter's size lie on a plain ground. A pattern or a scribble has none."""
     crop = np.ascontiguousarray(crop if crop.shape[1] >= crop.shape[0] else crop.T)
     ground, reach = float(np.median(crop)), float(np.ptp(crop))
     offsets = np.abs(crop - np.float32(ground))
     if (
-        len(crop) < _LEAST_WRITING_PX
+        height < _LEAST_WRITING_PX
         or np.mean(offsets < 0.15 * reach) < 0.35
         or is_pattern(crop, np.ones(crop.shape, bool))
     ):
@@ -103,9 +102,12 @@ def count_glyphs(crop: Array) -> int:
     one_way = np.hypot((across**2 - down**2).sum(), 2 * (across * down).sum()) > _HATCHING * (across**2 + down**2).sum()
     if one_way or correlation(crop[1:], crop[:-1]) < _LEAST_STEM_R:
         return 0
-    stats = cv2.connectedComponentsWithStats((offsets > 0.4 * offsets.max()).view(np.uint8))[2][1:]
+    marks = (offsets > 0.4 * offsets.max()).view(np.uint8)
+    if cv2.morphologyEx(marks, cv2.MORPH_OPEN, np.ones((height // 3 + 1,) * 2, np.uint8)).sum() > 0.25 * marks.sum():
+        return 0  # too thick for strokes
+    stats = cv2.connectedComponentsWithStats(marks)[2][1:]
     widths, heights, areas = stats[:, 2:].T
-    letters = (heights >= 0.45 * len(crop)) & (widths <= 3 * len(crop))
+    letters = (heights >= 0.45 * height) & (widths <= 3 * height)
     if not letters.any() or areas[letters].std() < 0.08 * areas[letters].mean():  # a row of stars or crosses
         return 0
     # Boxes and bars are solid, and most letters are not.

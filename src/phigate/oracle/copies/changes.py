@@ -1,6 +1,5 @@
 """The parts of an export that hold detail which the source did not have there. Only they can hold a copy."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +10,7 @@ import numpy as np
 
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, grow, region
+from phigate.oracle.copies.detail import LEAST_BENDS, MARGIN_PX, NewDetail
 from phigate.oracle.in_place.marks import Mark
 from phigate.oracle.matching.alignment import Alignment, clip
 from phigate.oracle.matching.comparison import NEAR_PX, Comparison, without
@@ -28,14 +28,12 @@ from phigate.oracle.picture import (
 )
 from phigate.oracle.textures import is_filler, is_text_like
 
-# After lossy steps, only changes above these many 8-bit levels are looked at.
+# After lossy steps, only changes above these many 8-bit levels are looked at (`filled_then_jpeg`).
 _LOSSY_CHANGE, _LOSSY_BEND = 28, 14
-_LEAST_BENDS = 24  # about two glyphs' worth; a box has four
-_STRONG_COLOUR = 100
+_STRONG_COLOUR = 100  # between its channels (`debug_overlay`)
 _SEAM_PX = 5
 _CELL_PX = 4
 _PATCH_JOIN_CELLS, _JOIN_CELLS = 3, 9
-_MARGIN_PX = 8
 _SQUARE = np.ones((3, 3), np.uint8)
 _TWIST = np.array([[1, -1], [-1, 1]], np.float32)
 
@@ -45,44 +43,6 @@ class Patch(NamedTuple):
 
     box: Box
     changed: Mask
-
-
-@dataclass(frozen=True, eq=False)
-class NewDetail:
-    """One channel of a part of the export, and the pixels in it at which new strokes bend."""
-
-    to_export: Alignment
-    view: Array
-    bends: Mask
-    # The box, within the region, around what was changed.
-    tight: Box
-    # Whether it is all on masks, as stamps and made-up names are.
-    on_masks: bool
-    # The size of one of the view's levels, in 8-bit levels of the export.
-    gain: float
-
-    def straightened(self) -> "NewDetail | None":
-        """The region turned so that its strokes lie along x, if they lie along a slanting line."""
-        _, (length, width), degrees = cv2.minAreaRect(np.argwhere(self.bends)[:, ::-1].astype(np.float32))
-        slant = math.radians(degrees if length >= width else degrees + 90)
-        if max(length, width) < 2 * min(length, width) or abs(math.sin(2 * slant)) < 0.07:
-            return None
-        turn = Alignment.turn(slant)
-        box = turn.inverse.box((0, 0, self.view.shape[1], self.view.shape[0]))
-        bends = turn.pull(np.ascontiguousarray(self.bends).view(np.uint8), box) > 0
-        to_export = Alignment.of(shift=box[:2]).then(turn).then(self.to_export)
-        return NewDetail(to_export, turn.pull(self.view, box), bends, (0, 0, 1, 1), self.on_masks, self.gain)
-
-    def is_mostly_in(self, boxes: Sequence[Box]) -> bool:
-        """Whether less than a glyph or two lies outside these boxes of the export and their margins."""
-        size = self.view.shape[1], self.view.shape[0]
-        outside = without(self.bends, (grow(self.to_export.inverse.box(box), _MARGIN_PX, size) for box in boxes))
-        return bool(boxes) and np.count_nonzero(outside) < _LEAST_BENDS
-
-    def has_bends_in(self, box: Box) -> bool:
-        """`box` is in the export."""
-        inside = clip(self.to_export.inverse.box(box), (self.view.shape[1], self.view.shape[0]))
-        return bool(inside and self.bends[region(inside)].any())
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,10 +91,10 @@ class Changes:
             changed[region(patch.box)] |= patch.changed
         unmasked, regions = without(bends, self.masks.values()), []
         for cluster in _clusters(bends.view(np.uint8), _JOIN_CELLS):
-            if np.count_nonzero(bends[region(cluster)]) >= _LEAST_BENDS:
-                box = grow(cluster, _MARGIN_PX, self.export.size)
+            if np.count_nonzero(bends[region(cluster)]) >= LEAST_BENDS:
+                box = grow(cluster, MARGIN_PX, self.export.size)
                 tight = bounding_box(changed[region(box)]) or (0, 0, 1, 1)
-                on_masks = int(unmasked[region(box)].sum()) < _LEAST_BENDS
+                on_masks = int(unmasked[region(box)].sum()) < LEAST_BENDS
                 pixels = self.export.pixels[region(box)]
                 views = [
                     *self._in_new_colour(pixels, bends[region(box)] & changed[region(box)]),
@@ -237,11 +197,11 @@ class Changes:
         for view in [grey(pixels)] if self._lossy else unlike_channels(pixels):
             values = view.astype(np.float32)
             twist = np.abs(cv2.filter2D(values, -1, _TWIST, borderType=cv2.BORDER_REPLICATE)) * touched
-            if twist.size < 4 * _LEAST_BENDS or is_filler(values[1:-1, 1:-1]):
+            if twist.size < 4 * LEAST_BENDS or is_filler(values[1:-1, 1:-1]):
                 continue
-            strong = np.partition(twist.ravel(), -_LEAST_BENDS)[-_LEAST_BENDS]
+            strong = np.partition(twist.ravel(), -LEAST_BENDS)[-LEAST_BENDS]
             bends = twist > max(0.2 * strong, _LOSSY_BEND * self._level if self._lossy else 0)
-            if self.comparison and np.count_nonzero(bends) >= _LEAST_BENDS / 2:
+            if self.comparison and np.count_nonzero(bends) >= LEAST_BENDS / 2:
                 source = grey(self.comparison.expected[region(patch.box)])
                 bends &= ~_follows(values, source.astype(np.float32), 0.6 if self._lossy else 0.9)
             found |= bends

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from phigate.model.geometry import Box, grow, region
-from phigate.oracle.copies.changes import NewDetail
+from phigate.oracle.copies.detail import NewDetail
 from phigate.oracle.in_place.evidence import Evidence
 from phigate.oracle.in_place.marks import Line, Mark
 from phigate.oracle.in_place.replay import MARGIN, Original

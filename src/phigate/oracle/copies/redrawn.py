@@ -69,7 +69,10 @@ class InkReader:
             around = grow(box, 1 + short // 8, (view.shape[1], view.shape[0]))
             clean = _without_rules(raw := view[region(around)])
             crop = clean[region(relative(box, around) or box)]
-            glyphs = count_glyphs(crop) if gain * np.ptp(crop) >= _LEAST_CONTRAST else 0
+            # With its margin too, in which the pieces of a scribble join up.
+            glyphs = min(count_glyphs(one, short) for one in (crop, clean)) * int(
+                gain * np.ptp(crop) >= _LEAST_CONTRAST
+            )
             self._known[key] = (
                 Reading(_read(clean), glyphs, clean is not raw)
                 if is_text_like(crop) and not is_patchwork(crop, 0)

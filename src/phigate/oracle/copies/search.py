@@ -7,7 +7,8 @@ from typing import NamedTuple
 from phigate.model.answers import Identifier
 from phigate.model.cases import VisionCase
 from phigate.model.geometry import Box, grow, overlaps, region
-from phigate.oracle.copies.changes import Changes, NewDetail
+from phigate.oracle.copies.changes import Changes
+from phigate.oracle.copies.detail import NewDetail
 from phigate.oracle.copies.ink import InkMatch, InkPattern, InkSearch
 from phigate.oracle.copies.redrawn import InkReader, Reading, spells
 from phigate.oracle.copies.text_lines import find_lines

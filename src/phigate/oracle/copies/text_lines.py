@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from phigate.model.geometry import Box, region
-from phigate.oracle.copies.changes import NewDetail
+from phigate.oracle.copies.detail import NewDetail
 from phigate.oracle.picture import Array, bounding_box, runs
 
 _LEAST_HEIGHT_PX = 4

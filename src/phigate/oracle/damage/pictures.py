@@ -77,7 +77,7 @@ def _is_kept(comparison: Comparison, box: Box, rules: OracleRules, formats: tupl
     else:
         before, after = alignment.inverse.pull(source.pixels, there), export.pixels[region(there)]
     tolerance = max(rules.utility_tolerance, comparison.decoder_slack / export.level)
-    if _is_the_same(comparison, before, after, tolerance):
+    if _is_the_same(comparison, before, after, tolerance) or _is_another_decoding(comparison, before, after):
         return True
     # A volume holds stored values, which run from white to black in MONOCHROME1.
     if formats[0] == "dicom" and formats[1] in {"nifti", "numpy"} and before.shape == after.shape:
@@ -86,6 +86,17 @@ def _is_kept(comparison: Comparison, box: Box, rules: OracleRules, formats: tupl
         return True
     least = rules.minimum_picture_quality
     return least is not None and _quality(comparison, there) >= least
+
+
+def _is_another_decoding(comparison: Comparison, before: Pixels, after: Pixels) -> bool:
+    """JPEG stores colour at half size, and decoders enlarge it differently: pylibjpeg is 11 levels from Pillow."""
+    slack = comparison.decoder_slack
+    if not (slack and comparison.same_levels and before.shape == after.shape and before.shape[2] == 3):
+        return False
+    old, new = (cv2.cvtColor(one.astype(np.float32), cv2.COLOR_RGB2YCrCb) for one in (before, after))
+    around = np.ones((3, 3), np.uint8)
+    beyond = np.maximum(new - cv2.dilate(old, around), cv2.erode(old, around) - new)
+    return bool(np.abs(new - old)[..., 0].max() <= slack and beyond[1:-1, 1:-1].max(initial=0) <= slack)
 
 
 def _is_shown_alike(before: Pixels, after: Pixels, source_format: Format, export: Picture) -> bool:

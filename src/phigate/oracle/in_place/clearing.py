@@ -113,12 +113,11 @@ def _are_boxes(views: Sequence[Array], whole: Shade) -> bool:
             or (np.where(counted, values, -np.inf).max(1) > np.where(counted, values, np.inf).min(1)).any()
         ):
             return False
-    # A blur of the ink that is as even is faint all over, and is the same in its outer rows as in the middle.
-    return any(
-        np.ptp(view[whole.bare]) > _FAINT * around.level
-        or (view[[0, -1], end : -end or None] != view[len(view) // 2, end : -end or None]).all()
-        for view in views
-    )
+    # A blur of the ink that is as even is faint all over, and does not fall off in just the last pixels of both ends.
+    if any(np.ptp(view[whole.bare]) > _FAINT * around.level for view in views):
+        return True
+    other = np.any([view != view[len(view) // 2, view.shape[1] // 2] for view in views], axis=0)
+    return bool(other[:, 0].any() and other[:, -1].any() and not other[NEAR_PX:-NEAR_PX, NEAR_PX:-NEAR_PX].any())
 
 
 def _has_few_edges(view: Array, least_step: float) -> bool:

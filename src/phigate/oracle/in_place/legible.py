@@ -4,17 +4,18 @@ import cv2
 import numpy as np
 
 from phigate.formats.contents import Pixels
-from phigate.oracle.in_place.evidence import Evidence
 from phigate.oracle.in_place.marks import INKED
-from phigate.oracle.in_place.strokes import Strokes, unit, window_sums
+from phigate.oracle.in_place.strokes import Strokes, window_sums
 from phigate.oracle.in_place.trace import Trace
 from phigate.oracle.picture import Mask, any_channel
 
 _GLYPHS = 2.7  # a little under three, since glyphs differ in width
-# A stretch of this many glyphs is legible if this share of its strokes' edges is untouched.
+# A stretch of this many glyphs is legible if this share of its strokes' edges is untouched
+# (`last_four`, `struck_through`, `top_half`).
 _UNTOUCHED_SHARES = ((2.4, 0.8), (4.0, 0.6), (7.0, 0.36))
-_WINDOW_R, _WRITING_R = 0.88, 0.93
-_BAND_SHARE, _BAND_R, _BAND_Z, _LEAST_BAND_INK = 0.42, 0.85, 4.5, 0.06
+_WINDOW_R = 0.88  # `last_four_then_jpeg` reaches it
+# `made_up_text` has this share of its strokes where the ink has none, and no stretch twice as long that reaches this r.
+_OTHER_SHARE, _WRITING_R = 0.3, 0.93
 
 
 def strokes_survive(strokes: Strokes, exported: Pixels, same: Mask) -> bool:
@@ -38,16 +39,17 @@ def strokes_survive(strokes: Strokes, exported: Pixels, same: Mask) -> bool:
 
 
 def is_legible(trace: Trace) -> bool:
-    """Whether a few glyphs, or the upper or lower part of them all, correlate closely with the ink."""
-    if _best_window(trace, _GLYPHS) >= _WINDOW_R and not _is_other_writing(trace):
-        return True
-    rows = max(round(_BAND_SHARE * trace.strokes.size[1]), 3)
-    return any(_band_matches(trace, band) for band in (np.s_[:rows], np.s_[-rows:]))
+    """Whether a few glyphs correlate closely with the ink."""
+    return _best_window(trace, _GLYPHS) >= _WINDOW_R and not _is_other_writing(trace)
 
 
 def _is_other_writing(trace: Trace) -> bool:
     """Other text can have a few glyphs in common with the ink, by chance or by format, but not a long run."""
-    return trace.is_writing and trace.plain.foreign_share() >= 0.3 and _best_window(trace, 2 * _GLYPHS) < _WRITING_R
+    return (
+        trace.is_writing
+        and trace.plain.foreign_share() >= _OTHER_SHARE
+        and _best_window(trace, 2 * _GLYPHS) < _WRITING_R
+    )
 
 
 def _best_window(trace: Trace, glyphs: float) -> float:
@@ -58,19 +60,3 @@ def _best_window(trace: Trace, glyphs: float) -> float:
     # A stretch of dashes and dots is too plain to tell from a pattern.
     rich = inked >= 0.4 * inked.mean()
     return float((np.abs(agreed) / np.sqrt(np.maximum(energy * inked, 1e-12)))[:, rich].max())
-
-
-def _band_matches(trace: Trace, band: slice) -> bool:
-    seen, template = unit(trace.sharp[:, band]), unit(trace.template[None, band])[0]
-    scores = np.abs(seen.reshape(len(seen), -1) @ template.ravel())
-    if scores.max() < _BAND_R:
-        return False
-    evidence = Evidence(trace.strokes, seen[scores.argmax()], template)
-    # The band must hold the bodies of glyphs, and not only accents or descenders.
-    whole = float((trace.template[band] ** 2).sum()) >= _LEAST_BAND_INK
-    return (
-        whole
-        and evidence.z >= _BAND_Z
-        and evidence.glyphs >= min(_GLYPHS, 0.45 * trace.strokes.line.glyphs)
-        and not trace.is_writing
-    )

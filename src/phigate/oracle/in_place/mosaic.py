@@ -56,7 +56,8 @@ def _samples_ink(seen: Array, source: Array, grid: tuple[Array, Array, Array, Ar
     down = np.arange(0, len(source) - 1, 1 / 3, dtype=np.float32)
     misfit = 1.0
     for across in (*((left + right - 1) / 2 + dx for dx in (-0.7, -0.35, 0, 0.35)), np.floor(left), np.ceil(left)):
-        rows = cv2.remap(source, *np.meshgrid(across.astype(np.float32), down), cv2.INTER_LINEAR)
+        x, y = np.meshgrid(across.astype(np.float32), down)
+        rows = cv2.remap(source, x, y, cv2.INTER_LINEAR)
         misfit = min(misfit, ((seen[:, None] - rows) ** 2).mean(2).min(1).sum() / seen.var(1).sum())
     r = math.sqrt(1 - misfit)
     return r >= _LEAST_SAMPLED_R and fisher(r) * math.sqrt(np.count_nonzero(np.diff(seen))) >= _LEAST_Z

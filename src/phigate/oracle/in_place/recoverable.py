@@ -16,20 +16,27 @@ from phigate.oracle.in_place.strokes import Strokes, unit
 from phigate.oracle.in_place.trace import Trace
 from phigate.oracle.picture import Array, Floats
 
-# A correlation of at least r, standing z deviations above chance, is a leak.
-_ENOUGH = ((0.0, 5.7), (0.6, 5.3), (0.85, 4.9), (0.97, 4.0))
+# A correlation of at least r, standing z deviations above chance, is a leak: from `noise_added` to `heavy_blur`.
+_ENOUGH = ((0.15, 5.7), (0.6, 5.3), (0.85, 4.9), (0.97, 4.0))
 _BEST_OF_MANY_Z = 0.6  # what picking the best of the replays adds by chance
-# Other writing shares stems and spacing with the ink, and inpainting leaves a faint shadow. Both must match closely.
-_CLOSE_R = 0.72
-_FAINT_CONTRAST = 0.04
+# `made_up_text` shares stems and spacing with the ink, and `inpainted` leaves a faint shadow. Both must match closely.
+_CLOSE_R, _FAINT_CONTRAST = 0.72, 0.04
+# Writing must also agree glyph by glyph, to within this much of its r, in all but this share of its strokes,
+_GLYPH_SLACK_R, _MOST_FOREIGN, _WRITING_Z = 0.17, 0.15, 6
+# unless a filter fits it this much better than the plain ink does (`edge_map`).
+_FILTER_GAIN_R, _FILTERED_R, _FILTERED_Z = 0.25, 0.65, 7
+# The agreement must come from the bodies of several glyphs, and not from what `tight_word_boxes` leaves.
 _LEAST_ROW_SHARE, _LEAST_GLYPH_SHARE, _LEAST_GLYPHS = 0.36, 0.3, 2.5
-_LEAST_BUSY_SHARE = 0.36
+_LEAST_BUSY_SHARE = 0.36  # of the glyphs; `word_boxes` has detail at fewer
+_LEAST_GRAIN_R = 0.4  # below this, `noise_fill` is not worth replaying filters for
+# `glyph_boxes` reaches one of these pairs of r and z, and misses less of the ink than `word_boxes` does.
+_BOXES_ENOUGH, _MOST_MISSING = ((0.85, 4), (0.7, 7)), 0.12
 
 
 def is_recoverable(trace: Trace) -> bool:
     if _is_leak(trace, trace.plain, 0) or _is_mosaic(trace):
         return True
-    if trace.is_grain and abs(trace.plain.r) < 0.4:
+    if trace.is_grain and abs(trace.plain.r) < _LEAST_GRAIN_R:
         return False
     if any(_is_leak(trace, evidence, _BEST_OF_MANY_Z) for evidence in _replayed(trace)):
         return True
@@ -38,14 +45,16 @@ def is_recoverable(trace: Trace) -> bool:
 
 def _is_leak(trace: Trace, evidence: Evidence, allowance: float) -> bool:
     r = abs(evidence.r)
-    if r < 0.15 or not any(r >= least_r and evidence.z - allowance >= least_z for least_r, least_z in _ENOUGH):
+    if not any(r >= least_r and evidence.z - allowance >= least_z for least_r, least_z in _ENOUGH):
         return False
     spread = evidence.row_share >= _LEAST_ROW_SHARE and evidence.glyph_share >= _LEAST_GLYPH_SHARE
     if not spread or evidence.glyphs < min(_LEAST_GLYPHS, 0.7 * trace.strokes.line.glyphs):
         return False
     if trace.is_writing:
-        filtered = r > max(abs(trace.plain.r) + 0.25, 0.65) and evidence.z > 7
-        return filtered or (r >= _CLOSE_R and evidence.foreign_share(r - 0.17) < 0.15 and evidence.z > 6)
+        filtered = r > max(abs(trace.plain.r) + _FILTER_GAIN_R, _FILTERED_R) and evidence.z > _FILTERED_Z
+        return filtered or (
+            r >= _CLOSE_R and evidence.foreign_share(r - _GLYPH_SLACK_R) < _MOST_FOREIGN and evidence.z > _WRITING_Z
+        )
     return r >= _CLOSE_R or trace.contrast > _FAINT_CONTRAST
 
 
@@ -78,9 +87,9 @@ def _has_glyph_boxes(trace: Trace) -> bool:
     templates = unit(strokes.sharp(_steps(trace, np.stack(list(glyph_boxes(strokes.line.ink))))))
     boxes = Evidence.best(strokes, trace.sharp, templates)
     many = boxes.glyphs >= max(min(0.4 * strokes.line.glyphs, 4 + 0.2 * strokes.line.glyphs), 2.5)
-    sure = (abs(boxes.r) >= 0.85 and boxes.z >= 4) or (abs(boxes.r) >= 0.7 and boxes.z >= 7)
+    sure = any(abs(boxes.r) >= r and boxes.z >= z for r, z in _BOXES_ENOUGH)
     # Boxes that part only at the wider gaps were meant for words, however many they are.
-    return many and sure and boxes.row_share >= _LEAST_ROW_SHARE and boxes.missing_share < 0.12
+    return many and sure and boxes.row_share >= _LEAST_ROW_SHARE and boxes.missing_share < _MOST_MISSING
 
 
 def _steps(trace: Trace, stack: Array) -> Floats:

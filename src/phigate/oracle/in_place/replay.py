@@ -76,11 +76,6 @@ def sharp_filters(height: int) -> list[Filter]:
         lambda picture: cv2.dilate(picture, _SQUARE),
         lambda picture: cv2.erode(picture, _SQUARE),
         *(partial(cv2.medianBlur, ksize=size) for size in _odd_sizes(3, max(0.7 * height, 7))),
-        *(partial(_slope, across=across, down=down) for across, down in ((1, 0), (0, 1), (1, 1), (1, -1))),
-        lambda picture: np.abs(_slope(picture, 0, 1)),
-        lambda picture: np.maximum(cv2.Laplacian(picture, cv2.CV_32F), 0),
-        lambda picture: np.minimum(cv2.Laplacian(picture, cv2.CV_32F), 0),
-        *(partial(_box, size=(1, size)) for size in (height // 2 | 1, height | 1)),
     ]
 
 
@@ -121,10 +116,6 @@ def _gaussian(picture: Array, sigma: float) -> Array:
 
 def _box(picture: Array, size: tuple[int, int]) -> Array:
     return cv2.boxFilter(picture, cv2.CV_32F, size)
-
-
-def _slope(picture: Array, across: int, down: int) -> Array:
-    return across * cv2.Sobel(picture, cv2.CV_32F, 1, 0) + down * cv2.Sobel(picture, cv2.CV_32F, 0, 1)
 
 
 def _gradient_size(picture: Array) -> Array:
