@@ -206,3 +206,10 @@ def test_a_kind_is_read_in_our_words_and_the_case_keeps_its_digest(tmp_path, mon
     assert case.answers[0].identifiers[0].kind == shown
     monkeypatch.setattr("phigate.corpus.folder.with_known_kinds", lambda as_written: as_written)
     assert pickle.loads(pickle.dumps(case)).digest == corpus.case(0).digest
+
+
+def test_a_condition_or_a_place_cannot_carry_a_name(tmp_path):
+    written = entry("a", "48291736")
+    written["assets"][0]["identifiers"][0] |= {"conditions": [SECRET, "skew", "group_2"], "place": SECRET}
+    identifier = FolderCorpus(by_hand(tmp_path, written)).case(0).answers[0].identifiers[0]
+    assert (identifier.conditions, identifier.place) == (("other", "skew", "group_2"), "other")
