@@ -118,6 +118,15 @@ def test_a_missing_class_or_uid(keyword, value):
     assert_damage(SLICE, everywhere(keyword, value), "attribute_missing", f"{Tag(keyword):08X}")
 
 
+@pytest.mark.parametrize("keyword", ["ImageType", "WindowWidth"])
+def test_an_attribute_that_another_needs(keyword):
+    assert_damage(SLICE, everywhere(keyword, None), "attribute_missing", f"{Tag(keyword):08X}")
+
+
+def test_a_window_with_no_width():
+    assert_damage(SLICE, everywhere("WindowWidth", "0"), "attribute_invalid", "00281051")
+
+
 def test_a_bare_data_set_has_lost_its_transfer_syntax():
     def strip(datasets):
         datasets["ct-5"].preamble, datasets["ct-5"].file_meta = None, FileMetaDataset()

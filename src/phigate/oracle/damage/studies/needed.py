@@ -18,7 +18,17 @@ _META_LENGTH, _MEDIA_CLASS, _MEDIA_INSTANCE, _TRANSFER_SYNTAX = 0x00020000, 0x00
 # Of type 1 in each module that has them.
 _TYPE_1 = """SamplesPerPixel BitsStored HighBit PixelRepresentation ScanningSequence SequenceVariant ValueType
     CompletionFlag VerificationFlag ContentLabel SegmentationType PresentationIntentType
-    MIMETypeOfEncapsulatedDocument"""
+    MIMETypeOfEncapsulatedDocument ConversionType ContinuityOfContent"""
+# Each must stay for as long as the other does.
+_COMPANIONS = {
+    keyword_dict[needed]: keyword_dict[other]
+    for needed, other in (
+        ("ReferencedSOPClassUID", "ReferencedSOPInstanceUID"),
+        ("WindowCenter", "WindowWidth"),
+        ("WindowWidth", "WindowCenter"),
+        ("ImageType", "ImageOrientationPatient"),
+    )
+}
 _REQUIRED = (
     *(_TRANSFER_SYNTAX, _MEDIA_CLASS, _MEDIA_INSTANCE, SOP_CLASS, INSTANCE, STUDY, SERIES, FRAME_OF_REFERENCE),
     *(keyword_dict[keyword] for keyword in _TYPE_1.split()),
@@ -64,6 +74,11 @@ def _missing(pair: HeaderPair) -> Iterator[Finding]:
     for tag in (*_REQUIRED, _PLANAR) if pair.export.text(_SAMPLES) == "3" else _REQUIRED:
         if values_of(pair.before.get((tag,), ())) and not values_of(pair.after.get((tag,), ())):
             yield pair.finding("attribute_missing", (tag,))
+    for tags in pair.changed:
+        if tags[-1] in _COMPANIONS and values_of(pair.before.get(tags, ())):
+            other = (*tags[:-1], _COMPANIONS[tags[-1]])
+            if values_of(pair.after.get(other, ())) and not values_of(pair.after.get(tags, ())):
+                yield pair.finding("attribute_missing", tags)
 
 
 def _meta_faults(header: Header) -> Iterator[tuple[int, str]]:

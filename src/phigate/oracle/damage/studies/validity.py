@@ -48,7 +48,7 @@ _ENUMERATED = {
         *("WAVEFORM", "SCOORD", "SCOORD3D", "TCOORD", "CONTAINER", "TABLE"),
     },
 }
-_REFERENCED_CLASS = 0x00081150
+_REFERENCED_CLASS, _WINDOW_WIDTH = 0x00081150, 0x00281051
 
 
 def check_validity(pair: HeaderPair) -> Iterator[Finding]:
@@ -94,6 +94,8 @@ def _value_faults(tag: int, vr: str, value: str) -> Iterator[str]:
         yield "a value is out of the range of IS"
     elif tag in _ENUMERATED and value not in _ENUMERATED[tag]:
         yield "a value is none of the enumerated ones"
+    elif tag == _WINDOW_WIDTH and vr == "DS" and float(value) <= 0:
+        yield "a window has no width"
     elif tag == _REFERENCED_CLASS and not value.startswith(STANDARD_UID_ROOT):
         yield "a value is no standard class"
 
