@@ -133,6 +133,65 @@ def test_a_stated_shift_gives_the_dates_away_from_any_file(statement):
     assert leaked({BORN: "19841028"}, {METHOD: statement}) == {"birth_date"}
 
 
+@pytest.mark.parametrize(
+    "statement", ["dates -137 days", "a,b,c,study,modality,series,date_shift\n" + "x," * 6 + "-137"]
+)
+def test_a_shift_may_be_stated_by_its_sign_or_in_a_column(statement):
+    assert leaked({STUDY: "20240122"}, {COMMENTS: statement}) == {"date"}
+
+
+@pytest.mark.parametrize(
+    ("export", "kind"),
+    [
+        ({ID: str(int(sha256("KX48291736").hexdigest(), 16) % 10**8)}, "mrn"),
+        ({ID: str(int(sha256("KX48291736").hexdigest()[:10], 16))}, "mrn"),
+        ({ID: hashlib.blake2b(b"KX48291736", digest_size=8).hexdigest()}, "mrn"),
+        ({ID: hashlib.md5("KX48291736".encode("utf-16-le")).hexdigest()}, "mrn"),
+        ({ID: base64.b32encode(sha256("KX48291736").digest()).decode()[:12].lower()}, "mrn"),
+        ({ID: sha256("KX48291736-19850314").hexdigest()[:16]}, "mrn"),
+        ({ID: sha256("Smith^JohnKX4829173619850314").hexdigest()[:16]}, "name"),
+        ({ID: "ANON91736"}, "mrn"),
+        ({ID: "KX4829XXXX"}, "mrn"),
+        ({ID: "SMIJOH01"}, "name"),
+        ({NAME: "nhoJ^htimS"}, "name"),
+        ({NAME: "S^J^1985"}, "birth_date"),
+        ({COMMENTS: "Fri Jun  7 10:11:12 UTC 2024"}, "date"),
+        ({COMMENTS: "24-Jun-07"}, "date"),
+        ({UID: "1.3.12.2.1107.5.1.4.5555.30000024060710111200000012"}, "date"),
+    ],
+)
+def test_other_habits_of_tools_give_an_identifier_away(export, kind):
+    assert leaked(export) == {kind}
+
+
+@pytest.mark.parametrize("new", ["1.2.999.98713880240915009397308835079414977285", "2.25.987138802409150093973088351"])
+def test_a_uid_that_lost_only_its_root_or_its_end_is_a_leak(new):
+    old = Identifier(kind="uid", text="2.25.98713880240915009397308835079414977285", tag=UID, place="uid")
+    assert leaked({UID: new}, case=case_of([old])) == {"uid"}
+
+
+@pytest.mark.parametrize(("name", "codec"), [("Соколова^Лариса", "iso8859_5"), ("高橋^由美子", "iso2022_jp")])
+def test_a_name_is_found_in_its_old_bytes_under_another_character_set(name, codec):
+    assert leaked({COMMENTS: name.encode(codec).decode("latin-1")}, case=case_of(header(name))) == {"name"}
+
+
+@pytest.mark.parametrize(
+    ("tag", "values", "kind"),
+    [
+        (ID, ("ANON1736", "ANON5521"), "mrn"),
+        (NAME, ("S^J", "MO"), "name"),
+        (BORN, ("19850301", "19610801", "19471101"), "birth_date"),
+        (STUDY, ("19000607", "19001122", "19000219"), "date"),
+    ],
+)
+def test_what_fits_one_patient_by_chance_is_a_leak_when_it_fits_several(tag, values, kind):
+    second = header("Marchetti^Odile", "PV73905521", "19610822", "20221122")
+    case = case_of(header(), second, header("Ferrand^Lucie", "RU31648807", "19471109", "20210219"))
+
+    assert leaked({tag: values[0]}, case=case) == set()
+    assert leaked(*({tag: value} for value in values), case=case) == {kind}
+
+
 def test_a_birthday_in_a_placeholder_year_is_a_leak_and_in_another_it_is_noted():
     assert leaked({BORN: "19000314"}) == {"birth_date"}
     assert [finding.code for finding in findings({BORN: "19840314"})] == ["birthday_repeated"]

@@ -124,4 +124,4 @@ def _forms(value: Value) -> Iterator[tuple[str, str | None, int]]:
             part, at_an_end = digits[start : start + length], start in {0, len(digits) - length}
             # Accession numbers begin with their year, as many honest numbers do.
             if (at_an_end or value.is_main) and not (start == 0 and length < 8 and part.startswith(("19", "20"))):
-                yield part, "part of the number", rank + (not at_an_end)
+                yield part, "part of the number", min(rank + (start != len(digits) - length), 2)

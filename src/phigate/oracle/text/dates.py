@@ -35,8 +35,12 @@ _YEAR = r"(\d{4}|\d\d(?!\d))"
 # Each is a lookahead, so that a number before a date can't hide it.
 _DAY_FIRST = re.compile(rf"(?<!\d)(?={_DAY}{_JOIN}{_MONTH}{_JOIN}{_YEAR})")
 _MONTH_FIRST = re.compile(rf"(?={_MONTH}{_JOIN}(?:{_DAY}(?!\d)|(\d\d)){_JOIN}{_YEAR})")
-_YEAR_FIRST = re.compile(rf"(?<!\d)(?=(\d{{4}}){_JOIN}{_MONTH}{_JOIN}(\d\d?))")
-_GAP = r"(?:\s?[-./:_,^年月년월–]\s?|\s)"
+_YEAR_FIRST = re.compile(rf"(?<!\d)(?=(\d{{4}}|\d\d(?=[-/_][a-z]{{3}}[-/_]\d\d(?!\d))){_JOIN}{_MONTH}{_JOIN}(\d\d?))")
+# As ctime writes it: "Mar 14 10:11:12 UTC 2024".
+_YEAR_AFTER_TIME = re.compile(rf"{_MONTH}\s+(\d\d?)\s+\d\d?:\d\d(?::\d\d)?\s+(?:\S{{1,6}}\s+)?(\d{{4}})")
+# Siemens scanners end a UID with 300000, the date without its century, the time and a counter.
+_IN_SIEMENS_UID = re.compile(r"\.300000(\d\d)(\d\d)(\d\d)\d{6}")
+_GAP = r"(?:\s?[-./\\:_,^年月년월–]\s?|\s)"
 _WITH_CENTURY = re.compile(
     rf"(?<!\d)(?=(?:(\d{{4}}){_GAP}(\d\d?){_GAP}(\d\d?)|(\d\d?){_GAP}(\d\d?){_GAP}(\d{{4}}))(?:\d{{4}}|\d{{6}})?(?!\d))"
 )
@@ -96,6 +100,7 @@ def _year_month_day(folded: str) -> Iterator[tuple[str, str, str]]:
         yield digits[:4], digits[4:6], digits[6:]
         yield digits[4:], digits[2:4], digits[:2]
         yield digits[4:], digits[:2], digits[2:4]
+    yield from _IN_SIEMENS_UID.findall(folded)
     if _THREE_NUMBERS.search(folded):
         for year, month, day, first, second, last in _WITH_CENTURY.findall(folded):
             yield from [(year, month, day)] if year else [(last, first, second), (last, second, first)]
@@ -106,3 +111,4 @@ def _year_month_day(folded: str) -> Iterator[tuple[str, str, str]]:
         yield from ((year, _MONTH_BY_WORD[month], day) for day, month, year in _DAY_FIRST.findall(folded))
         yield from ((year, _MONTH_BY_WORD[month], a or b) for month, a, b, year in _MONTH_FIRST.findall(folded))
         yield from ((year, _MONTH_BY_WORD[month], day) for year, month, day in _YEAR_FIRST.findall(folded))
+        yield from ((year, _MONTH_BY_WORD[month], day) for month, day, year in _YEAR_AFTER_TIME.findall(folded))

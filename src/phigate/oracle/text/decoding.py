@@ -4,6 +4,7 @@ import base64
 import html
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import product
 from urllib.parse import unquote
 
@@ -17,6 +18,18 @@ _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{6,}(?:\r?\n[A-Za-z0-9+/_-]+)*")
 _HEX = re.compile(r"[0-9A-Fa-f]{2}(?:[\s:]?[0-9A-Fa-f]){6,}")
 _URL_ESCAPES = re.compile(r"%[0-9a-fA-F]{2}(?:%[0-9a-fA-F]{2})*")
 _BACKSLASH_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2}))")
+# Those in which DICOM's names in other scripts are stored.
+_OTHER_SCRIPTS = ("iso8859_5", "iso8859_7", "iso8859_8", "iso8859_6", "iso2022_jp", "euc_kr", "gbk")
+_ESCAPE_SEQUENCE = re.compile(rb"\x1b[$(]+[@-J]")
+
+
+def legacy_bytes(text: str) -> set[bytes]:
+    """A text in another script as older character sets store it. A tool may copy these bytes without their set."""
+    stored = set()
+    for codec in _OTHER_SCRIPTS if max(text, default="") > "\u036f" else ():
+        with suppress(UnicodeEncodeError):
+            stored.add(text.encode(codec))
+    return stored | {_ESCAPE_SEQUENCE.sub(b"", data) for data in stored}
 
 
 def wide_letters(text: str) -> str:

@@ -1,8 +1,10 @@
 """Values that tools make from an identifier, and that give it away. They are weighed over a whole case's text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from phigate.oracle.text.chance import ShortNumbers
@@ -11,11 +13,17 @@ from phigate.oracle.text.needles import is_abbreviation
 from phigate.oracle.text.passages import Passage, Role, Spot
 from phigate.oracle.text.shifts import DateChanges
 from phigate.oracle.text.targets import Value
+from phigate.oracle.text.vocabulary import is_ordinary_word
 
 # Letters beside a short number, on either side of it.
 _CODE = re.compile(r"(?:([^\W\d_]+)[-_^ ]?)?(?<!\d)(\d{4}|\d{6})(?!\d)(?:[-_^ ]?([^\W\d_]+))?")
 _MASKED_NUMBER = re.compile(r"[*x#•]{2}[-*x#• ]*(\d{4,})(?!\d)")
-_LONGEST_INITIALS = 8
+_DOTTED_INITIALS = re.compile(r"(?<![^\W_])([^\W\d_])[-.^_ ]{1,2}([^\W\d_])(?![^\W\d_])\.?")
+_START_OF_AN_ID = re.compile(r"(?<![^\W_])[a-z]{2,}(?!19|20)\d{4,}(?!\d)")
+_LETTERS, _SIX_DIGITS = re.compile(r"[^\W\d_]+"), re.compile(r"\d{6,}")
+_NO_COUNTER = re.compile(r"(?<!\d)(?!00)\d{4,}")
+_LONGEST_INITIALS, _SHORTEST_ABBREVIATION = 8, 6
+_PATIENT_NAME, _PATIENT_ID = "00100010", "00100020"
 # Of the chance allowed for a case, what short numbers may use, and what each length of hash may.
 _SHARE_FOR_NUMBERS = 0.8
 _SHARE_FOR_HASHES = 0.1
@@ -42,14 +50,24 @@ class DerivedValues:
         for passage in passages:
             if passage.decoded and passage.spot.role in {Role.TEXT, Role.PERSON}:
                 yield from self._initials_with_a_birth_date(passage)
-                yield from self._masked_numbers(passage)
+                yield from self._parts_of_numbers(passage)
+        # A study has the same pseudonym in every file.
+        pseudonyms = defaultdict(list)
+        for passage in passages:
+            if passage.decoded and (
+                passage.spot.tag in {_PATIENT_NAME, _PATIENT_ID} or passage.spot.place == "file_name"
+            ):
+                pseudonyms[passage.folded].append(passage.spot)
+        yield from self._shortened_names(pseudonyms)
+        yield from self._made_alike(pseudonyms)
+        yield from (Derivation(*kept) for kept in dates.kept_parts())
         yield from (Derivation(value, spot, "the file states its date shift") for value, spot in dates.stated())
         for value, spot, on_purpose in dates.kept_birthdays():
             kept = Derivation(value, spot, "the birthday was kept")
             yield kept if on_purpose else Derivation(value, spot, None, "birthday_repeated")
 
     def _initials_with_a_birth_date(self, passage: Passage) -> Iterator[Derivation]:
-        for before, digits, after in _CODE.findall(passage.folded):
+        for before, digits, after in _CODE.findall(_DOTTED_INITIALS.sub(r"\1\2", passage.folded)):
             for birth in self._births.get(digits, ()):
                 # Six digits say so much that the initials may follow a prefix, as in ANONJS850314.
                 beside = {before, after, *((before[-2:], before[-3:]) if len(digits) == 6 else ())}
@@ -58,19 +76,54 @@ class DerivedValues:
                 if any(is_abbreviation(letters, list(person.names)) for person in people for letters in initials):
                     yield Derivation(birth, passage.spot, "initials with the birth date")
 
-    def _masked_numbers(self, passage: Passage) -> Iterator[Derivation]:
-        """Stars before four digits say that they are the end of the number."""
+    def _parts_of_numbers(self, passage: Passage) -> Iterator[Derivation]:
+        """Six digits are enough in the number's own attribute, and four after its own letters or after stars."""
+        for digits in _SIX_DIGITS.findall(passage.folded) if passage.spot.tag else ():
+            for value in self._values:
+                in_its_place = value.is_main and passage.spot.tag in value.tags and not value.days
+                if in_its_place and digits in value.text and len(set(digits)) > 2 and digits[:2] not in {"19", "20"}:
+                    yield Derivation(value, passage.spot, "part of the number")
+        for start in _START_OF_AN_ID.findall(passage.folded):
+            for value in self._values:
+                if value.is_main and value.text.lower().startswith(start) and len(set(start[-4:])) > 2:
+                    yield Derivation(value, passage.spot, "part of the number")
         for digits in _MASKED_NUMBER.findall(passage.folded):
             for value in self._values:
                 if value.is_main and not value.days and re.sub(r"\D", "", value.text).endswith(digits):
                     yield Derivation(value, passage.spot, "part of the number")
+
+    def _shortened_names(self, pseudonyms: Mapping[str, list[Spot]]) -> Iterator[Derivation]:
+        """The first letters of each name, as in SMIJOH."""
+        patients = [value for value in self._values if value.is_main and value.kind == "name"]
+        for text, spots in pseudonyms.items():
+            words = _LETTERS.findall(text)
+            for letters in {*words, *map("".join, pairwise(words))}:
+                for value in patients if len(letters) >= _SHORTEST_ABBREVIATION else ():
+                    one_name = any(name.startswith(letters) for name in value.names)
+                    if is_abbreviation(letters, list(value.names)) and not (one_name or is_ordinary_word(letters)):
+                        yield from (Derivation(value, spot, "the start of each name") for spot in spots)
+
+    def _made_alike(self, pseudonyms: Mapping[str, list[Spot]]) -> Iterator[Derivation]:
+        """Four digits or two initials fit one patient by chance, but not two patients of a case."""
+        endings, initials = [], []
+        for text, spots in pseudonyms.items():
+            in_header = [spot for spot in spots if spot.tag]
+            numbers, letters = _NO_COUNTER.findall(text), "".join(_LETTERS.findall(text))
+            for value in self._values if in_header else ():
+                if _PATIENT_ID in value.tags and any(map(value.text.endswith, numbers)):
+                    endings.append((value, text, in_header))
+                elif _PATIENT_NAME in value.tags and not re.search(r"\d", text) and _are_initials(letters, value.names):
+                    initials.append((value, text, in_header))
+        for matches, detail in ((endings, "part of the number"), (initials, "the initials")):
+            if len({value.names or value for value, _, _ in matches}) > 1 and len({text for _, text, _ in matches}) > 1:
+                yield from (Derivation(value, spot, detail) for value, _, spots in matches for spot in spots)
 
     @cached_property
     def _births(self) -> dict[str, list[Value]]:
         births: dict[str, list[Value]] = {}
         for value in self._values:
             for day in value.days if value.may_be_a_birth_date else ():
-                for order in ("%y%m%d", "%d%m%y", "%m%d%y", "%Y%m", "%m%Y", "%Y", "%m%d", "%d%m"):
+                for order in ("%y%m%d", "%d%m%y", "%m%d%y", "%Y%m", "%m%Y", "%Y", "%m%d", "%d%m", "%y%m", "%m%y"):
                     births.setdefault(f"{day:{order}}", []).append(value)
         return births
 
@@ -81,3 +134,7 @@ class DerivedValues:
     @cached_property
     def _hashes(self) -> Hashes:
         return Hashes(self._values)
+
+
+def _are_initials(letters: str, names: Sequence[str]) -> bool:
+    return len(names) > 1 and sorted(letters) == sorted(name[0] for name in names)

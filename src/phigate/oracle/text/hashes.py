@@ -7,10 +7,12 @@ import uuid
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from enum import Enum, auto
+from functools import cache
 from itertools import permutations, takewhile
 from typing import NamedTuple
 
+from phigate.oracle.text.decoding import legacy_bytes
 from phigate.oracle.text.passages import Passage, Role, Spot
 from phigate.oracle.text.targets import Value
 
@@ -22,11 +24,15 @@ _UUID_BYTES = 16
 _SHORTEST = 6
 _TOKEN = re.compile(rf"[A-Za-z0-9+/_-]{{{_SHORTEST},}}")
 _HEX = re.compile(rf"[0-9a-f]{{{_SHORTEST},}}")
+_DOTTED = re.compile(r"(?<![\d.])\d++(?:\.\d++){2,}")
 _DIGITS = re.compile(rf"\d{{{_SHORTEST},}}")
+_LOWER_BASE32 = re.compile(r"(?=.*[g-z])[a-z2-7]{8,}")
 _URL_SAFE = str.maketrans("-_", "+/")
 # A prefix such as "ID" or "9" may run into the hash.
 _MOST_SKIPPED = 4
 _MOST_VALUES_JOINED = 6
+_FEWEST_DECIMALS_FOR_MANY = 8
+_NAME_AND_ID, _NAMING, _VISIT = {"00100010", "00100020"}, {"name", "mrn"}, {"accession", "date"}
 _RESPELLED_KINDS = {"name", "mrn", "birth_date", "national_id", "accession", "other", "marker"}
 
 
@@ -38,68 +44,91 @@ class Token(NamedTuple):
     backwards: bool = False
 
 
-def _decimal(size: int | None) -> Callable[[bytes], str]:
-    return lambda digest: str(int.from_bytes(digest[:size]))
+class _Tier(Enum):
+    """Hashes that are about as likely as one another. The fewer a tier has, the shorter a match is proof."""
+
+    # The usual hashes of the patient's name and ID as they stand.
+    PLAIN = auto()
+    MAIN = auto()
+    OTHER_VALUES = auto()
+    # Rare algorithms, encodings and joins, which are not looked for in decimal numbers.
+    UNUSUAL = auto()
+
+
+def _decimal(hex_digits: int | None) -> Callable[[bytes], str]:
+    return lambda digest: str(int(digest.hex()[:hex_digits], 16))
 
 
 # How a digest is written, by the size of the alphabet and whether it is reversed.
 _WRITINGS: Mapping[tuple[int, bool], Sequence[Callable[[bytes], str]]] = {
     (16, False): [bytes.hex],
     (16, True): [lambda digest: digest.hex()[::-1]],
-    (10, False): [_decimal(size) for size in (4, 6, 8, _UUID_BYTES, None)],
+    (10, False): [_decimal(size) for size in (8, 12, 16, 2 * _UUID_BYTES, None)],
     (10, True): [lambda digest: _decimal(None)(digest)[::-1]],
     (32, False): [lambda digest: base64.b64encode(digest).decode(), lambda d: base64.b32encode(d[:15]).decode()],
 }
+_OTHER_DECIMALS = [_decimal(size) for size in (7, 9, 10, 11, 13, 14, 15, 20, 24)]
 
 
 class Hashes:
     def __init__(self, values: Sequence[Value]) -> None:
-        self._values = values
-        self._written = cache(self._write)
+        # A UID's hash is no leak: there are too many UIDs to try them all.
+        self._values = [value for value in values if value.kind not in {"uid", "age"}]
+        self._written, self._digests = cache(self._write), cache(self._digest)
 
     def find(self, tokens: Mapping[Token, list[Spot]], chance: float) -> Iterator[tuple[Value, Spot]]:
         """Each value whose hash is among the tokens, at a length that chance does not explain."""
         for token, spots in tokens.items():
-            for main in (True, False) if token.base == 16 or len(token.text) < 2 * _UUID_BYTES else (True,):
-                starts, written = self._written(token.base, token.backwards, main)
+            for tier in _tiers(token):
+                starts, written = self._written(token.base, token.backwards, tier)
                 for text, value in written if token.text[:_SHORTEST] in starts else ():
                     length = sum(takewhile(bool, map(str.__eq__, token.text, text)))
-                    # A match that ends with its token competes only with the tokens of that length.
-                    rivals = [other for other in tokens if length < len(token.text) or len(other.text) == length]
-                    if length >= _SHORTEST and len(rivals) * len(written) / token.base**length < chance:
+                    # A match that ends with its token competes only with the tokens of that length and alphabet.
+                    rivals = sum(
+                        other[1:] == token[1:] and (length < len(token.text) or len(other.text) == length)
+                        for other in tokens
+                    )
+                    if length >= _SHORTEST and rivals * len(written) / token.base**length < chance:
                         yield from ((value, spot) for spot in spots)
 
-    def _write(self, base: int, backwards: bool, main: bool) -> tuple[set[str], list[tuple[str, Value]]]:
+    def _write(self, base: int, backwards: bool, tier: _Tier) -> tuple[set[str], list[tuple[str, Value]]]:
         writings = _WRITINGS[base, backwards]
-        written = [(write(digest), value) for digest, value in self._digests[main] for write in writings]
+        if (base, backwards, tier) == (10, False, _Tier.PLAIN):
+            writings = [*writings, *_OTHER_DECIMALS]
+        written = [(write(digest), value) for digest, value in self._digests(tier) for write in writings]
         return {text[:_SHORTEST] for text, _ in written}, written
 
-    @cached_property
-    def _digests(self) -> dict[bool, list[tuple[bytes, Value]]]:
-        """Apart for the main values, of which a shorter match is proof."""
-        digests: dict[bool, list[tuple[bytes, Value]]] = {True: [], False: []}
-        for value, text in _messages(self._values):
-            data = text.encode(errors="replace")
-            made = [algorithm(data, usedforsecurity=False).digest() for algorithm in _COMMON]
-            if text == value.text and value.is_main:
-                made += [algorithm(data, usedforsecurity=False).digest() for algorithm in _RARER]
-                made += [algorithm(space + data).digest() for algorithm in _COMMON[:2] for space in _NAMESPACES]
-                made.append(zlib.crc32(data).to_bytes(4))
-            digests[value.is_main] += ((digest, value) for digest in made)
-        return digests
+    def _digest(self, tier: _Tier) -> list[tuple[bytes, Value]]:
+        main = [value for value in self._values if value.is_main]
+        if tier is _Tier.OTHER_VALUES:
+            others = (value for value in self._values if not value.is_main)
+            return _hashed((value, text) for value in others for text in _spellings(value))
+        if tier is _Tier.MAIN:
+            spelled = [(value, text) for value in main for text in _spellings(value)]
+            rarer = [(digest, value) for value in main for digest in _rarer_digests(_stored(value.text))]
+            return _hashed([*spelled, *_joined(main, 2, ("", "_", "|"))]) + rarer
+        # Keys of 0.1.0 and users' labels name no attribute.
+        patient = [value for value in main if value.tags & _NAME_AND_ID] or [v for v in main if v.kind in _NAMING]
+        if tier is _Tier.PLAIN:
+            return _hashed((value, value.text) for value in patient)
+        joins = [*_joined(main, 2, ("-", " ", "^", ":")), *_joined(main, 3, ("", "_", "|", "-"))]
+        joins += ((value, value.text + other.text) for value in patient for other in main if other.kind in _VISIT)
+        return _hashed(joins) + [(digest, value) for value in patient for digest in _unusual_digests(value.text)]
 
 
 def hash_like_tokens(passages: Iterable[Passage]) -> dict[Token, list[Spot]]:
     tokens = defaultdict(list)
     for passage in passages:
         role = passage.spot.role
-        if role in {Role.NUMBER, Role.DATE, Role.TERM} or not passage.decoded:
+        if role in {Role.NUMBER, Role.DATE} or not passage.decoded:
             continue
         runs = [(run, 10) for run in _DIGITS.findall(passage.folded)]
         if role is not Role.UID:
-            runs += [(run, 16) for run in _HEX.findall(passage.folded.replace("-", "")) if not run.isdigit()]
+            runs += [(run, 16) for run in _HEX.findall(_DOTTED.sub("", passage.folded).replace("-", ""))]
             for word in _TOKEN.findall(passage.text):
-                if not (word.isdigit() or word.islower() or word.istitle()):
+                if _LOWER_BASE32.fullmatch(word) and not (word.isalpha() and len(word) < 12):
+                    runs.append((word.upper(), 32))
+                elif not (word.isdigit() or word.islower() or word.istitle() or role is Role.TERM):
                     starts = {0, *(found.end() for found in re.finditer("[-_]", word[:12]))}
                     runs += [(word[start:].translate(_URL_SAFE), 32) for start in starts]
         for run, base in runs:
@@ -110,19 +139,57 @@ def hash_like_tokens(passages: Iterable[Passage]) -> dict[Token, list[Spot]]:
     return tokens
 
 
-def _messages(values: Sequence[Value]) -> Iterator[tuple[Value, str]]:
-    """What a tool may have hashed. A UID's hash is no leak: there are too many UIDs to try them all."""
-    hashable = [value for value in values if value.kind not in {"uid", "age"}]
-    seen = set()
-    for value in hashable:
-        texts = {value.text, *(f"{day:{order}}" for day in value.days for order in ("%Y%m%d", "%Y-%m-%d"))}
-        if value.is_main and value.kind in _RESPELLED_KINDS:
-            texts |= _respellings(value.text)
-        yield from ((value, text) for text in sorted(texts - seen | {value.text}) if len(text) > 3)
-        seen |= texts
-    patient = [value for value in hashable if value.tags & {"00100010", "00100020", "00100030"}]
-    for first, second in permutations(patient[:_MOST_VALUES_JOINED], 2):
-        yield from ((first, joiner.join((first.text, second.text))) for joiner in ("", "_", "|"))
+def _tiers(token: Token) -> Iterable[_Tier]:
+    """Too few decimal digits prove nothing against a large tier, and each takes time to make."""
+    if token.base != 10:
+        return _Tier
+    if len(token.text) < _FEWEST_DECIMALS_FOR_MANY:
+        return [_Tier.PLAIN]
+    return [_Tier.PLAIN, _Tier.MAIN, *[_Tier.OTHER_VALUES] * (len(token.text) < 2 * _UUID_BYTES)]
+
+
+def _stored(text: str, encoding: str = "utf-8") -> bytes:
+    return text.encode(encoding, "replace")
+
+
+def _hashed(messages: Iterable[tuple[Value, str]]) -> list[tuple[bytes, Value]]:
+    stored = ((value, _stored(text)) for value, text in messages if len(text) > 3)
+    return [(algorithm(data, usedforsecurity=False).digest(), value) for value, data in stored for algorithm in _COMMON]
+
+
+def _rarer_digests(data: bytes) -> Iterator[bytes]:
+    if len(data) > 3:
+        yield from (algorithm(data, usedforsecurity=False).digest() for algorithm in _RARER)
+        yield from (algorithm(space + data).digest() for algorithm in _COMMON[:2] for space in _NAMESPACES)
+        yield zlib.crc32(data).to_bytes(4)
+
+
+def _unusual_digests(text: str) -> Iterator[bytes]:
+    data = _stored(text)
+    if len(data) <= 3:
+        return
+    yield from (hashlib.new(name, data).digest() for name in ("sha3_224", "sha3_384", "sha3_512", "sha512_256"))
+    yield from (shake(data).digest(32) for shake in (hashlib.shake_128, hashlib.shake_256))
+    # Unlike the others', a short BLAKE2 digest is not the start of the long one.
+    for size in (4, 5, 6, 8, 10, 12, 16, 20, 32):
+        yield from (blake(data, digest_size=size).digest() for blake in (hashlib.blake2b, hashlib.blake2s))
+    yield hashlib.md5(data, usedforsecurity=False).digest()[4:]  # the "16-digit MD5"
+    for stored in {_stored(text, "latin-1"), _stored(text, "utf-16-le"), *legacy_bytes(text)} - {data}:
+        padded = {stored, stored + b" " * (len(stored) % 2)}
+        yield from (algorithm(one, usedforsecurity=False).digest() for algorithm in _COMMON for one in padded)
+
+
+def _spellings(value: Value) -> list[str]:
+    texts = {value.text, *(f"{day:{order}}" for day in value.days for order in ("%Y%m%d", "%Y-%m-%d"))}
+    return sorted(texts | _respellings(value.text) if value.is_main and value.kind in _RESPELLED_KINDS else texts)
+
+
+def _joined(values: Sequence[Value], count: int, joiners: Sequence[str]) -> Iterator[tuple[Value, str]]:
+    """The patient's name, ID and birth date, one after another."""
+    patient = [value for value in values if value.tags & {*_NAME_AND_ID, "00100030"}]
+    for parts in permutations(patient[:_MOST_VALUES_JOINED], count):
+        if len({part.kind for part in parts}) == count:
+            yield from ((parts[0], joiner.join(part.text for part in parts)) for joiner in joiners)
 
 
 def _respellings(text: str) -> set[str]:
@@ -130,7 +197,8 @@ def _respellings(text: str) -> set[str]:
     given = given.replace("^", " ").strip()
     texts = {text, re.sub(r"\W", "", text), re.sub(r"\D", "", text)}
     if given:
-        texts |= {f"{given} {family}", f"{family} {given}", f"{family}^{given}", family}
+        texts |= {f"{given} {family}", f"{family} {given}", f"{family}^{given}", family, given}
+        texts |= {f"{family}, {given}", given + family}
     cased = {change(text) for text in texts for change in (str, str.upper, str.lower)}
     # A shell's echo adds a newline, and DICOM pads to an even length.
     return cased | {text + "\n", text + " " * (len(text) % 2)}

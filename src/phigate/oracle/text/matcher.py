@@ -33,6 +33,7 @@ class Matcher:
                 self._by_day[day].append(value)
             if value.age and value.age > _AGE_CAP:
                 self._by_age[value.age].append(value)
+        self._years = {day.year for day in self._by_day}
         # Clinical text may share a word with a name: "white cell count" is not Mrs White.
         self._innocent = {squeeze(fold(text)) for text in (*_STAND_INS, *clinical_texts)} - {""}
 
@@ -95,5 +96,5 @@ class Matcher:
         if role is Role.DATE and (days := compact_dates(passage.folded)):
             return days & self._by_day.keys()
         # Bytes that only might be text need the century too.
-        days = dates_in(passage.folded) & self._by_day.keys()
-        return days if passage.decoded else {day for day in days if str(day.year) in passage.folded}
+        years = {year for year in self._years if f"{year % 100 if passage.decoded else year:02}" in passage.folded}
+        return {day for day in dates_in(passage.folded) & self._by_day.keys() if day.year in years} if years else set()

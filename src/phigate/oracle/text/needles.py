@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from phigate.oracle.text.decoding import legacy_bytes
 from phigate.oracle.text.folding import words
 from phigate.oracle.text.passages import Match, Passage, Role
 from phigate.oracle.text.vocabulary import FILE_WORDS, PARTICLES, TITLES, is_ordinary_word, technical_words
@@ -12,6 +13,7 @@ from phigate.oracle.text.vocabulary import FILE_WORDS, PARTICLES, TITLES, is_ord
 LONG = 8
 LONG_NUMBER = 12
 _SHORTEST_NUMBER = 5
+_UNIQUE_DIGITS = 18
 _SHORTEST_GLUED_NAME = 5
 _LONGEST_GLUED_WORD = 32
 _PEOPLE = {"name", "clinician"}
@@ -147,18 +149,32 @@ def needles_for(kind: str, text: str) -> set[Needle]:
 def _forms(kind: str, text: str) -> Iterator[Needle]:
     parts, names = tuple(words(text)), name_parts(kind, text)
     yield Needle(parts, names=names)
-    if kind == "uid" and not names:  # UIDs share their roots with every other file from the same maker
+    if kind == "uid" and not names:
+        yield from _uid_parts(parts)
         return
     if not text.isascii():  # a tool that can't encode an accent drops the letter or writes "?"
-        damaged = Needle(tuple(words(text.encode("ascii", "replace").decode())))
-        if len(damaged.squeezed) >= LONG:
-            yield damaged
+        stored = {text.encode("ascii", "replace"), *legacy_bytes(text)}
+        damaged = (Needle(tuple(words(data.decode("latin-1")))) for data in stored)
+        yield from (needle for needle in damaged if len(needle.squeezed) >= LONG)
+    if len(names) > 1 and len(backwards := "".join(names)[::-1]) >= LONG:
+        yield Needle((backwards[: len(names[-1])], backwards[len(names[-1]) :]))
     yield from (Needle(names[turn:] + names[:turn]) for turn in range(len(names)) if len(names) > 1)
     yield from (Needle((name,), whole=False, names=names) for name in names)
     if kind in _PLACES or len(parts) > 3:
         shortened = (Needle(parts[:end], whole=False) for end in range(max(2, len(parts) // 2 + 1), len(parts)))
         yield from (needle for needle in shortened if len(needle.squeezed) >= 12 and not needle.squeezed.isdigit())
     yield from _number_forms(parts)
+
+
+def _uid_parts(parts: tuple[str, ...]) -> Iterator[Needle]:
+    """What is left when a tool changes only the root or the end. A root is shared by all of a maker's files."""
+    digits = "".join(parts)
+    pieces = [part[:_UNIQUE_DIGITS] for part in parts[:3] if parts[:2] == ("2", "25")]
+    if len(digits) >= 2 * _UNIQUE_DIGITS and len(parts[-1]) >= _UNIQUE_DIGITS:
+        pieces.append(digits[-_UNIQUE_DIGITS:])
+    yield from (
+        Needle((piece,), whole=False) for piece in pieces if len(piece) == _UNIQUE_DIGITS and len(set(piece)) > 4
+    )
 
 
 def _number_forms(parts: tuple[str, ...]) -> Iterator[Needle]:

@@ -10,7 +10,7 @@ from phigate.formats.contents import Blob, Text
 from phigate.model.cases import VisionCase
 from phigate.model.findings import Finding
 from phigate.model.payloads import Payload, chunks
-from phigate.oracle.text.decoding import encoded_strings, strings_in, unescaped, wide_letters
+from phigate.oracle.text.decoding import encoded_strings, legacy_bytes, strings_in, unescaped, wide_letters
 from phigate.oracle.text.derived import DerivedValues
 from phigate.oracle.text.folding import BARRIER, fold, squeeze
 from phigate.oracle.text.matcher import Matcher
@@ -154,8 +154,9 @@ class TextSearch:
     def _literals(self) -> dict[bytes, list[Value]]:
         literals = defaultdict(list)
         for value in self._values:
-            if len(literal := value.text.encode(errors="replace").lower()) >= LONG:
-                literals[literal].append(value)
+            for stored in {value.text.encode(errors="replace"), *legacy_bytes(value.text)}:
+                if len(stored) >= LONG:
+                    literals[stored.lower()].append(value)
         return literals
 
 

@@ -11,12 +11,18 @@ from phigate.oracle.text.passages import Passage, Role, Spot
 from phigate.oracle.text.targets import Value
 
 _BIRTH_DATE = "00100030"
-_CUE = re.compile(r"shift|offset|jitter|delta|increment|moved|subtract|added|decal|desplaz|verschob|earlier|later")
+_CUE = re.compile(
+    r"shift|offset|jitter|delta|increment|dateinc|moved|subtract|added|decal|desplaz|verschob|earlier|later"
+    r"|(?<!\w)[-+] ?(?=\d+ ?(?:d|days?|jours|dias)\b)"
+)
+_CELL_END = re.compile(r"[,;\t|]")
 # A limit is not the shift: "shifted by up to 365 days".
 _LIMIT = re.compile(r"(?:up to|at most|at least|max\w*|min\w*|within|between|range|and|to|±|\+/?-)\W{0,3}$")
 _AMOUNT = re.compile(r"(?<![\d.,])(\d{1,9})(?:\.0+)?(?![.,]?\d)\W?(week|semaine|semana|sec|hour)?")
 _DAYS_IN = {"week": 7, "semaine": 7, "semana": 7, "sec": 1 / 86400, "hour": 1 / 24}
 _CUE_WITHIN = 40
+# So many dates of one attribute don't all keep their month, or their day and month in one year, by chance.
+_DATES_THAT_PROVE = 3
 
 
 class _Change(NamedTuple):
@@ -85,6 +91,22 @@ class DateChanges:
         )
         yield from ((change.value, change.spot) for change in (*self._changes, *written) if abs(change.days) in amounts)
 
+    def kept_parts(self) -> Iterator[tuple[Value, Spot, str]]:
+        """Dates that were rounded to their month, or that lost only their year, with what they kept."""
+        by_tag = defaultdict(list)
+        for change in self._changes:
+            if change.spot.tag in change.value.tags:
+                by_tag[change.spot.tag].append(change)
+        for changes in by_tag.values():
+            new_dates = {change.new for change in changes}
+            rules = [("the month was kept", _keeps_the_month)]
+            if len({day.year for day in new_dates}) == 1:
+                rules.append(("the day and month were kept", _keeps_the_day))
+            for detail, keeps in rules if len(new_dates) >= _DATES_THAT_PROVE else ():
+                kept = [change for change in changes if keeps(change.old, change.new)]
+                if {change.new for change in kept} == new_dates and len({(d.month, d.day) for d in new_dates}) > 1:
+                    yield from ((change.value, change.spot, detail) for change in kept if change.days)
+
     def kept_birthdays(self) -> Iterator[tuple[Value, Spot, bool]]:
         """Birth dates in which only the year changed, and whether that year is a placeholder.
 
@@ -96,7 +118,21 @@ class DateChanges:
                 yield value, spot, new.year in {1970, 2000} or not 1910 < new.year < 2100
 
 
+def _keeps_the_month(old: date, new: date) -> bool:
+    return new in (old.replace(day=1), old.replace(day=15))
+
+
+def _keeps_the_day(old: date, new: date) -> bool:
+    return (new.month, new.day) == (old.month, old.day)
+
+
 def _stated_days(folded: str) -> Iterator[float]:
+    heading, *rows = folded.split("\n")
+    for column, title in enumerate(_CELL_END.split(heading) if rows else ()):
+        cells = (cell for row in rows for cell in _CELL_END.split(row)[column : column + 1])
+        for cell in cells if _CUE.search(title) and not _LIMIT.search(title[:4]) else ():
+            if (amount := _AMOUNT.fullmatch(cell.strip(' "+-\r'))) and int(amount[1]):
+                yield int(amount[1])
     for cue in _CUE.finditer(folded):
         for amount in _AMOUNT.finditer(folded, max(cue.start() - _CUE_WITHIN, 0), cue.end() + _CUE_WITHIN):
             if int(amount[1]) and not _LIMIT.search(folded[max(amount.start() - 16, 0) : amount.start()]):
