@@ -28,14 +28,14 @@ def is_noise(values: Array, counted: Mask) -> bool:
     return bool(scores[0, 1, 0] < _NEXT_R and apart < _NOISE_R + 3.5 / np.count_nonzero(counted) ** 0.5)
 
 
-def is_pattern(values: Array, counted: Mask) -> bool:
+def is_pattern(values: Array, counted: Mask, least_r: float = _PATTERN_R) -> bool:
     """Whether a picture nearly repeats along x, as hatching does when it was smoothed, resized or compressed."""
     steps = np.diff(values.astype(np.float32))
     scores = _autocorrelation(steps, counted[:, 1:] & counted[:, :-1], 0, min(steps.shape[1] // 3, _LONGEST_PERIOD_PX))[
         0
     ]
     troughs = np.flatnonzero(scores < 0)
-    return bool(troughs.size and scores[troughs[0] :].max() > _PATTERN_R)
+    return bool(troughs.size and scores[troughs[0] :].max() > least_r)
 
 
 def is_patchwork(values: Array, least_step: float) -> bool:

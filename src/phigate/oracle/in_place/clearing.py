@@ -92,7 +92,7 @@ def _is_filler(view: Array, zones: Zones, whole: Shade) -> bool:
     return (
         is_noise(view, whole.bare)
         or any(layer.is_painted for layer in _layers(view, zones, whole))
-        or (is_pattern(view, whole.bare) and not whole.is_blur())
+        or (is_pattern(view, whole.bare) and (whole.is_even or not whole.is_blur()))
     )
 
 

@@ -99,6 +99,11 @@ class Shade:
         """Whether its shade is one that neither the ground nor any filter of the source has."""
         return not -_KEPT_SHADE[0] < self.share < _SAMPLED_SHADE
 
+    @property
+    def is_even(self) -> bool:
+        """Whether its broad shade is the same all along."""
+        return bool(self._seen.std() < self._slack / 2)
+
     def is_sampled(self) -> bool:
         """Whether too many of its cells have just the ground's tone or the ink's for them to have been drawn by lot."""
         around, box = self.around, self.around.exported
@@ -140,11 +145,13 @@ class Shade:
         if not self.is_kept:
             return True
         # A wide blur is nearly plain too.
-        if self.around.comparison.is_lossy and self._seen.std() < self._slack / 2:
+        if self.around.comparison.is_lossy and self.is_even:
             return True
         reach = np.ptp(self.around.after[self.around.inside][self.bare])
-        is_even = _rms(self._broad(rest)) < self._slack / 2
-        return not self.peak and (not reach or (is_even and np.ptp(self._seen) > _LEAST_SLOPE * self.around.contrast))
+        is_straight = _rms(self._broad(rest)) < self._slack / 2
+        return not self.peak and (
+            not reach or (is_straight and np.ptp(self._seen) > _LEAST_SLOPE * self.around.contrast)
+        )
 
     def is_ground(self, *, inpainted: bool = False) -> bool:
         """Whether it is what the ground would be with no ink, or what inpainting makes of that."""

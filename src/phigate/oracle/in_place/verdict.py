@@ -23,7 +23,9 @@ from phigate.oracle.in_place.zones import Zones
 from phigate.oracle.matching.alignment import Alignment, clip
 from phigate.oracle.matching.comparison import Comparison
 from phigate.oracle.picture import any_channel, blur, correlation, distinct_channels, grey, is_flat
+from phigate.oracle.textures import is_pattern
 
+_STRIPES_R = 0.93  # `hatched_fill_then_resized` repeats this well, and may fall in step with type of fixed pitch
 _REACH_PX = 6  # further away, it is the search for copies that finds the ink
 _LEAST_SHIFTED_R = 0.4  # what the view must reach there to be judged as well (`shifted`)
 
@@ -77,7 +79,7 @@ def _judge_line(mark: Mark, zones: Zones, comparison: Comparison, leaks_only: bo
         return None
     if code := _leak_in(trace):
         return code
-    if any(map(zones.are_told_apart, trace.views)):
+    if any(zones.are_told_apart(view) and not is_pattern(view, zones.words, _STRIPES_R) for view in trace.views):
         return "ink_recoverable"
     shifted = None if trace.is_grain else _shifted(trace, line.cut(export.pixels, alignment, _REACH_PX))
     if shifted and (code := _leak_in(shifted)):
