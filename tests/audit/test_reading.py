@@ -49,7 +49,7 @@ def test_a_known_value_is_found_though_misread_or_cut(text, kind):
     ("text", "kind"),
     [
         *(("03/09/2012", "date"), ("48291736", "other"), ("S12-21058", "other")),
-        *(("Laura Jensen", "name"), ("Dr. Okonkwo", "name"), ("Centre hospitalier Valmont", "institution")),
+        *(("Laura Jensen", "name"), ("vu avec Dr Berger", "name"), ("Centre hospitalier Valmont", "institution")),
     ],
 )
 def test_an_identifiers_form_is_found_unless_the_tool_made_it_up(text, kind):

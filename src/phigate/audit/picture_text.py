@@ -22,6 +22,7 @@ _KIND_BY_FORM = {
     "contact": "email",
     "age": "age",
     "labelled_name": "name",
+    "titled_name": "name",
     "labelled_address": "address",
     "labelled_number": "mrn",
     "institution": "institution",
@@ -106,7 +107,7 @@ def _proper_names(line: TextLine) -> Iterator[tuple[str, Sequence[Word]]]:
     for (one, first), (other, second) in pairwise(parts):
         plain = [fold(part) for part in (first, second)]
         if plain[0] in _TITLES and second.istitle() and not is_working_word(second):
-            yield "labelled_name", (other,)
+            yield "titled_name", (other,)
         elif all(part[0].isupper() and not is_working_word(part) for part in (first, second)):
             kinds = [load_lexicon().kind(part) for part in plain]
             is_rare = min(kinds) >= Kind.NAME and any(map(is_listed_name, plain)) and min(map(len, plain)) > 3
