@@ -70,7 +70,7 @@ def write_release(folder: Path, seed: int, patients: int) -> None:
 
 def _audit(folder: Path) -> tuple[float, float]:
     """Its processor time in seconds, and its peak memory in MiB."""
-    peaks = [0]
+    peaks, watching_s = [0], -time.process_time()
 
     def run() -> None:
         command = [sys.executable, "-m", "phigate", "audit", "originals", "release", "--out", "run", "--jobs", "1"]
@@ -80,7 +80,7 @@ def _audit(folder: Path) -> tuple[float, float]:
                 peaks.append(sum(one.memory_info().rss for one in (process, *process.children())))
             time.sleep(0.25)
 
-    seconds = cpu_seconds(run, repeats=1)
+    seconds = cpu_seconds(run, repeats=1) - (watching_s + time.process_time())
     if not json.loads((folder / "run" / "report.json").read_text())["passed"]:
         raise RuntimeError("a clean release did not pass")
     return seconds, max(peaks) / 2**20

@@ -39,7 +39,7 @@ _MOST_TWINS = 8
 _DESCRIBED_BY_A_SIDECAR = (".nii.gz", ".nii", ".npy", ".png", ".jpg", ".tif", ".dcm")
 # The patient's name, ID and birth date, and the study's date and accession number.
 _REPLACED = (0x00100010, 0x00100020, 0x00100030, 0x00080020, 0x00080050)
-_KEYS_IN_MEMORY = 32
+_KEYS_IN_MEMORY = 8
 _UNREAD = {"unreadable_export", "over_limit"}
 
 
