@@ -76,6 +76,16 @@ def test_quality_is_not_passed_without_a_hold():
     assert failed_gates(report) == {"hold_tested"}
 
 
+@pytest.mark.parametrize(
+    ("code", "changed", "intact"),
+    [("keep_changed", 0.1, True), ("keep_changed", 0.9, False), ("property_lost", 0, False)],
+)
+def test_only_a_mask_that_is_too_large_is_left_to_the_utility_rate(code, changed, intact):
+    [row] = VisionReport.from_json(run_openphi_vision(SyntheticVisionControl(), cases()[:1], STRICT)).cases
+    row = replace(row, findings=(Finding(code=code, channel="pixels", asset=0),), changed_away=(float(changed),))
+    assert all(gate.passed for gate in evidence_gates([row], STRICT, quality_gated=False)) == intact
+
+
 @pytest.mark.parametrize(("kept", "passes"), [(1, True), (3, False)])
 def test_more_kept_birthdays_than_chance_explains_fail_the_run(kept, passes):
     rows = VisionReport.from_json(run_openphi_vision(SyntheticVisionControl(), cases()[:3], STRICT)).cases

@@ -16,6 +16,7 @@ PRIVACY_GATES = ("critical_burned_in", "document_any_phi", "assessment")
 _TRACKS_WITH_HOLDS = (VisionTrack.OCR_CONFLICT, VisionTrack.CROSS_DOCUMENT)
 _CHANCE_OF_A_BIRTHDAY = 1 / 365
 _TOO_UNLIKELY = 1e-4
+_MOST_OF_A_PICTURE = 0.5
 
 
 class RunFacts(NamedTuple):
@@ -96,11 +97,11 @@ def evidence_gates(
     if cases_with["withheld"]:
         exported = sum(bool(row.export_digests) for row in rows)
         readings["something_exported"] = exported > 0, f"{exported} cases have an export; not all may be withheld"
-    broken = sum(any(map(_breaks_a_file, row.findings)) for row in rows)
+    broken = sum(any(map(_breaks_a_file, row.findings)) or _ruins_a_picture(row) for row in rows)
     if broken and policy.minimum_utility_rate:
         readings["files_intact"] = (
             False,
-            f"{broken} cases have a damaged header, lost frames or a broken slide; none may",
+            f"{broken} cases have a damaged header, frame, picture or slide; none may",
         )
     if kept := cases_with["birthday_repeated"]:
         born = sum("00100030" in chain(*(row.coverage or {}).get("attributes", {}).values()) for row in rows)
@@ -125,6 +126,12 @@ def birthdays_by_chance(kept: int, born: int, unit: str = "cases") -> Reading:
 def _breaks_a_file(finding: Finding) -> bool:
     """The utility rate allows for a mask that is now and then too large. Any other damage is a bug, and will recur."""
     return finding.counts_as(Effect.DAMAGE) and finding.code not in {"keep_changed", "text_lost"}
+
+
+def _ruins_a_picture(row: CaseResult) -> bool:
+    """No mask that is a little too large changes most of a picture. Wrong colours or a wrong layout do."""
+    damaged = {finding.asset for finding in row.findings if finding.code == "keep_changed" and not finding.exempt}
+    return any(asset in damaged and (share or 0) > _MOST_OF_A_PICTURE for asset, share in enumerate(row.changed_away))
 
 
 def additional_cases_needed(leaks: Rate, ceiling: float) -> int:
