@@ -11,6 +11,7 @@ from phigate.model.provenance import ReleaseProvenance
 from phigate.model.tracks import LANGUAGES, VisionTrack
 from phigate.openphi_vision.coverage import run_coverage
 from phigate.openphi_vision.gates import (
+    NOT_PRIVACY_GATES,
     PRIVACY_GATES,
     RunFacts,
     additional_cases_needed,
@@ -106,7 +107,7 @@ def _derive(
     ceiling = policy.maximum_leak_upper_bound
     report = VisionReport(
         passed=not failed,
-        privacy_passed=failed <= {"utility", "quality", "abstention", "hold_tested", "files_intact"},
+        privacy_passed=failed <= NOT_PRIVACY_GATES,
         interrupted=facts.interrupted,
         expected_cases=facts.expected,
         executed_cases=facts.executed,

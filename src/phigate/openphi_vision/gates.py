@@ -13,6 +13,7 @@ from phigate.stats import Rate, binomial_tail, cases_needed
 
 Reading = tuple[bool, str]
 PRIVACY_GATES = ("critical_burned_in", "document_any_phi", "assessment")
+NOT_PRIVACY_GATES = {"utility", "quality", "abstention", "hold_tested", "files_intact"}
 _TRACKS_WITH_HOLDS = (VisionTrack.OCR_CONFLICT, VisionTrack.CROSS_DOCUMENT)
 _CHANCE_OF_A_BIRTHDAY = 1 / 365
 _TOO_UNLIKELY = 1e-4
