@@ -192,6 +192,12 @@ def test_what_fits_one_patient_by_chance_is_a_leak_when_it_fits_several(tag, val
     assert leaked(*({tag: value} for value in values), case=case) == {kind}
 
 
+def test_a_made_up_institution_may_be_an_institute_too():
+    case = case_of([Identifier(kind="institution", text="Institut Montclair", tag="00080080", place="metadata")])
+    assert leaked({"00080080": "Institut Anonyme"}, case=case) == set()
+    assert leaked({COMMENTS: "sent by Montclair"}, case=case) == {"institution"}
+
+
 def test_a_birthday_in_a_placeholder_year_is_a_leak_and_in_another_it_is_noted():
     assert leaked({BORN: "19000314"}) == {"birth_date"}
     assert [finding.code for finding in findings({BORN: "19840314"})] == ["birthday_repeated"]

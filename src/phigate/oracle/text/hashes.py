@@ -5,11 +5,11 @@ import hashlib
 import re
 import uuid
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import cache
-from itertools import permutations, takewhile
+from itertools import permutations, product, takewhile
 from typing import NamedTuple
 
 from phigate.oracle.text.decoding import legacy_bytes
@@ -78,25 +78,28 @@ class Hashes:
 
     def find(self, tokens: Mapping[Token, list[Spot]], chance: float) -> Iterator[tuple[Value, Spot]]:
         """Each value whose hash is among the tokens, at a length that chance does not explain."""
+        in_alphabet = Counter(token[1:] for token in tokens)
+        of_length = Counter((token[1:], len(token.text)) for token in tokens)
         for token, spots in tokens.items():
             for tier in _tiers(token):
-                starts, written = self._written(token.base, token.backwards, tier)
-                for text, value in written if token.text[:_SHORTEST] in starts else ():
+                by_start, count = self._written(token.base, token.backwards, tier)
+                for text, value in by_start.get(token.text[:_SHORTEST], ()):
                     length = sum(takewhile(bool, map(str.__eq__, token.text, text)))
                     # A match that ends with its token competes only with the tokens of that length and alphabet.
-                    rivals = sum(
-                        other[1:] == token[1:] and (length < len(token.text) or len(other.text) == length)
-                        for other in tokens
-                    )
-                    if length >= _SHORTEST and rivals * len(written) / token.base**length < chance:
+                    rivals = in_alphabet[token[1:]] if length < len(token.text) else of_length[token[1:], length]
+                    if rivals * count / token.base**length < chance:
                         yield from ((value, spot) for spot in spots)
 
-    def _write(self, base: int, backwards: bool, tier: _Tier) -> tuple[set[str], list[tuple[str, Value]]]:
+    def _write(self, base: int, backwards: bool, tier: _Tier) -> tuple[dict[str, list[tuple[str, Value]]], int]:
+        """The hashes as text, by how they start, and how many there are."""
         writings = _WRITINGS[base, backwards]
         if (base, backwards, tier) == (10, False, _Tier.PLAIN):
             writings = [*writings, *_OTHER_DECIMALS]
-        written = [(write(digest), value) for digest, value in self._digests(tier) for write in writings]
-        return {text[:_SHORTEST] for text, _ in written}, written
+        by_start = defaultdict(list)
+        for write, (digest, value) in product(writings, self._digests(tier)):
+            text = write(digest)
+            by_start[text[:_SHORTEST]].append((text, value))
+        return by_start, len(writings) * len(self._digests(tier))
 
     def _digest(self, tier: _Tier) -> list[tuple[bytes, Value]]:
         main = [value for value in self._values if value.is_main]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from phigate.oracle.text.decoding import legacy_bytes
 from phigate.oracle.text.folding import words
 from phigate.oracle.text.passages import Match, Passage, Role
-from phigate.oracle.text.vocabulary import FILE_WORDS, PARTICLES, TITLES, is_ordinary_word, technical_words
+from phigate.oracle.text.vocabulary import FILE_WORDS, PARTICLES, PLACE_WORDS, TITLES, is_ordinary_word, technical_words
 
 # From these lengths on, a value does not turn up inside other text by chance.
 LONG = 8
@@ -139,7 +139,8 @@ def name_parts(kind: str, text: str) -> tuple[str, ...]:
             if len(names) < len(parts)
             else names
         )
-    return names if 2 <= len(names) == len(parts) <= 3 and technical_words().isdisjoint(names) else ()
+    may_be_a_name = 2 <= len(names) == len(parts) <= 3 and technical_words().isdisjoint(names)
+    return tuple(name for name in names if name not in PLACE_WORDS) if may_be_a_name else ()
 
 
 def needles_for(kind: str, text: str) -> set[Needle]:

@@ -12,6 +12,14 @@ TITLES = frozenset(
     )
 )
 PARTICLES = frozenset(words("de del der den la le du des van von da di el al bin ibn and"))
+# A made-up institution or address has these too.
+PLACE_WORDS = frozenset(
+    words(
+        "institut institute instituto infirmary memorial regional community clinique polyclinique hopital hospitalier "
+        "cabinet imagerie radiologie clinica policlinica centro sanatorio universitario medico rue avenue boulevard "
+        "chemin calle avenida plaza paseo"
+    )
+)
 FILE_WORDS = frozenset(
     words("page image img frame label scan slide file dcm png jpg jpeg tif tiff pdf svs nii gz json")
 )
