@@ -166,7 +166,9 @@ def test_every_sample_works_or_is_too_small(samples, folder, track):
     assert all(reason.startswith("is too small") for _, reason in skipped)
     assert len(backgrounds.files) + len(skipped) == len(list((samples / folder).iterdir()))
     for file in backgrounds.files:
-        case = GeneratedCorpus(tracks=[track], backgrounds=Backgrounds((file,))).case(0)
+        alone = Backgrounds((file,))
+        # A small pyramid with no side picture is a plain TIFF.
+        case = GeneratedCorpus(tracks=[track] if track in alone.tracks else alone.tracks, backgrounds=alone).case(0)
         assert_all_leak_when_copied(case)
         if track == DICOM:
             assert_same_encoding(file.path.read_bytes(), case.request.assets[0].payload)

@@ -90,7 +90,8 @@ def _load(path: Path, role: str) -> "ModelProto":
 
 def _is_latin(character: str) -> bool:
     return all(
-        sign in _SIGNS + _GREEK or (ord(sign) < _END_OF_LATIN and unicodedata.category(sign)[0] != "C") for sign in character
+        sign in _SIGNS + _GREEK or (ord(sign) < _END_OF_LATIN and unicodedata.category(sign)[0] != "C")
+        for sign in character
     )
 
 

@@ -180,6 +180,10 @@ def test_year_only(day, codes):
     assert {code for code, _ in counted(assessment)} == codes
 
 
+def test_under_year_only_a_dummy_date_is_no_shift():
+    assert counted(findings_with(SLICE, dates_moved(lambda old: "19991111" + old[8:]), dates="year_only")) == set()
+
+
 def test_under_year_only_a_date_that_fell_on_new_years_day_shows_no_more_than_its_year():
     dataset, finding = (
         export_study(study_case(*SLICE))["ct-5"],

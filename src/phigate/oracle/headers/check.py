@@ -40,7 +40,12 @@ def check_headers(
         if _unread(exports[index]) <= _unread(sources[asset]):
             yield from check_pair(pair, rules)
             summaries.append(summarize(pair))
-    yield from check_together(summaries, rules)
+    # Two exports of one source, such as a result and its backup, split nothing. The most renamed stands for the source.
+    ranked = sorted(summaries, key=lambda summary: sum(old != new for _, old, new in summary.identities))
+    chosen = {summary.asset: summary for summary in ranked}
+    yield from check_together([summary for summary in summaries if chosen[summary.asset] is summary], rules)
+    for spare in (summary for summary in summaries if chosen[summary.asset] is not summary):
+        yield from check_dates([spare], rules)
     exported = {asset for asset, _ in paired} | {asset for asset, index in pairs if exports[index].planes}
     optional = [asset for asset, source in enumerate(sources) if may_be_withheld(source, rules, case.request.track)]
     for asset in optional if exports or len(optional) == len(sources) else ():

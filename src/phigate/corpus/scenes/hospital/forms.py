@@ -90,7 +90,7 @@ class Form:
         rule = top + max(self.hand.size_px, len(mask) * 4 // 5)
         ruled = (sheet.x(share), rule, sheet.x(share + 0.46), rule + 1)
         at = (ruled[0] + self.rng.randint(2, self.dpi // 5), top)
-        if not self.canvas.is_clear(shifted((0, 0, *mask.shape[::-1]), at)):
+        if not self.canvas.is_clear(shifted((0, 0, mask.shape[1], mask.shape[0]), at)):
             raise DoesNotFit
         self.canvas.fill(ruled, 110)
         self.canvas.marks.append(Mark(Span("", PLAIN), ruled))

@@ -11,6 +11,7 @@ from phigate.oracle.rules import OracleRules
 
 # What tools write where they keep only the year.
 _YEAR_ONLY_DAYS = {(1, 1), (7, 1)}
+_USUAL_DUMMIES = {date(1999, 11, 11).toordinal(), date(1999, 12, 31).toordinal()}
 # Outside these years a date is a dummy.
 _REAL_YEARS = range(1801, 3000)
 
@@ -21,12 +22,19 @@ def check_dates(summaries: Sequence[PairSummary], rules: OracleRules) -> Iterato
     patients: dict[str, _Dated] = defaultdict(list)
     for summary in summaries:
         patients[summary.patient or summary.identity(STUDY)[0]] += [(summary, change) for change in summary.dates]
+    # A tool writes the same dummy for a patient who has only one date.
+    dummies = _USUAL_DUMMIES.union(*map(_given_to_several, patients.values()))
     for dated in patients.values():
-        whole = _whole_dates(dated)
+        whole = _whole_dates([(summary, change) for summary, change in dated if change.new not in dummies])
         yield from _changed_intervals([(summary, change) for summary, change in whole if not _is_birth(change)])
         yield from _broken_rules(whole, rules)
         if rules.dates == "year_only":
             yield from _telling_birth_years(dated)
+
+
+def _given_to_several(dated: _Dated) -> set[int]:
+    origins = Counter(new for _, new in {(change.old, change.new) for _, change in dated})
+    return {new for new, count in origins.items() if count > 1}
 
 
 def _whole_dates(dated: _Dated) -> _Dated:

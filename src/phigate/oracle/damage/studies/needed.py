@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from pydicom.datadict import DicomDictionary, keyword_dict
+from pydicom.datadict import dictionary_has_tag, keyword_dict
 
 from phigate.formats.dicom.header import Header
 from phigate.formats.signatures import DICOM_PREFIX_AT
@@ -56,7 +56,7 @@ _KEYWORDS = {
 }
 _PROPERTIES = {keyword_dict[keyword]: name for name, keywords in _KEYWORDS.items() for keyword in keywords.split()}
 # Cropping a picture moves these.
-_OFFSETS = {0x00200032, *(tag for tag in range(0x00186018, 0x00186023) if tag in DicomDictionary)}
+_OFFSETS = {0x00200032, *(tag for tag in range(0x00186018, 0x00186023) if dictionary_has_tag(tag))}
 _INTERCEPT, _SLOPE = 0x00281052, 0x00281053
 # Writers round a number to the digits that their field holds.
 _TOLERANCE = 1e-4

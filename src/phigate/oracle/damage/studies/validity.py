@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import date
 from itertools import pairwise
 
-from pydicom.datadict import DicomDictionary
+from pydicom.datadict import dictionary_has_tag, dictionary_VM
 
 from phigate.formats.dicom.dictionary import is_private, standard_vrs
 from phigate.formats.dicom.header import NUMBER_CODES, SINGLE_VALUE_VRS, STRING_VRS, Attribute, DataSet
@@ -77,7 +77,7 @@ def _faults(attribute: Attribute) -> Iterator[str]:
     if vr not in STRING_VRS:
         return
     values = attribute.values
-    if len(values) > 1 and DicomDictionary.get(attribute.tag, "  ")[1] == "1":
+    if len(values) > 1 and dictionary_has_tag(attribute.tag) and dictionary_VM(attribute.tag) == "1":
         yield "it has several values, and may have one"
     for value in filter(None, values):
         yield from _value_faults(attribute.tag, vr, value)
