@@ -124,6 +124,7 @@ def test_other_new_text_is_returned_and_is_no_leak():
         ("date", "14/03/1961", "19/03/1961", False),
         ("date", "14/03/1961", "DOB 1961-03-14", True),
         ("institution", "Mercy General Hospital", "General Hospital", False),
+        ("institution", "Unity Hospital", "únit Hspitl", True),
         ("name", "Li", "clinic", False),
     ],
 )

@@ -20,7 +20,7 @@ _LEAST_HEIGHT_PX = 6
 _LEAST_CONFIDENCE = 0.5
 _SURE_CONFIDENCE = 0.9
 _LEAST_LENGTH = 4
-_LEAST_STRUCK_LIKENESS = 0.58  # `debug_overlay`
+_LEAST_LIKENESS, _LEAST_STRUCK_LIKENESS = 0.85, 0.58  # `redrawn`, `debug_overlay`
 _RULE_LENGTH = 2  # times the height of a line of text
 _LEAST_CONTRAST = 40  # 8-bit levels; grain and the streaks of `inpainted_telea` are fainter
 _LEAST_READ_SHARE = 0.6  # of the glyphs: `made_up_text` is read better, and `redrawn_in_cyrillic` worse
@@ -101,7 +101,9 @@ def spells(reading: str, identifier: Identifier, *, cut_off: bool = False, struc
         for at in range(len(read) - _LEAST_LENGTH + 1 + (end or 0))
     ):
         return True
-    if struck and SequenceMatcher(None, read, wanted, autojunk=False).ratio() >= _LEAST_STRUCK_LIKENESS:
+    likeness = SequenceMatcher(None, read, wanted, autojunk=False).ratio()
+    dropped_letters = likeness >= _LEAST_LIKENESS and wanted[:3] in read and not any(map(str.isdigit, identifier.text))
+    if dropped_letters or (struck and likeness >= _LEAST_STRUCK_LIKENESS):
         return True
     if any(len(digits) >= _LEAST_LENGTH and wanted.endswith(digits) for digits in _STARRED.findall(reading)):
         return True

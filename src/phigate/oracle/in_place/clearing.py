@@ -31,6 +31,8 @@ _LEAST_UNCOVERED = 0.2
 _PAINTED_SHARE = 0.85
 # Overpaint stands out by this many 8-bit levels. Its core is over the first share of that, and its rim over the second.
 _LEAST_OVERPAINT, _OVERPAINT_CORE, _OVERPAINT_RIM = 12, 0.25, 0.06
+_LOSSY_RIM = 0.15  # `redacted_stamp_then_resized`
+_LEAST_SCATTERED_PX = 12  # smaller `made_up_text` is as fine as noise, and follows the ink a little
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +75,7 @@ def _judge_pixels(judged: Mask, zones: Zones, views: Sequence[Array], around: Su
         return None
     if any(map(find_cells, views)) and (whole.is_blur() or whole.is_sampled()):
         return "ink_recoverable" if whole.is_blur() else NOT_CLEARED
-    if is_noise(around.after[around.inside], judged) and whole.follows_ink():
+    if len(judged) >= _LEAST_SCATTERED_PX and is_noise(around.after[around.inside], judged) and whole.follows_ink():
         return "ink_recoverable"
     if all(_is_filler(view, zones, whole) for view in views):
         return None
@@ -130,6 +132,7 @@ def _layers(view: Array, zones: Zones, whole: Shade) -> Iterator[Layer]:
     values, judged, around = view.astype(np.float32), whole.bare, whole.around
     # Faint marks on the ground are what a median filter leaves, and not overpaint.
     least_peak = max(_LEAST_OVERPAINT * around.level, 0 if whole.is_covered else around.contrast / 3)
+    rim = _LOSSY_RIM if around.comparison.is_lossy and whole.is_covered else _OVERPAINT_RIM
     side = max(len(view) // 2, 5) | 1
     for operation in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE):
         under = cv2.morphologyEx(values, operation, np.ones((side, side), np.uint8))
@@ -137,7 +140,7 @@ def _layers(view: Array, zones: Zones, whole: Shade) -> Iterator[Layer]:
         if (peak := float(height.max())) < least_peak:
             continue
         near = widened(height > _OVERPAINT_CORE * peak)
-        bare = judged & ~(near & (height > _OVERPAINT_RIM * peak))
+        bare = judged & ~(near & (height > rim * peak))
         on, between = (bare[zone & judged].mean() if (zone & judged).any() else 1 for zone in (zones.cores, zones.gaps))
         if on >= max(_LEAST_UNCOVERED, 0.4 * between):
             yield Layer(under, bare, peak)
