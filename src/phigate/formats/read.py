@@ -10,7 +10,7 @@ from phigate.formats import limits
 from phigate.formats.archives.members import Room
 from phigate.formats.collector import Budget, Collector
 from phigate.formats.contents import Blob, Contents, Format, Problem
-from phigate.formats.embedded import decoded_runs, inner_file_starts
+from phigate.formats.embedded import ZLIB_STARTS, decoded_runs, inner_file_starts
 from phigate.formats.quiet import quietly
 from phigate.formats.signatures import container_of
 from phigate.model.exchange import AssetKind
@@ -157,25 +157,33 @@ def _read_inner_files(found: Collector, payload: Payload, depth: int) -> None:
         suspects += [
             Blob(declared.place, blob.data, declared.tag) for blob in inner.blobs if blob.place == "trailing_bytes"
         ]
+    wholly_read = set()
     for blob in suspects:
         with found.attempt(blob.place, _INNER_MALFORMED):
-            _carve(found, blob, depth, skip_first=blob.data is payload)
+            if _carve(found, blob, depth, skip_first=blob.data is payload):
+                wholly_read.add(id(blob))
+    # Their texts and pictures were adopted, and searching compressed bytes for text is slow.
+    found.blobs = [blob for blob in found.blobs if id(blob) not in wholly_read]
 
 
-def _carve(found: Collector, blob: Blob, depth: int, *, skip_first: bool) -> None:
-    """Read the files that begin anywhere in a blob."""
-    read_up_to = int(skip_first)
+def _carve(found: Collector, blob: Blob, depth: int, *, skip_first: bool) -> bool:
+    """Read the files that begin anywhere in a blob. True if it is one PNG or zlib stream, and nothing else."""
+    read_up_to, is_one_file = int(skip_first), False
     for start, data in inner_file_starts(blob.data):
         if start < read_up_to:
             continue
         inner = _read_inner(found, Blob(blob.place, data()), depth)
         trailing = [part for part in inner.blobs if part.place == "trailing_bytes"]
         inner.blobs = [part for part in inner.blobs if part.place != "trailing_bytes"]
+        if start == 0 and not trailing and blob.data[:4] == data()[:4]:
+            is_png = inner.format == "png" and {problem.code for problem in inner.problems} <= {"unknown_metadata"}
+            is_one_file = is_png or (blob.data[:2] in ZLIB_STARTS and bool(inner.planes))
         # A signature can occur by chance, so a file that isn't one is no problem.
         inner.problems = {problem: None for problem in inner.problems if problem.code == "over_limit"}
         found.adopt(inner, blob.place, blob.tag)
         if inner.planes and inner.format in {"png", "jpeg", "dicom"} and blob.data[start : start + 4] == data()[:4]:
             read_up_to = len(blob.data) - (len(trailing[-1].data) if trailing else 0)
+    return is_one_file
 
 
 def _read_inner(found: Collector, file: Blob, depth: int) -> Collector:

@@ -35,6 +35,7 @@ _MORE = """
     knee shin foot heel bone skin liver colon blood child baby man male female mass cyst pain normal plain routine
     general medical hospital clinic health center centre university street road saint siemens philips canon toshiba
     hologic agfa fuji kodak samsung aperio leica adobe apple pillow python ghost march april may june august will can
+    case mark grand gdcmanon dcmodify dicognito pixelmed orthanc karnak presidio
 """
 
 
