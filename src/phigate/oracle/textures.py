@@ -42,7 +42,8 @@ def is_patchwork(values: Array, least_step: float) -> bool:
     """Whether a picture is flat cells of many tones, each unrelated to the next."""
     steps = np.abs(np.concatenate([np.diff(values.astype(np.float32), axis=axis).ravel() for axis in (0, 1)]))
     edges = steps[steps > 0]
-    if not 0 < edges.size < 0.5 * steps.size or np.unique(values, return_counts=True)[1].max() > 0.3 * values.size:
+    commonest = np.sort(np.unique(values, return_counts=True)[1])[-2:].sum()  # writing is mostly two tones
+    if not 0 < edges.size < 0.5 * steps.size or commonest > 0.35 * values.size:
         return False
     return bool(np.median(edges) > max(least_step, 0.5 * values.std()))
 

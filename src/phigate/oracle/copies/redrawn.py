@@ -133,14 +133,17 @@ def _differences(read: str, wanted: str) -> Iterator[int]:
 def _without_rules(line: Array) -> Array:
     """A line without the thin rules that run along it, such as the side of a rectangle. Strokes that cross one stay."""
     height, width = line.shape
-    is_dark = np.median(line) - line.min() > line.max() - np.median(line)
+    ground = np.median(line[[0, -1]])  # bold capitals and a rule may outweigh it inside
+    is_dark = ground - line.min() > line.max() - ground
     bright = np.ascontiguousarray(255 - line if is_dark else line)
     long = cv2.morphologyEx(bright, cv2.MORPH_OPEN, np.ones((1, _RULE_LENGTH * height + 1), np.uint8))
     across = np.ones((max(height // 4, 4) | 1, 1), np.uint8)
     rules = cv2.morphologyEx(long, cv2.MORPH_TOPHAT, across) > 0.3 * np.ptp(bright)
     if width < _RULE_LENGTH * height or not rules.any():
         return line
-    crossing = cv2.morphologyEx(np.where(rules, np.median(bright).astype(np.uint8), bright), cv2.MORPH_CLOSE, across)
+    crossing = cv2.morphologyEx(
+        np.where(rules, np.median(bright[[0, -1]]).astype(np.uint8), bright), cv2.MORPH_CLOSE, across
+    )
     mended = np.where(rules, crossing, bright)
     return 255 - mended if is_dark else mended
 

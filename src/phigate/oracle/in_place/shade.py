@@ -136,7 +136,7 @@ class Shade:
     def is_plain(self) -> bool:
         """Whether it is flat or an even gradient, but for ripples."""
         rows, columns = np.indices(self.around.after.shape, np.float32)
-        terms: list[Array] = [np.ones_like(rows), rows, columns]
+        terms: list[Array] = [np.ones(rows.shape, np.float32), np.asarray(rows), np.asarray(columns)]
         plane = np.linalg.lstsq(np.stack([self._broad(term) for term in terms], 1), self._seen)[0]
         fitted = np.tensordot(plane, terms, 1)
         rest = self.around.after - fitted
