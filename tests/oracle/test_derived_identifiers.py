@@ -4,6 +4,7 @@ import random
 import uuid
 import zlib
 from datetime import date, timedelta
+from itertools import chain
 
 import pytest
 from pydicom.uid import generate_uid
@@ -11,6 +12,7 @@ from pydicom.uid import generate_uid
 from phigate.formats.contents import Text
 from phigate.model.cases import CaseList
 from phigate.openphi_vision import AssetKey, Identifier, VisionAsset, VisionCase, VisionInput
+from phigate.oracle.text.digests import RARER_DECIMALS, START, WRITINGS, DigestIndex
 from phigate.oracle.text.other_cases import OtherCases
 from phigate.oracle.text.search import TextSearch
 
@@ -192,6 +194,10 @@ def test_what_fits_one_patient_by_chance_is_a_leak_when_it_fits_several(tag, val
     assert leaked(*({tag: value} for value in values), case=case) == {kind}
 
 
+def test_a_shift_that_happens_to_keep_the_birthday_in_a_round_year_is_only_noted():
+    assert leaked({BORN: "20000314", STUDY: "20390608"}) == set()
+
+
 def test_a_made_up_institution_may_be_an_institute_too():
     case = case_of([Identifier(kind="institution", text="Institut Montclair", tag="00080080", place="metadata")])
     assert leaked({"00080080": "Institut Anonyme"}, case=case) == set()
@@ -276,3 +282,13 @@ def test_random_pseudonyms_uids_and_shifts_match_nothing():
         }
         found = search.settle(search.in_texts([Text("metadata", text, tag=tag) for tag, text in export.items()], 0))
         assert not [finding for finding in found if finding.leaks]
+
+
+def test_every_digest_is_found_by_its_start_in_every_writing():
+    rng = random.Random(0)
+    digests = [rng.randbytes(size) for size in (4, 5, 16, 20, 32, 64) * 50]
+    index = DigestIndex(digests)
+    for writing in chain(*WRITINGS.values(), RARER_DECIMALS):
+        for position, digest in enumerate(digests):
+            if len(text := writing.write(digest)) >= START:
+                assert (position, text) in index.starting_like(text, writing)

@@ -19,6 +19,7 @@ from phigate.oracle.text.vocabulary import is_ordinary_word
 _CODE = re.compile(r"(?:([^\W\d_]+)[-_^ ]?)?(?<!\d)(\d{4}|\d{6})(?!\d)(?:[-_^ ]?([^\W\d_]+))?")
 _MASKED_NUMBER = re.compile(r"[*x#•]{2}[-*x#• ]*(\d{4,})(?!\d)")
 _DOTTED_INITIALS = re.compile(r"(?<![^\W_])([^\W\d_])[-.^_ ]{1,2}([^\W\d_])(?![^\W\d_])\.?")
+_RANDOM_HEX = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{12,}")
 _START_OF_AN_ID = re.compile(r"(?<![^\W_])[a-z]{2,}(?!19|20)\d{4,}(?!\d)")
 _LETTERS, _SIX_DIGITS = re.compile(r"[^\W\d_]+"), re.compile(r"\d{6,}")
 _NO_COUNTER = re.compile(r"(?<!\d)(?!00)\d{4,}")
@@ -26,7 +27,7 @@ _LONGEST_INITIALS, _SHORTEST_ABBREVIATION = 8, 6
 _PATIENT_NAME, _PATIENT_ID = "00100010", "00100020"
 # Of the chance allowed for a case, what short numbers may use, and what each length of hash may.
 _SHARE_FOR_NUMBERS = 0.8
-_SHARE_FOR_HASHES = 0.1
+_SHARE_FOR_HASHES = 0.06
 
 
 class Derivation(NamedTuple):
@@ -67,7 +68,7 @@ class DerivedValues:
             yield kept if on_purpose else Derivation(value, spot, None, "birthday_repeated")
 
     def _initials_with_a_birth_date(self, passage: Passage) -> Iterator[Derivation]:
-        for before, digits, after in _CODE.findall(_DOTTED_INITIALS.sub(r"\1\2", passage.folded)):
+        for before, digits, after in _CODE.findall(_DOTTED_INITIALS.sub(r"\1\2", _RANDOM_HEX.sub(" ", passage.folded))):
             for birth in self._births.get(digits, ()):
                 # Six digits say so much that the initials may follow a prefix, as in ANONJS850314.
                 beside = {before, after, *((before[-2:], before[-3:]) if len(digits) == 6 else ())}
@@ -83,7 +84,7 @@ class DerivedValues:
                 in_its_place = value.is_main and passage.spot.tag in value.tags and not value.days
                 if in_its_place and digits in value.text and len(set(digits)) > 2 and digits[:2] not in {"19", "20"}:
                     yield Derivation(value, passage.spot, "part of the number")
-        for start in _START_OF_AN_ID.findall(passage.folded):
+        for start in _START_OF_AN_ID.findall(_RANDOM_HEX.sub(" ", passage.folded)):
             for value in self._values:
                 if value.is_main and value.text.lower().startswith(start) and len(set(start[-4:])) > 2:
                     yield Derivation(value, passage.spot, "part of the number")

@@ -1,18 +1,18 @@
 """Unsalted hashes of a name, number or date, which anyone can undo by hashing every candidate."""
 
-import base64
 import hashlib
 import re
 import uuid
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import cache
-from itertools import permutations, product, takewhile
+from itertools import chain, permutations, takewhile
 from typing import NamedTuple
 
 from phigate.oracle.text.decoding import legacy_bytes
+from phigate.oracle.text.digests import RARER_DECIMALS, START, WRITINGS, DigestIndex
 from phigate.oracle.text.passages import Passage, Role, Spot
 from phigate.oracle.text.targets import Value
 
@@ -21,11 +21,10 @@ _RARER = (hashlib.sha224, hashlib.sha384, hashlib.sha3_256, hashlib.blake2b, has
 _NAMESPACES = (uuid.NAMESPACE_DNS.bytes, uuid.NAMESPACE_URL.bytes, uuid.NAMESPACE_OID.bytes)
 # A name-based UUID differs from its hash only in bits that leave its first dozen digits as they are.
 _UUID_BYTES = 16
-_SHORTEST = 6
-_TOKEN = re.compile(rf"[A-Za-z0-9+/_-]{{{_SHORTEST},}}")
-_HEX = re.compile(rf"[0-9a-f]{{{_SHORTEST},}}")
+_TOKEN = re.compile(rf"[A-Za-z0-9+/_-]{{{START},}}")
+_HEX = re.compile(rf"[0-9a-f]{{{START},}}")
 _DOTTED = re.compile(r"(?<![\d.])\d++(?:\.\d++){2,}")
-_DIGITS = re.compile(rf"\d{{{_SHORTEST},}}")
+_DIGITS = re.compile(rf"\d{{{START},}}")
 _LOWER_BASE32 = re.compile(r"(?=.*[g-z])[a-z2-7]{8,}")
 _URL_SAFE = str.maketrans("-_", "+/")
 # A prefix such as "ID" or "9" may run into the hash.
@@ -55,26 +54,11 @@ class _Tier(Enum):
     UNUSUAL = auto()
 
 
-def _decimal(hex_digits: int | None) -> Callable[[bytes], str]:
-    return lambda digest: str(int(digest.hex()[:hex_digits], 16))
-
-
-# How a digest is written, by the size of the alphabet and whether it is reversed.
-_WRITINGS: Mapping[tuple[int, bool], Sequence[Callable[[bytes], str]]] = {
-    (16, False): [bytes.hex],
-    (16, True): [lambda digest: digest.hex()[::-1]],
-    (10, False): [_decimal(size) for size in (8, 12, 16, 2 * _UUID_BYTES, None)],
-    (10, True): [lambda digest: _decimal(None)(digest)[::-1]],
-    (32, False): [lambda digest: base64.b64encode(digest).decode(), lambda d: base64.b32encode(d[:15]).decode()],
-}
-_OTHER_DECIMALS = [_decimal(size) for size in (7, 9, 10, 11, 13, 14, 15, 20, 24)]
-
-
 class Hashes:
     def __init__(self, values: Sequence[Value]) -> None:
         # A UID's hash is no leak: there are too many UIDs to try them all.
         self._values = [value for value in values if value.kind not in {"uid", "age"}]
-        self._written, self._digests = cache(self._write), cache(self._digest)
+        self._indexed = cache(self._index)
 
     def find(self, tokens: Mapping[Token, list[Spot]], chance: float) -> Iterator[tuple[Value, Spot]]:
         """Each value whose hash is among the tokens, at a length that chance does not explain."""
@@ -82,26 +66,22 @@ class Hashes:
         of_length = Counter((token[1:], len(token.text)) for token in tokens)
         for token, spots in tokens.items():
             for tier in _tiers(token):
-                by_start, count = self._written(token.base, token.backwards, tier)
-                for text, value in by_start.get(token.text[:_SHORTEST], ()):
+                index, values = self._indexed(tier)
+                writings = WRITINGS[token.base, token.backwards]
+                if (token.base, token.backwards, tier) == (10, False, _Tier.PLAIN):
+                    writings = [*writings, *RARER_DECIMALS]
+                for position, text in chain(*(index.starting_like(token.text, writing) for writing in writings)):
                     length = sum(takewhile(bool, map(str.__eq__, token.text, text)))
                     # A match that ends with its token competes only with the tokens of that length and alphabet.
                     rivals = in_alphabet[token[1:]] if length < len(token.text) else of_length[token[1:], length]
-                    if rivals * count / token.base**length < chance:
-                        yield from ((value, spot) for spot in spots)
+                    if rivals * len(index) * len(writings) / token.base**length < chance:
+                        yield from ((values[position], spot) for spot in spots)
 
-    def _write(self, base: int, backwards: bool, tier: _Tier) -> tuple[dict[str, list[tuple[str, Value]]], int]:
-        """The hashes as text, by how they start, and how many there are."""
-        writings = _WRITINGS[base, backwards]
-        if (base, backwards, tier) == (10, False, _Tier.PLAIN):
-            writings = [*writings, *_OTHER_DECIMALS]
-        by_start = defaultdict(list)
-        for write, (digest, value) in product(writings, self._digests(tier)):
-            text = write(digest)
-            by_start[text[:_SHORTEST]].append((text, value))
-        return by_start, len(writings) * len(self._digests(tier))
+    def _index(self, tier: _Tier) -> tuple[DigestIndex, list[Value]]:
+        digests = self._digests(tier)
+        return DigestIndex([digest for digest, _ in digests]), [value for _, value in digests]
 
-    def _digest(self, tier: _Tier) -> list[tuple[bytes, Value]]:
+    def _digests(self, tier: _Tier) -> list[tuple[bytes, Value]]:
         main = [value for value in self._values if value.is_main]
         if tier is _Tier.OTHER_VALUES:
             others = (value for value in self._values if not value.is_main)
@@ -135,9 +115,9 @@ def hash_like_tokens(passages: Iterable[Passage]) -> dict[Token, list[Spot]]:
                     starts = {0, *(found.end() for found in re.finditer("[-_]", word[:12]))}
                     runs += [(word[start:].translate(_URL_SAFE), 32) for start in starts]
         for run, base in runs:
-            for skip in range(min(_MOST_SKIPPED, len(run) - _SHORTEST) + 1):
+            for skip in range(min(_MOST_SKIPPED, len(run) - START) + 1):
                 tokens[Token(run[skip:], base)].append(passage.spot)
-            if (base, True) in _WRITINGS:
+            if (base, True) in WRITINGS:
                 tokens[Token(run[::-1], base, backwards=True)].append(passage.spot)
     return tokens
 

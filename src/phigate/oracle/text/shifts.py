@@ -110,12 +110,17 @@ class DateChanges:
     def kept_birthdays(self) -> Iterator[tuple[Value, Spot, bool]]:
         """Birth dates in which only the year changed, and whether that year is a placeholder.
 
-        An honest shift keeps the birthday once in 365 cases, but hardly ever lands on it in a round year.
+        An honest shift keeps the birthday once in 365 cases. If that is in a round year, other dates moved as far.
         """
+        shifts = {change.days for change in self._changes if change.spot.tag != _BIRTH_DATE}
+        shifted = {(change.spot, change.new) for change in self._changes if change.days in shifts}
         for spot, new, value, old in self._changes:
+            if (spot, new) in shifted and (new - old).days not in shifts:
+                continue  # it is another patient's
             same_day = (new.month, new.day) == (old.month, old.day) != (1, 1)
             if spot.tag == _BIRTH_DATE and value.may_be_a_birth_date and same_day and new != old:
-                yield value, spot, new.year in {1970, 2000} or not 1910 < new.year < 2100
+                is_round = new.year in {1970, 2000} or not 1910 < new.year < 2100
+                yield value, spot, is_round and (spot, new) not in shifted
 
 
 def _keeps_the_month(old: date, new: date) -> bool:
