@@ -16,7 +16,7 @@ from phigate.redactor.language.tokens import Token, letter_runs
 from phigate.redactor.language.wrapping import mask_wrapped
 
 _LEGIBLE_NUMBER, _LEGIBLE_ABBREVIATION = 0.45, 0.6
-_SURELY_READ = 0.85
+_RANGE = re.compile(r"\d{1,3}(?:[.,]\d+)?[-–]+\d{1,3}(?:[.,]\d+)?")
 _DIGIT_GROUP = re.compile(r"[\d.]*\d\.|\d+[-:]?")
 _GREEK = re.compile("(?!μ)[\u0386-\u03ce]")
 _CODE_LETTERS = re.compile("[A-Z]{1,2}")
@@ -68,6 +68,7 @@ def _is_unrecognised(token: Token) -> bool:
     confidence, length = token.word.confidence, len(token.text)
     # What shows of a number or a name may look like a short number or a word.
     cut = token.word.cut and length > 1 and not token.ends_label and not (token.is_word and token.kind <= Kind.ORDINARY)
+    cut = cut and not _RANGE.fullmatch(token.text)
     greek = len(_GREEK.findall(token.text)) > (token.core or length < 3)
     return (
         greek or not confidence or _is_garbled(token) or cut or (token.kind is Kind.UNKNOWN and not token.capitalised)
@@ -76,7 +77,7 @@ def _is_unrecognised(token: Token) -> bool:
 
 def _is_doubtful_term(token: Token) -> bool:
     """It passes for a medical word by its shape alone, which a misread name may have too."""
-    return token.capitalised and token.unlisted and token.word.confidence < _SURELY_READ
+    return token.capitalised and token.unlisted and token.word.confidence < _LEGIBLE_ABBREVIATION
 
 
 def _mask_known_values(cells: Sequence[Cell], known: KnownValues) -> None:
