@@ -29,14 +29,17 @@ _PIECE_OF_TEXT, _OVERLAP = 2**16, 256
 class OtherPatients:
     def __init__(self, originals: Originals) -> None:
         self._originals = originals
-        self._remembered = lru_cache(8192)(self._in_text)
+        self._remembered = lru_cache(2048)(self._in_field)
 
     def in_text(self, text: Text) -> tuple[Marker, ...]:
-        role = Spot(None, text.place, text.tag).role
+        return (self._remembered if len(text.value) <= _LONGEST_REMEMBERED else self._in_field)(text.value, text.tag)
+
+    def _in_field(self, text: str, tag: str | None) -> tuple[Marker, ...]:
+        role = Spot(None, "", tag).role
         # Some patient among many has any measurement, date or code as his number.
-        if role in {Role.NUMBER, Role.DATE} and not re.search("[A-DF-Za-df-z]", text.value):
+        if role in {Role.NUMBER, Role.DATE} and not re.search("[A-DF-Za-df-z]", text):
             return ()
-        return (self._remembered if len(text.value) <= _LONGEST_REMEMBERED else self._in_text)(text.value)
+        return self._in_text(text)
 
     def in_blob(self, blob: Blob) -> Iterator[Marker]:
         is_numbers = Spot(None, blob.place, blob.tag).role is Role.NUMBER

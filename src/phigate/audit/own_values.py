@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from phigate.corpus.file_key import Value
 from phigate.formats.contents import Text
@@ -50,9 +51,9 @@ class OwnValues:
 
     def search(self, file: Export, texts: Sequence[Text]) -> list[Finding]:
         # Dates are weighed together, and against any text that states a shift.
-        dates = [text for text in texts if _role(text) is Role.DATE]
+        dates = [text for text in texts if _role(text.tag) is Role.DATE]
         new = [text for text in texts if text not in self._clean]
-        has_prose = any(text.tag and _role(text) not in {Role.NUMBER, Role.UID} for text in new)
+        has_prose = any(text.tag and _role(text.tag) not in {Role.NUMBER, Role.UID} for text in new)
         if self._clean and dates == self._dates and not has_prose and not self._find(file, new):
             return []
         if not (findings := self._find(file, texts)) and len(self._clean) < _MOST_REMEMBERED:
@@ -100,5 +101,6 @@ def _is_the_files_own(value: Value) -> bool:
     return value.kind == "uid" or (value.kind == "other" and value.place == "file_name")
 
 
-def _role(text: Text) -> Role:
-    return Spot(None, text.place, text.tag).role
+@lru_cache(maxsize=4096)
+def _role(tag: str | None) -> Role:
+    return Spot(None, "", tag).role

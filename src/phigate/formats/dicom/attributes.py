@@ -2,11 +2,13 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 from pydicom.datadict import keyword_for_tag
 from pydicom.uid import UID
 
 from phigate.formats.collector import Collector, is_utf8, is_zero
+from phigate.formats.contents import Blob, Problem, Text
 from phigate.formats.dicom.dictionary import standard_vr
 from phigate.formats.dicom.elements import PIXEL_TAGS, Element, Walk
 from phigate.formats.dicom.header import STRING_VRS, Attribute, DataSet
@@ -33,6 +35,21 @@ _TABLES = re.compile(
     "LUTData|LookupTableData|ICCProfile|WaveformData|SpectroscopyData|ExtendedOffsetTable|CurveData|Coordinates"
     "|IndexList|VectorGridData|VectorCoordinateData|FloatingPointValues|Certificate|Signature|^MAC$"
 )
+_LONGEST_REMEMBERED, _MOST_REMEMBERED = 256, 1024
+
+
+class _Held(NamedTuple):
+    """What one value adds to a file's contents."""
+
+    texts: tuple[Text, ...]
+    blobs: tuple[Blob, ...]
+    problems: dict[Problem, None]
+
+
+@lru_cache(maxsize=64)
+def _remembered_in(*context: object) -> dict[object, _Held]:
+    """`context` is all that reading a value depends on, but for the element itself."""
+    return {}
 
 
 class Attributes:
@@ -43,25 +60,48 @@ class Attributes:
 
     def read(self, dataset: DataSet, within: str | None = None) -> None:
         """Read a data set. `within` is the hiding place of the sequence that it is an item of."""
-        found, first = self.found, dataset.by_tag
+        found, first, data = self.found, dataset.by_tag, dataset.data
         outer = found.tag
+        remembered = _remembered_in(found.format, outer, within, dataset.character_set)
         try:
-            for attribute in dataset:
-                element = attribute.element
-                found.tag = f"{outer}/{element.tag:08X}" if outer else f"{element.tag:08X}"
-                if first[element.tag] is not element:
-                    found.unknown(within or "metadata", show_tag(element.tag) + " repeated")
-                place = self._place(element, within)
-                if element.items is not None:
-                    self._read_sequence(attribute, place)
-                elif element.tag in PIXEL_TAGS:
-                    with found.attempt(within or "pixels", "the pixel data can't be decoded"):
-                        Image(found, self.walk, first, element, self.syntax).read(within or "pixels")
-                elif not (is_overlay_data(element.tag) and first[element.tag] is element):
-                    self._read_value(attribute, place)
+            for element in dataset.elements:
+                tag, vr, (start, end), encoding, items, fragments = element
+                # The files of a series repeat nearly all their values.
+                is_short = end - start <= _LONGEST_REMEMBERED and first[tag] is element
+                key = (tag, vr, encoding, data[start:end]) if is_short and items is None and fragments is None else None
+                if not (held := remembered.get(key)):
+                    found.tag = f"{outer}/{tag:08X}" if outer else f"{tag:08X}"
+                    if not key or tag in PIXEL_TAGS or tag == _DOCUMENT:
+                        self._read_attribute(Attribute(element, dataset), within)
+                        continue
+                    if len(remembered) >= _MOST_REMEMBERED:
+                        remembered.clear()
+                    held = remembered[key] = self._held_by(Attribute(element, dataset), within)
+                found.texts += held.texts
+                found.blobs += held.blobs
+                found.problems |= held.problems
         finally:
             found.tag = outer
         read_overlays(found, self.walk, first)
+
+    def _held_by(self, attribute: Attribute, within: str | None) -> _Held:
+        alone = Collector(self.found.format, self.found.budget)
+        alone.tag = self.found.tag
+        Attributes(alone, self.walk, self.syntax)._read_attribute(attribute, within)
+        return _Held(tuple(alone.texts), tuple(alone.blobs), alone.problems)
+
+    def _read_attribute(self, attribute: Attribute, within: str | None) -> None:
+        found, element, first = self.found, attribute.element, attribute.within.by_tag
+        if first[element.tag] is not element:
+            found.unknown(within or "metadata", show_tag(element.tag) + " repeated")
+        place = self._place(element, within)
+        if element.items is not None:
+            self._read_sequence(attribute, place)
+        elif element.tag in PIXEL_TAGS:
+            with found.attempt(within or "pixels", "the pixel data can't be decoded"):
+                Image(found, self.walk, first, element, self.syntax).read(within or "pixels")
+        elif not (is_overlay_data(element.tag) and first[element.tag] is element):
+            self._read_value(attribute, place)
 
     def _place(self, element: Element, within: str | None) -> str:
         if self.found.format == "dicomdir":

@@ -1,12 +1,12 @@
 """A source's header beside its export's, attribute by attribute."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from phigate.formats.dicom.dictionary import is_private, standard_vrs
 from phigate.formats.dicom.elements import PIXEL_TAGS
-from phigate.formats.dicom.header import NUMBER_CODES, STRING_VRS, Attribute, Header
+from phigate.formats.dicom.header import NUMBER_CODES, STRING_VRS, Attribute, DataSet, Header
 from phigate.model.findings import Finding
 from phigate.model.tags import tag_path
 
@@ -31,7 +31,7 @@ class HeaderPair:
     def changed(self) -> list[Tags]:
         """The paths of the values that differ in their bytes, or that only one file has. Sequences are left out."""
         before, after = self.before, self.after
-        return [tags for tags in before | after if _stored(before.get(tags, ())) != _stored(after.get(tags, ()))]
+        return [tags for tags in before | after if _differ(before.get(tags, ()), after.get(tags, ()))]
 
     @cached_property
     def changed_sequences(self) -> set[Tags]:
@@ -54,10 +54,20 @@ def attribute_finding(
 def paths_of(header: Header) -> Paths:
     """Every attribute but the pixels, each sequence before what is in it."""
     paths: Paths = {}
-    for attribute in header.every():
-        if attribute.tag not in PIXEL_TAGS:
-            paths.setdefault(attribute.tags, []).append(attribute)
+    _add_paths(paths, header.meta)
+    _add_paths(paths, header)
     return paths
+
+
+def _add_paths(paths: Paths, dataset: DataSet) -> None:
+    outer = dataset.tags
+    for element in dataset.elements:
+        attribute = Attribute(element, dataset)
+        if attribute.tag not in PIXEL_TAGS:
+            paths.setdefault((*outer, attribute.tag), []).append(attribute)
+        if element.items:
+            for item in attribute.items:
+                _add_paths(paths, item)
 
 
 def values_of(attributes: Iterable[Attribute]) -> list[Value]:
@@ -91,6 +101,16 @@ def _words(attribute: Attribute) -> bytes:
 
 def _says_nothing(value: str) -> bool:
     return value.startswith(STANDARD_UID_ROOT) or bool(_STAND_IN.fullmatch(value))
+
+
+def _differ(before: Sequence[Attribute], after: Sequence[Attribute]) -> bool:
+    """Most paths have one attribute in each file, or in only one."""
+    if len(before) == 1 and (old := before[0].element).items is None:
+        if not after:
+            return True
+        if len(after) == 1 and (new := after[0].element).items is None and old.encoding == new.encoding:
+            return old.vr != new.vr or before[0].raw != after[0].raw
+    return _stored(before) != _stored(after)
 
 
 def _stored(attributes: Iterable[Attribute]) -> list[tuple[str, bool, bytes]]:
