@@ -88,3 +88,21 @@ def test_objects_with_no_picture_pair_by_their_values(tmp_path):
 
     matcher = matcher_of(tmp_path, [encoded_dataset(report(number)) for number in range(5)])
     assert matcher.match(read_contents(encoded_dataset(anonymised(report(3))))) == ((3,), (), False)
+
+
+def test_a_report_whose_items_are_all_dummies_pairs_by_what_no_tool_changes(tmp_path):
+    def report(number, word):
+        data = Dataset()
+        data.file_meta = FileMetaDataset()
+        data.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
+        data.update({"SOPClassUID": BasicTextSRStorage, "Modality": "SR", "Manufacturer": "Acme"})
+        data.SOPInstanceUID = uid(number, len(word))
+        data.update({"SeriesNumber": 1, "InstanceNumber": number, "ValueType": "CONTAINER"})
+        data.update({"CompletionFlag": "COMPLETE", "VerificationFlag": "VERIFIED"})
+        data.ContentSequence = [Dataset() for _ in range(30)]
+        for position, item in enumerate(data.ContentSequence):
+            item.TextValue = f"{word} {position}"
+        return encoded_dataset(data)
+
+    matcher = matcher_of(tmp_path, [report(number, "Nodule") for number in range(3)])
+    assert matcher.match(read_contents(report(1, "Dummy"))).originals == (1,)

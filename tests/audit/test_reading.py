@@ -46,8 +46,22 @@ def test_a_known_value_is_found_though_misread_or_cut(text, kind):
 
 
 @pytest.mark.parametrize(
+    ("name", "read", "other"),
+    [
+        ("Cohen^Paul", "PALCCHENI", "PULSE GEN"),
+        ("Ζαφείριος^Αραματζή", "APAMATZH", "APICAL"),
+        ("Ли^Марина", "MAPNHA", "MAP"),
+    ],
+)
+def test_a_name_is_found_run_together_or_read_as_latin_letters(name, read, other):
+    known = KnownText([Value("name", name, "metadata")])
+    assert [len(known.find(line_of(text))) for text in (read, other)] == [1, 0]
+
+
+@pytest.mark.parametrize(
     ("text", "kind"),
     [
+        *(("Patient: Hope Grant", "name"), ("CH Montclair", "institution"), ("Lic:123-456-789", "other")),
         *(("03/09/2012", "date"), ("48291736", "other"), ("S12-21058", "other")),
         *(("Laura Jensen", "name"), ("vu avec Dr Berger", "name"), ("Centre hospitalier Valmont", "institution")),
     ],
@@ -63,6 +77,8 @@ def test_an_identifiers_form_is_found_unless_the_tool_made_it_up(text, kind):
         *("LONG AXIS", "MI 1.2 TIS 0.4", "W 677 L 482", "Name: ABDOMEN", "10:15:22", "C5-2 4.0MHz", "Patient ID:"),
         *(
             "Philips EPIQ",
+            "4 CH PLAX",
+            "Name: Head Routine",
             "LOGIQ E9",
             "Baker Cyst",
             "Name: ANONYMOUS",
@@ -86,6 +102,7 @@ def test_lines_are_grouped_by_wording_and_layout_but_not_across_long_numbers():
         return group_of(line_of(text), plane, pixels, layout).id
 
     assert group("Gain 52 D 12.5cm") == group("GAIN 7 D 9cm") != group("Gain 52 D 12.5cm", "b")
+    assert group("No.:12-34-567") != group("No.:12-34-568")
     assert group("Ref 48291") != group("Ref 77310")
     assert group("01 42 68 53 00") != group("01 42 68 53 11")
 

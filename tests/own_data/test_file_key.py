@@ -90,3 +90,22 @@ def test_markers_are_full_names_and_ids_that_no_redactor_would_make_up():
     assert list(markers_of("mrn", "HX-558201")) == ["HX-558201"]
     for kind, text in [("name", "Marchetti"), ("mrn", "ANON0042"), ("mrn", "00000017"), ("accession", "20190304")]:
         assert not list(markers_of(kind, text))
+
+
+def test_a_department_joins_only_if_it_is_named_after_someone():
+    found = [keyed(InstitutionalDepartmentName=name) for name in ("Jensen Pavilion", "Nuclear Medicine")]
+    assert [any(tag == "00081040" for _, _, tag in values) for values in found] == [True, False]
+
+
+def test_a_name_stays_whole_when_it_was_also_typed_into_a_technical_attribute():
+    assert ("name", "Okonkwo^Ida", "00100010") in keyed(PatientName="Okonkwo^Ida", SoftwareVersions="Ida Okonkwo")
+
+
+def test_a_coding_schemes_word_is_no_part_of_a_name():
+    code = Dataset()
+    code.CodingSchemeDesignator = "ACME_RIS"
+    assert ("clinician", "Workflow", "00081070") in keyed(OperatorsName="Workflow^RIS", ProcedureCodeSequence=[code])
+
+
+def test_a_placeholder_with_initials_is_no_name():
+    assert "name" not in {kind for kind, _, _ in keyed(PatientName="Test^S R")}

@@ -89,6 +89,7 @@ def _generalised(text: str) -> str:
 
 def _may_identify(word: str) -> bool:
     """A date or a code that was not recognised as one."""
+    word = re.sub(r"^\D*", "", word)  # a label's colon or stop is no time's or decimal's
     digits = sum(map(str.isdigit, word))
     return (digits >= 4 and bool(_THREE_PARTS.search(word))) or (digits >= 6 and ":" not in word and "." not in word)
 

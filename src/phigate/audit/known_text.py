@@ -1,9 +1,11 @@
 """Matching what was read in a picture with a patient's known values, though it is misread or partly masked."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from difflib import SequenceMatcher
+from itertools import pairwise, permutations
 from typing import NamedTuple
 
 from phigate.corpus.file_key import Value
@@ -15,6 +17,10 @@ from phigate.oracle.text.vocabulary import is_ordinary_word, technical_words
 from phigate.text_finder import TextLine, Word
 
 _LOOK_ALIKES = str.maketrans("oqil|sbz", "00111582")
+_AS_LATIN = str.maketrans(
+    "ΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩАБВГДЕЖЗИІКЛМНОПРСТУФХЦЧШЩЫЬЭЮЯ",
+    "ABTAEZHOIKAMNEONPETYOXYOABBTAEX3NIKNMHONPCTYOXU4WWBB3OR",
+)
 _PEOPLE, _DATES = {"name", "clinician"}, {"date", "birth_date"}
 _WORDS_IN_A_DATE = 5
 _LABEL = re.compile(r"[^\W\d]{1,12}[.]?[:#=]|(?i:dob|id|mrn|acc|tel|fax|no)\.?(?=[+\d])|Dr[ae]?\.")
@@ -24,6 +30,7 @@ _SHORTEST_MISREAD_NAME, _SHORTEST_CUT_NAME = 5, 4
 _SHORTEST_PART_OF_A_NUMBER = 5
 _SHORTEST_PART_OF_A_PHRASE = 12
 _LEAST_SHARE_READ = 0.8
+_SHORTEST_FULL_NAME, _LEAST_OF_A_FULL_NAME = 8, 0.75
 _LETTERS = re.compile(r"[^\W\d_]+")
 
 
@@ -61,18 +68,33 @@ def without_label(kind: str, found: Iterable[Word], how: str) -> Iterator[Sighti
 class KnownText:
     def __init__(self, values: Iterable[Value]) -> None:
         self._names: dict[str, str] = {}
+        self._full_names: dict[str, str] = {}
         self._phrases: dict[str, str] = {}
         self._days: dict[date, str] = {}
         for kind, text, _, _ in sorted(values, key=lambda value: value.kind in {"birth_date", "name"}):
             if kind in _DATES:
                 self._days |= dict.fromkeys(readings(text), kind)
             elif kind in _PEOPLE and (names := name_parts(kind, text)):
-                self._names |= dict.fromkeys(names, kind)
+                self._names |= dict.fromkeys((*names, *_as_latin(text)), kind)
+                self._full_names |= dict.fromkeys(_run_together(names), kind)
             elif kind != "age":
                 self._phrases[squeeze(fold(text))] = kind
 
     def find(self, line: TextLine) -> list[Sighting]:
-        return [*self._find_names(line), *self._find_dates(line.words), *self._find_phrases(line)]
+        names = list(self._find_names(line)) or self._find_full_names(line)
+        return [*names, *self._find_dates(line.words), *self._find_phrases(line)]
+
+    def _find_full_names(self, line: TextLine) -> Iterator[Sighting]:
+        """Two short names that are each misread, or run together, are still most of the two."""
+        for run in (*zip(line.words), *pairwise(line.words)) if self._full_names else ():
+            parts = [squeeze(fold(_LABEL.sub("", word.text, 1))) for word in run]
+            read = "".join(parts).translate(_LOOK_ALIKES)
+            for name, kind in self._full_names.items():
+                is_near = abs(len(read) - len(name)) <= 2 and all(parts)
+                if is_near and SequenceMatcher(None, read, name).ratio() >= _LEAST_OF_A_FULL_NAME:
+                    if not any(part.isdigit() or _is_a_word(part) for part in parts):
+                        yield from without_label(kind, run, "a known name")
+                    break
 
     def _find_names(self, line: TextLine) -> Iterator[Sighting]:
         on_line = self._names.keys() & words(line.text)
@@ -110,6 +132,19 @@ class KnownText:
                     inside = [at for own, at in places[span[0] : span[1]] if own is word]
                     text = word.text[inside[0] : inside[-1] + 1]
                     yield Sighting(kind, text, part_of(word, inside[0], inside[-1] + 1), "a known value")
+
+
+def _as_latin(name: str) -> list[str]:
+    """How the reader, which knows only Latin letters, spells a Greek or Cyrillic name in capitals."""
+    bare = (sign for sign in unicodedata.normalize("NFD", name.upper()) if not unicodedata.combining(sign))
+    parts = (part for part in _LETTERS.findall("".join(bare)) if not part.isascii())
+    spelled = (part.translate(_AS_LATIN).lower() for part in parts)
+    return [part for part in spelled if part.isascii() and len(part) >= _SHORTEST_MISREAD_NAME]
+
+
+def _run_together(names: Iterable[str]) -> list[str]:
+    pairs = (one + other for one, other in permutations(list(names)[:3], 2))
+    return [both.translate(_LOOK_ALIKES) for both in pairs if len(both) >= _SHORTEST_FULL_NAME]
 
 
 def _is_name(read: str, name: str) -> bool:

@@ -25,6 +25,9 @@ _PROSE = {
     *("page_text", "hidden_text", "beyond_crop", "under_box", "annotation", "form_field", "attachment", "outline"),
     *("earlier_revision", "text_file", "metadata"),
 }
+# Prose that no reader sees, in which a line with only a name on it is somebody's.
+_OUT_OF_SIGHT = {"hidden_text", "beyond_crop", "under_box"}
+_IDS = {"mrn", "accession", "national_id", "birth_date", "other"}
 # Where a file has nothing, or only a writer's name, unless something was put there.
 _HIDING_PLACES = {"vendor_tag", "private_chunk", "jpeg_comment", "preamble", "trailing_bytes", "unlinked_bytes"}
 _LONGEST_PROSE = 2**20
@@ -85,7 +88,10 @@ def _key_of(file: Export) -> list[Value]:
         # A DICOM attribute is the header's business, unless it holds a document.
         if text.place in _PROSE and (text.tag is None or text.place == "attachment"):
             values += values_inside(text.value[:_LONGEST_PROSE], text.place, text.tag)
-        elif text.place in _HIDING_PLACES:
+        elif text.place == "colour_profile":
+            # The people, dates and sites that a profile names are its makers'.
+            values += (value for value in values_inside(text.value, text.place) if value.kind in _IDS)
+        if text.place in _HIDING_PLACES or text.place in _OUT_OF_SIGHT:
             values += values_hidden(text.value[:_LONGEST_PROSE].encode(errors="replace"), text.place)
     for blob in file.contents.blobs:
         if blob.place in _HIDING_PLACES and len(blob.data) <= _LONGEST_HIDDEN_BYTES:

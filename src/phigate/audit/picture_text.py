@@ -8,7 +8,7 @@ from itertools import pairwise
 from phigate.audit.known_text import KnownText, Sighting, without_label
 from phigate.audit.other_patients import OtherPatients
 from phigate.corpus.file_key import values_inside
-from phigate.corpus.file_key.names import full_names_in, is_listed_name, is_working_word
+from phigate.corpus.file_key.names import full_names_in, is_listed_name, is_lone_name, is_working_word
 from phigate.corpus.file_key.values import identifies
 from phigate.formats.contents import Text
 from phigate.model.geometry import overlaps
@@ -30,9 +30,14 @@ _KIND_BY_FORM = {
     "code": "other",
 }
 _FEWEST_DIGITS = {"labelled_number": 4, "date": 3, "labelled_address": 1}
-_LONG_NUMBER = re.compile(r"(?<![\d.,])\d{7,}(?![.,]\d)|\d{3}[-.) ]{1,2}\d{2,3}[-. ]\d{4}|[A-Z](?:-?\d){6,}")
+_LONG_NUMBER = re.compile(
+    r"(?<![\d.,])\d{7,}(?![.,]\d)|\d{3}[-.) ]{1,2}\d{2,3}[-. ]\d{4}|[A-Z](?:-?\d){6,}"
+    r"|(?=(?:-?\d){8})\d{2,}(?:-\d{2,}){2}"
+)
 _NAME_PART = re.compile(r"(?<![^\W_])[^\W\d_]{2,}(?![^\W_])")
 _INSTITUTION = re.compile(r"hos?pita(?:l|lier)|(?:poli|poly)?[ck]lini(?:c|ca|que|k|kum)|infirmary|institut[eo]?")
+# A French hospital's, before its town. On an echocardiogram, CH is a chamber.
+_HOSPITAL_INITIALS = {"CH", "CHR", "CHU", "CHRU"}
 _TITLES = {"dr", "dra", "mrs", "mme", "prof"}
 # Tissue is now and then read as a few doubtful characters.
 _LEAST_CONFIDENCE = 0.3
@@ -108,6 +113,9 @@ def _proper_names(line: TextLine) -> Iterator[tuple[str, Sequence[Word]]]:
         plain = [fold(part) for part in (first, second)]
         if plain[0] in _TITLES and second.istitle() and not is_working_word(second):
             yield "titled_name", (other,)
+        elif first in _HOSPITAL_INITIALS and not re.search(r"\d\W?CH", line.text):
+            if len(second) > 4 and second[0].isupper() and load_lexicon().kind(plain[1]) is Kind.NAME:
+                yield "institution", (other,)
         elif all(part[0].isupper() and not is_working_word(part) for part in (first, second)):
             kinds = [load_lexicon().kind(part) for part in plain]
             is_rare = min(kinds) >= Kind.NAME and any(map(is_listed_name, plain)) and min(map(len, plain)) > 3
@@ -126,5 +134,5 @@ def _is_sure(form: str, found: Sequence[Word], text: str) -> bool:
         # Once the name is masked, its label stands before whatever came next.
         names = (name for name in re.findall(r"[^\W\d_]{3,}", fold(text)) if not load_lexicon().is_abbreviation(name))
         kinds = [load_lexicon().kind(name) for name in names]
-        return Kind.NAME in kinds or kinds.count(Kind.UNKNOWN) > 1
+        return Kind.NAME in kinds or kinds.count(Kind.UNKNOWN) > 1 or is_lone_name(text.title())
     return sum(map(str.isdigit, text)) >= _FEWEST_DIGITS.get(form, 0)

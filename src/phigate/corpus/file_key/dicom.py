@@ -12,7 +12,7 @@ from functools import lru_cache
 from pydicom.datadict import keyword_for_tag
 
 from phigate.corpus.file_key.forms import values_hidden, values_inside
-from phigate.corpus.file_key.names import is_lone_name
+from phigate.corpus.file_key.names import is_listed_name, is_lone_name, is_working_word
 from phigate.corpus.file_key.values import Value
 from phigate.formats.dicom.header import Attribute, Header
 from phigate.model.ps3_15 import Rule, content_item_rules, rule_for
@@ -27,6 +27,7 @@ _KINDS = {
     "phone": r".*(Telephone|Phone)Number.*|.*TelecomInformation",
     "address": r".*Address(Trial)?|RegionOfResidence|.*InstitutionResidence|GPS(Dest)?L(at|ong)itude",
     "institution": r"InstitutionName|IssuerOf.*|.*IDIssuer|.*Organization(Name)?|CurrentPatientLocation"
+    r"|SourceOfPreviousValues"
     r"|(ScheduledStudy|ScheduledProcedureStep|Performed|RequestedProcedure|OrderEnterer)Location"
     r"|ClinicalTrial(Site|Sponsor|CoordinatingCenter|ProtocolEthicsCommittee)(Name|ID|ApprovalNumber)",
     "device_id": r".*StationName|.*AETitle|.*AE|.*SerialNumber|.*Device(Alternate)?Identifier|TreatmentMachineName"
@@ -44,8 +45,12 @@ _NOT_AN_INSTANCE = re.compile(r"Class|Syntax|CodingScheme|Context|MappingResourc
 _SHORTEST_OWN_UID = 36
 _MOST_WORDS_IN_AN_ID = 3
 _LIKE_SETTINGS = {"other", "uid", "ip_address", "url", "date"}
+_PEOPLE = {"name", "clinician"}
+_DEPARTMENT = "00081040"
 _STANDARD_UID_ROOT = "1.2.840.10008."
-_EQUIPMENT = re.compile("Manufacturer(ModelName)?|SoftwareVersions|TransducerData|ProcessingFunction")
+_EQUIPMENT = re.compile(
+    "Manufacturer(ModelName)?|SoftwareVersions|TransducerData|ProcessingFunction|CodingSchemeDesignator"
+)
 _CONCEPT_NAME, _CODE, _SCHEME, _TEXT_VALUE = 0x0040A043, 0x00080100, 0x00080102, 0x0040A160
 _CODE_MEANING, _INSTITUTION_CODE = 0x00080104, 0x00080082
 _CODE_ITSELF = {_CODE, _SCHEME, 0x00080103, 0x00080119, 0x00080120}
@@ -84,9 +89,9 @@ def dicom_values(header: Header) -> Iterator[Value]:
     if guessed:
         # A maker's private copy of a setting or of a version is no identifier, whatever its form.
         settings = b"\n".join(attribute.raw for attribute in kept).decode("latin-1").casefold() + everyones
-        yield from (
-            value for value in guessed if value.kind not in _LIKE_SETTINGS or value.text.casefold() not in settings
-        )
+        for value in guessed:
+            if value.kind not in _LIKE_SETTINGS or value.text.casefold() not in settings:
+                yield from _apart_from(everyones, value) if value.kind in _PEOPLE else (value,)
 
 
 @lru_cache(maxsize=8192)
@@ -170,10 +175,18 @@ def _read(attribute: Attribute, reading: str) -> _Found:
         guessed += [Value("name", part, place, path) for text in texts for part in _parts("name", vr, text)]
     elif reading is _PRIVATE:
         guessed += [Value("name", text, place, path) for text in texts if is_lone_name(text)]
+    elif path == _DEPARTMENT:
+        guessed += [Value("institution", text, place, path) for text in texts if _is_named_after_someone(text)]
     elif not guessed and reading in {_CODE_OR_INSIDE, _NOTE}:
         is_own = _CODE_LIKE.fullmatch if reading is _CODE_OR_INSIDE else lambda text: len(text.split()) > 2
         guessed = [Value("other", text, place, path) for text in texts if is_own(text)]
     return (), tuple(guessed)
+
+
+def _is_named_after_someone(department: str) -> bool:
+    """Every hospital has a "Radiology", and few a "Whitfield Pavilion"."""
+    words = _WORD.findall(department)
+    return len(words) > 1 and any(is_listed_name(word) and not is_working_word(word) for word in words)
 
 
 def _report_reading(text_value: Attribute) -> str:
@@ -211,8 +224,11 @@ def _place(attribute: Attribute) -> str:
 @lru_cache(maxsize=1024)
 def _apart_from(technical: str, value: Value) -> tuple[Value, ...]:
     """Leave out what every tool rightly keeps elsewhere: the "CT" of a phantom's name, a maker given as the site."""
-    if value.kind in {"name", "clinician"}:
+    if value.kind in _PEOPLE:
         words = set(_WORD.findall(technical))
+        # Two rare words of a name are no coincidence: someone typed it there.
+        if sum(not is_working_word(word) for word in words.intersection(_WORD.findall(value.text.casefold()))) > 1:
+            return (value,)
         text = _WORD.sub(lambda word: "" if word[0].casefold() in words else word[0], value.text)
         return (value._replace(text=text.strip("^ ")),)
     if value.kind in {"mrn", "uid", "date", "birth_date"}:

@@ -53,6 +53,9 @@ def identifies(kind: str, text: str) -> bool:
     characters = "".join(words)
     if all(map(_PLACEHOLDER_WORD.fullmatch, words)) or len(set(characters)) < 2 or tuple(words) in _STAND_INS:
         return False
+    stand_ins = [word for word in words if len(word) > 1 or not word.isascii()]
+    if kind in {"name", "clinician"} and stand_ins and all(map(_PLACEHOLDER_WORD.fullmatch, stand_ins)):
+        return False  # "Test^S R" is nobody's initials
     if kind in {"date", "birth_date"} and len(words[0]) >= 4 and _PLACEHOLDER_DATES.match(characters):
         return False
     if kind != "mrn" and characters.isdigit() and len(characters.strip("0")) < _FEWEST_DIGITS_ALONE:

@@ -33,6 +33,7 @@ from phigate.oracle.matching.by_content_signatures import (
     describe,
     digest,
     find_landmarks,
+    lasting_words,
     main_pictures,
     smoothed,
     thumbnail,
@@ -56,6 +57,7 @@ _CLOSE = 0.02
 _LEAST_THUMBNAIL_CORRELATION = 0.9
 _LEAST_FOR_A_LOOK = 0.5
 _LEAST_SHARED_WORDS = 0.4
+_FEWEST_LASTING_WORDS, _LEAST_LASTING_SHARE = 8, 0.75
 _MOST_STEPS_IN_A_BLANK = 0.03
 _TURNS = 8
 
@@ -200,10 +202,18 @@ class _Export:
             else:
                 is_broken = any(problem.code == "unreadable_export" for problem in self._contents.problems)
                 fits = file_format == self._contents.format and (is_broken or not pictures)
-            if fits and len(words & self._words) >= _LEAST_SHARED_WORDS * min(len(words), len(self._words)):
+            if fits and (self._shares_enough(words) or (not sizes and self._has_all_that_lasts(words))):
                 files.append(file)
         best = self._most_shared(files) if files and (not sizes or self._shows_nothing) else []
         return Matched(tuple(best[:1]), tuple(best[1:]))
+
+    def _shares_enough(self, words: frozenset[int]) -> bool:
+        return len(words & self._words) >= _LEAST_SHARED_WORDS * min(len(words), len(self._words))
+
+    def _has_all_that_lasts(self, words: frozenset[int]) -> bool:
+        """A tool may have put a dummy into every item of a report."""
+        lasting = lasting_words(self._contents)
+        return len(lasting & words) >= max(_FEWEST_LASTING_WORDS, _LEAST_LASTING_SHARE * len(lasting))
 
     @property
     def _shows_nothing(self) -> bool:

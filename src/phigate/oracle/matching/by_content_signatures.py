@@ -1,6 +1,5 @@
 """What a file can be known by once it has been renamed, stripped, masked, windowed or cropped."""
 
-import hashlib
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
+import xxhash
 
 from phigate.formats.contents import Contents, Pixels, Plane, Unreadable
 from phigate.model.payloads import Payload
@@ -101,9 +101,9 @@ def digest(pixels: Pixels) -> int:
     """A flat picture has 0, since it says nothing of where it came from."""
     if (pixels[0, 0] == pixels[len(pixels) // 2]).all() and is_flat(pixels):
         return 0
-    state = hashlib.sha1(repr(pixels.shape).encode(), usedforsecurity=False)
+    state = xxhash.xxh3_64(repr(pixels.shape).encode())
     state.update(np.ascontiguousarray(pixels).data)
-    return int.from_bytes(state.digest()[:8], signed=True)
+    return int.from_bytes(state.digest(), signed=True)
 
 
 def smoothed(pixels: Pixels) -> Array:
@@ -166,6 +166,16 @@ def words_of(contents: Contents, name: str) -> frozenset[int]:
     if contents.header:
         words.update(_attribute_words(contents.header.data, contents.header.elements))
     return frozenset(words if len(words) <= _MOST_WORDS else sorted(words)[:_MOST_WORDS])
+
+
+def lasting_words(contents: Contents) -> frozenset[int]:
+    """Those of the top-level attributes that PS3.15 asks no tool to change."""
+    from phigate.model.ps3_15 import rule_for
+
+    if not (header := contents.header):
+        return frozenset()
+    lasting = [one for one in header.elements if one.items is None and not rule_for(one.tag)]
+    return frozenset(_attribute_words(header.data, lasting))
 
 
 def _attribute_words(data: Payload, elements: "Sequence[Element]") -> Iterator[int]:
