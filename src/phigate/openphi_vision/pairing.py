@@ -1,9 +1,10 @@
 """The work of a pool's processes before any case is judged: laying out the inputs, and telling whose a file is."""
 
 import os
+import re
 import stat
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -112,7 +113,7 @@ class Inputs:
                 if member.contents.format == "archive":
                     if member.contents.planes or any(problem_findings([member.contents], job.judge.policy)):
                         return None
-                    name, data = f"{name}/archive.txt", "\n".join(_texts(member.contents)).encode(errors="replace")
+                    name, data = f"{name}/archive.txt", _as_text_file(_texts(member.contents))
                 name = storable_name(name)
                 # Each in a folder of its own, since members may have one name.
                 path = Path(tempfile.mkdtemp(dir=self.folder), name := unused_name(name, files))
@@ -133,6 +134,11 @@ def _texts(contents: Contents) -> Iterator[str]:
     yield from (text.value for text in contents.texts)
     for blob in contents.blobs:
         yield from (strings_in(chunk, wide="") for chunk in chunks(blob.data, overlap=_OVERLAP_BYTES))
+
+
+def _as_text_file(texts: Iterable[str]) -> bytes:
+    """Long names are also read as base64, which gives control characters that no text file has."""
+    return re.sub(r"[\0-\x1f\x7f-\x9f]+", "\n", "\n".join(texts)).encode(errors="replace")
 
 
 def _mentions(job: Job, contents: Contents, name: str) -> frozenset[int]:
