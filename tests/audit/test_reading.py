@@ -8,7 +8,7 @@ from phigate.audit.decisions import read_decisions
 from phigate.audit.groups import group_of
 from phigate.audit.known_text import KnownText
 from phigate.audit.picture_text import sort_text
-from phigate.corpus.file_key import Value
+from phigate.corpus.file_key import HeaderValue
 from phigate.corpus.lettering import Pen, letter
 from phigate.formats.contents import Plane
 from phigate.formats.read import read_contents
@@ -17,7 +17,7 @@ from phigate.text_finder import Scan, TextLine, Word
 from phigate.text_finder.screen import may_hold_text
 
 HEADER = {"name": "Kaufmann^Long", "mrn": "6774825273", "birth_date": "19430722", "institution": "Brannock Infirmary"}
-KNOWN = KnownText(Value(kind, text, "metadata") for kind, text in HEADER.items())
+KNOWN = KnownText(HeaderValue(kind, text, "metadata") for kind, text in HEADER.items())
 ID = "t0123456789abcdef"
 
 
@@ -54,7 +54,7 @@ def test_a_known_value_is_found_though_misread_or_cut(text, kind):
     ],
 )
 def test_a_name_is_found_run_together_or_read_as_latin_letters(name, read, other):
-    known = KnownText([Value("name", name, "metadata")])
+    known = KnownText([HeaderValue("name", name, "metadata")])
     assert [len(known.find(line_of(text))) for text in (read, other)] == [1, 0]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
-from phigate.audit.groups import Group, doubtful_names
+from phigate.audit.groups import TextGroup, doubtful_names
 from phigate.audit.index import Marker, Originals
 from phigate.audit.ink import drawn_key, drawn_values, has_the_same_planes, judge_ink
 from phigate.audit.known_text import KnownText
@@ -15,7 +15,7 @@ from phigate.audit.other_patients import OtherPatients
 from phigate.audit.own_values import OwnValues, search_files_own, shared_values
 from phigate.audit.pictures import read_release
 from phigate.audit.scanning import PictureReader
-from phigate.corpus.file_key import Value, distinct
+from phigate.corpus.file_key import HeaderValue, distinct
 from phigate.corpus.user_images import Unusable, read_file
 from phigate.formats.contents import Contents, Text
 from phigate.formats.read import Export, unpack
@@ -53,7 +53,7 @@ class Checked:
     originals: list[int] = field(default_factory=list)
     patient: bytes | None = None
     findings: list[Finding] = field(default_factory=list)
-    groups: list[tuple[Group, Finding | None]] = field(default_factory=list)
+    groups: list[tuple[TextGroup, Finding | None]] = field(default_factory=list)
     summaries: list[PairSummary] = field(default_factory=list)
     pictures: int = 0
     pictures_read: int = 0
@@ -142,7 +142,7 @@ class Checker:
             return list(filter(None, [self.originals.header_alone(matched.originals[0], len(export.planes))]))
         return []
 
-    def _key(self, matched: Matched) -> list[Value]:
+    def _key(self, matched: Matched) -> list[HeaderValue]:
         numbers = (*matched.originals, *matched.twins[:_MOST_TWINS])
         values = [value for number in numbers for value in self.originals.key(number)]
         for patient in dict.fromkeys(map(self.originals.patient, numbers)):

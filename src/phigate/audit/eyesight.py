@@ -6,7 +6,7 @@ import numpy as np
 
 from phigate.audit.known_text import KnownText
 from phigate.audit.picture_text import sort_text
-from phigate.corpus.file_key import Value
+from phigate.corpus.file_key import HeaderValue
 from phigate.corpus.lettering import SCREEN_FONTS, Pen, letter
 from phigate.corpus.people import make_patient
 from phigate.formats.contents import Pixels
@@ -30,7 +30,7 @@ def try_picture(pixels: Pixels, seed: int, *, screened: bool) -> list[bool]:
     if not black < white:
         return []
     marked = colours.copy()
-    planted: list[tuple[Value, Box, bool]] = []
+    planted: list[tuple[HeaderValue, Box, bool]] = []
     for kind, size_px in zip(_KINDS, rng.sample(SIZES_PX, len(_KINDS)), strict=True):
         value, text = _made_up(kind, rng)
         mask = letter(text, Pen(rng.choice(SCREEN_FONTS), size_px, 255)).mask
@@ -48,14 +48,14 @@ def try_picture(pixels: Pixels, seed: int, *, screened: bool) -> list[bool]:
     return [passes and any(overlaps(box, item.box) for item in seen) for _, box, passes in planted]
 
 
-def _made_up(kind: str, rng: Random) -> tuple[Value, str]:
+def _made_up(kind: str, rng: Random) -> tuple[HeaderValue, str]:
     """A value as a header has it, and as a scanner draws it."""
     patient = make_patient(rng, "en", str(rng.randrange(10**7, 10**8)))
     if kind == "name":
-        return Value(kind, patient.name.dicom, "metadata"), patient.name.on_screen(rng)
+        return HeaderValue(kind, patient.name.dicom, "metadata"), patient.name.on_screen(rng)
     if kind == "date":
-        return Value(kind, f"{patient.born:%Y%m%d}", "metadata"), f"{patient.born:%m/%d/%Y}"
-    return Value(kind, patient.mrn, "metadata"), patient.mrn
+        return HeaderValue(kind, f"{patient.born:%Y%m%d}", "metadata"), f"{patient.born:%m/%d/%Y}"
+    return HeaderValue(kind, patient.mrn, "metadata"), patient.mrn
 
 
 def _free_place(shape: tuple[int, ...], size: tuple[int, int], taken: list[Box], rng: Random) -> Box | None:

@@ -27,7 +27,7 @@ _IN_HEADERS = "Descriptions and reports"
 _CONTEXT_PX, _WIDEST_CROP_PX = 6, 900
 
 
-class Group(NamedTuple):
+class TextGroup(NamedTuple):
     """Lines that one decision covers. It may hold private text."""
 
     # The same in every audit. It begins with a letter, so that no spreadsheet takes it for a number.
@@ -46,7 +46,7 @@ def layout_of(contents: Contents, plane: Plane) -> str:
     return f"{scanner or 'DICOM'}, {plane.size[0]}×{plane.size[1]}{place}"
 
 
-def group_of(line: TextLine, plane: Plane, pixels: Pixels, layout: str, *, exact: bool = False) -> Group:
+def group_of(line: TextLine, plane: Plane, pixels: Pixels, layout: str, *, exact: bool = False) -> TextGroup:
     """With `exact`, its numbers count too."""
     wording = line.text if exact else _generalised(line.text)
     key = "".join(sign for sign in fold(wording) if sign.isalnum() or sign == "#")
@@ -66,15 +66,15 @@ def group_of(line: TextLine, plane: Plane, pixels: Pixels, layout: str, *, exact
     if (scale := _WIDEST_CROP_PX / max(crop.shape)) < 1:
         size = max(round(crop.shape[1] * scale), 1), max(round(crop.shape[0] * scale), 1)
         crop = np.asarray(cv2.resize(crop, size, interpolation=cv2.INTER_AREA), np.uint8)
-    return Group(_id(f"{layout}\0{exact}\0{key}"), layout, wording, cv2.imencode(".png", crop)[1].tobytes())
+    return TextGroup(_id(f"{layout}\0{exact}\0{key}"), layout, wording, cv2.imencode(".png", crop)[1].tobytes())
 
 
-def doubtful_names(contents: Contents) -> Iterator[Group]:
+def doubtful_names(contents: Contents) -> Iterator[TextGroup]:
     """Words in a description or a report that may be somebody's name, and are not known to be."""
     for text in contents.texts:
         if text.place in _PROSE and text.tag and Spot(None, text.place, text.tag).role is Role.TEXT:
             for name in possible_names_in(text.value):
-                yield Group(_id(f"{_IN_HEADERS}\0{fold(name)}"), _IN_HEADERS, name, b"")
+                yield TextGroup(_id(f"{_IN_HEADERS}\0{fold(name)}"), _IN_HEADERS, name, b"")
 
 
 def _id(key: str) -> str:

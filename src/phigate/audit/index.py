@@ -10,8 +10,8 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from phigate.audit.originals import MEMBERS, Original
-from phigate.corpus.file_key import Value, markers_of
+from phigate.audit.originals import MEMBERS, OriginalFile
+from phigate.corpus.file_key import HeaderValue, markers_of
 from phigate.corpus.user_images import Unusable, read_file
 from phigate.formats.contents import Contents
 from phigate.formats.dicom.reader import read_header
@@ -56,7 +56,7 @@ def is_indexed(folder: Path) -> bool:
 class OriginalsWriter:
     def __init__(self, database: sqlite3.Connection, pictures: IndexWriter) -> None:
         self._database, self._pictures = database, pictures
-        self._last: tuple[str, set[Value]] = "", set()
+        self._last: tuple[str, set[HeaderValue]] = "", set()
 
     def list_files(self, names: Iterable[str]) -> int:
         return store_names(self._database, "files", names)
@@ -64,7 +64,7 @@ class OriginalsWriter:
     def names(self, start: int, count: int) -> list[tuple[int, str]]:
         return names_from(self._database, "files", start, count)
 
-    def add(self, original: Original) -> None:
+    def add(self, original: OriginalFile) -> None:
         run, patient, signature = self._database.execute, os.fsencode(original.patient), original.signature
         picture = signature.pictures[0].digest if signature and signature.pictures else None
         row = original.number, os.fsencode(original.name), original.problem, patient, len(original.values)
@@ -140,9 +140,9 @@ class Originals:
         row = self._database.execute(query, (number, frames)).fetchone()
         return row and Contents("dicom", header=read_header(read_file(self._root / os.fsdecode(row[0]))))
 
-    def key(self, number: int) -> list[Value]:
+    def key(self, number: int) -> list[HeaderValue]:
         (packed,) = self._database.execute("SELECT json FROM keys WHERE id = ?", (number,)).fetchone()
-        return list(map(Value._make, json.loads(packed)))
+        return list(map(HeaderValue._make, json.loads(packed)))
 
     def patient(self, number: int) -> bytes:
         return bytes(self._database.execute("SELECT patient FROM originals WHERE id = ?", (number,)).fetchone()[0])
@@ -156,9 +156,9 @@ class Originals:
             holder = "SELECT kind, patient FROM markers JOIN originals ON original = id WHERE marker = ? LIMIT 1"
             yield from (Marker(text, *self._database.execute(holder, (text,)).fetchone()) for (text,) in list(found))
 
-    def _values_of(self, patient: bytes) -> tuple[Value, ...]:
+    def _values_of(self, patient: bytes) -> tuple[HeaderValue, ...]:
         query = f"SELECT kind, text, place, tag FROM patient_values WHERE patient = ? LIMIT {_MOST_PATIENT_VALUES}"
-        return tuple(Value(*row) for row in self._database.execute(query, (patient,)))
+        return tuple(HeaderValue(*row) for row in self._database.execute(query, (patient,)))
 
     def _unpack(self, file: int) -> list[Export]:
         ((_, name),) = names_from(self._database, "files", file, 1)

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from phigate.audit.known_text import KnownText, Sighting
+from phigate.audit.known_text import FoundText, KnownText
 from phigate.audit.originals import is_slice
 from phigate.audit.own_values import case_of
 from phigate.audit.picture_text import sort_text
 from phigate.audit.scanning import PictureReader
-from phigate.corpus.file_key import Value, distinct
+from phigate.corpus.file_key import HeaderValue, distinct
 from phigate.corpus.labelled.boxes import cells_to_keep
 from phigate.formats.contents import Contents, Plane
 from phigate.model.answers import AssetKey, Identifier, Keep
@@ -51,7 +51,7 @@ def drawn_key(source: Contents, export: Contents, reader: PictureReader, known: 
     return AssetKey(file="original", identifiers=tuple(dict.fromkeys(identifiers)), keep=tuple(keeps))
 
 
-def _to_test(known: list[Sighting], shaped: list[Sighting], plane: Plane, export: Contents) -> Iterator[Sighting]:
+def _to_test(known: list[FoundText], shaped: list[FoundText], plane: Plane, export: Contents) -> Iterator[FoundText]:
     """A box from reading may take in a label, a neighbouring line or some tissue, which an honest tool leaves.
 
     What the tool left as it was is read in the export. So a known value's box is drawn in to a fill that covers most of
@@ -78,10 +78,12 @@ def _to_test(known: list[Sighting], shaped: list[Sighting], plane: Plane, export
                 yield drawn_in
 
 
-def drawn_values(keys: Sequence[AssetKey]) -> list[Value]:
+def drawn_values(keys: Sequence[AssetKey]) -> list[HeaderValue]:
     """The barcodes and long numbers among them, which the release's names and headers must not have either."""
     drawn = (item for key in keys for item in key.identifiers if item.kind in {"barcode", "mrn", "other"})
-    return distinct(Value(item.kind, item.text, "metadata") for item in drawn if sum(map(str.isdigit, item.text)) > 5)
+    return distinct(
+        HeaderValue(item.kind, item.text, "metadata") for item in drawn if sum(map(str.isdigit, item.text)) > 5
+    )
 
 
 def judge_ink(

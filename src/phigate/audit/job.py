@@ -13,7 +13,7 @@ import numpy as np
 
 from phigate.audit.check import Checked, Checker
 from phigate.audit.index import Originals
-from phigate.audit.originals import MEMBERS, Original, is_slice, read_originals
+from phigate.audit.originals import MEMBERS, OriginalFile, is_slice, read_originals
 from phigate.audit.tally import audit_digest
 from phigate.corpus.user_images import Unusable, read_file
 from phigate.formats.contents import Unreadable
@@ -32,7 +32,7 @@ _LARGEST_KEPT_BYTES = 16 * 2**20
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
-class Batch(NamedTuple):
+class FileBatch(NamedTuple):
     files: Files
     # In the whole release.
     total: int
@@ -66,17 +66,17 @@ class AuditJob:
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         return audit_digest()
 
-    def read_originals(self, files: Files) -> list[Original]:
-        found: list[Original] = []
+    def read_originals(self, files: Files) -> list[OriginalFile]:
+        found: list[OriginalFile] = []
         for file, name in files:
             with self._limit(self.originals / name):
                 try:
                     found += list(read_originals(self.originals, file, name))
                 except Exception as error:  # a fault of ours, whose text may quote the file
-                    found.append(Original(file * MEMBERS, name, f"cannot be read ({type(error).__name__})"))
+                    found.append(OriginalFile(file * MEMBERS, name, f"cannot be read ({type(error).__name__})"))
         return found
 
-    def do_case(self, item: Batch | Trial) -> list[Checked] | list[bool]:
+    def do_case(self, item: FileBatch | Trial) -> list[Checked] | list[bool]:
         if isinstance(item, Trial):
             return self._try_eyesight(item)
         if not self._checkers:

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from itertools import pairwise, permutations
 from typing import NamedTuple
 
-from phigate.corpus.file_key import Value
+from phigate.corpus.file_key import HeaderValue
 from phigate.model.geometry import Box
 from phigate.oracle.text.dates import dates_in, readings
 from phigate.oracle.text.folding import fold, squeeze, words
@@ -34,7 +34,7 @@ _SHORTEST_FULL_NAME, _LEAST_OF_A_FULL_NAME = 8, 0.75
 _LETTERS = re.compile(r"[^\W\d_]+")
 
 
-class Sighting(NamedTuple):
+class FoundText(NamedTuple):
     """An identifier in a picture."""
 
     kind: str
@@ -57,16 +57,16 @@ def part_of(word: Word, start: int, end: int) -> Box:
     return low, top, max(left + int(last * (right - left)), low + 1), bottom
 
 
-def without_label(kind: str, found: Iterable[Word], how: str) -> Iterator[Sighting]:
+def without_label(kind: str, found: Iterable[Word], how: str) -> Iterator[FoundText]:
     """A tool may rightly leave the "DOB:" of "DOB:04/12/1931"."""
     for word in found:
         start = label.end() if (label := _LABEL.match(word.text)) else 0
         if word.text[start:].strip() and not _TIME.fullmatch(word.text):
-            yield Sighting(kind, word.text[start:], part_of(word, start, len(word.text)), how)
+            yield FoundText(kind, word.text[start:], part_of(word, start, len(word.text)), how)
 
 
 class KnownText:
-    def __init__(self, values: Iterable[Value]) -> None:
+    def __init__(self, values: Iterable[HeaderValue]) -> None:
         self._names: dict[str, str] = {}
         self._full_names: dict[str, str] = {}
         self._phrases: dict[str, str] = {}
@@ -80,11 +80,11 @@ class KnownText:
             elif kind != "age":
                 self._phrases[squeeze(fold(text))] = kind
 
-    def find(self, line: TextLine) -> list[Sighting]:
+    def find(self, line: TextLine) -> list[FoundText]:
         names = list(self._find_names(line)) or self._find_full_names(line)
         return [*names, *self._find_dates(line.words), *self._find_phrases(line)]
 
-    def _find_full_names(self, line: TextLine) -> Iterator[Sighting]:
+    def _find_full_names(self, line: TextLine) -> Iterator[FoundText]:
         """Two short names that are each misread, or run together, are still most of the two."""
         for run in (*zip(line.words), *pairwise(line.words)) if self._full_names else ():
             parts = [squeeze(fold(_LABEL.sub("", word.text, 1))) for word in run]
@@ -96,7 +96,7 @@ class KnownText:
                         yield from without_label(kind, run, "a known name")
                     break
 
-    def _find_names(self, line: TextLine) -> Iterator[Sighting]:
+    def _find_names(self, line: TextLine) -> Iterator[FoundText]:
         on_line = self._names.keys() & words(line.text)
         for word in line.words:
             for letters in re.finditer(r"[^\W_]+", word.text):
@@ -105,10 +105,10 @@ class KnownText:
                     # "LONG AXIS" is not Mrs Long, unless her other name stands beside it.
                     is_plain = len(name) < 3 or name in technical_words()
                     if (len(on_line) > 1 and name in on_line and name == read) if is_plain else _is_name(read, name):
-                        yield Sighting(kind, letters[0], part_of(word, *letters.span()), "a known name")
+                        yield FoundText(kind, letters[0], part_of(word, *letters.span()), "a known name")
                         break
 
-    def _find_dates(self, line: Sequence[Word]) -> Iterator[Sighting]:
+    def _find_dates(self, line: Sequence[Word]) -> Iterator[FoundText]:
         if not (self._days and self._days_in(line)):
             return
         taken: set[int] = set()
@@ -123,7 +123,7 @@ class KnownText:
     def _days_in(self, line: Sequence[Word]) -> set[date]:
         return dates_in(fold(" ".join(word.text for word in line))) & self._days.keys()
 
-    def _find_phrases(self, line: TextLine) -> Iterator[Sighting]:
+    def _find_phrases(self, line: TextLine) -> Iterator[FoundText]:
         places = [(word, at) for word in line.words for at, sign in enumerate(word.text) if sign.isalnum()]
         read = "".join(fold(word.text[at])[:1] or "?" for word, at in places)
         for phrase, kind in self._phrases.items():
@@ -131,7 +131,7 @@ class KnownText:
                 for word in dict.fromkeys(word for word, _ in places[span[0] : span[1]]):
                     inside = [at for own, at in places[span[0] : span[1]] if own is word]
                     text = word.text[inside[0] : inside[-1] + 1]
-                    yield Sighting(kind, text, part_of(word, inside[0], inside[-1] + 1), "a known value")
+                    yield FoundText(kind, text, part_of(word, inside[0], inside[-1] + 1), "a known value")
 
 
 def _as_latin(name: str) -> list[str]:

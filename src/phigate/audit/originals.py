@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from phigate.corpus.file_key import Value, distinct, header_values, path_values, values_hidden, values_inside
+from phigate.corpus.file_key import HeaderValue, distinct, header_values, path_values, values_hidden, values_inside
 from phigate.corpus.user_images import Unusable, read_file
 from phigate.formats.contents import Contents
 from phigate.formats.read import Export, unpack
@@ -41,7 +41,7 @@ _HEAD = re.compile(
 )
 
 
-class Original(NamedTuple):
+class OriginalFile(NamedTuple):
     """It holds private values."""
 
     number: int
@@ -50,7 +50,7 @@ class Original(NamedTuple):
     problem: str | None
     # The same for all the files of one patient, as far as their headers say.
     patient: str = ""
-    values: tuple[Value, ...] = ()
+    values: tuple[HeaderValue, ...] = ()
     # The series, if it is a scan from which a face may be rebuilt.
     head_scan: str | None = None
     signature: Signature | None = None
@@ -58,12 +58,12 @@ class Original(NamedTuple):
     plain_frames: int | None = None
 
 
-def read_originals(root: Path, file: int, name: str) -> Iterator[Original]:
+def read_originals(root: Path, file: int, name: str) -> Iterator[OriginalFile]:
     """The file, or each member if it is an archive. A file manager's litter gives nothing."""
     try:
         payload = read_file(root / name)
     except Unusable as error:
-        yield Original(file * MEMBERS, name, str(error))
+        yield OriginalFile(file * MEMBERS, name, str(error))
         return
     for position, part in enumerate(unpack(name, payload)):
         problem, number = _problem(part.contents), file * MEMBERS + position
@@ -78,10 +78,10 @@ def read_originals(root: Path, file: int, name: str) -> Iterator[Original]:
         planes = part.contents.planes
         is_plain = part.contents.format == "dicom" and part.payload is payload and not problem
         frames = len(planes) if is_plain and all(plane.place == PIXELS for plane in planes) else None
-        yield Original(number, part.name, problem, patient, values, _head_scan(part.contents), signature, frames)
+        yield OriginalFile(number, part.name, problem, patient, values, _head_scan(part.contents), signature, frames)
 
 
-def _key_of(file: Export) -> list[Value]:
+def _key_of(file: Export) -> list[HeaderValue]:
     """The identifiers in a file's header, prose and path. Raises `Unusable` if the header can't be read."""
     values = header_values(file.payload, file.contents)
     for text in file.contents.texts:
@@ -106,7 +106,7 @@ def _problem(contents: Contents) -> str | None:
     return next((f"cannot be read ({problem.detail})" for problem in unread), None)
 
 
-def _patient(contents: Contents, values: tuple[Value, ...]) -> str:
+def _patient(contents: Contents, values: tuple[HeaderValue, ...]) -> str:
     if contents.format not in {"text", "dicomdir"}:  # which may list many patients
         issuer = contents.header.text(_ISSUER) if contents.header else ""
         for kind in ("mrn", "name"):

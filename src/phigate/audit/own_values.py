@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
-from phigate.corpus.file_key import Value
+from phigate.corpus.file_key import HeaderValue
 from phigate.formats.contents import Text
 from phigate.formats.read import Export
 from phigate.model.answers import AssetKey, Identifier
@@ -34,7 +34,7 @@ def case_of(keys: Sequence[AssetKey]) -> VisionCase:
 class OwnValues:
     """One key, kept for all the files of a series. What it found clean in one of them it does not search again."""
 
-    def __init__(self, values: Iterable[Value], chance: float) -> None:
+    def __init__(self, values: Iterable[HeaderValue], chance: float) -> None:
         """`chance` is that of an accidental match, which each file may run."""
         self.values = tuple(values)
         self.identifiers: tuple[Identifier, ...] = tuple(value.identifier() for value in self.values)
@@ -70,12 +70,12 @@ class OwnValues:
         return self._search.settle(list(look()), chance=self._chance)
 
 
-def shared_values(values: Iterable[Value]) -> tuple[Value, ...]:
+def shared_values(values: Iterable[HeaderValue]) -> tuple[HeaderValue, ...]:
     """Those that the other files of a series are likely to have too."""
     return tuple(value for value in values if not _is_the_files_own(value))
 
 
-def search_files_own(values: Iterable[Value], file: Export) -> Iterator[Finding]:
+def search_files_own(values: Iterable[HeaderValue], file: Export) -> Iterator[Finding]:
     """The rest: the numbers in its original's name, and its UIDs, also in bytes that no reader took for text."""
     own = [value for value in values if _is_the_files_own(value)]
     texts = (*file.contents.texts, Text("file_name", file.name))
@@ -97,7 +97,7 @@ def _found(kind: str, text: Text) -> Finding:
     return Finding(code="text_found", channel=text.place, kind=kind, export=0, tag=text.tag)
 
 
-def _is_the_files_own(value: Value) -> bool:
+def _is_the_files_own(value: HeaderValue) -> bool:
     return value.kind == "uid" or (value.kind == "other" and value.place == "file_name")
 
 

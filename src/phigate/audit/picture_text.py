@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from phigate.audit.known_text import KnownText, Sighting, without_label
+from phigate.audit.known_text import FoundText, KnownText, without_label
 from phigate.audit.other_patients import OtherPatients
 from phigate.corpus.file_key import values_inside
 from phigate.corpus.file_key.names import full_names_in, is_listed_name, is_lone_name, is_working_word
@@ -45,9 +45,9 @@ _LEAST_CONFIDENCE = 0.3
 
 @dataclass
 class SortedText:
-    known: list[Sighting] = field(default_factory=list)
+    known: list[FoundText] = field(default_factory=list)
     # A decision can clear these, as for a scanner's part number.
-    by_form: list[tuple[TextLine, list[Sighting]]] = field(default_factory=list)
+    by_form: list[tuple[TextLine, list[FoundText]]] = field(default_factory=list)
     rest: list[TextLine] = field(default_factory=list)
 
 
@@ -64,11 +64,11 @@ def sort_text(
         sightings = known.find(line)
         if others and not sightings:
             markers = others.in_text(Text(PIXELS, line.text))
-            sightings = [Sighting(marker.kind, line.text, line.box, "another file's value") for marker in markers]
+            sightings = [FoundText(marker.kind, line.text, line.box, "another file's value") for marker in markers]
         if line in symbols:
-            sightings = [Sighting("barcode", line.text, line.box, "a known value")] if sightings else []
+            sightings = [FoundText("barcode", line.text, line.box, "a known value")] if sightings else []
             is_new = not line.text or squeeze(fold(line.text)) in stand_ins
-            shaped = [] if sightings or is_new else [Sighting("barcode", line.text, line.box, "a barcode")]
+            shaped = [] if sightings or is_new else [FoundText("barcode", line.text, line.box, "a barcode")]
         else:
             on_line = (item for item in forms if any(_lies_in(item, word) for word in line.words))
             shaped = [item for item in on_line if not any(overlaps(item.box, other.box) for other in sightings)]
@@ -82,13 +82,13 @@ def sort_text(
     return found
 
 
-def _lies_in(item: Sighting, word: Word) -> bool:
+def _lies_in(item: FoundText, word: Word) -> bool:
     left, top, right, bottom = word.box
     inside = left <= (item.box[0] + item.box[2]) / 2 < right and top <= (item.box[1] + item.box[3]) / 2 < bottom
     return inside or (item.box[0] <= left and item.box[1] <= top and right <= item.box[2] and bottom <= item.box[3])
 
 
-def _forms(lines: Sequence[TextLine], stand_ins: Container[str]) -> Iterator[Sighting]:
+def _forms(lines: Sequence[TextLine], stand_ins: Container[str]) -> Iterator[FoundText]:
     # Every form takes a few characters, and its word lists a second to load.
     if not any(len(line.text) > 3 for line in lines):
         return

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from phigate.audit.groups import Group, group_of, layout_of
+from phigate.audit.groups import TextGroup, group_of, layout_of
 from phigate.audit.known_text import KnownText
 from phigate.audit.originals import is_slice
 from phigate.audit.other_patients import OtherPatients
@@ -21,12 +21,12 @@ from phigate.text_finder.screen import may_hold_text
 
 
 @dataclass
-class Reading:
+class PictureText:
     """What was read in a released file."""
 
     findings: list[Finding] = field(default_factory=list)
     # Each with the finding that stands unless the text is decided on, if it has an identifier's form.
-    groups: list[tuple[Group, Finding | None]] = field(default_factory=list)
+    groups: list[tuple[TextGroup, Finding | None]] = field(default_factory=list)
     pictures: int = 0
     pictures_read: int = 0
 
@@ -38,8 +38,8 @@ def read_release(
     known: KnownText,
     others: OtherPatients,
     stand_ins: Container[str],
-) -> Reading:
-    found = Reading(pictures=len(export.planes))
+) -> PictureText:
+    found = PictureText(pictures=len(export.planes))
     slices = all(map(is_slice, sources or [export]))
     planes = [] if slices and _is_a_window_of_blank(export, sources) else export.planes
     shown: dict[int, list[Box]] = {}

@@ -11,9 +11,9 @@ from phigate.audit.check import Checked
 from phigate.audit.conclusion import conclude
 from phigate.audit.decisions import Decision
 from phigate.audit.index import is_indexed, write_originals
-from phigate.audit.job import AuditJob, Batch, Files, Trial
+from phigate.audit.job import AuditJob, FileBatch, Files, Trial
 from phigate.audit.listing import digest_listing, walk
-from phigate.audit.originals import MEMBERS, Original
+from phigate.audit.originals import MEMBERS, OriginalFile
 from phigate.audit.report import AuditManifest, AuditReport
 from phigate.audit.results import Results, digest_batch
 from phigate.audit.tally import build_report
@@ -31,7 +31,7 @@ _FILES_PER_TRIAL, _FEWEST_TRIALS, _MOST_TRIALS = 500, 3, 50
 _FILES_TO_CHOOSE_FROM = 12
 
 
-class Finished(Record):
+class FinishedBatch(Record):
     """One line of the journal. What was found is in the results under private/."""
 
     index: Count
@@ -39,7 +39,7 @@ class Finished(Record):
 
 
 @dataclass
-class Audit(Task[Finished, AuditReport]):
+class Audit(Task[FinishedBatch, AuditReport]):
     originals: Path
     release: Path
     folder: RunFolder
@@ -48,7 +48,7 @@ class Audit(Task[Finished, AuditReport]):
     timeout_s: float
     name: str | None = None
 
-    row_type = Finished
+    row_type = FinishedBatch
 
     def __post_init__(self) -> None:
         require(self.originals.is_dir(), "the folder of originals does not exist or is not a folder")
@@ -87,30 +87,30 @@ class Audit(Task[Finished, AuditReport]):
         trials = min(max(self._files // _FILES_PER_TRIAL, _FEWEST_TRIALS), _MOST_TRIALS) if self._files else 0
         return range(self._batches + trials)
 
-    def item(self, index: int) -> Batch | Trial:
+    def item(self, index: int) -> FileBatch | Trial:
         assert self.results
         if index < self._batches:
             size = _batch_size(self._files)
-            return Batch(self.results.names(index * size, size), self._files)
+            return FileBatch(self.results.names(index * size, size), self._files)
         chosen = Random(index).sample(range(self._files), min(_FILES_TO_CHOOSE_FROM, self._files))
         return Trial(index, [file for start in chosen for file in self.results.names(start, 1)])
 
-    def accept(self, index: int, result: Any) -> Finished:
+    def accept(self, index: int, result: Any) -> FinishedBatch:
         assert self.results
         if index >= self._batches:
             outcomes = [] if isinstance(result, Lost) else result
             self.results.add_trial(index, sum(outcomes), len(outcomes))
-            return Finished(index=index, digest=digest_json(outcomes))
+            return FinishedBatch(index=index, digest=digest_json(outcomes))
         if isinstance(result, Lost):
             result = list(self._check_singly(self.item(index).files, result))
         self.results.add(result)
-        return Finished(index=index, digest=digest_batch(result))
+        return FinishedBatch(index=index, digest=digest_batch(result))
 
-    def worth_repeating(self, earlier: Finished) -> bool:
+    def worth_repeating(self, earlier: FinishedBatch) -> bool:
         """An audit runs no tool, and its manifest covers all that it reads."""
         return False
 
-    def report(self, rows: Iterator[Finished], *, interrupted: bool) -> AuditReport:
+    def report(self, rows: Iterator[FinishedBatch], *, interrupted: bool) -> AuditReport:
         if self.results:
             conclude(self.results, self.policy, self.decisions)
         return build_report(self.results, self.policy, interrupted=interrupted)
@@ -124,7 +124,7 @@ class Audit(Task[Finished, AuditReport]):
             total = index.list_files(walk(self.originals, follow_links=True))
             size, done = _batch_size(total), 0
             # In order, so that the index is the same however many processes made it.
-            early: dict[int, list[Original]] = {}
+            early: dict[int, list[OriginalFile]] = {}
             batches = (index.names(start, size) for start in range(0, total, size))
             for files, result in pool.map(AuditJob.read_originals, batches):
                 early[files[0][0]] = list(self._read_singly(files, result)) if isinstance(result, Lost) else result
@@ -134,19 +134,19 @@ class Audit(Task[Finished, AuditReport]):
                     done += size
                 progress(min(done, total), total)
 
-    def _read_singly(self, files: Files, lost: Lost) -> Iterator[Original]:
+    def _read_singly(self, files: Files, lost: Lost) -> Iterator[OriginalFile]:
         """One file has ended the process that had its batch, and the others need not suffer for it."""
         with ProcessPool(self.job(True), 1) as pool:
             alone = pool.map(AuditJob.read_originals, ([file] for file in files)) if len(files) > 1 else [(files, lost)]
             for ((file, name),), result in alone:
                 if isinstance(result, Lost):
-                    yield Original(file * MEMBERS, name, f"cannot be read ({MEANINGS[result.value].summary})")
+                    yield OriginalFile(file * MEMBERS, name, f"cannot be read ({MEANINGS[result.value].summary})")
                 else:
                     yield from result
 
     def _check_singly(self, files: Files, lost: Lost) -> Iterator[Checked]:
         with ProcessPool(self.job(True), 1) as pool:
-            batches = [Batch([file], self._files) for file in files]
+            batches = [FileBatch([file], self._files) for file in files]
             for batch, result in pool.map(AuditJob.do_case, batches) if len(files) > 1 else [(batches[0], lost)]:
                 if isinstance(result, Lost):
                     yield Checked(batch.files[0][0], findings=[Finding(code=result.value, channel="case")])

@@ -37,7 +37,7 @@ _LINES_SHOWN = 8
 _SAID_ELSEWHERE = {"critical_burned_in", "document_any_phi", "assessment", "text_reviewed", "files_intact"}
 
 
-class Line(NamedTuple):
+class FindingRow(NamedTuple):
     """One sort of finding, as a row of a table."""
 
     tone: str
@@ -108,25 +108,29 @@ class AuditView:
                 yield title, "soft", "none found" if kinds else "not checked"
 
     @cached_property
-    def causes(self) -> list[Line]:
+    def causes(self) -> list[FindingRow]:
         lines = []
         for total in self.report.causes:
             finding = total.finding
             particulars = "; ".join(filter(None, (", ".join(total.kinds), first_few(total.details))))
             advice = "" if finding.exempt else finding.meaning.advice
             lines.append(
-                Line(tone_of(finding), sentence_case(describe_finding(finding)), particulars, _total(total), advice)
+                FindingRow(
+                    tone_of(finding), sentence_case(describe_finding(finding)), particulars, _total(total), advice
+                )
             )
         return lines
 
     @cached_property
-    def attributes(self) -> list[Line]:
+    def attributes(self) -> list[FindingRow]:
         lines = []
         for total in self.report.attributes:
             finding, tag = total.finding, total.finding.tag or ""
             advice = finding.meaning.advice if finding.meaning.effect is Effect.DAMAGE else advise_on_tag(tag)
             if tone_of(finding) != "soft":
-                lines.append(Line(tone_of(finding), describe_tag(tag), finding.meaning.summary, _total(total), advice))
+                lines.append(
+                    FindingRow(tone_of(finding), describe_tag(tag), finding.meaning.summary, _total(total), advice)
+                )
         return lines
 
     @property
@@ -200,7 +204,7 @@ def show_audit(view: AuditView, folder: RunFolder) -> None:
     screen.print(f"Report: {shown_path(folder.path / 'report.html')}", soft_wrap=True)
 
 
-def _lines(lines: Sequence[Line]) -> Iterator[Text]:
+def _lines(lines: Sequence[FindingRow]) -> Iterator[Text]:
     said = set()
     for line in lines[:_LINES_SHOWN]:
         particulars = f": {line.particulars}" if line.particulars else ""

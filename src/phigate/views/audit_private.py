@@ -33,7 +33,7 @@ SELECT code, channel, kind, tag, detail, exempt, plane FROM findings WHERE file 
 """
 
 
-class Group(NamedTuple):
+class GroupCard(NamedTuple):
     id: str
     layout: str
     wording: str
@@ -61,7 +61,7 @@ def write_private_files(results: Results, folder: RunFolder) -> None:
     ]
     waiting = (_decision("", id_, wording, layout) for id_, layout, wording, *_ in run(_TO_REVIEW))
     _write_table(private / "decisions.csv", COLUMNS, (row for rows in (waiting, decided) for row in rows))
-    shown = list(map(Group._make, run(_TO_REVIEW).fetchmany(_MOST_ON_THE_PAGE + 1)))
+    shown = list(map(GroupCard._make, run(_TO_REVIEW).fetchmany(_MOST_ON_THE_PAGE + 1)))
     write_page(
         private / "review.html",
         "audit_review.html",

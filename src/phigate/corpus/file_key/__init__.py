@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from phigate.corpus.file_key.forms import values_hidden, values_inside
 from phigate.corpus.file_key.markers import markers_of
 from phigate.corpus.file_key.paths import path_values
-from phigate.corpus.file_key.values import Value, distinct
+from phigate.corpus.file_key.values import HeaderValue, distinct
 from phigate.corpus.user_images import Unusable
 from phigate.formats.contents import Contents
 from phigate.model.payloads import Payload
 
-__all__ = ["Value", "distinct", "header_values", "markers_of", "path_values", "values_hidden", "values_inside"]
+__all__ = ["HeaderValue", "distinct", "header_values", "markers_of", "path_values", "values_hidden", "values_inside"]
 
 
-def header_values(payload: Payload, contents: Contents) -> list[Value]:
+def header_values(payload: Payload, contents: Contents) -> list[HeaderValue]:
     """Raises `Unusable` if the header can't be read."""
     try:
         return distinct(_read(payload, contents))
@@ -22,7 +22,7 @@ def header_values(payload: Payload, contents: Contents) -> list[Value]:
     raise Unusable(f"has a header that cannot be read ({cause})")
 
 
-def _read(payload: Payload, contents: Contents) -> Iterable[Value]:
+def _read(payload: Payload, contents: Contents) -> Iterable[HeaderValue]:
     # Imported here so that a job pays only for the formats that it meets.
     if contents.header is not None:
         from phigate.corpus.file_key.dicom import dicom_values

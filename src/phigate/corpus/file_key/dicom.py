@@ -13,7 +13,7 @@ from pydicom.datadict import keyword_for_tag
 
 from phigate.corpus.file_key.forms import values_hidden, values_inside
 from phigate.corpus.file_key.names import is_listed_name, is_lone_name, is_working_word
-from phigate.corpus.file_key.values import Value
+from phigate.corpus.file_key.values import HeaderValue
 from phigate.formats.dicom.header import Attribute, Header
 from phigate.model.ps3_15 import Rule, content_item_rules, rule_for
 
@@ -62,14 +62,14 @@ _LONGEST_BINARY_BYTES = 1024
 
 # How an attribute is read, if it is not as one of the kinds.
 _INSIDE, _CODE_OR_INSIDE, _NOTE, _PRIVATE, _REPORT, _TECHNICAL, _KEPT = (f"<{number}>" for number in range(7))
-_Found = tuple[tuple[Value, ...], tuple[Value, ...]]
+_Found = tuple[tuple[HeaderValue, ...], tuple[HeaderValue, ...]]
 _remembered: dict[tuple[object, ...], _Found] = {}
 
 
-def dicom_values(header: Header) -> Iterator[Value]:
+def dicom_values(header: Header) -> Iterator[HeaderValue]:
     """Values at the top level come first, so that one found twice is keyed where users would look for it."""
-    whole: list[Value] = []
-    guessed: list[Value] = []
+    whole: list[HeaderValue] = []
+    guessed: list[HeaderValue] = []
     technical, kept = [], []
     for attribute in header.every():
         reading = _reading(attribute.tag, attribute.vr)
@@ -165,21 +165,21 @@ def _read(attribute: Attribute, reading: str) -> _Found:
     if reading == "accession" and len(attribute.text.split()) > _MOST_WORDS_IN_AN_ID:
         reading = _INSIDE  # a label's text may be a sentence
     if not reading.startswith("<"):
-        whole = tuple(Value(reading, part, place, path) for text in texts for part in _parts(reading, vr, text))
+        whole = tuple(HeaderValue(reading, part, place, path) for text in texts for part in _parts(reading, vr, text))
         inside = values_inside(attribute.text, place, path) if reading in {"phone", "address"} else []
         return whole, tuple(inside)
     if vr == "UI" and reading is not _PRIVATE:
-        return (), tuple(Value("uid", text, place, path) for text in texts if len(text) >= _SHORTEST_OWN_UID)
+        return (), tuple(HeaderValue("uid", text, place, path) for text in texts if len(text) >= _SHORTEST_OWN_UID)
     guessed = [value for text in texts for value in values_inside(text, place, path)]
     if vr == "PN":
-        guessed += [Value("name", part, place, path) for text in texts for part in _parts("name", vr, text)]
+        guessed += [HeaderValue("name", part, place, path) for text in texts for part in _parts("name", vr, text)]
     elif reading is _PRIVATE:
-        guessed += [Value("name", text, place, path) for text in texts if is_lone_name(text)]
+        guessed += [HeaderValue("name", text, place, path) for text in texts if is_lone_name(text)]
     elif path == _DEPARTMENT:
-        guessed += [Value("institution", text, place, path) for text in texts if _is_named_after_someone(text)]
+        guessed += [HeaderValue("institution", text, place, path) for text in texts if _is_named_after_someone(text)]
     elif not guessed and reading in {_CODE_OR_INSIDE, _NOTE}:
         is_own = _CODE_LIKE.fullmatch if reading is _CODE_OR_INSIDE else lambda text: len(text.split()) > 2
-        guessed = [Value("other", text, place, path) for text in texts if is_own(text)]
+        guessed = [HeaderValue("other", text, place, path) for text in texts if is_own(text)]
     return (), tuple(guessed)
 
 
@@ -222,7 +222,7 @@ def _place(attribute: Attribute) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _apart_from(technical: str, value: Value) -> tuple[Value, ...]:
+def _apart_from(technical: str, value: HeaderValue) -> tuple[HeaderValue, ...]:
     """Leave out what every tool rightly keeps elsewhere: the "CT" of a phantom's name, a maker given as the site."""
     if value.kind in _PEOPLE:
         words = set(_WORD.findall(technical))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from phigate.corpus.file_key.names import full_names_in, is_lone_name, is_working_word
-from phigate.corpus.file_key.values import Value
+from phigate.corpus.file_key.values import HeaderValue
 
 _START, _END = r"(?<![^\W_])(?<!\d[.,/-])", r"(?![^\W_]|[.,/-]\d)"
 _DAY, _MONTH, _YEAR = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:0?[1-9]|1[0-2])", r"(?:19|20)\d\d"
@@ -76,16 +76,16 @@ _WIDE_RUN = re.compile(rb"(?:[ -~]\0){7,}")
 _PRINTABLE_RUN = re.compile(rb"(?:[ -~]|[\xc2-\xdf][\x80-\xbf]){7,}")
 
 
-def values_inside(text: str, place: str, tag: str | None = None) -> list[Value]:
+def values_inside(text: str, place: str, tag: str | None = None) -> list[HeaderValue]:
     find = _remembered if len(text) <= _LONGEST_REMEMBERED else _find
-    return [Value(kind, found, place, tag) for kind, found in find(text)]
+    return [HeaderValue(kind, found, place, tag) for kind, found in find(text)]
 
 
-def values_hidden(data: bytes, place: str, tag: str | None = None) -> list[Value]:
+def values_hidden(data: bytes, place: str, tag: str | None = None) -> list[HeaderValue]:
     """In a field that is not meant for clinical words, so that two names' worth of other words are a name."""
     narrow = _WIDE_RUN.sub(lambda run: b"\0" + run[0][::2] + b"\0", data)
     texts = [run.decode(errors="replace").strip() for run in _PRINTABLE_RUN.findall(narrow)]
-    names = [Value("name", text, place, tag) for text in texts if is_lone_name(text)]
+    names = [HeaderValue("name", text, place, tag) for text in texts if is_lone_name(text)]
     return names + [value for text in texts for value in values_inside(text, place, tag)]
 
 

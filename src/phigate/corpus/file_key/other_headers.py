@@ -8,7 +8,7 @@ from typing import Any
 from PIL import ExifTags, Image
 
 from phigate.corpus.file_key.forms import values_inside
-from phigate.corpus.file_key.values import Value
+from phigate.corpus.file_key.values import HeaderValue
 from phigate.corpus.user_images import as_file
 from phigate.formats.quiet import quietly
 from phigate.model.payloads import Payload
@@ -35,7 +35,7 @@ _SHORTEST_PROSE = 8
 _XMP_FIELD = re.compile(r"<dc:(creator|title|description|subject)\b[^>]*>(.*?)</dc:\1>", re.DOTALL)
 
 
-def image_values(payload: Payload) -> Iterator[Value]:
+def image_values(payload: Payload) -> Iterator[HeaderValue]:
     """Of a PNG or a JPEG."""
     with quietly(), Image.open(as_file(payload)) as image:
         # A PNG's text can follow its pixels, and only `text` reads that far.
@@ -47,7 +47,7 @@ def image_values(payload: Payload) -> Iterator[Value]:
     yield from _xmp_values(info.get("xmp", b""))
 
 
-def tiff_values(payload: Payload) -> Iterator[Value]:
+def tiff_values(payload: Payload) -> Iterator[HeaderValue]:
     import tifffile
 
     with quietly(), tifffile.TiffFile(as_file(payload)) as tiff:
@@ -59,7 +59,7 @@ def tiff_values(payload: Payload) -> Iterator[Value]:
         yield from _xmp_values(tags.get("XMP", b""))
 
 
-def pdf_values(payload: Payload) -> Iterator[Value]:
+def pdf_values(payload: Payload) -> Iterator[HeaderValue]:
     import pikepdf
 
     with quietly(), pikepdf.open(as_file(payload)) as document:
@@ -71,7 +71,7 @@ def pdf_values(payload: Payload) -> Iterator[Value]:
     yield from _xmp_values(xmp)
 
 
-READERS: Mapping[str, Callable[[Payload], Iterator[Value]]] = {
+READERS: Mapping[str, Callable[[Payload], Iterator[HeaderValue]]] = {
     "png": image_values,
     "jpeg": image_values,
     "tiff": tiff_values,
@@ -80,20 +80,20 @@ READERS: Mapping[str, Callable[[Payload], Iterator[Value]]] = {
 }
 
 
-def _description_values(description: str) -> Iterator[Value]:
+def _description_values(description: str) -> Iterator[HeaderValue]:
     """A scanner writes named fields between bars, beside sizes and settings that a redactor must keep."""
     _, *fields = description.split("|")
     named = {name: value for name, _, value in (field.partition("=") for field in fields)}
     return _field_values(named or {"description": description}, "description")
 
 
-def _xmp_values(packet: bytes) -> Iterator[Value]:
+def _xmp_values(packet: bytes) -> Iterator[HeaderValue]:
     for name, inner in _XMP_FIELD.findall(packet.decode(errors="replace")):
         for text in re.split(r"<[^>]*>", inner):
             yield from _field_values({name: html.unescape(text)}, "xmp")
 
 
-def _field_values(fields: Mapping[str, Any], place: str) -> Iterator[Value]:
+def _field_values(fields: Mapping[str, Any], place: str) -> Iterator[HeaderValue]:
     for name, value in fields.items():
         plain = re.sub(r"[\W_]", "", name.casefold())
         kind = next((kind for kind, pattern in _FIELD_KINDS.items() if re.fullmatch(pattern, plain)), None)
@@ -103,7 +103,7 @@ def _field_values(fields: Mapping[str, Any], place: str) -> Iterator[Value]:
         if kind == _PROSE:
             yield from values_inside(text, place)
         if kind != _PROSE or (len(text) >= _SHORTEST_PROSE and not text.isalpha()):
-            yield Value(kind, re.sub(r"[ T]\d\d:\d\d.*", "", text) if kind.endswith("date") else text, place)
+            yield HeaderValue(kind, re.sub(r"[ T]\d\d:\d\d.*", "", text) if kind.endswith("date") else text, place)
 
 
 def _as_text(name: str, value: object) -> str:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from phigate.corpus.file_key.names import is_listed_name, is_working_word
-from phigate.corpus.file_key.values import Value, distinct
+from phigate.corpus.file_key.values import HeaderValue, distinct
 
 _PLACE = "file_name"
 _DATE = r"(?:19|20)\d\d[-_.]?(?:0[1-9]|1[0-2])[-_.]?(?:0[1-9]|[12]\d|3[01])|\d\d[-.]\d\d[-.](?:19|20)\d\d"
@@ -21,20 +21,20 @@ _JOINT = re.compile(r"(?<=[a-zß-ÿ]{2})(?=[A-ZÀ-Þ][a-zß-ÿ]{2})")
 _SHORTEST_LONE_NAME = 4
 
 
-def path_values(name: str, known: Iterable[str] = ()) -> list[Value]:
+def path_values(name: str, known: Iterable[str] = ()) -> list[HeaderValue]:
     """A word of the `known` texts counts wherever it stands in the path, since it may be one part of a name."""
     path = PurePosixPath(name)
     stem = name if path.suffix[1:].isdigit() else name.removesuffix(path.suffix)
     words = {word.casefold() for text in known for word in _WORD.findall(text)}
-    shared = [Value("other", word, _PLACE) for word in _WORD.findall(stem) if word.casefold() in words]
+    shared = [HeaderValue("other", word, _PLACE) for word in _WORD.findall(stem) if word.casefold() in words]
     return distinct([*(value for step in stem.split("/") for value in _in_step(step)), *shared])
 
 
 @lru_cache(maxsize=256)
-def _in_step(step: str) -> tuple[Value, ...]:
+def _in_step(step: str) -> tuple[HeaderValue, ...]:
     matches = (match for match in _NUMBERS.finditer(_RANDOM_NAME.sub(" ", step)) if not _is_a_counter(match))
-    numbers = (Value(str(match.lastgroup), match[0], _PLACE) for match in matches)
-    return *numbers, *(Value("name", name, _PLACE) for name in _names(step))
+    numbers = (HeaderValue(str(match.lastgroup), match[0], _PLACE) for match in matches)
+    return *numbers, *(HeaderValue("name", name, _PLACE) for name in _names(step))
 
 
 def _is_a_counter(match: re.Match[str]) -> bool:

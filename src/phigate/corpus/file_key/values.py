@@ -24,22 +24,22 @@ _FEWEST_DIGITS_ALONE = 5
 _WORD = re.compile(r"[^\W_]+")
 
 
-class Value(NamedTuple):
+class HeaderValue(NamedTuple):
     kind: str
     text: str
     place: str
     tag: str | None = None
 
     def __repr__(self) -> str:
-        return f"Value({self.kind}, {self.place})"
+        return f"HeaderValue({self.kind}, {self.place})"
 
     def identifier(self) -> Identifier:
         return Identifier(kind=self.kind, text=self.text, place=self.place, tag=self.tag)
 
 
-def distinct(values: Iterable[Value]) -> list[Value]:
+def distinct(values: Iterable[HeaderValue]) -> list[HeaderValue]:
     """Those that identify, each at the first place where it was found."""
-    found: dict[tuple[bool, str], Value] = {}
+    found: dict[tuple[bool, str], HeaderValue] = {}
     for value in values:
         if identifies(value.kind, value.text):
             # A policy that keeps dates does not keep the birth date, even for a newborn.

@@ -27,7 +27,7 @@ from phigate.oracle.matching.by_content_fits import (
     step_likeness,
     turned_by,
 )
-from phigate.oracle.matching.by_content_index import IndexReader, Original, write_index
+from phigate.oracle.matching.by_content_index import IndexReader, OriginalPlane, write_index
 from phigate.oracle.matching.by_content_signatures import (
     Signature,
     describe,
@@ -86,7 +86,7 @@ class Matcher:
         export = _Export(self._index, contents, name)
         originals: dict[int, None] = {}
         twins: tuple[int, ...] = ()
-        taken: set[Original] = set()
+        taken: set[OriginalPlane] = set()
         identical = True
         for _, plane in export.pictures:
             found, exact = self._sources_of(plane, export, originals)
@@ -102,7 +102,7 @@ class Matcher:
                     return Matched(tuple(originals), twins)
         return Matched(tuple(originals), twins, identical) if originals else export.by_words()
 
-    def _sources_of(self, plane: Plane, export: "_Export", known: Collection[int]) -> tuple[list[Original], bool]:
+    def _sources_of(self, plane: Plane, export: "_Export", known: Collection[int]) -> tuple[list[OriginalPlane], bool]:
         """The originals' pictures that explain a plane equally well, and whether they are exactly the same."""
         try:
             pixels = decode(plane)
@@ -116,7 +116,7 @@ class Matcher:
             return same, True
         return self._changed(pixels, export, known), False
 
-    def _changed(self, pixels: Pixels, export: "_Export", known: Collection[int]) -> list[Original]:
+    def _changed(self, pixels: Pixels, export: "_Export", known: Collection[int]) -> list[OriginalPlane]:
         fits, alike = self._search(pixels)
         if _LEAST <= best_likeness(fits) < _SURE:
             fits += self._neighbours(fits)
@@ -134,10 +134,10 @@ class Matcher:
                 return [max(scores)[1]]
         return []
 
-    def _search(self, pixels: Pixels) -> tuple[list[Fit], list[tuple[float, Original]]]:
+    def _search(self, pixels: Pixels) -> tuple[list[Fit], list[tuple[float, OriginalPlane]]]:
         """The comparisons with the index's shortlists, and the correlations of the thumbnails."""
         fits: list[Fit] = []
-        alike: list[tuple[float, Original]] = []
+        alike: list[tuple[float, OriginalPlane]] = []
         for turn in self._turns:
             turned = turned_by(pixels, turn)
             shortlist = self._index.by_landmarks(find_landmarks(smoothed(turned), _LANDMARKS_LOOKED_UP), _SHORTLIST)
@@ -162,14 +162,14 @@ class Matcher:
             if fit.likeness >= _SURE:
                 return
 
-    def _fits(self, pixels: Pixels, shortlist: Iterable[tuple[Original, Corner]]) -> Iterator[Fit]:
+    def _fits(self, pixels: Pixels, shortlist: Iterable[tuple[OriginalPlane, Corner]]) -> Iterator[Fit]:
         for original, corner in shortlist:
             with suppress(Unreadable, KeyError):
                 source = self._pixels(original)
                 ours, theirs = overlap(pixels, source, corner) if corner else at_one_size(pixels, source)
                 yield Fit(step_likeness(ours, theirs), original, pixels, corner, ours, theirs)
 
-    def _pixels(self, original: Original) -> Pixels:
+    def _pixels(self, original: OriginalPlane) -> Pixels:
         return decode(dict(main_pictures(self.load(original.file)))[original.plane])
 
 
@@ -188,7 +188,7 @@ class _Export:
     def by_rare_words(self) -> list[int]:
         return self._index.by_words(self._words, 4 * _SHORTLIST if not self.pictures else _SHORTLIST // 2)
 
-    def closest(self, originals: Iterable[Original]) -> list[int]:
+    def closest(self, originals: Iterable[OriginalPlane]) -> list[int]:
         return self._most_shared({original.file for original in originals})
 
     def by_words(self) -> Matched:

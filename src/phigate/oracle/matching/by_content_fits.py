@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from phigate.formats.contents import Pixels
-from phigate.oracle.matching.by_content_index import Original
+from phigate.oracle.matching.by_content_index import OriginalPlane
 from phigate.oracle.matching.likeness import sample_edges
 from phigate.oracle.picture import grey
 
@@ -19,7 +19,7 @@ Corner = tuple[int, int] | None
 
 class Fit(NamedTuple):
     likeness: float
-    original: Original
+    original: OriginalPlane
     picture: Pixels
     corner: Corner
     # The parts of the two that lie over each other.
@@ -62,7 +62,7 @@ def at_one_size(pixels: Pixels, source: Pixels) -> tuple[Pixels, Pixels]:
     return ours, theirs
 
 
-def finest(fits: list[Fit]) -> list[Original]:
+def finest(fits: list[Fit]) -> list[OriginalPlane]:
     """Of pictures that a sample can't tell apart, those that leave the fewest of the export's steps unexplained."""
     if len({fit.original for fit in fits}) == 1:
         return [fits[0].original]

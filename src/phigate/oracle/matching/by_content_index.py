@@ -34,7 +34,7 @@ _POSITION_BITS = 16
 _POSITIONS = 2**_POSITION_BITS
 
 
-class Original(NamedTuple):
+class OriginalPlane(NamedTuple):
     """A plane of an original."""
 
     file: int
@@ -95,17 +95,17 @@ class IndexReader:
         ).fetchone()
         return kind, pictures, frozenset(np.frombuffer(words, np.uint32).tolist())
 
-    def pictures_of(self, number: int) -> list[Original]:
-        return [Original(*row) for row in self._run(f"{_PICTURE} WHERE file = ?", (number,))]
+    def pictures_of(self, number: int) -> list[OriginalPlane]:
+        return [OriginalPlane(*row) for row in self._run(f"{_PICTURE} WHERE file = ?", (number,))]
 
-    def identical(self, digest: int, within: int | None = None) -> list[Original]:
+    def identical(self, digest: int, within: int | None = None) -> list[OriginalPlane]:
         if within is not None:
             rows = self._run(f"{_PICTURE} INDEXED BY by_file WHERE file = ? AND digest = ?", (within, digest))
         else:
             rows = self._run(f"{_PICTURE} WHERE digest = ? LIMIT {_MOST_SHARING}", (digest,))
-        return [Original(*row) for row in rows]
+        return [OriginalPlane(*row) for row in rows]
 
-    def by_landmarks(self, landmarks: Landmarks, most: int) -> list[tuple[Original, tuple[int, int]]]:
+    def by_landmarks(self, landmarks: Landmarks, most: int) -> list[tuple[OriginalPlane, tuple[int, int]]]:
         """The pictures that share most landmarks, each with where the picture's corner lies in it."""
         votes: Counter[tuple[int, int, int]] = Counter()
         for key, column, row in zip(*(values.tolist() for values in landmarks), strict=True):
@@ -115,7 +115,7 @@ class IndexReader:
         best = votes.most_common(most)
         return [(self._picture(id_), (left, top)) for (id_, left, top), count in best if 4 * count >= best[0][1]]
 
-    def by_thumbnail(self, thumbnail: bytes, most: int) -> list[tuple[Original, float]]:
+    def by_thumbnail(self, thumbnail: bytes, most: int) -> list[tuple[OriginalPlane, float]]:
         """The pictures whose thumbnails correlate best, each with the correlation."""
         if self._all_thumbnails:
             ids, table = self._all_thumbnails
@@ -138,8 +138,8 @@ class IndexReader:
     def _places(self, key: int) -> list[int]:
         return [row[0] for row in self._run(f"SELECT place FROM landmarks WHERE key = ? LIMIT {_MOST_SHARING}", (key,))]
 
-    def _picture(self, id_: int) -> Original:
-        return Original(*self._run(f"{_PICTURE} WHERE id = ?", (id_,)).fetchone())
+    def _picture(self, id_: int) -> OriginalPlane:
+        return OriginalPlane(*self._run(f"{_PICTURE} WHERE id = ?", (id_,)).fetchone())
 
     @cached_property
     def _all_thumbnails(self) -> tuple[list[int], Array] | None:
