@@ -17,6 +17,7 @@ NAMES = (
     "edge_health",
     "commands",
     "large_runs",
+    "audit",
 )
 
 

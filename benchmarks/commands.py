@@ -30,7 +30,7 @@ def measure(seed: int) -> Iterator[Ratio]:
     start = _start("numpy, cv2, PIL.Image, imagecodecs")
     yield Ratio("`doctor`", _timed("doctor"), "start-up", start)
     with tempfile.TemporaryDirectory() as scratch:
-        for suite, size in (("clinical", 1), ("clinical", 20), ("hard", 10), ("containers", 12), ("controls", 100)):
+        for suite, size in (("full", None), ("clinical", 1), ("clinical", 20), ("containers", 6), ("controls", 100)):
             yield from _suite(Path(scratch, f"{suite}-{size}"), suite, size, seed, start)
         yield from _on_controls(Path(scratch, "controls-100"), start)
     yield from _library(seed)
@@ -50,13 +50,13 @@ def _start(modules: str) -> float:
     return cpu_seconds(partial(subprocess.run, [sys.executable, "-c", f"import {modules}"], check=True))
 
 
-def _suite(folder: Path, suite: str, size: int, seed: int, start: float) -> Iterator[Ratio]:
+def _suite(folder: Path, suite: str, size: int | None, seed: int, start: float) -> Iterator[Ratio]:
     corpus, exports = folder / "corpus", folder / "exports"
-    making = _timed("corpus", corpus, "--suite", suite, "--cases-per-track", size, "--seed", seed)
+    making = _timed("corpus", corpus, "--suite", suite, *(["--cases-per-track", size] if size else []), "--seed", seed)
     what = f"{suite}, {len(list((corpus / 'inputs').iterdir()))} cases"
-    # Copies of the containers, so that each format is judged as an export too.
+    # Copies of the native files, so that each format is judged as an export too.
     encoding = _fill_boxes(corpus, exports)
-    if suite == "containers":
+    if suite in {"containers", "full"}:
         shutil.rmtree(exports)
         shutil.copytree(corpus / "inputs", exports)
     yield Ratio(f"`corpus`: {what}", making, _FLOOR + "encoding", start + encoding)
