@@ -36,7 +36,9 @@ class Row:
     headers: Agreement
 
     def cases_with(self, effect: Effect) -> int:
-        return sum(any(finding.counts_as(effect) for finding in case.findings) for case in self.report.cases)
+        """A false claim to be clean goes with another leak, and is not counted as one."""
+        leaks = ([f for f in case.findings if f.code != "false_clean_claim"] for case in self.report.cases)
+        return sum(any(leak.counts_as(effect) for leak in found) for found in leaks)
 
     @property
     def burned_in_left(self) -> int:

@@ -14,7 +14,9 @@ from phigate.openphi_vision import load_vision_cases
 from phigate.openphi_vision.run_folder import RunFolder
 
 _ELEMENT = re.compile(r"^ *\((\w{4}),(\w{4})\) \w\w \[(.*?)\] +#", re.MULTILINE | re.DOTALL)
-_BINARY = re.compile(r"^ *\((\w{4}),(\w{4})\) (?:OB|OW|UN) ([0-9a-f\\]{1,4096}) +#", re.MULTILINE)
+_BINARY = re.compile(r"^ *\((\w{4}),(\w{4})\) (?:OB|OW|UN|\?\?) ([0-9a-f\\]{1,4096}) +#", re.MULTILINE)
+_ITEM = b"\xfe\xff\x00\xe0"
+_SHORT_ELEMENT = re.compile(rb"(?=(..)(..)(.)\0\0\0(.*))", re.DOTALL)
 
 
 @dataclass
@@ -53,7 +55,11 @@ def _dump(folder: Path) -> dict[str, list[str]]:
                 values[f"{group}{element}".upper()].append(value)
             for group, element, words in _BINARY.findall(printed):
                 data = b"".join(bytes.fromhex(word)[::-1] for word in words.split("\\"))
-                values[f"{group}{element}".upper()].append(data.decode(errors="replace"))
+                text = data.replace(b"\0", b"").decode(errors="replace")  # UTF-16 too
+                values[f"{group}{element}".upper()].append(text)
+                if data.startswith(_ITEM):  # a private sequence, which dcmdump can't open without its VR
+                    for found in _SHORT_ELEMENT.finditer(data):
+                        values[(found[1][::-1] + found[2][::-1]).hex().upper()].append(found[4][: found[3][0]].decode(errors="replace"))
     return values
 
 
