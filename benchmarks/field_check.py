@@ -59,7 +59,9 @@ def _dump(folder: Path) -> dict[str, list[str]]:
                 values[f"{group}{element}".upper()].append(text)
                 if data.startswith(_ITEM):  # a private sequence, which dcmdump can't open without its VR
                     for found in _SHORT_ELEMENT.finditer(data):
-                        values[(found[1][::-1] + found[2][::-1]).hex().upper()].append(found[4][: found[3][0]].decode(errors="replace"))
+                        values[(found[1][::-1] + found[2][::-1]).hex().upper()].append(
+                            found[4][: found[3][0]].decode(errors="replace")
+                        )
     return values
 
 

@@ -13,6 +13,7 @@ from phigate.model.digests import digest_bytes
 from phigate.model.errors import VisionGateError
 from phigate.model.exchange import VisionOutput
 from phigate.openphi_vision.assemble import harness_digest, rebuild_report
+from phigate.openphi_vision.gates import NOT_PRIVACY_GATES
 from phigate.openphi_vision.job import Finished, judging_limit
 from phigate.openphi_vision.judge import Judge
 from phigate.openphi_vision.report import CaseResult, VisionReport, digest_report
@@ -29,7 +30,6 @@ _FIRST_GATES = {
 }
 # What depends on the gates that a version has.
 _FROM_GATES = {"gates": True, "passed": True, "privacy_passed": True, "tracks": {"__all__": {"quality_passed"}}}
-_NOT_PRIVACY = {"utility", "quality", "abstention"}
 
 
 @dataclass
@@ -108,7 +108,7 @@ def _check_gates(report: VisionReport, rebuilt: VisionReport) -> Verification:
     holds = {
         "gates": all(stated.get(key) == derived[key] for key in derived if key in stated or key[0] in _FIRST_GATES),
         "passed": report.passed == (not failed),
-        "privacy_passed": report.privacy_passed == (rebuilt.privacy_passed or not failed - _NOT_PRIVACY),
+        "privacy_passed": report.privacy_passed == (rebuilt.privacy_passed or not failed - NOT_PRIVACY_GATES),
         "tracks": all(
             report.tracks[track].quality_passed == passed
             for (name, track), (passed, _) in stated.items()
