@@ -209,3 +209,9 @@ def test_provenance_binds_arguments_and_contents_but_not_places(tmp_path, monkey
         (tmp_path / name).write_text("two")
     assert not {digest(command) for command in commands} & set(before)
     assert digest("true calls.log") == logged
+
+
+def test_a_command_that_names_only_its_output_runs_for_each_file(tmp_path):
+    command = script(tmp_path, "args[0].write_text('made')", "{output}")
+    output = run_command(command, request_of({"a.png": b"1", "b.png": b"2"}))
+    assert files_of(output) == {"a.png": b"made", "b.png": b"made"}

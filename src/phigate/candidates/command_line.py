@@ -46,16 +46,16 @@ class CommandLine:
         executable = _find_program(arguments[0])
         for argument in arguments:
             _refuse_misspelling(argument)
-        require(placeholders & {"input", "input_dir"}, "--command needs {input} or {input_dir}, to get the files")
+        require(placeholders - {"request"}, "--command needs {input} or {input_dir}, to get the files")
         require(
-            "input" in placeholders or "output" not in placeholders,
+            "input" in placeholders or not placeholders >= {"output", "input_dir"},
             "--command: {output} is one file's export, so it needs {input}; with {input_dir}, use {output_dir}",
         )
         return cls(arguments, executable, placeholders)
 
     @property
     def per_file(self) -> bool:
-        return "input" in self.placeholders
+        return bool(self.placeholders & {"input", "output"})
 
     @property
     def in_place(self) -> bool:
