@@ -69,11 +69,11 @@ def test_the_page_draws_the_slow_trial_above_its_budget_in_chromium(tmp_path):
 @pytest.mark.usefixtures("slow_run")
 @pytest.mark.parametrize("name", [*SEALED_FILES, "run.json"])
 def test_an_edited_or_missing_file_is_noticed(tmp_path, name):
-    assert verify_device_run(tmp_path) == []
+    assert verify_device_run(tmp_path).problems == []
     (tmp_path / name).write_text((tmp_path / name).read_text() + "x")
-    assert name in verify_device_run(tmp_path)[0]
+    assert name in verify_device_run(tmp_path).problems[0]
     (tmp_path / name).unlink()
-    assert name in verify_device_run(tmp_path)[0]
+    assert name in verify_device_run(tmp_path).problems[0]
 
 
 @pytest.mark.parametrize(
@@ -90,4 +90,4 @@ def test_a_forged_report_with_fresh_digests_does_not_follow_from_its_samples(slo
     forge(forged)
     (tmp_path / "report.json").write_text(json.dumps(forged | {"report_digest": digest_budgets(forged)}))
     RunFolder(tmp_path).seal()
-    assert f"`{key}` does not follow from the raw samples" in verify_device_run(tmp_path)
+    assert f"`{key}` does not follow from the raw samples" in verify_device_run(tmp_path).problems

@@ -10,10 +10,11 @@ from phigate.audit.report import AuditReport, OriginalCounts, PatientRates, Rele
 from phigate.audit.results import VERDICTS, Results
 from phigate.model.digests import digest_json, digest_source
 from phigate.model.findings import MEANINGS, Effect, Finding
+from phigate.model.gate import Gate, none_of, some_of
 from phigate.openphi_vision.assemble import harness_digest
-from phigate.openphi_vision.gates import birthdays_by_chance, under_ceiling
+from phigate.openphi_vision.gates import birthdays_by_chance, gate_results, under_ceiling
 from phigate.openphi_vision.policy import VisionGatePolicy
-from phigate.openphi_vision.report import GateResult, digest_report
+from phigate.openphi_vision.report import digest_report
 from phigate.stats import Rate
 
 _MOST_TOTALS, _MOST_DETAILS = 1000, 20
@@ -123,64 +124,65 @@ def _totals(rows: Iterator[Any]) -> Iterator[Total]:
 
 
 def _with_gates(report: AuditReport, birthdays: tuple[int, int]) -> AuditReport:
-    privacy, others = _privacy_readings(report), _other_readings(report)
+    privacy, others = _privacy_gates(report), _other_gates(report)
     if birthdays[0]:
         privacy["birthdays"] = birthdays_by_chance(*birthdays, unit="patients")
     if report.policy.maximum_leak_upper_bound is not None:
         others["leak_upper_bound"] = under_ceiling(
             report.patients.document_any_phi, report.policy.maximum_leak_upper_bound
         )
-    gates = tuple(
-        GateResult(name=name, track=None, passed=passed, gated=True, sentence=sentence)
-        for name, (passed, sentence) in (privacy | others).items()
-    )
-    privacy_passed = all(passed for passed, _ in privacy.values())
+    gates = tuple(gate_results(privacy | others))
+    privacy_passed = all(gate.passed for gate in privacy.values())
     gated = replace(report, gates=gates, privacy_passed=privacy_passed, passed=all(gate.passed for gate in gates))
     return replace(gated, report_digest=digest_report(gated.to_json()))
 
 
-def _privacy_readings(report: AuditReport) -> dict[str, tuple[bool, str]]:
+def _privacy_gates(report: AuditReport) -> dict[str, Gate]:
     release, originals, verdicts = report.release, report.originals, report.release.verdicts
-    checked, burned_in = sum(verdicts.values()), any(t.finding.counts_as(Effect.BURNED_IN) for t in report.causes)
+    checked, burned_in = sum(verdicts.values()), sum(t.finding.counts_as(Effect.BURNED_IN) for t in report.causes)
     stopped = " before the audit was stopped" if report.interrupted else ""
     return {
-        "complete": (
-            0 < checked == release.files and not report.interrupted,
+        "complete": none_of(
+            abs(release.files - checked) if checked and not report.interrupted else None,
             f"{checked:,} of {release.files:,} files were checked{stopped}; there must be some, and all must be",
         ),
-        "critical_burned_in": (
-            not burned_in,
+        "critical_burned_in": none_of(
+            burned_in,
             f"{report.patients.critical_burned_in.events:,} patients show an identifier in a picture; no file may",
         ),
-        "document_any_phi": (not report.leaked, f"{verdicts['leak']:,} files hold an identifier anywhere; none may"),
-        "assessment": (not verdicts["failed"], f"{verdicts['failed']:,} files could not be assessed; all must be"),
-        "text_reviewed": (
-            not report.review.undecided,
+        "document_any_phi": none_of(
+            verdicts["leak"], f"{verdicts['leak']:,} files hold an identifier anywhere; none may"
+        ),
+        "assessment": none_of(verdicts["failed"], f"{verdicts['failed']:,} files could not be assessed; all must be"),
+        "text_reviewed": none_of(
+            report.review.undecided,
             f"{report.review.undecided:,} groups of text await a decision; none may",
         ),
-        "originals_read": (
-            not originals.unreadable,
+        "originals_read": none_of(
+            originals.unreadable,
             f"{originals.unreadable:,} originals could not be read, so their values were not looked for; all must be",
         ),
-        "something_to_find": (
-            originals.identifiers > 0,
+        "something_to_find": some_of(
+            originals.identifiers,
             f"the originals hold {originals.identifiers:,} identifiers; there must be some",
         ),
     }
 
 
-def _other_readings(report: AuditReport) -> dict[str, tuple[bool, str]]:
+def _other_gates(report: AuditReport) -> dict[str, Gate]:
     utility, floor = report.patients.utility, report.policy.minimum_utility_rate
     broken = [total for total in report.causes if total.finding.counts_as(Effect.DAMAGE)]
     # The rate allows for a mask that is now and then too large. Any other damage is a bug, and will recur.
     faults = sum(total.finding.code != "keep_changed" for total in broken)
     return {
-        "utility": (
-            utility.events >= floor * utility.n,
+        "utility": Gate(
+            utility.events,
+            "at least",
+            floor * utility.n,
             f"{utility.events:,} of {utility.n:,} patients have no damaged file; at least {floor * 100:g}% must",
         ),
-        "files_intact": (
-            not (faults and floor),
+        "files_intact": none_of(
+            faults if floor else 0,
             f"headers, frames or slides are damaged in {faults:,} ways; they may be in none",
         ),
     }

@@ -16,7 +16,7 @@ def verify(
     jobs: options.Jobs = None,
 ) -> int:
     from phigate.openphi_vision.run_folder import RunFolder
-    from phigate.openphi_vision.verify import Verification, verify_run
+    from phigate.openphi_vision.verify import verify_run
     from phigate.views.verification import show_verification
 
     folder = RunFolder(run)
@@ -24,15 +24,12 @@ def verify(
     if isinstance(written, dict) and "tier" in written:
         from phigate.edge_health.verify import verify_device_run
 
-        found = Verification(verify_device_run(run))
+        found = verify_device_run(run)
     elif folder.manifest_json().get("schema") == "phigate.audit_run.v1":
         from phigate.audit.verify import verify_audit
 
-        found = Verification(list(folder.seal_problems()))
-        if not found.problems:
-            found.add(verify_audit(folder))
+        found = verify_audit(folder)
     else:
-        found = Verification(list(folder.seal_problems()))
-        found.add(verify_run(folder, corpus=corpus and corpus.resolve(), jobs=jobs))
+        found = verify_run(folder, corpus=corpus and corpus.resolve(), jobs=jobs)
     show_verification(found, written)
     return status.FAILED if found.problems else status.LEAK if found.new_leak else status.PASSED

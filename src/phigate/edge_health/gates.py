@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from phigate.edge_health.evidence import Evidence, Run
 from phigate.edge_health.profile import DeviceProfile
 from phigate.edge_health.units import Unit, show
 from phigate.edge_health.workload import DeviceTrial
+from phigate.model.gate import Bound, Gate, GateOutcome
 from phigate.model.record import Record
 
 FailureCode = Literal[
@@ -27,31 +28,24 @@ FailureCode = Literal[
     "throughput",
 ]
 LEAK: FailureCode = "critical_or_document_phi_leakage"
-Outcome = Literal["passed", "failed", "unmeasured"]
 Readings = Callable[[DeviceProfile, Evidence], Sequence[float]]
-
-
-class Reading(NamedTuple):
-    outcome: Outcome
-    value: float | None
-    limit: float
 
 
 class GateResult(Record):
     name: str
     # The failure that it stands for when it does not pass.
     code: FailureCode
-    outcome: Outcome
+    outcome: GateOutcome
     what: str
     unit: Unit
-    bound: Literal["at most", "at least"]
+    bound: Bound
     limit: float
     reading: float | None
     sentence: str
 
 
 @dataclass(frozen=True)
-class Gate:
+class DeviceGate:
     """The worst of `readings` must be within `limit`. A profile that sets no limit leaves the gate out."""
 
     name: str
@@ -60,7 +54,7 @@ class Gate:
     readings: Readings
     limit: Callable[[DeviceProfile], float | None] = lambda _: 0
     unit: Unit = "count"
-    bound: Literal["at most", "at least"] = "at most"
+    bound: Bound = "at most"
     # Whether the gate is left out when nothing was read.
     optional: Callable[[DeviceProfile], bool] = lambda _: False
     # More to say when it fails.
@@ -69,19 +63,17 @@ class Gate:
     causes_suffice: bool = False
     unmeasured_code: FailureCode = "incomplete_measurements"
 
-    def read(self, profile: DeviceProfile, evidence: Evidence) -> Reading | None:
+    def read(self, profile: DeviceProfile, evidence: Evidence) -> Gate | None:
         limit, readings = self.limit(profile), self.readings(profile, evidence)
         if limit is None or (not readings and self.optional(profile)):
             return None
-        if not readings:
-            return Reading("unmeasured", None, limit)
         worst = max if self.bound == "at most" else min
-        return Reading("passed" if worst(*readings, limit) == limit else "failed", worst(readings), limit)
+        return Gate(worst(readings, default=None), self.bound, limit)
 
     def check(self, profile: DeviceProfile, evidence: Evidence) -> GateResult | None:
-        if (found := self.read(profile, evidence)) is None:
+        if (gate := self.read(profile, evidence)) is None:
             return None
-        outcome, reading, limit = found
+        outcome, reading, limit = gate.outcome, gate.reading, gate.limit
         sentence = f"{self.what}: {show(reading, self.unit)}; the limit is {self.bound} {show(limit, self.unit)}."
         if outcome == "failed":
             sentence = " ".join([*([] if self.causes_suffice else [sentence]), *self.causes(profile, evidence)])
@@ -109,8 +101,8 @@ def _each_trial(read: Callable[[DeviceTrial], float]) -> Readings:
     return lambda _, evidence: [read(trial) for trial in evidence.trials]
 
 
-def _leak_gate(name: str, what: str, read: Callable[[DeviceTrial], float]) -> Gate:
-    return Gate(
+def _leak_gate(name: str, what: str, read: Callable[[DeviceTrial], float]) -> DeviceGate:
+    return DeviceGate(
         name,
         LEAK,
         f"Cases with {what} in the worst run",
@@ -128,29 +120,29 @@ def _most_differing(evidence: Evidence, digests: Sequence[str]) -> list[str]:
     return [f"Up to {most} of {len(digests)} cases differ."] if most else []
 
 
-def _stop_gate(name: str, code: FailureCode, what: str, cause: str) -> Gate:
+def _stop_gate(name: str, code: FailureCode, what: str, cause: str) -> DeviceGate:
     def readings(_: DeviceProfile, evidence: Evidence) -> list[float]:
         stopped_by = evidence.stop.cause if evidence.stop else None
         return [] if stopped_by == "not_run" else [int(stopped_by == cause)]
 
-    return Gate(
+    return DeviceGate(
         name, code, what, readings, causes=lambda _, e: [e.stop.sentence] if e.stop else [], causes_suffice=True
     )
 
 
-def _evidence_gate(name: str, what: str, field: str, required: Callable[[DeviceProfile], object]) -> Gate:
+def _evidence_gate(name: str, what: str, field: str, required: Callable[[DeviceProfile], object]) -> DeviceGate:
     def readings(_: DeviceProfile, evidence: Evidence) -> list[float]:
         return [sum(getattr(sample, field) is None for sample in evidence.samples)] if evidence.samples else []
 
     what = f"Samples without {what}"
-    return Gate(name, "missing_resource_evidence", what, readings, lambda p: 0 if required(p) else None)
+    return DeviceGate(name, "missing_resource_evidence", what, readings, lambda p: 0 if required(p) else None)
 
 
-def _vision_gate(kind: str, code: FailureCode) -> Gate:
+def _vision_gate(kind: str, code: FailureCode) -> DeviceGate:
     def failures(trial: DeviceTrial) -> list[str]:
         return [failure.sentence for failure in trial.vision_failures if failure.kind == kind]
 
-    return Gate(
+    return DeviceGate(
         f"vision_{kind}",
         code,
         f"OpenPHI-Vision {kind} gates failed in a run",
@@ -168,7 +160,7 @@ _RESOURCE_GATES = (
         "device_memory_evidence", "allocator memory", "device_memory_bytes", lambda p: p.maximum_device_memory_bytes
     ),
     _evidence_gate("thermal_evidence", "a thermal level", "thermal_level", lambda p: p.require_thermal),
-    Gate(
+    DeviceGate(
         "memory",
         "resource_budget",
         "Highest process memory",
@@ -176,7 +168,7 @@ _RESOURCE_GATES = (
         lambda p: p.maximum_rss_bytes,
         "bytes",
     ),
-    Gate(
+    DeviceGate(
         "device_memory",
         "resource_budget",
         "Highest allocator memory",
@@ -184,7 +176,7 @@ _RESOURCE_GATES = (
         lambda p: p.maximum_device_memory_bytes,
         "bytes",
     ),
-    Gate(
+    DeviceGate(
         "thermal",
         "resource_budget",
         "Highest thermal level",
@@ -202,10 +194,10 @@ _RESOURCE_GATES = (
 _OUTPUT_GATES = (
     _leak_gate("critical_burned_in", "a burned-in leak", lambda t: t.critical_leaks),
     _leak_gate("document_any_phi", "any leak", lambda t: t.any_phi_leaks),
-    Gate(
+    DeviceGate(
         "failed_units", "unassessed_or_failed_units", "Failed cases in the worst run", _each_trial(lambda t: t.failed)
     ),
-    Gate(
+    DeviceGate(
         "assessed_units",
         "unassessed_or_failed_units",
         "Assessed cases in the worst run",
@@ -213,7 +205,7 @@ _OUTPUT_GATES = (
         lambda _: 1,
         bound="at least",
     ),
-    Gate(
+    DeviceGate(
         "quality",
         "quality",
         "Lowest quality rate",
@@ -222,7 +214,7 @@ _OUTPUT_GATES = (
         "share",
         "at least",
     ),
-    Gate(
+    DeviceGate(
         "utility",
         "utility",
         "Lowest utility rate",
@@ -231,7 +223,7 @@ _OUTPUT_GATES = (
         "share",
         "at least",
     ),
-    Gate(
+    DeviceGate(
         "abstention",
         "abstention",
         "Highest abstention rate",
@@ -243,14 +235,14 @@ _OUTPUT_GATES = (
     _vision_gate("quality", "quality"),
     _vision_gate("utility", "utility"),
     _vision_gate("abstention", "abstention"),
-    Gate(
+    DeviceGate(
         "repeat_parity",
         "repeat_parity",
         "Runs whose output is unlike the first run's",
         lambda _, e: _unlike(e, e.trials[0].output_digest) if len(e.trials) > 1 else [],
         causes=lambda _, e: _most_differing(e, e.trials[0].case_digests),
     ),
-    Gate(
+    DeviceGate(
         "reference_parity",
         "reference_parity",
         "Runs whose output is unlike the reference",
@@ -260,7 +252,7 @@ _OUTPUT_GATES = (
 )
 
 _TIMING_GATES = (
-    Gate(
+    DeviceGate(
         "trials",
         "incomplete_measurements",
         "Timed trials",
@@ -268,7 +260,7 @@ _TIMING_GATES = (
         lambda p: p.trials,
         bound="at least",
     ),
-    Gate(
+    DeviceGate(
         "sustained",
         "incomplete_measurements",
         "Length of the sustained run",
@@ -277,8 +269,10 @@ _TIMING_GATES = (
         "s",
         "at least",
     ),
-    Gate("latency", "latency", "Slowest trial", lambda _, e: e.latencies_ms, lambda p: p.maximum_latency_ms, "ms"),
-    Gate(
+    DeviceGate(
+        "latency", "latency", "Slowest trial", lambda _, e: e.latencies_ms, lambda p: p.maximum_latency_ms, "ms"
+    ),
+    DeviceGate(
         "page_latency",
         "latency",
         "Slowest page",
@@ -286,7 +280,7 @@ _TIMING_GATES = (
         lambda p: p.maximum_page_latency_ms,
         "ms",
     ),
-    Gate(
+    DeviceGate(
         "cold_start",
         "latency",
         "Cold start",
@@ -294,7 +288,7 @@ _TIMING_GATES = (
         lambda p: p.maximum_cold_start_ms,
         "ms",
     ),
-    Gate(
+    DeviceGate(
         "throughput",
         "throughput",
         "Lowest throughput",
@@ -321,4 +315,4 @@ def judge(profile: DeviceProfile, evidence: Evidence) -> tuple[GateResult, ...]:
 def is_safe(profile: DeviceProfile, run: Run) -> bool:
     """Whether a run's samples hold all the evidence that the profile needs, within its budgets."""
     alone = Evidence(runs=(run,))
-    return all(found.outcome == "passed" for gate in _RESOURCE_GATES if (found := gate.read(profile, alone)))
+    return all(found.passed for gate in _RESOURCE_GATES if (found := gate.read(profile, alone)))

@@ -1,7 +1,8 @@
-"""Checking a run folder against itself and its corpus. A digest shows an edit; it is not a signature."""
+"""Checking that the report of `run` or `score` follows from its exports and its corpus."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,12 @@ from phigate.openphi_vision.assemble import harness_digest, rebuild_report
 from phigate.openphi_vision.gates import NOT_PRIVACY_GATES
 from phigate.openphi_vision.job import Finished, judging_limit
 from phigate.openphi_vision.judge import Judge
-from phigate.openphi_vision.report import CaseResult, VisionReport, digest_report
-from phigate.openphi_vision.run_folder import REPORT, RunFolder
+from phigate.openphi_vision.report import CaseResult, VisionReport
+from phigate.openphi_vision.run_folder import RunFolder
 from phigate.openphi_vision.runner import same_verdicts
 from phigate.openphi_vision.seal import MANIFEST
 from phigate.openphi_vision.source import CorpusSource
+from phigate.openphi_vision.verification import Verification, verify_folder
 from phigate.pool import Lost, ProcessPool, default_jobs, time_limit
 
 # The gates of 0.1.0, which every report has. Their rules stay as they are: a new rule gets a gate of its own.
@@ -32,34 +34,20 @@ _FIRST_GATES = {
 _FROM_GATES = {"gates": True, "passed": True, "privacy_passed": True, "tracks": {"__all__": {"quality_passed"}}}
 
 
-@dataclass
-class Verification:
-    """Whether a folder is intact, and apart from that, what this version of phigate makes of it."""
-
-    # What doesn't add up, a sentence each.
-    problems: list[str] = field(default_factory=list)
-    # The ids of the cases whose verdicts could not be repeated, under each reason.
-    not_repeated: dict[str, list[str]] = field(default_factory=dict)
-    # The verdicts that this version would change, a sentence each.
-    changes: list[str] = field(default_factory=list)
-    new_leak: bool = False
-
-    def add(self, other: "Verification") -> None:
-        self.problems += other.problems
-        self.changes += other.changes
-        self.new_leak |= other.new_leak
-        for reason, cases in other.not_repeated.items():
-            self.not_repeated.setdefault(reason, []).extend(cases)
-
-
 def verify_run(folder: RunFolder, *, corpus: Path | None = None, jobs: int | None = None) -> Verification:
-    """Check all but the seal. `corpus` says where the corpus folder is, if it has moved."""
-    written = folder.report_json()
-    try:
-        report = VisionReport.from_json(written, source=REPORT)
-    except VisionGateError as error:
-        return Verification([str(error)])
-    found = _check_report(written, report)
+    """`corpus` says where the corpus folder is, if it has moved."""
+    return verify_folder(folder, VisionReport, partial(_check_run, folder, corpus, jobs))
+
+
+def _check_run(
+    folder: RunFolder,
+    corpus: Path | None,
+    jobs: int | None,
+    found: Verification,
+    report: VisionReport,
+    written: Mapping[str, Any],
+) -> None:
+    _check_report(found, report, written)
     found.problems += _manifest_problems(report, folder)
     source = CorpusSource(folder=corpus) if corpus else folder.corpus_source()
     try:
@@ -72,20 +60,16 @@ def verify_run(folder: RunFolder, *, corpus: Path | None = None, jobs: int | Non
         found.problems += filter(
             None, (_export_problem(row, read_exports(folder.exports / row.id)) for row in report.cases)
         )
-        return found
+        return
     # A corpus folder gives every version the same cases. Any other corpus is made anew by each.
     found.add(_check_cases(report, cases, folder, jobs, same_cases=_is_ours(report) or bool(source.folder)))
-    return found
 
 
 def _is_ours(report: VisionReport) -> bool:
     return report.provenance.harness_digest == harness_digest()
 
 
-def _check_report(written: dict[str, Any], report: VisionReport) -> Verification:
-    found = Verification()
-    if digest_report(written) != report.report_digest:
-        found.problems.append("report_digest does not match the report's contents")
+def _check_report(found: Verification, report: VisionReport, written: Mapping[str, Any]) -> None:
     rebuilt = rebuild_report(report)
     left_out: dict[str, Any] = {"cases": True, "report_digest": True, "gates": {"__all__": {"sentence"}}}
     if not _is_ours(report):
@@ -93,12 +77,10 @@ def _check_report(written: dict[str, Any], report: VisionReport) -> Verification
         found.add(_check_gates(report, rebuilt))
     stated, derived = report.to_json(exclude=left_out), rebuilt.to_json(exclude=left_out)
     keys = stated.keys() | derived.keys() if _is_ours(report) else stated.keys() & written.keys()
-    wrong = [key for key in sorted(keys) if stated.get(key) != derived.get(key)]
-    found.problems += [f"`{key}` does not follow from the report's cases" for key in wrong]
+    found.compare(stated, derived, sorted(keys), "the report's cases")
     found.problems += [
         f"case {row.id}: its verdicts do not follow from its findings" for row in report.cases if not _follows(row)
     ]
-    return found
 
 
 def _check_gates(report: VisionReport, rebuilt: VisionReport) -> Verification:

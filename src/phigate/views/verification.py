@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from phigate.openphi_vision.verify import Verification
+from phigate.openphi_vision.verification import Verification
 from phigate.views.console import TONES, console, printable
 
 _LINES_SHOWN = 30
