@@ -9,7 +9,7 @@ import pytest
 from support.control_runs import export_folder, report_in, untouched
 
 from phigate.openphi_vision.assemble import rebuild_report
-from phigate.openphi_vision.job import Finished
+from phigate.openphi_vision.job import FinishedCase
 from phigate.openphi_vision.report import digest_report
 from phigate.openphi_vision.run_folder import RunFolder
 
@@ -73,7 +73,7 @@ def test_a_verdict_that_an_earlier_oracle_got_wrong_is_told_apart(phigate, leaks
     )
     Path("r/journal.jsonl").unlink()
     for index, row in enumerate(rows):
-        folder.append(Finished(index=index, result=row, seconds=None, pages=1))
+        folder.append(FinishedCase(index=index, result=row, seconds=None, pages=1))
     folder.amend(setup=folder.manifest_json()["setup"] | {"harness_digest": earlier})
     folder.seal()
     done = phigate("verify", "r", "--jobs", 1)

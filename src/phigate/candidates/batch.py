@@ -14,7 +14,7 @@ from phigate.model.provenance import ReleaseProvenance
 from phigate.pool import Progress
 
 
-class Batch:
+class BatchTool:
     label = "batch"
     _worker: Worker | None = None
 

@@ -8,7 +8,7 @@ from typing import Any
 _BUFFER_BYTES = 4 * 2**20
 
 
-class Channel:
+class WorkerChannel:
     def __init__(self, end: socket.socket) -> None:
         self._end = end
         with suppress(OSError):  # a page that fits the buffer crosses without waiting for the other side

@@ -33,14 +33,14 @@ class Listing:
         if folder.is_symlink():
             listing.fail("linked_export")
         elif folder.is_dir():
-            _Walk(folder, listing).enter(folder, depth=0)
+            _FolderWalk(folder, listing).enter(folder, depth=0)
         elif folder.exists():
             listing.fail("unreadable_export")
         return listing
 
     def add(self, files: Mapping[str, Path]) -> None:
         """Add files of a folder that many cases share. Each path ends in its name."""
-        walk = _Walk(Path(), self, loaded_bytes=sum(len(payload) for payload in self.files.values()))
+        walk = _FolderWalk(Path(), self, loaded_bytes=sum(len(payload) for payload in self.files.values()))
         for name, path in files.items():
             walk.root = path.parents[name.count("/")]
             walk.take(path, depth=0)
@@ -77,7 +77,7 @@ def _with_numbers(part: str) -> list[str | tuple[int, str]]:
 
 
 @dataclass
-class _Walk:
+class _FolderWalk:
     root: Path
     listing: Listing
     entries: int = 0

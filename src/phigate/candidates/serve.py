@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from phigate.candidates.call import call_candidate
-from phigate.candidates.channel import Channel
+from phigate.candidates.channel import WorkerChannel
 from phigate.candidates.command import CommandCandidate
 from phigate.candidates.isolation import Network
 from phigate.candidates.load import load_candidate
@@ -33,7 +33,7 @@ class _Loaded:
 
 def serve(end: socket.socket, network: Network) -> None:
     _Loaded.network = network
-    channel = Channel(end)
+    channel = WorkerChannel(end)
     try:
         with suppress(EOFError, ConnectionError):
             while True:
@@ -45,7 +45,7 @@ def serve(end: socket.socket, network: Network) -> None:
     os._exit(0)  # threads that the candidate left running must not keep us alive
 
 
-def _answer(channel: Channel) -> None:
+def _answer(channel: WorkerChannel) -> None:
     function: Callable[..., Any]
     function, arguments = channel.receive()
     try:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from phigate.candidates import serve
-from phigate.candidates.channel import Channel
+from phigate.candidates.channel import WorkerChannel
 from phigate.candidates.scratch import private_folder, remove_folder
 from phigate.candidates.spec import CandidateSpec
 from phigate.model.errors import Unavailable, VisionGateError
@@ -40,7 +40,7 @@ _THREAD_CAPS = (
 # Our import path goes in an argument: PYTHONPATH would also reach tools from other environments.
 _BOOT = (
     "import json, sys; sys.path[:], *arguments = json.loads(sys.argv.pop()); "
-    "from phigate.candidates.keeper import main; main(*arguments)"
+    "from phigate.candidates.supervisor import main; main(*arguments)"
 )
 
 
@@ -136,17 +136,17 @@ class Worker:
 
 
 class _Process:
-    """One life of a worker: its keeper, its channel and its temporary folder."""
+    """One life of a worker: its supervisor, its channel and its temporary folder."""
 
     def __init__(self, threads: int, show_output: bool, *, isolated: bool) -> None:
         scratch = self.scratch = private_folder()
         ours, theirs = socket.socketpair()
-        self._channel = Channel(ours)
+        self._channel = WorkerChannel(ours)
         boot = [[str(folder) for folder in sys.path], theirs.fileno(), os.getpid(), str(scratch), isolated]
         output = 2 if show_output else subprocess.DEVNULL  # stderr for both, which leaves stdout to the summary
         settings = {"TMPDIR": str(scratch), "ORT_DISABLE_TELEMETRY": "1"} | dict.fromkeys(_THREAD_CAPS, str(threads))
         with theirs:
-            self._keeper = subprocess.Popen(
+            self._supervisor = subprocess.Popen(
                 [sys.executable, "-P", "-u", "-c", _BOOT, json.dumps(boot)],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
@@ -155,11 +155,11 @@ class _Process:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,  # out of reach of the terminal's Ctrl-C
             )
-        self._clean_up = weakref.finalize(self, _clean_up, os.getpid(), self._keeper, self._channel, scratch)
+        self._clean_up = weakref.finalize(self, _clean_up, os.getpid(), self._supervisor, self._channel, scratch)
 
     @property
     def running(self) -> bool:
-        return self._keeper.poll() is None
+        return self._supervisor.poll() is None
 
     def ask(self, function: Callable[..., object], arguments: tuple[object, ...], timeout_s: float) -> Any:
         timeout_s = min(timeout_s, _LONGEST_WAIT_S)
@@ -181,13 +181,13 @@ class _Process:
         if patience_s:
             self._channel.close()
             with suppress(subprocess.TimeoutExpired):
-                self._keeper.wait(patience_s)
+                self._supervisor.wait(patience_s)
         self._clean_up()
 
 
-def _clean_up(owner: int, keeper: "subprocess.Popen[bytes]", channel: Channel, scratch: Path) -> None:
+def _clean_up(owner: int, supervisor: "subprocess.Popen[bytes]", channel: WorkerChannel, scratch: Path) -> None:
     if os.getpid() == owner:  # a forked copy of phigate must leave its parent's worker alone
-        keeper.terminate()
-        keeper.wait()
+        supervisor.terminate()
+        supervisor.wait()
         channel.close()
         remove_folder(scratch)

@@ -8,7 +8,7 @@ from phigate.model.errors import Unavailable
 from phigate.openphi_vision.loop import AnyReport, Ending, Task, execute, require_usable
 from phigate.openphi_vision.report import VisionReport
 from phigate.openphi_vision.run_folder import RunFolder
-from phigate.openphi_vision.runner import Plan, Run
+from phigate.openphi_vision.runner import Plan, RunTask
 from phigate.views.console import note, progress_bar
 from phigate.views.run_files import write_run_views
 from phigate.views.run_terminal import show_run
@@ -42,7 +42,7 @@ def carry_out(
 
 
 def judge_and_report(plan: Plan, folder: RunFolder, *, resume: bool = False, show_pictures: bool = False) -> int:
-    run = Run(plan, folder)
+    run = RunTask(plan, folder)
 
     def show(ending: Ending[VisionReport]) -> None:
         folder.amend(seconds_per_page=run.seconds_per_page)

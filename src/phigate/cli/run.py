@@ -63,7 +63,7 @@ def run(
     show_output: options.ShowOutput = False,
     show_pictures: options.ShowPictures = False,
 ) -> int:
-    from phigate.candidates.batch import Batch
+    from phigate.candidates.batch import BatchTool
     from phigate.candidates.gateway.address import GatewayAddress
     from phigate.candidates.whole_corpus import WholeCorpusTool
     from phigate.cli.judging import judge_and_report
@@ -88,7 +88,7 @@ def run(
 
         origin = Gateway(chosen, timeout_s=tool.timeout)
     else:
-        origin = Batch(chosen, show_output=show_output) if chosen.batch else chosen
+        origin = BatchTool(chosen, show_output=show_output) if chosen.batch else chosen
     rules = rules.scoped(opened.tracks, source.tracks, source.formats)
     plan = Plan(source, opened, rules, origin, jobs, scheduler, show_output, name, tool.timeout)
     return judge_and_report(plan, folder, resume=resume, show_pictures=show_pictures)

@@ -10,7 +10,7 @@ from phigate.model.provenance import host_manifest
 from phigate.model.record import Amount, Flag, PositiveAmount, Record, added_later
 
 
-class Run(Record):
+class MeasuredRun(Record):
     """A warm-up or a timed trial, as far as it got."""
 
     warmup: Flag
@@ -65,8 +65,8 @@ def describe_device(gpu: str | None = None) -> str:
     return ", ".join(filter(None, parts))
 
 
-class Evidence(Record):
-    runs: tuple[Run, ...] = ()
+class DeviceEvidence(Record):
+    runs: tuple[MeasuredRun, ...] = ()
     cold_start_ms: Amount | None = None
     stop: Stop | None = None
     setting: Setting = Setting()
@@ -81,7 +81,7 @@ class Evidence(Record):
         return [run.trial for run in self.runs if run.trial]
 
     @cached_property
-    def timed(self) -> list[Run]:
+    def timed(self) -> list[MeasuredRun]:
         """The runs that count for timing: not warm-ups, and measured and judged in full."""
         return [run for run in self.runs if not run.warmup and run.latency_ms and run.after and run.trial]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from phigate.edge_health.evidence import Evidence, Run
+from phigate.edge_health.evidence import DeviceEvidence, MeasuredRun
 from phigate.edge_health.profile import DeviceProfile
 from phigate.edge_health.units import Unit, show
 from phigate.edge_health.workload import DeviceTrial
@@ -28,10 +28,10 @@ FailureCode = Literal[
     "throughput",
 ]
 LEAK: FailureCode = "critical_or_document_phi_leakage"
-Readings = Callable[[DeviceProfile, Evidence], Sequence[float]]
+Readings = Callable[[DeviceProfile, DeviceEvidence], Sequence[float]]
 
 
-class GateResult(Record):
+class DeviceGateResult(Record):
     name: str
     # The failure that it stands for when it does not pass.
     code: FailureCode
@@ -58,26 +58,26 @@ class DeviceGate:
     # Whether the gate is left out when nothing was read.
     optional: Callable[[DeviceProfile], bool] = lambda _: False
     # More to say when it fails.
-    causes: Callable[[DeviceProfile, Evidence], Sequence[str]] = lambda _, __: ()
+    causes: Callable[[DeviceProfile, DeviceEvidence], Sequence[str]] = lambda _, __: ()
     # True where the reading only counts the causes, which give their own limits and readings.
     causes_suffice: bool = False
     unmeasured_code: FailureCode = "incomplete_measurements"
 
-    def read(self, profile: DeviceProfile, evidence: Evidence) -> Gate | None:
+    def read(self, profile: DeviceProfile, evidence: DeviceEvidence) -> Gate | None:
         limit, readings = self.limit(profile), self.readings(profile, evidence)
         if limit is None or (not readings and self.optional(profile)):
             return None
         worst = max if self.bound == "at most" else min
         return Gate(worst(readings, default=None), self.bound, limit)
 
-    def check(self, profile: DeviceProfile, evidence: Evidence) -> GateResult | None:
+    def check(self, profile: DeviceProfile, evidence: DeviceEvidence) -> DeviceGateResult | None:
         if (gate := self.read(profile, evidence)) is None:
             return None
         outcome, reading, limit = gate.outcome, gate.reading, gate.limit
         sentence = f"{self.what}: {show(reading, self.unit)}; the limit is {self.bound} {show(limit, self.unit)}."
         if outcome == "failed":
             sentence = " ".join([*([] if self.causes_suffice else [sentence]), *self.causes(profile, evidence)])
-        return GateResult(
+        return DeviceGateResult(
             name=self.name,
             code=self.unmeasured_code if reading is None else self.code,
             outcome=outcome,
@@ -111,17 +111,17 @@ def _leak_gate(name: str, what: str, read: Callable[[DeviceTrial], float]) -> De
     )
 
 
-def _unlike(evidence: Evidence, digest: str) -> list[float]:
+def _unlike(evidence: DeviceEvidence, digest: str) -> list[float]:
     return [sum(trial.output_digest != digest for trial in evidence.trials)] if evidence.trials else []
 
 
-def _most_differing(evidence: Evidence, digests: Sequence[str]) -> list[str]:
+def _most_differing(evidence: DeviceEvidence, digests: Sequence[str]) -> list[str]:
     most = max(cases_differing(trial.case_digests, digests) or 0 for trial in evidence.trials)
     return [f"Up to {most} of {len(digests)} cases differ."] if most else []
 
 
 def _stop_gate(name: str, code: FailureCode, what: str, cause: str) -> DeviceGate:
-    def readings(_: DeviceProfile, evidence: Evidence) -> list[float]:
+    def readings(_: DeviceProfile, evidence: DeviceEvidence) -> list[float]:
         stopped_by = evidence.stop.cause if evidence.stop else None
         return [] if stopped_by == "not_run" else [int(stopped_by == cause)]
 
@@ -131,7 +131,7 @@ def _stop_gate(name: str, code: FailureCode, what: str, cause: str) -> DeviceGat
 
 
 def _evidence_gate(name: str, what: str, field: str, required: Callable[[DeviceProfile], object]) -> DeviceGate:
-    def readings(_: DeviceProfile, evidence: Evidence) -> list[float]:
+    def readings(_: DeviceProfile, evidence: DeviceEvidence) -> list[float]:
         return [sum(getattr(sample, field) is None for sample in evidence.samples)] if evidence.samples else []
 
     what = f"Samples without {what}"
@@ -308,11 +308,11 @@ GATES = (
 )
 
 
-def judge(profile: DeviceProfile, evidence: Evidence) -> tuple[GateResult, ...]:
+def judge(profile: DeviceProfile, evidence: DeviceEvidence) -> tuple[DeviceGateResult, ...]:
     return tuple(result for gate in GATES if (result := gate.check(profile, evidence)))
 
 
-def is_safe(profile: DeviceProfile, run: Run) -> bool:
+def is_safe(profile: DeviceProfile, run: MeasuredRun) -> bool:
     """Whether a run's samples hold all the evidence that the profile needs, within its budgets."""
-    alone = Evidence(runs=(run,))
+    alone = DeviceEvidence(runs=(run,))
     return all(found.passed for gate in _RESOURCE_GATES if (found := gate.read(profile, alone)))

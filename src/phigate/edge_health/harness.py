@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any
 
-from phigate.edge_health.evidence import Evidence, Run, Setting, Stop, describe_device
+from phigate.edge_health.evidence import DeviceEvidence, MeasuredRun, Setting, Stop, describe_device
 from phigate.edge_health.gates import is_safe
 from phigate.edge_health.profile import DeviceProfile
 from phigate.edge_health.report import build_report
@@ -37,7 +37,9 @@ def run_device_profile(
     """
     require(isinstance(profile, DeviceProfile), "profile: must be a DeviceProfile")
     if workload is None:
-        evidence = Evidence(stop=Stop(cause="not_run", sentence=f"No workload was given for the {profile.tier} tier."))
+        evidence = DeviceEvidence(
+            stop=Stop(cause="not_run", sentence=f"No workload was given for the {profile.tier} tier.")
+        )
     else:
         observe = partial(observe_cpu_resources, clock) if observe is observe_cpu_resources else observe
         evidence = Harness(profile, workload, observe, clock, cpu_clock, cancelled).measure()
@@ -61,7 +63,7 @@ class Harness:
     cpu_clock: Clock
     cancelled: Callable[[], bool] = lambda: False
     setting: Setting = field(default_factory=lambda: Setting(device=describe_device()))
-    runs: list[Run] = field(default_factory=list, init=False)
+    runs: list[MeasuredRun] = field(default_factory=list, init=False)
     stop: Stop | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
@@ -71,17 +73,17 @@ class Harness:
             "units": self.profile.units_per_trial,
         }
 
-    def measure(self) -> Evidence:
+    def measure(self) -> DeviceEvidence:
         with self._noting_faults("checking the workload"):
             while self._may_go_on() and not self._is_complete():
                 self._run_once(warmup=len(self.runs) < self.profile.warmups)
         return self.evidence()
 
-    def evidence(self) -> Evidence:
+    def evidence(self) -> DeviceEvidence:
         """All that has been measured so far."""
         cold_start_s = self.workload.cold_start_s if isinstance(self.workload, SplitWorkload) else None
         cold_start_ms = None if cold_start_s is None else cold_start_s * 1000
-        return Evidence(runs=tuple(self.runs), cold_start_ms=cold_start_ms, stop=self.stop, setting=self.setting)
+        return DeviceEvidence(runs=tuple(self.runs), cold_start_ms=cold_start_ms, stop=self.stop, setting=self.setting)
 
     def _may_go_on(self) -> bool:
         """Asked before the first run and after every one."""
@@ -106,7 +108,7 @@ class Harness:
 
     def _run_once(self, *, warmup: bool) -> None:
         with self._noting_faults("reading the sensors"):
-            self.runs.append(Run(warmup=warmup, before=self._sample()))
+            self.runs.append(MeasuredRun(warmup=warmup, before=self._sample()))
         if self.stop or not is_safe(self.profile, self.runs[-1]):
             return
         execute, assess = _steps(self.workload)

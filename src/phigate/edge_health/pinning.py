@@ -13,8 +13,8 @@ from phigate.candidates.spec import CandidateSpec
 from phigate.candidates.worker import Worker
 from phigate.corpus.folder import write_corpus
 from phigate.corpus.selection import without_other_formats
-from phigate.edge_health.evidence import Evidence, Run, Stop
-from phigate.edge_health.gates import GateResult, judge
+from phigate.edge_health.evidence import DeviceEvidence, MeasuredRun, Stop
+from phigate.edge_health.gates import DeviceGateResult, judge
 from phigate.edge_health.judging import decision_digests
 from phigate.edge_health.profile import RATE_LIMITS, Parity
 from phigate.edge_health.profile_file import PROFILE_SCHEMA, ProfileFile
@@ -73,9 +73,9 @@ class Pinned:
     """`profile` is None if the reference run was cut short, and so no profile was written."""
 
     profile: ProfileFile | None
-    evidence: Evidence
+    evidence: DeviceEvidence
     # What would fail the profile, going by the reference run.
-    problems: tuple[GateResult, ...] = ()
+    problems: tuple[DeviceGateResult, ...] = ()
     kept_budgets: bool = False
 
     @property
@@ -125,14 +125,14 @@ def _pin(request: PinRequest, worker: Worker, corpus: Corpus, progress: Progress
     return Pinned(profile, evidence, tuple(gate for gate in problems if gate.outcome != "passed"), kept)
 
 
-def _reference_run(workload: WorkerWorkload) -> tuple[Evidence, list[CaseResult]]:
+def _reference_run(workload: WorkerWorkload) -> tuple[DeviceEvidence, list[CaseResult]]:
     """Twice over, to learn both the warm speed and whether the output repeats."""
     runs, stop = [], None
     for warmup in (True, False):
         before = workload.observe()
         execution = workload.execute()
         runs.append(
-            Run(
+            MeasuredRun(
                 warmup=warmup,
                 before=before,
                 executed=True,
@@ -146,7 +146,7 @@ def _reference_run(workload: WorkerWorkload) -> tuple[Evidence, list[CaseResult]
             stop = Stop(cause="fault", sentence=execution.fault)
             break
     cold_start_ms = workload.cold_start_s and workload.cold_start_s * 1000
-    evidence = Evidence(runs=tuple(runs), cold_start_ms=cold_start_ms, stop=stop, setting=workload.setting)
+    evidence = DeviceEvidence(runs=tuple(runs), cold_start_ms=cold_start_ms, stop=stop, setting=workload.setting)
     return evidence, execution.outputs
 
 
@@ -171,7 +171,7 @@ def _bindings(request: PinRequest, workload: WorkerWorkload) -> dict[str, Any]:
     }
 
 
-def _reference_output(request: PinRequest, evidence: Evidence, results: list[CaseResult]) -> dict[str, Any]:
+def _reference_output(request: PinRequest, evidence: DeviceEvidence, results: list[CaseResult]) -> dict[str, Any]:
     carried, trial = request.reference, evidence.trials[-1]
     if carried is None:
         output, cases, decisions = trial.output_digest, trial.case_digests, decision_digests(results)
@@ -190,7 +190,7 @@ def _reference_output(request: PinRequest, evidence: Evidence, results: list[Cas
 
 
 def _budgets(
-    request: PinRequest, evidence: Evidence, results: list[CaseResult], *, has_allocator: bool
+    request: PinRequest, evidence: DeviceEvidence, results: list[CaseResult], *, has_allocator: bool
 ) -> dict[str, Any]:
     latency_ms = _loose_ms(evidence.latencies_ms[0])
     device_bytes = max(evidence.highest("device_memory_bytes"), default=0)
@@ -209,7 +209,7 @@ def _budgets(
     }
 
 
-def _notes(profile: ProfileFile, evidence: Evidence) -> dict[str, str]:
+def _notes(profile: ProfileFile, evidence: DeviceEvidence) -> dict[str, str]:
     readings = {
         "maximum_latency_ms": show(evidence.latencies_ms[0], "ms"),
         "minimum_throughput": show(evidence.throughputs(profile)[0], "per_second"),
@@ -225,7 +225,7 @@ def _notes(profile: ProfileFile, evidence: Evidence) -> dict[str, str]:
     return notes
 
 
-def _examples(evidence: Evidence) -> dict[str, float]:
+def _examples(evidence: DeviceEvidence) -> dict[str, float]:
     return {
         "maximum_page_latency_ms": _loose_ms(max(evidence.page_latencies_ms)),
         "maximum_cold_start_ms": _loose_ms(evidence.cold_start_ms or 0),

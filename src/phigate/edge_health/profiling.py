@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from phigate.candidates.worker import Worker
 from phigate.corpus.folder import FolderCorpus
-from phigate.edge_health.evidence import Evidence, Setting, Stop, describe_device
+from phigate.edge_health.evidence import DeviceEvidence, Setting, Stop, describe_device
 from phigate.edge_health.harness import CANCELLED, Harness
 from phigate.edge_health.profile_file import ProfileFile
 from phigate.edge_health.report import DeviceReport, build_report
@@ -27,7 +27,7 @@ class Profiled(NamedTuple):
 def measure_profile(pinned: ProfileFile, *, show_output: bool, progress: Progress) -> Profiled:
     """Always ends in a report: after Ctrl-C, and when the tier or the workload can't be had, too."""
     profile, spec = pinned.device_profile(), pinned.candidate_spec()
-    evidence = Evidence(setting=Setting(candidate=spec.label, device=describe_device()))
+    evidence = DeviceEvidence(setting=Setting(candidate=spec.label, device=describe_device()))
     harness, load_error = None, None
     try:
         with ExitStack() as stack:

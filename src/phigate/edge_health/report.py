@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Literal, Self
 
-from phigate.edge_health.evidence import Evidence
-from phigate.edge_health.gates import LEAK, FailureCode, GateResult, cases_differing, judge
+from phigate.edge_health.evidence import DeviceEvidence
+from phigate.edge_health.gates import LEAK, DeviceGateResult, FailureCode, cases_differing, judge
 from phigate.edge_health.profile import DeviceProfile, Parity, digest_budgets
 from phigate.edge_health.summaries import Drift, Energy, Measurements, drift_of, energy_of
 from phigate.edge_health.workload import DeviceTrial
@@ -76,14 +76,14 @@ class DeviceReport(Record):
     clinical_readiness: Literal[False] = False
     independent_validation: Literal[False] = False
     parity: Parity
-    gates: tuple[GateResult, ...]
+    gates: tuple[DeviceGateResult, ...]
     measurements: Measurements
     energy: tuple[Energy, ...]
     drift: Drift | None
     quality_privacy_trials: tuple[TrialResult, ...]
     provenance: DeviceProvenance
     profile: DeviceProfile
-    raw: Evidence
+    raw: DeviceEvidence
     binding_digest: Digest
     report_digest: Digest
 
@@ -92,7 +92,9 @@ class DeviceReport(Record):
         return LEAK in self.failures
 
 
-def build_report(profile: DeviceProfile, evidence: Evidence, *, harness_digest: str | None = None) -> DeviceReport:
+def build_report(
+    profile: DeviceProfile, evidence: DeviceEvidence, *, harness_digest: str | None = None
+) -> DeviceReport:
     """Judge the samples. `harness_digest` is that of the code that took them, if it was not this code."""
     reason = evidence.stop.sentence if evidence.stop and evidence.stop.cause == "not_run" else None
     gates = judge(profile, evidence)
@@ -138,7 +140,7 @@ def build_report(profile: DeviceProfile, evidence: Evidence, *, harness_digest: 
     return replace(unsealed, report_digest=digest_budgets(unsealed.to_json(exclude={"report_digest"})))
 
 
-def _failure_sentences(gates: tuple[GateResult, ...]) -> dict[FailureCode, str]:
+def _failure_sentences(gates: tuple[DeviceGateResult, ...]) -> dict[FailureCode, str]:
     """A gate without a reading is named only if no failure explains why."""
     failed = [gate for gate in gates if gate.outcome == "failed"]
     explained = any(gate.code == "incomplete_measurements" for gate in failed)
@@ -147,5 +149,5 @@ def _failure_sentences(gates: tuple[GateResult, ...]) -> dict[FailureCode, str]:
     return {code: " ".join(gate.sentence for gate in named if gate.code == code) for code in codes}
 
 
-def _always_read(evidence: Evidence, field: str) -> bool:
+def _always_read(evidence: DeviceEvidence, field: str) -> bool:
     return bool(evidence.samples) and all(getattr(sample, field) is not None for sample in evidence.samples)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from statistics import fmean, median
 from typing import Self
 
-from phigate.edge_health.evidence import Evidence, Run
+from phigate.edge_health.evidence import DeviceEvidence, MeasuredRun
 from phigate.edge_health.profile import DeviceProfile
 from phigate.edge_health.sensors.interface import EnergyScope
 from phigate.model.record import Count, Flag, Record
@@ -53,7 +53,7 @@ class Measurements(Record):
     temperature_celsius: Summary
 
     @classmethod
-    def of(cls, profile: DeviceProfile, evidence: Evidence) -> Self:
+    def of(cls, profile: DeviceProfile, evidence: DeviceEvidence) -> Self:
         first = next(iter(evidence.samples), None)
         cpu_seconds = [run.cpu_seconds for run in evidence.timed if run.cpu_seconds is not None]
         return cls(
@@ -71,7 +71,7 @@ class Measurements(Record):
         )
 
 
-class Change(Record):
+class Trend(Record):
     """The medians of the first and the last third of the timed trials."""
 
     early: float
@@ -82,10 +82,10 @@ class Drift(Record):
     span_s: float
     # How much of the span the candidate was working. The rest went to judging and to moving files.
     busy_share: float
-    latency_ms: Change | None
-    rss_bytes: Change | None
-    temperature_celsius: Change | None
-    thermal_level: Change | None
+    latency_ms: Trend | None
+    rss_bytes: Trend | None
+    temperature_celsius: Trend | None
+    thermal_level: Trend | None
 
 
 class Energy(Record):
@@ -99,15 +99,15 @@ class Energy(Record):
     joules_per_unit: float | None
 
 
-def drift_of(profile: DeviceProfile, evidence: Evidence) -> Drift | None:
+def drift_of(profile: DeviceProfile, evidence: DeviceEvidence) -> Drift | None:
     if profile.sustained_seconds is None or len(evidence.timed) < 3 or evidence.timed_span_s <= 0:
         return None
 
-    def change(read: Callable[[Run], float | None]) -> Change | None:
+    def change(read: Callable[[MeasuredRun], float | None]) -> Trend | None:
         values = [value for run in evidence.timed if (value := read(run)) is not None]
         third = len(values) // 3
         whole = len(values) == len(evidence.timed)
-        return Change(early=median(values[:third]), late=median(values[-third:])) if whole else None
+        return Trend(early=median(values[:third]), late=median(values[-third:])) if whole else None
 
     return Drift(
         span_s=evidence.timed_span_s,
@@ -119,7 +119,7 @@ def drift_of(profile: DeviceProfile, evidence: Evidence) -> Drift | None:
     )
 
 
-def energy_of(profile: DeviceProfile, evidence: Evidence) -> tuple[Energy, ...]:
+def energy_of(profile: DeviceProfile, evidence: DeviceEvidence) -> tuple[Energy, ...]:
     """One entry for each counter that every timed sample read, and that went only forward."""
     samples = [sample for run in evidence.timed for sample in run.samples]
     found = []

@@ -13,7 +13,7 @@ from phigate.stats import paired_exact_p
 
 
 @dataclass(frozen=True)
-class Change:
+class RunDifference:
     """How a run differs from the first, as case ids."""
 
     # Leaked in the first run, and is assessed clean in this one.
@@ -51,7 +51,7 @@ class ComparedRun:
     manifest: Manifest
     report: VisionReport
     # None for the first run.
-    change: Change | None
+    change: RunDifference | None
 
 
 def compare_runs(folders: Sequence[RunFolder]) -> list[ComparedRun]:
@@ -96,7 +96,7 @@ def _intact_report(folder: RunFolder, number: int) -> VisionReport:
     return report
 
 
-def _change(first: VisionReport, later: VisionReport) -> Change:
+def _change(first: VisionReport, later: VisionReport) -> RunDifference:
     pairs = list(zip(first.cases, later.cases, strict=True))
 
     def where(changed: Callable[[CaseResult, CaseResult], object]) -> tuple[str, ...]:
@@ -104,7 +104,7 @@ def _change(first: VisionReport, later: VisionReport) -> Change:
 
     fixed = where(lambda before, after: before.document_any_phi and after.document_any_phi is False)
     broken = where(lambda before, after: before.document_any_phi is False and after.document_any_phi)
-    return Change(
+    return RunDifference(
         fixed=fixed,
         leaking_less=where(lambda before, after: after.document_any_phi and _leaked(before) > _leaked(after)),
         newly_assessed=where(lambda before, after: before.status != "assessed" and after.document_any_phi is False),

@@ -27,7 +27,7 @@ _WORST_FIRST: tuple[Outcome, ...] = get_args(Outcome)
 _CLASS_BY_KIND = {kind: name for name, kinds in SAFE_HARBOR.items() for kind in kinds}
 
 
-class Coverage(Record):
+class AspectCoverage(Record):
     """The terms of one aspect. Each that was planted is also under the worst outcome that it had."""
 
     planted: tuple[str, ...]
@@ -56,7 +56,7 @@ def case_coverage(case: VisionCase, findings: Sequence[Finding], rules: OracleRu
     return {aspect: _worst(by_outcome) for aspect, by_outcome in outcomes.items()}
 
 
-def run_coverage(cases: Iterable[CaseCoverage]) -> dict[Aspect, Coverage]:
+def run_coverage(cases: Iterable[CaseCoverage]) -> dict[Aspect, AspectCoverage]:
     known: dict[Aspect, Iterable[str]] = {
         "kinds": (kind for kind in KINDS if kind != OTHER),
         "safe_harbor": SAFE_HARBOR,
@@ -75,10 +75,10 @@ def run_coverage(cases: Iterable[CaseCoverage]) -> dict[Aspect, Coverage]:
     return {aspect: _coverage(outcomes[aspect], terms) for aspect, terms in known.items()}
 
 
-def _coverage(by_outcome: Mapping[Outcome, set[str]], known: Iterable[str]) -> Coverage:
+def _coverage(by_outcome: Mapping[Outcome, set[str]], known: Iterable[str]) -> AspectCoverage:
     planted = set().union(*by_outcome.values())
     terms = {str(outcome): () for outcome in _WORST_FIRST} | _worst(by_outcome)
-    return Coverage(
+    return AspectCoverage(
         planted=tuple(sorted(planted)), not_planted=tuple(term for term in known if term not in planted), **terms
     )
 

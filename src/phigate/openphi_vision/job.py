@@ -30,7 +30,7 @@ _LEFTOVERS_AT_ONCE = 32
 _LEFTOVERS_KEPT = 4
 
 
-class Finished(Record):
+class FinishedCase(Record):
     """One line of a run's journal."""
 
     index: Count
@@ -50,8 +50,8 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Outcome:
-    finished: Finished
+class CaseOutcome:
+    finished: FinishedCase
     setup: Setup
     # Sent back only by a job that has nowhere to store it.
     output: VisionOutput | None
@@ -68,7 +68,7 @@ def judge_lost(judge: Judge, case: VisionCase, output: VisionOutput, lost: Lost)
 
 
 @dataclass
-class Job:
+class CaseJob:
     judge: Judge
     # The candidate to run, or what is known of the tool whose exports are already made.
     origin: CandidateSpec | Setup
@@ -85,7 +85,7 @@ class Job:
         _, worker = self._started(self.origin)
         return Setup(provenance=worker.provenance, network_isolation=worker.network, harness_digest=harness_digest())
 
-    def do_case(self, order: Order) -> Outcome:
+    def do_case(self, order: Order) -> CaseOutcome:
         case = self.judge.corpus.case(order.index)
         output, seconds = (order.found.read(), None) if order.found else self._process(case)
         output = stored_form(output)
@@ -98,8 +98,8 @@ class Job:
             if folder and left:
                 write_exports(folder, VisionOutput(side_files=left))
             result = self.judge.judge(case, output)
-        finished = Finished(index=order.index, result=result, seconds=seconds, pages=len(case.request.assets))
-        return Outcome(finished, self.setup(), output if order.store and not folder else None)
+        finished = FinishedCase(index=order.index, result=result, seconds=seconds, pages=len(case.request.assets))
+        return CaseOutcome(finished, self.setup(), output if order.store and not folder else None)
 
     def close(self) -> None:
         for part in self._running or ():

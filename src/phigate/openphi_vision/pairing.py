@@ -17,7 +17,7 @@ from phigate.formats.contents import Contents
 from phigate.formats.read import read_contents, unpack
 from phigate.model.litter import is_litter
 from phigate.model.payloads import chunks, read_payload, write_payload
-from phigate.openphi_vision.job import Job
+from phigate.openphi_vision.job import CaseJob
 from phigate.oracle.assess import problem_findings
 from phigate.oracle.matching.by_content import Matched, Matcher, Signature, describe
 from phigate.oracle.text.decoding import strings_in
@@ -65,7 +65,7 @@ class Inputs:
     def case_folder(self, index: int) -> Path:
         return self.folder / str(index) / "files"
 
-    def lay_out(self, job: Job, index: int) -> list[tuple[int, Signature]]:
+    def lay_out(self, job: CaseJob, index: int) -> list[tuple[int, Signature]]:
         """Write a case's files, and describe each under its number."""
         assets = job.judge.corpus.case(index).request.assets
         names = distinct_names([asset.name for asset in assets])
@@ -80,7 +80,7 @@ class Inputs:
         name = os.fsdecode(self._names_file(index).read_bytes().split(b"\0")[position])
         return read_contents(read_payload(self.case_folder(index) / name))
 
-    def identify(self, job: Job, file: tuple[str, Path]) -> Identified:
+    def identify(self, job: CaseJob, file: tuple[str, Path]) -> Identified:
         name, path = file
         try:
             mode = path.lstat().st_mode
@@ -104,7 +104,7 @@ class Inputs:
                 size=len(payload),
             )
 
-    def unpack(self, job: Job, file: tuple[str, Path]) -> dict[str, Path] | None:
+    def unpack(self, job: CaseJob, file: tuple[str, Path]) -> dict[str, Path] | None:
         """Write out an archive's members, and its own text as one more. None if it holds anything else."""
         payload, files = read_payload(file[1]), dict[str, Path]()
         with time_limit(judging_seconds(job.timeout_s, 1, min(len(payload), _MOST_BYTES_TIMED))):
@@ -141,7 +141,7 @@ def _as_text_file(texts: Iterable[str]) -> bytes:
     return re.sub(r"[\0-\x1f\x7f-\x9f]+", "\n", "\n".join(texts)).encode(errors="replace")
 
 
-def _mentions(job: Job, contents: Contents, name: str) -> frozenset[int]:
+def _mentions(job: CaseJob, contents: Contents, name: str) -> frozenset[int]:
     passages = [Passage(text, Spot(None, "stray_file")) for text in dict.fromkeys([name, *_texts(contents)])]
     others = job.judge.others
     return frozenset(others.owner_index(marker) for _, marker in others.markers_in(passages))

@@ -14,7 +14,7 @@ from phigate.model.findings import Finding
 from phigate.model.provenance import ReleaseProvenance
 from phigate.model.record import Count, Digest, Flag, Record, Share, Term, added_later
 from phigate.model.tracks import VisionTrack
-from phigate.openphi_vision.coverage import Aspect, CaseCoverage, Coverage
+from phigate.openphi_vision.coverage import Aspect, AspectCoverage, CaseCoverage
 from phigate.openphi_vision.policy import VisionGatePolicy
 from phigate.stats import Rate
 
@@ -121,7 +121,7 @@ class VisionReport(Record):
     # The share of identifiers that leaked, in assessed cases.
     breakdowns: Mapping[Facet, Mapping[Term, Rate]]
     # What was planted and what was not. A report of 0.1.0 has none.
-    coverage: Mapping[Aspect, Coverage] | None = added_later(None)
+    coverage: Mapping[Aspect, AspectCoverage] | None = added_later(None)
     # The user's files that could not be made into cases.
     skipped_files: Count = added_later(0)
     cases: tuple[CaseResult, ...] = Field(repr=False)

@@ -16,7 +16,7 @@ from phigate.model.provenance import ReleaseProvenance
 from phigate.model.record import require
 from phigate.model.tiers import DeviceTier
 from phigate.openphi_vision.assemble import build_report, harness_digest
-from phigate.openphi_vision.job import Finished, Job, Order, Outcome, judge_lost
+from phigate.openphi_vision.job import CaseJob, CaseOutcome, FinishedCase, Order, judge_lost
 from phigate.openphi_vision.judge import Judge
 from phigate.openphi_vision.loop import Task
 from phigate.openphi_vision.pairing import Inputs
@@ -55,8 +55,8 @@ class Plan:
         return isinstance(self.origin, CandidateSpec) and self.origin.tier is not DeviceTier.CPU
 
 
-class Run(Task[Finished, VisionReport]):
-    row_type = Finished
+class RunTask(Task[FinishedCase, VisionReport]):
+    row_type = FinishedCase
 
     def __init__(self, plan: Plan, folder: RunFolder) -> None:
         require(not isinstance(plan.origin, Path) or plan.origin.is_dir(), "the exports folder does not exist")
@@ -73,10 +73,10 @@ class Run(Task[Finished, VisionReport]):
         self._tool_seconds: float | None = None
         self.most_jobs = max(1, len(self._wanted))
 
-    def job(self, shared_disk: bool) -> Job:
+    def job(self, shared_disk: bool) -> CaseJob:
         plan = self._plan
         origin = plan.origin if isinstance(plan.origin, CandidateSpec) else self._setup_of_exports()
-        return Job(self._judge, origin, self._folder if shared_disk else None, plan.timeout_s, plan.show_output)
+        return CaseJob(self._judge, origin, self._folder if shared_disk else None, plan.timeout_s, plan.show_output)
 
     def inputs(self) -> Iterable[Path]:
         origin = self._plan.origin
@@ -99,19 +99,19 @@ class Run(Task[Finished, VisionReport]):
             timeout_s=plan.timeout_s,
         )
 
-    def prepare(self, pool: Pool[Job], progress: Progress) -> Sequence[int]:
+    def prepare(self, pool: Pool[CaseJob], progress: Progress) -> Sequence[int]:
         if not isinstance(self._plan.origin, CandidateSpec):
             # The exports of one call can't be continued by another's.
             self._folder.start_over()
             self._sort_exports(pool, progress)
         self._folder.exports.mkdir(exist_ok=True)
-        self._discard_unjudged(self._folder.rows(Finished))
+        self._discard_unjudged(self._folder.rows(FinishedCase))
         return self._wanted
 
     def item(self, index: int) -> Order:
         return Order(index, self._sorter.found(index) if self._sorter else None)
 
-    def accept(self, index: int, result: Outcome | Lost) -> Finished:
+    def accept(self, index: int, result: CaseOutcome | Lost) -> FinishedCase:
         folder = self._folder.exports / self._plan.corpus.entries[index].id
         if not isinstance(result, Lost):
             require(result.setup == self._setup, "the candidate, or the machine that runs it, changed during the run")
@@ -123,19 +123,19 @@ class Run(Task[Finished, VisionReport]):
             self._folder.discard_exports(case.id)
             write_exports(folder, VisionOutput(failure="worker_died"))
         row = judge_lost(self._judge, case, read_exports(folder), result)
-        return Finished(index=index, result=row, seconds=None, pages=0)
+        return FinishedCase(index=index, result=row, seconds=None, pages=0)
 
-    def worth_repeating(self, earlier: Finished) -> bool:
+    def worth_repeating(self, earlier: FinishedCase) -> bool:
         # A crash or a timeout may not come again, and fails the run in any event.
         return earlier.pages > 0 and not earlier.result.failure
 
     def repeated_item(self, index: int) -> Order:
         return Order(index, store=False)
 
-    def same_verdict(self, earlier: Finished, again: Outcome | Lost) -> bool:
+    def same_verdict(self, earlier: FinishedCase, again: CaseOutcome | Lost) -> bool:
         return not isinstance(again, Lost) and same_verdicts(earlier.result, again.finished.result)
 
-    def report(self, rows: Iterator[Finished], *, interrupted: bool) -> VisionReport:
+    def report(self, rows: Iterator[FinishedCase], *, interrupted: bool) -> VisionReport:
         finished = list(rows)
         self._discard_unjudged(finished)
         if timed := [(row.seconds, row.pages) for row in finished if row.seconds is not None]:
@@ -164,7 +164,7 @@ class Run(Task[Finished, VisionReport]):
         provenance, isolation = self._tool.start() if self._tool else (unknown, "unknown")
         return Setup(provenance=provenance, network_isolation=isolation, harness_digest=harness_digest())
 
-    def _sort_exports(self, pool: Pool[Job], progress: Progress) -> None:
+    def _sort_exports(self, pool: Pool[CaseJob], progress: Progress) -> None:
         remove_folder(self._scratch)
         self._scratch.mkdir(mode=0o700)
         origin, entries, inputs = self._plan.origin, self._plan.corpus.entries, Inputs(self._scratch / "inputs")
@@ -182,7 +182,7 @@ class Run(Task[Finished, VisionReport]):
         # Exports that lie outside the scope are judged all the same: a leak there is still a leak.
         self._wanted = sorted({*self._wanted, *self._sorter.exported})
 
-    def _discard_unjudged(self, finished: Iterable[Finished]) -> None:
+    def _discard_unjudged(self, finished: Iterable[FinishedCase]) -> None:
         """Remove what unfinished cases left, so that every export in the folder has been judged."""
         entries = self._plan.corpus.entries
         for index in set(self._wanted) - {row.index for row in finished}:

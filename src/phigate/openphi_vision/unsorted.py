@@ -19,7 +19,7 @@ from phigate.model.cases import CaseEntry
 from phigate.model.errors import VisionGateError
 from phigate.model.litter import has_litter_name
 from phigate.model.payloads import read_payload, write_payload
-from phigate.openphi_vision.job import Job
+from phigate.openphi_vision.job import CaseJob
 from phigate.openphi_vision.pairing import INPUTS_PER_CASE, Identified, Inputs
 from phigate.oracle.matching.by_content import write_index
 from phigate.pool import Lost, Pool, Progress
@@ -32,7 +32,7 @@ _TEXT_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".txt", ".log", ".md"}
 _GENERATED_ID = re.compile(r"[a-z][a-z_]*-\d+")
 
 
-def lay_out_inputs(inputs: Inputs, indexes: Sequence[int], pool: Pool[Job], progress: Progress) -> None:
+def lay_out_inputs(inputs: Inputs, indexes: Sequence[int], pool: Pool[CaseJob], progress: Progress) -> None:
     inputs.folder.mkdir(parents=True, exist_ok=True)
     described = {}
     with write_index(inputs.index) as index:
@@ -70,7 +70,7 @@ class Sorter:
         found = self._of(index)
         return replace(found, leftovers=[*found.leftovers, *self._shared_leftovers])
 
-    def sort(self, pool: Pool[Job], progress: Progress, unpaired: Path) -> None:
+    def sort(self, pool: Pool[CaseJob], progress: Progress, unpaired: Path) -> None:
         """Give each file its case, and copy those with none to `unpaired`."""
         root = self._delivery.folder
         loose = dict(self._without_a_case_id(root))
@@ -122,7 +122,7 @@ class Sorter:
         named = {self._indexes[word] for word in words if word in self._indexes}
         return named.pop() if len(named) == 1 else None
 
-    def _identify(self, files: Mapping[str, Path], pool: Pool[Job], progress: Progress) -> dict[str, Identified]:
+    def _identify(self, files: Mapping[str, Path], pool: Pool[CaseJob], progress: Progress) -> dict[str, Identified]:
         """What each file is, less those that ended the process that read them."""
         if not self._inputs.index.exists() and any(map(_may_be_an_export, files.items())):
             lay_out_inputs(self._inputs, range(len(self._ids)), pool, progress)
@@ -165,7 +165,7 @@ class Sorter:
                 self._of(index)
         return chosen
 
-    def _sort_leftovers(self, left: Mapping[str, Leftover], pool: Pool[Job], progress: Progress) -> None:
+    def _sort_leftovers(self, left: Mapping[str, Leftover], pool: Pool[CaseJob], progress: Progress) -> None:
         known = self._identify({name: leftover.path for name, leftover in left.items()}, pool, progress)
         owners = self._by_content(known)
         rest = {name: file for name, file in known.items() if name not in owners}

@@ -15,7 +15,7 @@ from phigate.model.errors import VisionGateError
 from phigate.model.exchange import VisionOutput
 from phigate.openphi_vision.assemble import harness_digest, rebuild_report
 from phigate.openphi_vision.gates import NOT_PRIVACY_GATES
-from phigate.openphi_vision.job import Finished, judging_limit
+from phigate.openphi_vision.job import FinishedCase, judging_limit
 from phigate.openphi_vision.judge import Judge
 from phigate.openphi_vision.report import CaseResult, VisionReport
 from phigate.openphi_vision.run_folder import RunFolder
@@ -119,7 +119,7 @@ def _manifest_problems(report: VisionReport, folder: RunFolder) -> Iterator[str]
     if not (same_isolation and bound.items() <= report.provenance.to_json().items()):
         yield f"the report's provenance is not that in {MANIFEST}"
     # Whatever the version, and whether or not the cases can be made again.
-    if [row.result for row in folder.rows(Finished)] != list(report.cases):
+    if [row.result for row in folder.rows(FinishedCase)] != list(report.cases):
         yield "the report's cases are not those of the journal"
 
 

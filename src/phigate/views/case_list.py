@@ -37,7 +37,7 @@ class CaseView(NamedTuple):
         return [row._replace(what=f"{row.what} (×{n})") if n > 1 else row for row, n in counts.items()]
 
 
-class CaseList:
+class CaseTable:
     def __init__(self, report: VisionReport) -> None:
         cases = [CaseView(row, *_verdict(row, holds_count=report.quality_gated)) for row in report.cases]
         order = ("fail", "open", "soft", "pass")

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from rich.text import Text
 
-from phigate.openphi_vision.compare import Change, ComparedRun
+from phigate.openphi_vision.compare import ComparedRun, RunDifference
 from phigate.views.case_list import REPORT_PAGE, anchor
 from phigate.views.console import TONES, console, printable, table
 from phigate.views.html import write_page
@@ -71,13 +71,13 @@ def _scope(runs: Sequence[ComparedRun]) -> list[str]:
     return [f"{len(runs)} runs on the same {views[0].data}.", *shared, *own]
 
 
-def _verdict(change: Change) -> tuple[str, str]:
+def _verdict(change: RunDifference) -> tuple[str, str]:
     if change.regressed:
         return "fail", "REGRESSION"
     return "pass", "improved, with no regression" if _changes(change) else "no regression"
 
 
-def _changes(change: Change) -> dict[str, tuple[str, tuple[str, ...]]]:
+def _changes(change: RunDifference) -> dict[str, tuple[str, tuple[str, ...]]]:
     """What got worse and what improved, each with its tone and its cases."""
     worse = {
         "newly leaking": change.newly_leaking,
@@ -97,7 +97,7 @@ def _changes(change: Change) -> dict[str, tuple[str, tuple[str, ...]]]:
     return {what: (tone, cases) for tone, changes in listed for what, cases in changes.items() if cases}
 
 
-def _test(change: Change) -> str:
+def _test(change: RunDifference) -> str:
     if not (change.fixed or change.newly_leaking):
         meaning = "The same cases leak in both runs"
     elif change.p_value < _UNLIKELY_BY_CHANCE:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from phigate.model.kinds import SAFE_HARBOR
-from phigate.openphi_vision.coverage import Aspect, Coverage
+from phigate.openphi_vision.coverage import Aspect, AspectCoverage
 from phigate.views.terms import OUTCOME_TITLES, OUTCOME_TONES, term_title
 
 _ASPECT_TITLES: dict[Aspect, str] = {
@@ -17,7 +17,7 @@ _ASPECT_TITLES: dict[Aspect, str] = {
 _CLASSES_NAMED = 4
 
 
-class Group(NamedTuple):
+class TermGroup(NamedTuple):
     """The terms of one aspect that had one outcome."""
 
     outcome: str
@@ -26,10 +26,10 @@ class Group(NamedTuple):
 
 
 class CoverageView(NamedTuple):
-    coverage: Mapping[Aspect, Coverage]
+    coverage: Mapping[Aspect, AspectCoverage]
 
     @property
-    def safe_harbor(self) -> list[tuple[str, Group]]:
+    def safe_harbor(self) -> list[tuple[str, TermGroup]]:
         """Each of the 18 identifiers, in the rule's order."""
         groups = {term: group for group in self._groups("safe_harbor") for term in group.terms}
         listed = []
@@ -43,7 +43,7 @@ class CoverageView(NamedTuple):
         return listed
 
     @property
-    def aspects(self) -> dict[str, list[Group]]:
+    def aspects(self) -> dict[str, list[TermGroup]]:
         return {title: self._groups(aspect) for aspect, title in _ASPECT_TITLES.items()}
 
     @property
@@ -60,12 +60,12 @@ class CoverageView(NamedTuple):
                 parts.append(f"{count} of {total} {_lower(_ASPECT_TITLES[aspect])}")
         return f"Not tested: {'; '.join(parts)}."
 
-    def _groups(self, aspect: Aspect) -> list[Group]:
+    def _groups(self, aspect: Aspect) -> list[TermGroup]:
         groups = []
         for outcome, title in OUTCOME_TITLES.items():
             terms = [term_title(aspect, term) for term in getattr(self.coverage[aspect], outcome)]
             terms += ["video"] * ((aspect, outcome) == ("formats", "not_planted"))
-            groups.append(Group(title, OUTCOME_TONES[outcome], terms))
+            groups.append(TermGroup(title, OUTCOME_TONES[outcome], terms))
         return groups
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from phigate.edge_health.evidence import Run
+from phigate.edge_health.evidence import MeasuredRun
 from phigate.edge_health.report import DeviceReport
 from phigate.edge_health.units import Unit, show
 
@@ -32,7 +32,7 @@ class _Series(NamedTuple):
     title: str
     gate: str
     unit: Unit
-    read: Callable[[Run], float | None]
+    read: Callable[[MeasuredRun], float | None]
     warmups_count: bool
 
 

@@ -3,7 +3,7 @@
 from phigate.model.cases import Corpus
 from phigate.model.folders import replace_file
 from phigate.openphi_vision.run_folder import RunFolder
-from phigate.views.case_list import REPORT_PAGE, CaseList
+from phigate.views.case_list import REPORT_PAGE, CaseTable
 from phigate.views.gallery import gallery
 from phigate.views.html import write_page
 from phigate.views.junit import Check, junit_xml
@@ -12,7 +12,7 @@ from phigate.views.run_view import RunView
 
 def write_run_views(view: RunView, folder: RunFolder, pictures_from: Corpus | None) -> None:
     """Without `pictures_from`, no picture enters the page."""
-    report, cases = view.report, CaseList(view.report)
+    report, cases = view.report, CaseTable(view.report)
     checks = [Check(g.track or "run", g.name, g.passed, g.sentence, skipped=not g.gated) for g in report.gates]
     properties = {
         "verdict": view.headline,

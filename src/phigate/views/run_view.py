@@ -34,7 +34,7 @@ _SUITES = {
 }
 
 
-class Cell(NamedTuple):
+class RateCell(NamedTuple):
     rate: Rate
     tone: str  # pass, fail, or soft for a reading that is not gated
     limit: float | None
@@ -171,7 +171,7 @@ class RunView:
         return rate_titles(with_holds=self.report.quality_gated)
 
     @property
-    def tracks(self) -> dict[VisionTrack, list[Cell]]:
+    def tracks(self) -> dict[VisionTrack, list[RateCell]]:
         """For each track in scope or with cases, a cell for each of `titles`."""
         policy = self.report.policy
         limits = {
@@ -182,7 +182,7 @@ class RunView:
         tones = {(g.track, g.name): "pass" if g.passed else "fail" for g in self.report.gates if g.gated}
         return {
             track: [
-                Cell(getattr(row, name), tones.get((track, name), "soft"), limits.get(name)) for name in self.titles
+                RateCell(getattr(row, name), tones.get((track, name), "soft"), limits.get(name)) for name in self.titles
             ]
             for track, row in self.report.tracks.items()
             if row.required or row.n

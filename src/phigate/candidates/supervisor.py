@@ -1,6 +1,6 @@
 """The first code in a worker's interpreter. It forks: one half serves, and the other cleans up after it.
 
-The keeper runs no candidate code, so it can still act when the worker hangs or crashes, or when phigate is killed.
+The supervisor runs no candidate code, so it can still act when the worker hangs or crashes, or when phigate is killed.
 """
 
 import os
@@ -26,7 +26,7 @@ def main(channel_fd: int, parent: int, scratch: str, isolated: bool) -> None:
         _work(channel_fd, isolated)
     else:
         os.close(channel_fd)
-        _keep(worker, parent)
+        _supervise(worker, parent)
         remove_folder(Path(scratch))
         os._exit(0)
 
@@ -44,7 +44,7 @@ def _work(channel_fd: int, isolated: bool) -> None:
     serve(socket.socket(fileno=channel_fd), network)
 
 
-def _keep(worker: int, parent: int) -> None:
+def _supervise(worker: int, parent: int) -> None:
     def on_signal(number: int, _frame: object) -> None:
         # Polled, since the kernel's death signal would come when the thread that started us ends.
         if number == signal.SIGTERM or os.getppid() != parent:
