@@ -10,7 +10,7 @@ from support.tiff_redactor import encoded
 
 from phigate.formats.read import read_contents
 from phigate.oracle.matching import by_content_index
-from phigate.oracle.matching.by_content import Matcher, describe, write_index
+from phigate.oracle.matching.by_content import ContentMatcher, describe, write_index
 
 SLICES = [(patient, number) for patient in range(3) for number in range(12)]
 
@@ -19,7 +19,7 @@ def matcher_of(folder, payloads):
     with write_index(folder / "index") as index:
         for number, payload in enumerate(payloads):
             index.add(number, describe(read_contents(payload), f"{number}.dcm"))
-    return Matcher(folder / "index", lambda number: read_contents(payloads[number]))
+    return ContentMatcher(folder / "index", lambda number: read_contents(payloads[number]))
 
 
 @pytest.fixture(scope="module")

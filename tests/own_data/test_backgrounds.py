@@ -12,7 +12,7 @@ from support.tiff_redactor import encoded
 
 from phigate.corpus.backgrounds import Backgrounds
 from phigate.corpus.backgrounds.dicom import DicomGround
-from phigate.corpus.dicom_encodings import Encoding
+from phigate.corpus.dicom_encodings import PixelEncoding
 from phigate.corpus.generated import GeneratedCorpus
 from phigate.formats.read import read_contents
 from phigate.model.errors import VisionGateError
@@ -23,16 +23,16 @@ GREY = anatomy()[None]
 COLOUR = np.stack([GREY, GREY[:, ::-1], GREY // 2], axis=3)
 DEEP = GREY.astype(np.uint16) * 30
 SOURCES = {
-    "big endian": (DEEP, Encoding(uid.ExplicitVRBigEndian, "MONOCHROME2"), 12),
-    "signed JPEG-LS": (DEEP.astype(np.int16) - 2000, Encoding(uid.JPEGLSLossless, "MONOCHROME2"), 16),
-    "signed lossless JPEG": (DEEP.astype(np.int16) - 2000, Encoding(uid.JPEGLosslessSV1, "MONOCHROME2"), 16),
-    "12-bit JPEG": (DEEP, Encoding(uid.JPEGExtended12Bit, "MONOCHROME1"), 12),
-    "JPEG 4:2:2": (COLOUR, Encoding(uid.JPEGBaseline8Bit, "YBR_FULL_422"), 8),
-    "raw 4:2:2": (COLOUR, Encoding(uid.ExplicitVRLittleEndian, "YBR_FULL_422"), 8),
-    "colour JPEG-LS": (COLOUR, Encoding(uid.JPEGLSLossless, "RGB"), 8),
-    "colour lossless JPEG": (COLOUR, Encoding(uid.JPEGLosslessSV1, "RGB"), 8),
-    "lossy JPEG 2000": (COLOUR, Encoding(uid.JPEG2000, "YBR_ICT"), 8),
-    "RLE clip": (np.concatenate([COLOUR, COLOUR[:, ::-1]]), Encoding(uid.RLELossless, "YBR_FULL"), 8),
+    "big endian": (DEEP, PixelEncoding(uid.ExplicitVRBigEndian, "MONOCHROME2"), 12),
+    "signed JPEG-LS": (DEEP.astype(np.int16) - 2000, PixelEncoding(uid.JPEGLSLossless, "MONOCHROME2"), 16),
+    "signed lossless JPEG": (DEEP.astype(np.int16) - 2000, PixelEncoding(uid.JPEGLosslessSV1, "MONOCHROME2"), 16),
+    "12-bit JPEG": (DEEP, PixelEncoding(uid.JPEGExtended12Bit, "MONOCHROME1"), 12),
+    "JPEG 4:2:2": (COLOUR, PixelEncoding(uid.JPEGBaseline8Bit, "YBR_FULL_422"), 8),
+    "raw 4:2:2": (COLOUR, PixelEncoding(uid.ExplicitVRLittleEndian, "YBR_FULL_422"), 8),
+    "colour JPEG-LS": (COLOUR, PixelEncoding(uid.JPEGLSLossless, "RGB"), 8),
+    "colour lossless JPEG": (COLOUR, PixelEncoding(uid.JPEGLosslessSV1, "RGB"), 8),
+    "lossy JPEG 2000": (COLOUR, PixelEncoding(uid.JPEG2000, "YBR_ICT"), 8),
+    "RLE clip": (np.concatenate([COLOUR, COLOUR[:, ::-1]]), PixelEncoding(uid.RLELossless, "YBR_FULL"), 8),
 }
 
 

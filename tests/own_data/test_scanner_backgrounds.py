@@ -13,7 +13,7 @@ from support.own_images import anatomy, dicom_bytes
 from support.tiff_redactor import encoded
 
 from phigate.corpus.backgrounds import Backgrounds, dicom
-from phigate.corpus.dicom_encodings import Encoding, set_palette
+from phigate.corpus.dicom_encodings import PixelEncoding, set_palette
 from phigate.corpus.dicom_file import encode_dataset, item
 from phigate.corpus.generated import GeneratedCorpus
 from phigate.corpus.typefaces import open_font
@@ -86,7 +86,7 @@ def test_text_on_one_later_frame_of_a_deep_clip_is_covered(tmp_path):
     typed = Image.fromarray(anatomy())
     ImageDraw.Draw(typed).text((70, 110), "Odile Quillfeather", fill=255, font_size=20)
     frames = np.stack([anatomy(), anatomy(), np.array(typed)]).astype(np.uint16) * 16
-    source = dicom_bytes(frames, Encoding(uid.ExplicitVRLittleEndian, "MONOCHROME2"), 12, BurnedInAnnotation="YES")
+    source = dicom_bytes(frames, PixelEncoding(uid.ExplicitVRLittleEndian, "MONOCHROME2"), 12, BurnedInAnnotation="YES")
     (case,) = cases_on(tmp_path, source, DICOM)
     made = pixels_of(case.request.assets[0])
     assert np.array_equal(made[2], made[0])

@@ -16,7 +16,7 @@ from phigate.corpus.user_images import Unusable, read_file
 from phigate.formats.contents import Contents
 from phigate.formats.dicom.reader import read_header
 from phigate.formats.read import Export, unpack
-from phigate.oracle.matching.by_content import Matcher, write_index
+from phigate.oracle.matching.by_content import ContentMatcher, write_index
 from phigate.oracle.matching.by_content_index import IndexWriter, open_finished
 from phigate.oracle.text.folding import fold, squeeze
 
@@ -120,7 +120,7 @@ class Originals:
         self._database = open_finished(folder / KEYS)
         self._unpacked = lru_cache(_FILES_IN_MEMORY)(self._unpack)
         self.values_of = lru_cache(64)(self._values_of)
-        self.matcher = Matcher(folder / _PICTURES, self.contents)
+        self.matcher = ContentMatcher(folder / _PICTURES, self.contents)
 
     def close(self) -> None:
         self.matcher.close()

@@ -40,7 +40,7 @@ class Span(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Mark:
+class CanvasMark:
     """Something on the canvas. A region to keep has no mask."""
 
     span: Span
@@ -62,7 +62,7 @@ class Canvas:
         self.pixels = pixels
         self.place = place
         self.frame = frame
-        self.marks: list[Mark] = []
+        self.marks: list[CanvasMark] = []
 
     @property
     def size(self) -> tuple[int, int]:
@@ -126,12 +126,12 @@ class Canvas:
         if min(at) < 0 or box[2] > self.size[0] or box[3] > self.size[1]:
             raise DoesNotFit
         _paint(self.pixels[region(box)], mask, colour)
-        self.marks.append(Mark(span, box, mask))
+        self.marks.append(CanvasMark(span, box, mask))
         return box
 
     def keep_region(self, box: Box) -> None:
         """Record anatomy or tissue that must survive."""
-        self.marks.append(Mark(Span("", KEEP), box))
+        self.marks.append(CanvasMark(Span("", KEEP), box))
 
     def fill(self, box: Box, colour: Colour) -> None:
         """Paint a panel or a rule, which is background and not recorded."""
@@ -149,11 +149,11 @@ class Canvas:
         halos = [(mark, grow(mark.box, CLEARANCE_PX, self.size)) for mark in self.marks if mark.is_identifier]
         return any(overlaps(halo, other.box) and other is not mark for mark, halo in halos for other in self.marks)
 
-    def add_condition(self, condition: str, applies: Callable[[Mark], bool] = lambda _: True) -> None:
+    def add_condition(self, condition: str, applies: Callable[[CanvasMark], bool] = lambda _: True) -> None:
         """Record a condition on what has been drawn so far."""
         self.move_marks(lambda mark: replace(mark, span=mark.span.under(condition)) if applies(mark) else mark)
 
-    def release_keeps(self, applies: Callable[[Mark], bool]) -> None:
+    def release_keeps(self, applies: Callable[[CanvasMark], bool]) -> None:
         """Let a redactor keep or mask these."""
         self.move_marks(
             lambda mark: (
@@ -180,7 +180,7 @@ class Canvas:
         self.keep_region(box)
         return box
 
-    def move_marks(self, move: Callable[[Mark], Mark]) -> None:
+    def move_marks(self, move: Callable[[CanvasMark], CanvasMark]) -> None:
         """Follow a change that was made to the whole picture, such as a skew."""
         self.marks = [move(mark) for mark in self.marks]
 

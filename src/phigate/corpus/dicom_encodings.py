@@ -24,14 +24,14 @@ _RLE_HEADER_BYTES = 64
 
 
 @dataclass(frozen=True)
-class Encoding:
+class PixelEncoding:
     syntax: uid.UID
     photometric: str
     planar: bool = False
 
 
 def store_pixels(
-    dataset: Dataset, frames: Frames, encoding: Encoding, edit_stream: Callable[[bytes], bytes] = bytes
+    dataset: Dataset, frames: Frames, encoding: PixelEncoding, edit_stream: Callable[[bytes], bytes] = bytes
 ) -> None:
     """Replace the pixels that `make_dataset` wrote. `frames` are stored grey values, palette indexes or RGB.
 
@@ -66,7 +66,7 @@ def set_palette(dataset: Dataset, colours: NDArray[np.uint16], first_index: int 
         dataset.add_new(f"{channel}PaletteColorLookupTableData", "OW", table.astype(f"{order}u2").tobytes())
 
 
-def _native_bytes(frames: Frames, encoding: Encoding) -> bytes:
+def _native_bytes(frames: Frames, encoding: PixelEncoding) -> bytes:
     if encoding.photometric == "YBR_FULL_422":
         pairs = frames.reshape(-1, 6)
         frames = pairs[:, [0, 3, 1, 2]]  # both pixels' luminance, then the first one's chrominance
@@ -86,7 +86,7 @@ def _run_lengths(frame: NDArray[Any]) -> bytes:
     return np.array([len(segments), *offsets], "<u4").tobytes().ljust(_RLE_HEADER_BYTES, b"\0") + b"".join(segments)
 
 
-def _compress(frame: NDArray[Any], encoding: Encoding, bits_stored: int) -> bytes:
+def _compress(frame: NDArray[Any], encoding: PixelEncoding, bits_stored: int) -> bytes:
     syntax, transformed = encoding.syntax, encoding.photometric in {"YBR_RCT", "YBR_ICT"}
     if syntax in (uid.JPEG2000, uid.JPEG2000Lossless):
         options: dict[str, Any] = {"codecformat": "j2k", "mct": transformed, "bitspersample": bits_stored}
@@ -103,7 +103,7 @@ def _compress(frame: NDArray[Any], encoding: Encoding, bits_stored: int) -> byte
     return bytes(imagecodecs.jpeg8_encode(stored, **_jpeg_options(encoding, bits_stored, frame.ndim == 3)))
 
 
-def _jpeg_options(encoding: Encoding, bits_stored: int, colour: bool) -> dict[str, Any]:
+def _jpeg_options(encoding: PixelEncoding, bits_stored: int, colour: bool) -> dict[str, Any]:
     lossy = encoding.syntax in LOSSY_SYNTAXES
     options: dict[str, Any] = {"lossless": True, "predictor": 1, "bitspersample": bits_stored}
     if lossy:

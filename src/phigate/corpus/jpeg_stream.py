@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from phigate.corpus.canvas import Canvas, Mark
+from phigate.corpus.canvas import Canvas, CanvasMark
 from phigate.model.geometry import grow
 
 JPEG_QUALITY = 95
@@ -29,7 +29,7 @@ def widen_to_blocks(canvas: Canvas, *, halved_chroma: bool = False) -> None:
     """
     block_width, blend_px = (2 * _BLOCK_PX, 1) if halved_chroma else (_BLOCK_PX, 0)
 
-    def widen(mark: Mark) -> Mark:
+    def widen(mark: CanvasMark) -> CanvasMark:
         if not mark.is_identifier or mark.mask is None:
             return mark
         left, top, right, bottom = mark.box

@@ -26,7 +26,7 @@ _LAST_FILTER = 4
 _BAND_BYTES = 2**17
 
 
-class Header(NamedTuple):
+class PngHeader(NamedTuple):
     width: int
     height: int
     depth: int
@@ -56,14 +56,14 @@ class Header(NamedTuple):
         return sum(height * self.line_bytes(width) for width, height in sizes if width)
 
 
-class Colours(NamedTuple):
+class ColourChunks(NamedTuple):
     """The bodies of the PLTE and tRNS chunks."""
 
     palette: bytes
     transparency: bytes
 
 
-def read_samples(found: Collector, place: str, header: Header, compressed: bytes, colours: Colours) -> Pixels:
+def read_samples(found: Collector, place: str, header: PngHeader, compressed: bytes, colours: ColourChunks) -> Pixels:
     """The stored samples, as rows × columns × channels. Whatever else the stream holds goes to `found`."""
     limits.require_picture_within((header.width, header.height), place)
     expected = header.data_bytes
@@ -75,7 +75,7 @@ def read_samples(found: Collector, place: str, header: Header, compressed: bytes
     return _unfilter(header, lines[:expected])
 
 
-def displayed(header: Header, samples: Pixels, colours: Colours) -> Pixels:
+def displayed(header: PngHeader, samples: Pixels, colours: ColourChunks) -> Pixels:
     if header.colour_type == PALETTE:
         table = _palette_table(colours)
         opaque = table[used_entries(samples, 256), 3].min() == 255 if colours.transparency else True
@@ -87,7 +87,7 @@ def displayed(header: Header, samples: Pixels, colours: Colours) -> Pixels:
     return without_idle_alpha(pixels)
 
 
-def read_palette(found: Collector, indexes: Pixels, colours: Colours) -> bool:
+def read_palette(found: Collector, indexes: Pixels, colours: ColourChunks) -> bool:
     """Surface the entries that no pixel has, and say whether the indexes hold more than the colours show."""
     count = len(colours.palette) // 3
     used = used_entries(indexes, 256)
@@ -100,7 +100,7 @@ def read_palette(found: Collector, indexes: Pixels, colours: Colours) -> bool:
     return has_repeated_colour(table[used])
 
 
-def _palette_table(colours: Colours) -> Pixels:
+def _palette_table(colours: ColourChunks) -> Pixels:
     table = np.empty((256, 4), np.uint8)
     table[:, :3] = np.frombuffer(colours.palette[:768].ljust(768, b"\0"), np.uint8).reshape(256, 3)
     table[:, 3] = np.frombuffer(colours.transparency[:256].ljust(256, b"\xff"), np.uint8)
@@ -120,7 +120,7 @@ def _inflate_irregular(found: Collector, place: str, compressed: bytes, expected
     return lines
 
 
-def _read_surplus(found: Collector, header: Header, lines: bytes, colours: Colours) -> None:
+def _read_surplus(found: Collector, header: PngHeader, lines: bytes, colours: ColourChunks) -> None:
     surplus = lines[header.data_bytes :]
     found.unexplained("surplus_rows", surplus, "image data past the last row")
     line_bytes = header.line_bytes(header.width)
@@ -134,7 +134,7 @@ def _read_surplus(found: Collector, header: Header, lines: bytes, colours: Colou
             found.plane("surplus_rows", displayed(header, samples, colours))
 
 
-def _unfilter(header: Header, lines: bytes) -> Pixels:
+def _unfilter(header: PngHeader, lines: bytes) -> Pixels:
     if header.interlaced or header.depth < 8:
         return _unfilter_with_libpng(header, lines) >> max(8 - header.depth, 0)
     filtered = np.frombuffer(lines, np.uint8).reshape(header.height, -1)
@@ -151,7 +151,7 @@ def _unfilter(header: Header, lines: bytes) -> Pixels:
     return samples.reshape(header.height, header.width, header.channels)
 
 
-def _unfilter_band(header: Header, filtered: Pixels, rows: Pixels) -> None:
+def _unfilter_band(header: PngHeader, filtered: Pixels, rows: Pixels) -> None:
     """Fill `rows` but for the first, which is the row above the band."""
     if (filtered[:, 0] == NO_FILTER).all():
         rows[1:] = filtered[:, 1:]
@@ -161,7 +161,7 @@ def _unfilter_band(header: Header, filtered: Pixels, rows: Pixels) -> None:
         rows[1:] = samples.astype(f">u{samples.itemsize}", copy=False).reshape(len(filtered), -1).view(np.uint8)
 
 
-def _unfilter_with_libpng(header: Header, lines: bytes) -> Pixels:
+def _unfilter_with_libpng(header: PngHeader, lines: bytes) -> Pixels:
     """libpng gets the lines stored, not compressed again, and a palette's indexes as grey levels."""
     bare = header._replace(colour_type=GREY) if header.colour_type == PALETTE else header
     stored = bytes(imagecodecs.deflate_encode(lines, level=0))

@@ -13,7 +13,7 @@ from phigate.formats.contents import Pixels
 from phigate.formats.icc import read_profile
 from phigate.formats.known import SHORT_TEXT_BYTES, is_stock_words, is_time
 from phigate.formats.png import SIGNATURE, checksum
-from phigate.formats.png_pixels import PALETTE, Colours, Header, displayed, read_palette, read_samples
+from phigate.formats.png_pixels import PALETTE, ColourChunks, PngHeader, displayed, read_palette, read_samples
 from phigate.formats.tiff.exif import read_exif
 from phigate.formats.xmp import read_xml
 from phigate.model.payloads import Payload
@@ -40,7 +40,7 @@ def read_png(found: Collector, payload: Payload) -> None:
     chunks = _chunks(found, payload)
     kind, body = next(chunks, (b"", b""))
     try:
-        walk = _Walk(found, Header.parse(body if kind == b"IHDR" else b""))
+        walk = _ChunkWalk(found, PngHeader.parse(body if kind == b"IHDR" else b""))
     except Exception:
         found.blob("raw_bytes", payload[len(SIGNATURE) :])
         raise
@@ -72,13 +72,13 @@ def _chunks(found: Collector, payload: Payload) -> Iterator[tuple[bytes, bytes]]
     raise limits.over_limit("chunks", limits.MAX_PARTS)
 
 
-class _Walk:
-    def __init__(self, found: Collector, header: Header) -> None:
+class _ChunkWalk:
+    def __init__(self, found: Collector, header: PngHeader) -> None:
         self.found = found
         self.header = header
         self.image_data: list[bytes] = []
         self.frames: list[tuple[bytes, list[bytes]]] = []
-        self.colours = Colours(b"", b"")
+        self.colours = ColourChunks(b"", b"")
         self.orientation = 1
         self.seen: set[bytes] = set()
 
@@ -184,7 +184,7 @@ class _Walk:
                 canvas = _pasted(canvas, patch, left, top)
                 found.plane("animation_frame", oriented(canvas, self.orientation))
 
-    def _decode_picture(self, place: str, header: Header, pieces: list[bytes]) -> Pixels:
+    def _decode_picture(self, place: str, header: PngHeader, pieces: list[bytes]) -> Pixels:
         samples = read_samples(self.found, place, header, b"".join(pieces), self.colours)
         if header.colour_type == PALETTE and read_palette(self.found, samples, self.colours):
             self.found.plane("palette", oriented(samples, self.orientation))

@@ -19,7 +19,7 @@ from phigate.model.litter import is_litter
 from phigate.model.payloads import chunks, read_payload, write_payload
 from phigate.openphi_vision.job import CaseJob
 from phigate.oracle.assess import problem_findings
-from phigate.oracle.matching.by_content import Matched, Matcher, Signature, describe
+from phigate.oracle.matching.by_content import ContentMatcher, Matched, Signature, describe
 from phigate.oracle.text.decoding import strings_in
 from phigate.oracle.text.passages import Passage, Spot
 from phigate.pool import judging_seconds, time_limit
@@ -126,8 +126,8 @@ class Inputs:
 
 
 @lru_cache(1)
-def _matcher(inputs: Inputs) -> Matcher:
-    return Matcher(inputs.index, inputs.load)
+def _matcher(inputs: Inputs) -> ContentMatcher:
+    return ContentMatcher(inputs.index, inputs.load)
 
 
 def _texts(contents: Contents) -> Iterator[str]:

@@ -22,7 +22,7 @@ _WIDEST_PX = 4096
 
 
 @dataclass(frozen=True)
-class Line:
+class RecognisedLine:
     text: str = field(repr=False)
     # For each character: its probability, and the column of the crop at which it was read.
     probabilities: tuple[float, ...] = field(repr=False)
@@ -49,7 +49,7 @@ class LineReader:
 
     def read(
         self, crops: Sequence[NDArray[np.uint8]], *, height_px: int = 48, stretches: Sequence[float] | None = None
-    ) -> list[Line]:
+    ) -> list[RecognisedLine]:
         """Read upright crops, grey or RGB, of one line each.
 
         Time goes with area: a height of 32 takes under half as long, and a crop's stretch scales its width.
@@ -70,7 +70,7 @@ class LineReader:
             return max(1 << (width - 1).bit_length(), 8 * _NARROWEST_PX)
         return max(width + -width % _STEP_PX, _NARROWEST_PX)
 
-    def _decode(self, output: Tensor, columns_per_step: float) -> Line:
+    def _decode(self, output: Tensor, columns_per_step: float) -> RecognisedLine:
         """Greedy CTC: each run of one class is one character, and blanks part the runs."""
         classes = output.argmax(axis=1)
         starts = np.flatnonzero(np.diff(classes, prepend=-1))
@@ -78,7 +78,7 @@ class LineReader:
         best = np.maximum.reduceat(output[np.arange(len(classes)), classes], starts)
         spoken = classes[starts] != 0
         text = "".join(self._alphabet[index] for index in classes[starts][spoken])
-        return Line(text, tuple(best[spoken].tolist()), tuple((middles[spoken] * columns_per_step).tolist()))
+        return RecognisedLine(text, tuple(best[spoken].tolist()), tuple((middles[spoken] * columns_per_step).tolist()))
 
 
 def run_in_batches(model: Model, inputs: Sequence[Tensor], batch_size: int) -> list[Tensor]:

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from phigate.model.geometry import Box, grow, region
 from phigate.text_finder.look import Look
-from phigate.text_finder.reading import Reading
+from phigate.text_finder.reading import StripReading
 from phigate.text_finder.results import TextLine, enclose
 from phigate.text_finder.strips import CLEAR, Strip
 from phigate.text_finder.words import split_line
 
 
-def is_text(reading: Reading, look: Look) -> bool:
+def is_text(reading: StripReading, look: Look) -> bool:
     """An unread line is masked, but a mask on tissue does harm, and one or two glyphs identify nobody."""
     strip, line = reading
     is_long = strip.extent[2] - strip.extent[0] >= 4 * strip.height
@@ -32,7 +32,7 @@ def is_text(reading: Reading, look: Look) -> bool:
     return characters >= 4 or (may_be_script and (is_crisp or _is_in_block(strip, look)))
 
 
-def _is_short_label(reading: Reading) -> bool:
+def _is_short_label(reading: StripReading) -> bool:
     """Such as Op or ID, which identifies nobody but says what stands beside it."""
     strip, line = reading
     return len(line.text) >= 2 and line.confidence > 0.7 and strip.clarity > 4 * CLEAR and not strip.outline.degrees
@@ -74,7 +74,7 @@ def best_lines(looks: Sequence[Look]) -> list[TextLine]:
     return lines
 
 
-def _rank(reading: Reading) -> tuple[int, float]:
+def _rank(reading: StripReading) -> tuple[int, float]:
     """The legible first, with the most read. Of the rest, the longest, since its mask must take in all the ink."""
     strip, line = reading
     if reading.legible:

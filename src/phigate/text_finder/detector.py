@@ -11,7 +11,7 @@ from phigate.model.geometry import Box, region
 from phigate.runtimes.interface import Runtime
 from phigate.runtimes.reader import line_input, run_in_batches
 from phigate.runtimes.weights import Weights, detector_model
-from phigate.text_finder.outlines import Outline, trace_outlines
+from phigate.text_finder.outlines import LineOutline, trace_outlines
 
 _SIDE_MULTIPLE_PX = 32
 # These bound the detector's memory, whatever the picture's size.
@@ -38,7 +38,7 @@ class Detector:
         self._model = runtime.load(detector_model(weights))
         self._batch_size = runtime.batch_size
 
-    def find(self, searches: Sequence[Search]) -> list[list[Outline]]:
+    def find(self, searches: Sequence[Search]) -> list[list[LineOutline]]:
         """Each search's regions are packed side by side on sheets, so that blank space costs nothing."""
         scaled = [_rescale(search) for search in searches]
         layouts = [_pack(regions) for _, regions in scaled]

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, grow, region
 from phigate.text_finder.barcodes import decode_barcodes
-from phigate.text_finder.outlines import Outline
-from phigate.text_finder.reading import Reading
+from phigate.text_finder.outlines import LineOutline
+from phigate.text_finder.reading import StripReading
 from phigate.text_finder.regions import (
     stroke_strength,
 )
@@ -31,8 +31,8 @@ class Look:
     explained: NDArray[np.bool_]
     # The part of that which is text. The decoder may have outlined less than the whole of a barcode.
     text: NDArray[np.bool_]
-    readings: dict[Outline, Reading] = field(default_factory=dict)
-    tried: list[Outline] = field(default_factory=list)
+    readings: dict[LineOutline, StripReading] = field(default_factory=dict)
+    tried: list[LineOutline] = field(default_factory=list)
 
     @cached_property
     def grey(self) -> View:
@@ -62,7 +62,7 @@ class Look:
             self.scan.barcodes.append(Barcode(box, code.text))
             self.explain(box)
 
-    def note_reading(self, outline: Outline, reading: Reading) -> None:
+    def note_reading(self, outline: LineOutline, reading: StripReading) -> None:
         self.readings[outline] = reading
         # The bars and corner marks of a barcode can be read as these.
         is_text = reading.legible and not set(reading.line.text) <= set("Il1i|O0oD ")

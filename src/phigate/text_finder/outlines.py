@@ -19,7 +19,7 @@ _THINNEST = 2.5
 
 
 @dataclass(frozen=True)
-class Outline:
+class LineOutline:
     """The core of a line of text: a band along its middle, about two fifths as thick as its letters."""
 
     x: float
@@ -44,7 +44,7 @@ class Outline:
         columns, rows = zip(*self.ends, strict=True)
         return int(min(columns)), int(min(rows)), int(max(columns)) + 1, int(max(rows)) + 1
 
-    def repeats(self, other: "Outline") -> bool:
+    def repeats(self, other: "LineOutline") -> bool:
         """It is so like the other that reading it would give nothing new."""
         slack = max(0.5 * self.thickness, 1.5)
         same_ends = all(dist(*pair) < 2 * slack for pair in zip(self.ends, other.ends, strict=True))
@@ -55,7 +55,7 @@ class Outline:
         )
 
 
-def trace_outlines(probability: NDArray[np.float32], scale: float) -> Iterator[Outline]:
+def trace_outlines(probability: NDArray[np.float32], scale: float) -> Iterator[LineOutline]:
     """The blobs of the detector's map, in the pixels of the picture that was shrunk by `scale` to make it."""
     text = (probability > _TEXT_PROBABILITY).view(np.uint8)
     for contour in cv2.findContours(text, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
@@ -65,14 +65,14 @@ def trace_outlines(probability: NDArray[np.float32], scale: float) -> Iterator[O
         score = cv2.mean(probability[region((left, top, left + width, top + height))], blob)[0]
         if score >= _LEAST_SCORE and max(width, height) >= 4:
             x, y, length, thickness, angle = _band(blob)
-            yield Outline(
+            yield LineOutline(
                 (left + x + 0.5) / scale, (top + y + 0.5) / scale, length / scale, thickness / scale, angle, score
             )
 
 
-def join_outlines(outlines: Iterable[Outline]) -> list[Outline]:
+def join_outlines(outlines: Iterable[LineOutline]) -> list[LineOutline]:
     """Make one of the outlines that continue each other. Read apart, they would cut a word or a date in two."""
-    joined: list[Outline] = []
+    joined: list[LineOutline] = []
     for outline in sorted(outlines, key=lambda outline: -outline.length):
         while partner := next((other for other in joined if _continues(other, outline)), None):
             joined.remove(partner)
@@ -101,11 +101,11 @@ def _band(blob: NDArray[np.uint8]) -> tuple[float, float, float, float, float]:
     return x + shift * cos(slope), y + shift * sin(slope), length, thickness, degrees(slope)
 
 
-def _longer_first(first: Outline, second: Outline) -> tuple[Outline, Outline]:
+def _longer_first(first: LineOutline, second: LineOutline) -> tuple[LineOutline, LineOutline]:
     return (first, second) if first.length >= second.length else (second, first)
 
 
-def _continues(first: Outline, second: Outline) -> bool:
+def _continues(first: LineOutline, second: LineOutline) -> bool:
     thickness = max(first.thickness, second.thickness)
     reach = (first.length + second.length) / 2 + _JOINED_GAP * thickness
     if (
@@ -118,13 +118,13 @@ def _continues(first: Outline, second: Outline) -> bool:
     return all(abs((y - long.y) * across - (x - long.x) * down) < 0.7 * thickness for x, y in short.ends)
 
 
-def _join(long: Outline, short: Outline) -> Outline:
+def _join(long: LineOutline, short: LineOutline) -> LineOutline:
     across, down = long.direction
     along = [(x - long.x) * across + (y - long.y) * down for x, y in (*long.ends, *short.ends)]
     if max(along) - min(along) < long.length + 1:
         return long
     middle = (max(along) + min(along)) / 2
     thickness = max(long.thickness, (long.thickness + short.thickness) / 2)
-    return Outline(
+    return LineOutline(
         long.x + middle * across, long.y + middle * down, max(along) - min(along), thickness, long.degrees, long.score
     )

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phigate.formats.contents import Pixels
-from phigate.runtimes.reader import Line, LineReader
-from phigate.text_finder.outlines import Outline
+from phigate.runtimes.reader import LineReader, RecognisedLine
+from phigate.text_finder.outlines import LineOutline
 from phigate.text_finder.strips import Strip, cut_strips
 
 _QUICK_PX, _CAREFUL_PX = 32, 48
@@ -29,9 +29,9 @@ _CLEARLY_BETTER = 0.5
 Plausible = Callable[[str], bool]
 
 
-class Reading(NamedTuple):
+class StripReading(NamedTuple):
     strip: Strip
-    line: Line
+    line: RecognisedLine
 
     @property
     def legible(self) -> bool:
@@ -45,9 +45,9 @@ class StripReader:
     def __init__(self, reader: LineReader, plausible: Plausible) -> None:
         self._reader = reader
         self._plausible = plausible
-        self._memory: dict[tuple[int, int, int], Line] = {}
+        self._memory: dict[tuple[int, int, int], RecognisedLine] = {}
 
-    def read(self, targets: Sequence[tuple[Pixels, Outline]]) -> list[Reading | None]:
+    def read(self, targets: Sequence[tuple[Pixels, LineOutline]]) -> list[StripReading | None]:
         """One reading for each outline, or None where it has no ink."""
         readings = self._read_quickly(targets)
         inked = {index: reading for index, reading in enumerate(readings) if reading}
@@ -67,8 +67,8 @@ class StripReader:
         return [checked.get(index) for index in range(len(targets))]
 
     def _lift_again(
-        self, targets: Sequence[tuple[Pixels, Outline]], readings: dict[int, Reading]
-    ) -> dict[int, Reading]:
+        self, targets: Sequence[tuple[Pixels, LineOutline]], readings: dict[int, StripReading]
+    ) -> dict[int, StripReading]:
         """The best reading of each, among the other ways of lifting its ink."""
         others = [
             (index, strip)
@@ -84,7 +84,9 @@ class StripReader:
                 best[index] = other
         return best
 
-    def _turn_over(self, targets: Sequence[tuple[Pixels, Outline]], readings: dict[int, Reading]) -> dict[int, Reading]:
+    def _turn_over(
+        self, targets: Sequence[tuple[Pixels, LineOutline]], readings: dict[int, StripReading]
+    ) -> dict[int, StripReading]:
         """Those that read better the other way up."""
         others = self._read_quickly([(targets[index][0], _turned(targets[index][1])) for index in readings])
         return {
@@ -93,16 +95,16 @@ class StripReader:
             if other and other.legible and _merit(other) > _merit(first)
         }
 
-    def _read_quickly(self, targets: Sequence[tuple[Pixels, Outline]]) -> list[Reading | None]:
+    def _read_quickly(self, targets: Sequence[tuple[Pixels, LineOutline]]) -> list[StripReading | None]:
         strips = [next(cut_strips(*target), None) for target in targets]
         readings = iter(self._read_strips([strip for strip in strips if strip]))
         return [next(readings) if strip else None for strip in strips]
 
-    def _read_strips(self, strips: Sequence[Strip]) -> list[Reading]:
+    def _read_strips(self, strips: Sequence[Strip]) -> list[StripReading]:
         lines = self._recall([strip.crop for strip in strips], _QUICK_PX, [_stretch(strip) for strip in strips])
-        return list(map(Reading, strips, lines))
+        return list(map(StripReading, strips, lines))
 
-    def _check(self, readings: Sequence[Reading]) -> list[Reading]:
+    def _check(self, readings: Sequence[StripReading]) -> list[StripReading]:
         doubts = [list(self._doubts(reading)) for reading in readings]
         crops = [
             reading.strip.crop[:, doubt.left : doubt.right]
@@ -114,10 +116,10 @@ class StripReader:
         for (strip, line), group in zip(readings, doubts, strict=True):
             for doubt, again in reversed([(doubt, next(second)) for doubt in group]):
                 line = _splice(line, doubt, again)
-            checked.append(Reading(strip, line))
+            checked.append(StripReading(strip, line))
         return checked
 
-    def _doubts(self, reading: Reading) -> Iterator["_Doubt"]:
+    def _doubts(self, reading: StripReading) -> Iterator["_Doubt"]:
         strip, line = reading
         if not reading.legible:
             if strip.has_glyphs:
@@ -144,7 +146,9 @@ class StripReader:
             if left < right and (incomplete or unsure or not self._plausible(word[0])):
                 yield _Doubt(word.start(), word.end(), left, right)
 
-    def _recall(self, crops: Sequence[NDArray[np.uint8]], height_px: int, stretches: Sequence[float]) -> list[Line]:
+    def _recall(
+        self, crops: Sequence[NDArray[np.uint8]], height_px: int, stretches: Sequence[float]
+    ) -> list[RecognisedLine]:
         keys = [(height_px, len(crop), hash(crop.tobytes())) for crop in crops]
         new = {key: index for index, key in reversed(list(enumerate(keys))) if key not in self._memory}
         lines = self._reader.read(
@@ -172,34 +176,34 @@ def _stretch(strip: Strip) -> float:
     return min(max(wanted / (columns * _QUICK_PX / rows), 0.6), 1.2)
 
 
-def _merit(reading: Reading) -> float:
+def _merit(reading: StripReading) -> float:
     return sum(
         score**3 for sign, score in zip(reading.line.text, reading.line.probabilities, strict=True) if sign != " "
     )
 
 
-def _is_level(reading: Reading) -> bool:
+def _is_level(reading: StripReading) -> bool:
     return abs(reading.strip.outline.direction[0]) > abs(reading.strip.outline.direction[1])
 
 
-def _may_be_badly_lifted(reading: Reading) -> bool:
+def _may_be_badly_lifted(reading: StripReading) -> bool:
     return not reading.legible or reading.line.confidence < _WELL_LIFTED or reading.strip.is_overgrown
 
 
-def _may_be_upside_down(reading: Reading) -> bool:
+def _may_be_upside_down(reading: StripReading) -> bool:
     strip, line = reading
     return strip.has_glyphs and (
         not _is_level(reading) or line.confidence < _UPRIGHT or len(line.text) < 0.8 * len(strip.gaps)
     )
 
 
-def _turned(outline: Outline) -> Outline:
+def _turned(outline: LineOutline) -> LineOutline:
     return replace(outline, degrees=outline.degrees + 180)
 
 
-def _splice(line: Line, doubt: _Doubt, again: Line) -> Line:
+def _splice(line: RecognisedLine, doubt: _Doubt, again: RecognisedLine) -> RecognisedLine:
     before, after = slice(doubt.start), slice(doubt.end, None)
-    return Line(
+    return RecognisedLine(
         line.text[before] + again.text + line.text[after],
         line.probabilities[before] + again.probabilities + line.probabilities[after],
         line.columns[before] + tuple(column + doubt.left for column in again.columns) + line.columns[after],

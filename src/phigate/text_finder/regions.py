@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phigate.model.geometry import Box, grow
-from phigate.text_finder.outlines import Outline
+from phigate.text_finder.outlines import LineOutline
 from phigate.text_finder.views import View, quantile
 
 Marks = NDArray[np.bool_]
@@ -53,7 +53,7 @@ def glyph_regions(ink: View, explained: Marks) -> list[Box]:
     return _regions(level + upright > 0, explained)
 
 
-def stray_outlines(strokes: View, explained: Marks) -> list[Outline]:
+def stray_outlines(strokes: View, explained: Marks) -> list[LineOutline]:
     """Level rows of sharp strokes that stand clear of all others."""
     marks = ((strokes > _SHARP) & ~explained).view(np.uint8)
     rows = cv2.morphologyEx(marks, cv2.MORPH_CLOSE, np.ones((1, 15), np.uint8))
@@ -64,7 +64,9 @@ def stray_outlines(strokes: View, explained: Marks) -> list[Outline]:
             around = marks[max(top - 4, 0) : top + height + 4, left : left + width]
             inside = marks[top : top + height, left : left + width]
             if inside.mean() > 0.25 and around.sum() < 1.05 * inside.sum():
-                outlines.append(Outline(left + width / 2, top + height / 2, width, 0.45 * height, 0, _UNDETECTED_SCORE))
+                outlines.append(
+                    LineOutline(left + width / 2, top + height / 2, width, 0.45 * height, 0, _UNDETECTED_SCORE)
+                )
     return outlines
 
 

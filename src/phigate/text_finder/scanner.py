@@ -7,7 +7,7 @@ from phigate.model.geometry import Box, grow
 from phigate.text_finder.choice import best_lines, is_text
 from phigate.text_finder.detector import Detector
 from phigate.text_finder.look import ORGAN_SIZED_PX, Look, start_looks
-from phigate.text_finder.outlines import Outline, join_outlines
+from phigate.text_finder.outlines import LineOutline, join_outlines
 from phigate.text_finder.reading import StripReader
 from phigate.text_finder.results import Scan
 from phigate.text_finder.searches import detect
@@ -37,7 +37,7 @@ def locate_lines(pixels: Pixels, detector: Detector) -> list[Box]:
     return boxes
 
 
-def _read_lines(looks: Sequence[Look], found: Sequence[Sequence[Outline]], reader: StripReader) -> None:
+def _read_lines(looks: Sequence[Look], found: Sequence[Sequence[LineOutline]], reader: StripReader) -> None:
     targets = [(look, line) for look, outlines in zip(looks, found, strict=True) for line in _new_lines(look, outlines)]
     readings = reader.read([(look.pixels, outline) for look, outline in targets])
     inked = [(look, outline, reading) for (look, outline), reading in zip(targets, readings, strict=True) if reading]
@@ -47,7 +47,7 @@ def _read_lines(looks: Sequence[Look], found: Sequence[Sequence[Outline]], reade
             look.note_reading(outline, reading)
 
 
-def _new_lines(look: Look, outlines: Sequence[Outline]) -> list[Outline]:
+def _new_lines(look: Look, outlines: Sequence[LineOutline]) -> list[LineOutline]:
     """The lines to read. One that continues a line already read is read again with it."""
     fresh = [outline for outline in outlines if not (look.explains(outline.spine) or _is_organ_shaped(outline))]
     legible = [outline for outline, reading in look.readings.items() if reading.legible]
@@ -57,6 +57,6 @@ def _new_lines(look: Look, outlines: Sequence[Outline]) -> list[Outline]:
     return new
 
 
-def _is_organ_shaped(outline: Outline) -> bool:
+def _is_organ_shaped(outline: LineOutline) -> bool:
     """The detector takes a whole sector or slice for one giant character."""
     return outline.thickness > ORGAN_SIZED_PX and outline.length < 5 * outline.thickness

@@ -11,7 +11,7 @@ from phigate.text_finder.barcodes import decode_barcodes, find_barcode_shapes
 from phigate.text_finder.detector import Detector, Search
 from phigate.text_finder.inks import ink_views
 from phigate.text_finder.look import Look
-from phigate.text_finder.outlines import Outline
+from phigate.text_finder.outlines import LineOutline
 from phigate.text_finder.regions import (
     edged_regions,
     faint_regions,
@@ -28,7 +28,7 @@ _INK_SCALE, _FAINT_SCALE = 2, 0.7
 _SMALLEST_FAINT_CODE_PX = 40
 
 
-def detect(looks: Sequence[Look], detector: Detector) -> Iterator[tuple[Sequence[Look], list[list[Outline]]]]:
+def detect(looks: Sequence[Look], detector: Detector) -> Iterator[tuple[Sequence[Look], list[list[LineOutline]]]]:
     """Step by step, the outlines in each look. A step passes over whatever has been explained by then."""
     yield looks, detector.find([_sharp_search(look) for look in looks])
     for look in looks:
@@ -71,7 +71,7 @@ def _faint_search(look: Look) -> Search:
     return Search(boosted, boxes, min(1.5 * scale, max(scale, _FAINT_SCALE)))
 
 
-def _levelled(outline: Outline) -> Outline:
+def _levelled(outline: LineOutline) -> LineOutline:
     """A machine writes level or upright, and the least turn would smooth its ink."""
     square = 90 * round(outline.degrees / 90)
     return replace(outline, degrees=square) if abs(outline.degrees - square) < 3 else outline

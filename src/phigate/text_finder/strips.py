@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, grow, region
-from phigate.text_finder.outlines import Outline
+from phigate.text_finder.outlines import LineOutline
 from phigate.text_finder.relief import Grey, Relief, grain, reliefs
 from phigate.text_finder.views import luma, quantile
 
@@ -33,7 +33,7 @@ CLEAR = 8
 
 @dataclass(frozen=True, eq=False)
 class Strip:
-    outline: Outline
+    outline: LineOutline
     # Takes (x, y, 1) in the strip to (x, y) in the picture.
     to_picture: NDArray[np.float64]
     ink: Ink
@@ -123,7 +123,7 @@ class Strip:
         return int(low[0]), int(low[1]), int(high[0]), int(high[1])
 
 
-def cut_strips(pixels: Pixels, outline: Outline) -> Iterator[Strip]:
+def cut_strips(pixels: Pixels, outline: LineOutline) -> Iterator[Strip]:
     """A strip for each way of lifting the ink, likeliest first. None is of one glyph, which identifies nobody."""
     strips = _cut_strips(pixels, outline)
     first = next(strips, None)
@@ -137,7 +137,7 @@ def cut_strips(pixels: Pixels, outline: Outline) -> Iterator[Strip]:
     return chain([first], strips) if first else strips
 
 
-def _extended(strip: Strip) -> Outline | None:
+def _extended(strip: Strip) -> LineOutline | None:
     """The detector may stop short of a line's end, and then clear ink runs to the end of the strip."""
     outline, (left, _, right, _) = strip.outline, strip.extent
     before, after = (room < 0.7 * strip.height for room in (left, strip.ink.shape[1] - right))
@@ -150,7 +150,7 @@ def _extended(strip: Strip) -> Outline | None:
     )
 
 
-def _cut_strips(pixels: Pixels, outline: Outline) -> Iterator[Strip]:
+def _cut_strips(pixels: Pixels, outline: LineOutline) -> Iterator[Strip]:
     half_height = ceil(1.9 * outline.thickness) + 3
     half_length = ceil(outline.length / 2 + 3.2 * outline.thickness) + 3
     to_picture = _placement(outline, half_length, half_height)
@@ -177,13 +177,13 @@ def _has_strayed(strip: Strip) -> bool:
     return strip.is_overgrown and not has_loops
 
 
-def _banded(relief: Relief, outline: Outline) -> Relief:
+def _banded(relief: Relief, outline: LineOutline) -> Relief:
     heights = relief.heights.clip(0)
     inside = np.abs(np.arange(len(heights)) - len(heights) // 2) <= outline.thickness + 0.5
     return relief._replace(heights=np.square(heights) * inside[:, None])
 
 
-def _strip(outline: Outline, to_picture: NDArray[np.float64], lifted: Relief, core: Box) -> Strip | None:
+def _strip(outline: LineOutline, to_picture: NDArray[np.float64], lifted: Relief, core: Box) -> Strip | None:
     relief = lifted.heights
     peak = quantile(relief[region(core)], 0.97)
     if peak <= 0:
@@ -202,7 +202,7 @@ def _strip(outline: Outline, to_picture: NDArray[np.float64], lifted: Relief, co
     return Strip(outline, to_picture, ink, extent, crop, left - pad, lifted.clarity, lifted.hiding)
 
 
-def _placement(outline: Outline, half_length: int, half_height: int) -> NDArray[np.float64]:
+def _placement(outline: LineOutline, half_length: int, half_height: int) -> NDArray[np.float64]:
     along, across = outline.direction
     turn = np.array([[along, -across], [across, along]])
     # A whole-pixel centre spares level and upright lines any blur from interpolation.

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
-from phigate.runtimes.reader import Line
+from phigate.runtimes.reader import RecognisedLine
 from phigate.text_finder.results import TextLine, Word
 from phigate.text_finder.strips import Gap, Strip
 from phigate.text_finder.views import quantile
@@ -31,7 +31,7 @@ _BREAK = re.compile(
 _CLINGS = re.compile(r". ?[:;,.)']|[(']")
 
 
-def split_line(strip: Strip, line: Line) -> list[TextLine]:
+def split_line(strip: Strip, line: RecognisedLine) -> list[TextLine]:
     # One space of a typewriter is as wide as two or three of any other type.
     pitch = median(second - first for first, second in pairwise(line.columns)) if len(line.columns) > 3 else 0
     widest_space = max(_LINE_GAP * strip.height, 2 * pitch)
@@ -63,7 +63,7 @@ def _skips_ink(strip: Strip, columns: Sequence[float], left: int, right: int) ->
     return any(strip.strokes(start, end) >= 5 for start, end in stretches)
 
 
-def _spans(strip: Strip, line: Line) -> Iterator[tuple[int, int, str, float]]:
+def _spans(strip: Strip, line: RecognisedLine) -> Iterator[tuple[int, int, str, float]]:
     """Each word's first and last column of ink, its text and its confidence. All of the ink goes to some word."""
     cuts = dict(_read_cuts(strip, line))
     for gap in [gap for gap in strip.gaps if gap[1] - gap[0] > _WORD_GAP * strip.height and gap not in cuts]:
@@ -78,7 +78,7 @@ def _spans(strip: Strip, line: Line) -> Iterator[tuple[int, int, str, float]]:
     yield left, right, *_piece(line, start, len(line.text))
 
 
-def _read_cuts(strip: Strip, line: Line) -> Iterator[tuple[Gap, int]]:
+def _read_cuts(strip: Strip, line: RecognisedLine) -> Iterator[tuple[Gap, int]]:
     """The breaks in the reading that the ink bears out, each with the index of the character after it."""
     breaks = list(_BREAK.finditer(line.text))
     gaps = [strip.gap_between(line.columns[found.start() - 1], line.columns[found.end()]) for found in breaks]
@@ -92,7 +92,7 @@ def _read_cuts(strip: Strip, line: Line) -> Iterator[tuple[Gap, int]]:
             yield gap, found.end()
 
 
-def _piece(line: Line, start: int, end: int) -> tuple[str, float]:
+def _piece(line: RecognisedLine, start: int, end: int) -> tuple[str, float]:
     scores = [line.probabilities[index] for index in range(start, end) if line.text[index].isalnum()]
     return line.text[start:end].replace(" ", ""), min(scores or line.probabilities[start:end], default=0.0)
 

@@ -13,7 +13,7 @@ REPORT_PAGE = "report.html"
 _ROWS_PER_PAGE = 4000
 
 
-class FindingRow(NamedTuple):
+class CaseFinding(NamedTuple):
     tone: str
     what: str
     kind: str
@@ -29,9 +29,9 @@ class CaseView(NamedTuple):
     verdict: str
 
     @property
-    def rows(self) -> list[FindingRow]:
+    def rows(self) -> list[CaseFinding]:
         """Findings that would read the same share a row."""
-        counts: dict[FindingRow, int] = {}
+        counts: dict[CaseFinding, int] = {}
         for row in map(_row, self.result.findings):
             counts[row] = counts.get(row, 0) + 1
         return [row._replace(what=f"{row.what} (×{n})") if n > 1 else row for row, n in counts.items()]
@@ -85,10 +85,10 @@ def _verdict(row: CaseResult, *, holds_count: bool) -> tuple[str, str]:
     )
 
 
-def _row(finding: Finding) -> FindingRow:
+def _row(finding: Finding) -> CaseFinding:
     said_by_the_tag = finding.tag and finding.code == "unknown_metadata"
     detail = f": {finding.detail}" if finding.detail and not said_by_the_tag else ""
-    return FindingRow(
+    return CaseFinding(
         tone=tone_of(finding),
         what=describe_finding(finding) + detail,
         kind=(finding.kind or "") + (f" of {finding.source_case}" if finding.source_case else ""),

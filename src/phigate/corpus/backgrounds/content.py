@@ -12,7 +12,7 @@ from phigate.corpus.backgrounds.existing_text import Printed, cover
 from phigate.corpus.backgrounds.like_type import sized
 from phigate.corpus.backgrounds.planting import (
     SMALL_TYPE_PX,
-    Layout,
+    FrameLayout,
     Placed,
     against_the_ground,
     in_a_block,
@@ -62,15 +62,15 @@ class Content:
         else:
             self.spans = [self._phrases.spans(f"{{{value}}}")[0] for value in _VALUES]
 
-    def lay_out(self, views: Sequence[NDArray[Any]], printed: Sequence[Printed]) -> Layout:
+    def lay_out(self, views: Sequence[NDArray[Any]], printed: Sequence[Printed]) -> FrameLayout:
         """`views` are the frames in 8 bits, with what is printed on them."""
         greys = [shown(view, None) for view in views]
         size = (greys[0].shape[1], len(greys[0]))
         if in_zones := fill_zones(printed, size, self.spans, self._captions, self._rng, self._restyle):
-            return Layout(printed, [against_the_ground(item, greys) for item in in_zones])
+            return FrameLayout(printed, [against_the_ground(item, greys) for item in in_zones])
         grey = greys[0].copy()
         cover(grey, printed)
-        return Layout(printed, self._in_a_block(grey) or self._in_calm_spots(grey))
+        return FrameLayout(printed, self._in_a_block(grey) or self._in_calm_spots(grey))
 
     def _restyle(self, pen: Pen) -> Pen:
         return sized(pen, min(pen.size_px, self._rng.choice(SMALL_TYPE_PX))) if self._suite == "hard" else pen

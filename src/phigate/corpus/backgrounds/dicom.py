@@ -12,10 +12,10 @@ from pydicom import uid
 from pydicom.dataset import Dataset
 from pydicom.pixels.processing import apply_color_lut
 
-from phigate.corpus.backgrounds.planting import Inks, Layout
+from phigate.corpus.backgrounds.planting import FrameLayout, Inks
 from phigate.corpus.backgrounds.technical_header import adopt, technical_attributes
 from phigate.corpus.canvas import Canvas
-from phigate.corpus.dicom_encodings import LOSSY_SYNTAXES, Encoding, set_palette, store_pixels
+from phigate.corpus.dicom_encodings import LOSSY_SYNTAXES, PixelEncoding, set_palette, store_pixels
 from phigate.corpus.dicom_file import encode_dataset, make_dataset
 from phigate.corpus.jpeg_stream import widen_to_blocks
 from phigate.corpus.people import Patient
@@ -38,7 +38,7 @@ _TRIAL_PX = 64
 class DicomGround:
     # Stored grey values, palette indexes or RGB.
     frames: NDArray[Any]
-    encoding: Encoding
+    encoding: PixelEncoding
     bits_stored: int
     technical: Dataset = field(repr=False)
     palette: NDArray[Any] | None
@@ -50,7 +50,7 @@ class DicomGround:
             if header.BitsAllocated == 1:
                 raise Unusable("has one bit for each pixel, which is too few for planted text")
             syntax = header.file_meta.get("TransferSyntaxUID", uid.ImplicitVRLittleEndian)
-            encoding = Encoding(syntax, header.PhotometricInterpretation, header.get("PlanarConfiguration") == 1)
+            encoding = PixelEncoding(syntax, header.PhotometricInterpretation, header.get("PlanarConfiguration") == 1)
             bits_stored = int(header.get("BitsStored") or header.BitsAllocated)
             used = frames_to_use(planes)
             technical = technical_attributes(header, len(used))
@@ -62,9 +62,9 @@ class DicomGround:
     def try_encoding(self) -> None:
         """Encode a corner of the first frame, which raises whatever the whole would."""
         corner = replace(self, frames=np.ascontiguousarray(self.frames[:1, :_TRIAL_PX, :_TRIAL_PX]))
-        encode_dataset(corner.planted(Layout(), None, Random(0))[0])
+        encode_dataset(corner.planted(FrameLayout(), None, Random(0))[0])
 
-    def planted(self, layout: Layout, patient: Patient | None, rng: Random) -> tuple[Dataset, list[Canvas]]:
+    def planted(self, layout: FrameLayout, patient: Patient | None, rng: Random) -> tuple[Dataset, list[Canvas]]:
         """A new dataset with the text on every frame, and the canvases that hold its key."""
         floats = self.frames.dtype.kind == "f"
         frames, low, step = _as_integers(self.frames) if floats else (self.frames.copy(), 0.0, 1.0)
@@ -108,7 +108,7 @@ def frames_to_use(planes: Sequence[Plane]) -> Sequence[Plane]:
     return planes[: min(_MOST_FRAMES, max(2, _MOST_PIXELS // (width * height)))]
 
 
-def _stored_frames(planes: Sequence[Plane], encoding: Encoding) -> NDArray[Any]:
+def _stored_frames(planes: Sequence[Plane], encoding: PixelEncoding) -> NDArray[Any]:
     shown = np.stack([plane.pixels() for plane in planes])
     if shown.shape[3] >= 3:
         return np.ascontiguousarray(shown[..., :3])

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phigate.corpus.backgrounds.existing_text import Printed, cover
-from phigate.corpus.canvas import KEEP, PLAIN, Canvas, DoesNotFit, Mark, Point, Span, fitted, shifted
+from phigate.corpus.canvas import KEEP, PLAIN, Canvas, CanvasMark, DoesNotFit, Point, Span, fitted, shifted
 from phigate.corpus.lettering import SCREEN_FONTS, Colour, Mask, MissingLetter, Pen, letter
 from phigate.corpus.scenes.hospital.blocks import Block, is_legible, mask_of
 from phigate.corpus.scenes.screens import Screen
@@ -57,7 +57,7 @@ class Placed(NamedTuple):
         return shifted((0, 0, self.mask.shape[1], len(self.mask)), self.at)
 
 
-class Layout(NamedTuple):
+class FrameLayout(NamedTuple):
     """What is done to every frame of a background."""
 
     covered: Sequence[Printed] = ()
@@ -77,7 +77,7 @@ class Layout(NamedTuple):
 
     def _keep_anatomy(self, canvas: Canvas) -> None:
         # A mask that is right for the scanner may take any place where it printed.
-        canvas.marks += [Mark(Span("covered", PLAIN), line.covered) for line in self.covered]
+        canvas.marks += [CanvasMark(Span("covered", PLAIN), line.covered) for line in self.covered]
         for margin_px in (CLEAR_OF_BLOCKS_PX, _MARGIN_PX + _PLATE_BORDER_PX):
             with suppress(DoesNotFit):
                 canvas.keep_clear_part(_middle(canvas.size), margin_px)

@@ -8,7 +8,7 @@ from phigate.corpus.canvas import KEEP, Align, Canvas, DoesNotFit, Span
 from phigate.corpus.lettering import MONO, SYMBOLOGIES, TIMES, barcode_mask
 from phigate.corpus.scenes.histories import History
 from phigate.corpus.scenes.phrases import Phrases
-from phigate.corpus.scenes.sheet import Sheet, Stationery
+from phigate.corpus.scenes.sheet import PaperSheet, Stationery
 
 _BALLPOINT = (28, 44, 140)
 _DOCTORS = ("referrer", "clinician")
@@ -18,7 +18,7 @@ class Page:
     """One page being written. Every kind but the leaflet shows the patient's name and record number."""
 
     def __init__(self, phrases: Phrases, history: History, stationery: Stationery, scanner: Random) -> None:
-        self.sheet = Sheet(stationery, scanner)
+        self.sheet = PaperSheet(stationery, scanner)
         self.phrases = phrases
         self.history = history
         self.rng = phrases.rng

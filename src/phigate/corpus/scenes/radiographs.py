@@ -6,7 +6,7 @@ from random import Random
 
 import numpy as np
 
-from phigate.corpus.scenes.shapes import Layer, mirrored
+from phigate.corpus.scenes.shapes import ShapeLayer, mirrored
 from phigate.corpus.scenes.textures import Picture, blur, clouds
 
 _SIDE_PX = 384
@@ -30,8 +30,8 @@ _TIBIA = (
 
 
 def chest(rng: Random) -> Picture:
-    torso = Layer(_SIDE_PX).blob([*_HALF_TORSO, *reversed(mirrored(_HALF_TORSO))], 1)
-    lungs = Layer(_SIDE_PX).blob(_LUNG, 1).blob([(x, y * 1.03) for x, y in mirrored(_LUNG)], 1)
+    torso = ShapeLayer(_SIDE_PX).blob([*_HALF_TORSO, *reversed(mirrored(_HALF_TORSO))], 1)
+    lungs = ShapeLayer(_SIDE_PX).blob(_LUNG, 1).blob([(x, y * 1.03) for x, y in mirrored(_LUNG)], 1)
     heart = rng.uniform(0.15, 0.2)
     lungs.oval(0.56, 0.66, heart, 0.13, 0.12, 28).oval(0.545, 0.36, 0.045, 0.045, 0.1).oval(0.53, 0.5, 0.07, 0.12, 0.1)
     lungs.curve([(0.5, 0.02), (0.5, 0.25), (0.49, 0.4)], 0.03, 0.3).oval(0.69, 0.85, 0.06, 0.03, 0.4)
@@ -46,10 +46,10 @@ def chest(rng: Random) -> Picture:
 
 
 def knee(rng: Random) -> Picture:
-    leg = Layer(_SIDE_PX).blob([(0.24, -0.2), (0.27, 0.5), (0.27, 1.2), (0.73, 1.2), (0.74, 0.5), (0.77, -0.2)], 1)
+    leg = ShapeLayer(_SIDE_PX).blob([(0.24, -0.2), (0.27, 0.5), (0.27, 1.2), (0.73, 1.2), (0.74, 0.5), (0.77, -0.2)], 1)
     gap = rng.uniform(0, 0.012)
-    bones = Layer(_SIDE_PX).blob(_FEMUR, 1).blob([(x, y + gap) for x, y in _TIBIA], 1)
-    others = Layer(_SIDE_PX).oval(0.5, 0.35, 0.085, 0.085, 0.6).oval(0.345, 0.66, 0.042, 0.05, 1)
+    bones = ShapeLayer(_SIDE_PX).blob(_FEMUR, 1).blob([(x, y + gap) for x, y in _TIBIA], 1)
+    others = ShapeLayer(_SIDE_PX).oval(0.5, 0.35, 0.085, 0.085, 0.6).oval(0.345, 0.66, 0.042, 0.05, 1)
     others.curve([(0.345, 0.67), (0.36, 0.8), (0.365, 1.05)], 0.04, 1)
     bone = bones.soft(0.002)
     cortex = np.maximum(bone - bones.soft(0.014), 0)
@@ -61,7 +61,7 @@ def knee(rng: Random) -> Picture:
 
 
 def _ribs(rng: Random) -> Picture:
-    back, front = Layer(_SIDE_PX), Layer(_SIDE_PX)
+    back, front = ShapeLayer(_SIDE_PX), ShapeLayer(_SIDE_PX)
     for number in range(10):
         y = 0.19 + number * 0.064 + rng.uniform(-0.004, 0.004)
         side = 0.5 - 0.38 * (1 - 0.58 * math.exp(-number / 1.9))
@@ -74,7 +74,7 @@ def _ribs(rng: Random) -> Picture:
 
 @cache
 def _spine_and_shoulders() -> Picture:
-    bones = Layer(_SIDE_PX)
+    bones = ShapeLayer(_SIDE_PX)
     for number in range(20):
         top = number * 0.052
         bones.blob([(0.462, top), (0.538, top), (0.53, top + 0.022), (0.538, top + 0.045), (0.462, top + 0.045)], 0.7)
@@ -89,7 +89,7 @@ def _spine_and_shoulders() -> Picture:
 
 
 def _vessels(rng: Random) -> Picture:
-    tree = Layer(_SIDE_PX)
+    tree = ShapeLayer(_SIDE_PX)
     for side, hilum_y in ((-1, 0.49), (1, 0.46)):
         for _ in range(22):
             x, y, heading = 0.5 + side * 0.07, hilum_y + rng.uniform(-0.04, 0.05), rng.uniform(-1.3, 1.4)

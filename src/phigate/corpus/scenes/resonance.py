@@ -5,7 +5,7 @@ from random import Random
 import cv2
 import numpy as np
 
-from phigate.corpus.scenes.shapes import Layer, mirrored
+from phigate.corpus.scenes.shapes import ShapeLayer, mirrored
 from phigate.corpus.scenes.textures import Picture, blur, clouds, mottle
 
 _SIDE_PX = 384
@@ -15,10 +15,10 @@ _SIZE = (_SIDE_PX, _SIDE_PX)
 def brain(rng: Random, *, t2: bool) -> Picture:
     """An axial slice through the ventricles."""
     fluid, cortex, white_matter = (0.9, 0.5, 0.33) if t2 else (0.1, 0.4, 0.6)
-    head = Layer(_SIDE_PX)
+    head = ShapeLayer(_SIDE_PX)
     for radius, value in ((0.39, 0.4), (0.382, 0.8), (0.368, 0.06), (0.36, 0.3), (0.352, 0.05), (0.343, fluid)):
         head.oval(0.5, 0.5, radius, radius + 0.075, value)
-    inside = Layer(_SIDE_PX).oval(0.5, 0.5, 0.338, 0.413, 1)
+    inside = ShapeLayer(_SIDE_PX).oval(0.5, 0.5, 0.338, 0.413, 1)
     inside.curve([(0.5, 0.05), (0.5, 0.3)], 0.006, 0).curve([(0.5, 0.68), (0.5, 0.95)], 0.006, 0)
     # Sulci run where smooth noise crosses zero, and close at an uneven depth.
     folds = np.abs(blur(clouds(rng, _SIZE, 15), 1.5)) * 9 + np.maximum(_depth(inside.values) - 16, 0) / 9
@@ -49,7 +49,7 @@ def spine(rng: Random, *, t2: bool) -> Picture:
     def column(x: float) -> list[tuple[float, float]]:
         return [(x + bend * 5 * (y - 0.55) ** 2, y) for y in heights]
 
-    body = Layer(_SIDE_PX)
+    body = ShapeLayer(_SIDE_PX)
     body.curve(column(0.2), 0.5, 0.4)
     body.values *= np.clip(1 + 0.45 * mottle(rng, _SIZE, 40), 0.1, 1.6)
     for x, width, value in ((0.72, 0.17, 0.78), (0.6, 0.17, 0.24), (0.3, 0.04, 0.08), (0.4, 0.16, 0.07)):
@@ -67,7 +67,7 @@ def _depth(inside: Picture) -> Picture:
     return cv2.distanceTransform((inside > 0).astype(np.uint8), cv2.DIST_L2, 3)
 
 
-def _acquired(tissues: Layer, rng: Random, texture: float = 0.04) -> Picture:
+def _acquired(tissues: ShapeLayer, rng: Random, texture: float = 0.04) -> Picture:
     """With fine texture, and a coil that hears some parts better than others."""
     signal: Picture = tissues.soft(0.002) * (1 + texture * mottle(rng, _SIZE, 8) + 0.07 * clouds(rng, _SIZE, 200))
     return signal + 0.015

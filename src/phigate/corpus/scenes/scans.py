@@ -7,7 +7,7 @@ from random import Random
 import cv2
 import numpy as np
 
-from phigate.corpus.canvas import Canvas, DoesNotFit, Mark, enclosing, shifted
+from phigate.corpus.canvas import Canvas, CanvasMark, DoesNotFit, enclosing, shifted
 from phigate.corpus.scenes.textures import Picture, Size, grain, random_bytes
 from phigate.model.geometry import Box, grow, region
 
@@ -19,7 +19,7 @@ def turn(canvas: Canvas, rng: Random) -> None:
     """Feed the page in sideways or upside down."""
     rotation, (width, height) = rng.choice(_QUARTER_TURNS), canvas.size
 
-    def follow(mark: Mark) -> Mark:
+    def follow(mark: CanvasMark) -> CanvasMark:
         left, top, right, bottom = mark.box
         box = {
             cv2.ROTATE_90_CLOCKWISE: (height - bottom, left, height - top, right),
@@ -46,7 +46,7 @@ def turning(size: Size, degrees: float, into: Size, scale: float = 1) -> Picture
 def warp(canvas: Canvas, matrix: Picture, size: Size) -> None:
     """Move every pixel by a 3×3 matrix, into a picture of `size`."""
 
-    def follow(mark: Mark) -> Mark:
+    def follow(mark: CanvasMark) -> CanvasMark:
         moved = _moved_box(mark.box, matrix)
         if min(moved) < 0 or moved[2] > size[0] or moved[3] > size[1]:
             raise DoesNotFit
@@ -65,7 +65,7 @@ def defocus(canvas: Canvas, sigma_px: float) -> None:
     reach = math.ceil(2.5 * sigma_px)
     kernel = (2 * reach + 1,) * 2
 
-    def follow(mark: Mark) -> Mark:
+    def follow(mark: CanvasMark) -> CanvasMark:
         if mark.mask is None:
             return mark
         box = grow(mark.box, reach, canvas.size)
@@ -87,7 +87,7 @@ def fax(canvas: Canvas, rng: Random) -> None:
     received[:: rng.randint(1, 3), rng.randrange(8, width // 20)] = 0  # dirt on the sensor
     canvas.pixels = received.repeat(2, axis=0)
 
-    def follow(mark: Mark) -> Mark:
+    def follow(mark: CanvasMark) -> CanvasMark:
         left, top, right, bottom = mark.box
         box = (left, top - top % 2, right, bottom + bottom % 2)
         if not mark.is_identifier or mark.mask is None:

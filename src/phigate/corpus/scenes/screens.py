@@ -14,7 +14,7 @@ from phigate.corpus.scenes import radiographs, tomograms
 from phigate.corpus.scenes.graphics import callipers, colour_flow, grey_bar_and_scale
 from phigate.corpus.scenes.phrases import Phrases
 from phigate.corpus.scenes.shapes import individual
-from phigate.corpus.scenes.sonograms import STUDIES, Study, sonogram
+from phigate.corpus.scenes.sonograms import STUDIES, Sonogram, sonogram
 from phigate.corpus.scenes.textures import Picture, Size, gaussian, grain, to_bytes
 from phigate.model.geometry import Box, region
 
@@ -180,7 +180,7 @@ class Console:
         self._block(canvas, columns[2], (width - 10, top + 5), pen, "right", room=0.29)
         return bottom
 
-    def _sonographer_notes(self, canvas: Canvas, pen: Pen, top: int, study: Study, name: str) -> None:
+    def _sonographer_notes(self, canvas: Canvas, pen: Pen, top: int, study: Sonogram, name: str) -> None:
         width, height = canvas.size
         small = replace(pen, size_px=max(11, pen.size_px * 5 // 6))
         megahertz = "<7.5-12.0>" if study.depth_cm < 6 else "<2.5-5.0>"

@@ -13,22 +13,22 @@ Outline = Sequence[tuple[float, float]]
 _SUBPIXEL_BITS = 4
 
 
-class Layer:
+class ShapeLayer:
     def __init__(self, side_px: int, value: float = 0) -> None:
         self.side_px = side_px
         self.values: Picture = np.full((side_px, side_px), value, np.float32)
 
-    def oval(self, x: float, y: float, rx: float, ry: float, value: float, angle: float = 0) -> "Layer":
+    def oval(self, x: float, y: float, rx: float, ry: float, value: float, angle: float = 0) -> "ShapeLayer":
         side = self.side_px
         cv2.ellipse(self.values, ((x * side, y * side), (2 * rx * side, 2 * ry * side), angle), (value,), -1)
         return self
 
-    def blob(self, outline: Outline, value: float) -> "Layer":
+    def blob(self, outline: Outline, value: float) -> "ShapeLayer":
         """Fill a smooth closed curve that follows the points."""
         cv2.fillPoly(self.values, [self._smooth(outline, closed=True)], (value,), shift=_SUBPIXEL_BITS)
         return self
 
-    def curve(self, points: Outline, width: float, value: float) -> "Layer":
+    def curve(self, points: Outline, width: float, value: float) -> "ShapeLayer":
         thickness = max(1, round(width * self.side_px))
         line = self._smooth(points, closed=False)
         cv2.polylines(self.values, [line], False, (value,), thickness, shift=_SUBPIXEL_BITS)

@@ -70,7 +70,7 @@ class Stationery:
         return cv2.cvtColor(paper, cv2.COLOR_GRAY2RGB) if isinstance(self.accent, tuple) else paper
 
 
-class Sheet:
+class PaperSheet:
     def __init__(self, stationery: Stationery, scanner: Random) -> None:
         self.stationery = stationery
         self.canvas = Canvas(stationery.blank(scanner))

@@ -10,7 +10,7 @@ import numpy as np
 from phigate.corpus.canvas import Canvas, Span, fitted
 from phigate.corpus.lettering import MONO, SANS, SYMBOLOGIES, Colour, Pen, barcode_mask
 from phigate.corpus.scenes.phrases import Phrases
-from phigate.corpus.scenes.shapes import Layer, individual
+from phigate.corpus.scenes.shapes import ShapeLayer, individual
 from phigate.corpus.scenes.textures import Picture, Size, clouds, grain, to_bytes
 from phigate.model.geometry import Box
 
@@ -97,7 +97,7 @@ def _print_lines(canvas: Canvas, lines: Sequence[Sequence[Span]], at: tuple[int,
 
 def _section(rng: Random, side_px: int, stain: str) -> Picture:
     """Stained tissue on white, in RGB."""
-    outline, size = Layer(192), (192, 192)
+    outline, size = ShapeLayer(192), (192, 192)
     for _ in range(rng.randint(2, 4)):
         x, y = rng.uniform(0.35, 0.65), rng.uniform(0.35, 0.65)
         outline.oval(x, y, rng.uniform(0.15, 0.28), rng.uniform(0.07, 0.18), 1, rng.uniform(0, 180))

@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 
-from phigate.corpus.scenes.shapes import Layer, mirrored
+from phigate.corpus.scenes.shapes import ShapeLayer, mirrored
 from phigate.corpus.scenes.textures import Picture, clouds
 
 _AIR, _UNSCANNED = -1000, -2000
@@ -15,7 +15,7 @@ _FAT, _MUSCLE, _BLOOD, _MARROW, _BONE = -95, 48, 190, 230, 800
 
 
 def head(rng: Random) -> Picture:
-    slab = Layer(_SIDE_PX, _AIR)
+    slab = ShapeLayer(_SIDE_PX, _AIR)
     for radius, value in ((0.335, 10), (0.32, 1100), (0.296, 8), (0.291, 41), (0.25, 35), (0.23, 29)):
         slab.oval(0.5, 0.5, radius, radius + 0.075, value)
     for step in range(38):
@@ -94,17 +94,17 @@ def thorax(rng: Random) -> Picture:
 
 def in_field_of_view(slab: Picture) -> Picture:
     """Blank the corners, which a scanner does not reconstruct."""
-    return np.minimum(slab, Layer(_SIDE_PX, _UNSCANNED).oval(0.5, 0.5, 0.5, 0.5, np.inf).values)
+    return np.minimum(slab, ShapeLayer(_SIDE_PX, _UNSCANNED).oval(0.5, 0.5, 0.5, 0.5, np.inf).values)
 
 
-def _trunk(rng: Random) -> Layer:
-    slab, fat = Layer(_SIDE_PX, _AIR), rng.uniform(0.02, 0.05)
+def _trunk(rng: Random) -> ShapeLayer:
+    slab, fat = ShapeLayer(_SIDE_PX, _AIR), rng.uniform(0.02, 0.05)
     slab.curve([(0.12, 0.79), (0.3, 0.86), (0.7, 0.86), (0.88, 0.79)], 0.008, 150)
     slab.oval(0.5, 0.51, 0.385 + fat, 0.275 + fat, 10).oval(0.5, 0.51, 0.38 + fat, 0.27 + fat, _FAT)
     return slab.oval(0.5, 0.51, 0.378, 0.268, _MUSCLE)
 
 
-def _with_skeleton(slab: Layer, rng: Random) -> Picture:
+def _with_skeleton(slab: ShapeLayer, rng: Random) -> Picture:
     slab.oval(0.44, 0.725, 0.058, 0.042, _MUSCLE).oval(0.56, 0.725, 0.058, 0.042, _MUSCLE)
     slab.oval(0.5, 0.595, 0.048, 0.043, _BONE).oval(0.5, 0.595, 0.042, 0.037, _MARROW)
     slab.curve([(0.43, 0.685), (0.5, 0.665), (0.57, 0.685)], 0.013, 600).curve([(0.5, 0.67), (0.5, 0.745)], 0.012, 600)

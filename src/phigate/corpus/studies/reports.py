@@ -13,7 +13,7 @@ from phigate.corpus.dicom_file import code, item
 from phigate.corpus.studies.derived import WORKSTATION
 from phigate.corpus.studies.files import Instance
 from phigate.corpus.studies.hierarchy import Study, reference
-from phigate.corpus.suites.containers.pdf_pages import Page, add_font, rendered_pages
+from phigate.corpus.suites.containers.pdf_pages import PdfPage, add_font, rendered_pages
 
 _DOCUMENT = "00420011"
 
@@ -69,7 +69,7 @@ def pdf_report(study: Study, image: Dataset) -> Instance:
         "Contact:": Span(values.fresh("email"), "email"),
     }
     pdf = pikepdf.new()
-    page = Page(pdf, add_font(pdf))
+    page = PdfPage(pdf, add_font(pdf))
     for number, (label, span) in enumerate(lines.items()):
         page.write(label, 40, 550 - 24 * number)
         page.show(span, 150, 550 - 24 * number)

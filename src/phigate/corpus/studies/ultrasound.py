@@ -11,7 +11,7 @@ from pydicom.dataset import Dataset
 from pydicom.tag import Tag
 
 from phigate.corpus.canvas import KEEP, Canvas, Span
-from phigate.corpus.dicom_encodings import Encoding, store_pixels
+from phigate.corpus.dicom_encodings import PixelEncoding, store_pixels
 from phigate.corpus.dicom_file import item, set_pixels
 from phigate.corpus.lettering import SANS, Pen
 from phigate.corpus.scenes.sonograms import STUDIES, sonogram
@@ -43,7 +43,7 @@ def planar_frame(study: Study) -> Instance:
     burn(canvas, "top_right", details(study, "seen", "clinician"), (255, 236, 120))
     canvas.add_condition("planar")
     instance = ultrasound(study, [canvas])
-    store_pixels(instance.dataset, canvas.pixels[None], Encoding(uid.ExplicitVRLittleEndian, "RGB", planar=True))
+    store_pixels(instance.dataset, canvas.pixels[None], PixelEncoding(uid.ExplicitVRLittleEndian, "RGB", planar=True))
     add_private_blocks(instance.dataset, study)
     return instance
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from random import Random
 
-from phigate.corpus.canvas import Canvas, Mark, Span
+from phigate.corpus.canvas import Canvas, CanvasMark, Span
 from phigate.corpus.people import Patient, make_patient
 from phigate.corpus.recipe import CaseRecipe, stranger_record_number
 from phigate.corpus.scenes import overlays, scans
@@ -105,7 +105,7 @@ def _record(page: Canvas, condition: str) -> None:
     page.release_crowded_keeps()
 
 
-def _applies(condition: str, mark: Mark, size: tuple[int, int]) -> bool:
+def _applies(condition: str, mark: CanvasMark, size: tuple[int, int]) -> bool:
     left, top, right, bottom = mark.box
     if condition == "at_edge":
         return min(left, top, size[0] - right, size[1] - bottom) <= _EDGE_PX

@@ -13,14 +13,18 @@ from phigate.corpus.scenes.hospital.entry_page import entry_page
 from phigate.corpus.scenes.hospital.forms import FORMS, Form
 from phigate.corpus.scenes.hospital.photographs import photographed_slide
 from phigate.corpus.scenes.hospital.styles import Style, TypeStyle, note_names_and_dates
-from phigate.corpus.scenes.hospital.ultrasound import Scanner
+from phigate.corpus.scenes.hospital.ultrasound import UltrasoundScreen
 from phigate.corpus.scenes.phrases import Phrases
 from phigate.corpus.scenes.screens import Screen
 from phigate.corpus.scenes.textures import Size
 from phigate.model.cases import VisionCase
 from phigate.model.tracks import VisionTrack
 
-_SWEEPS: tuple[Callable[[Scanner], Screen], ...] = (Scanner.with_ecg, Scanner.dual, Scanner.spectral)
+_SWEEPS: tuple[Callable[[UltrasoundScreen], Screen], ...] = (
+    UltrasoundScreen.with_ecg,
+    UltrasoundScreen.dual,
+    UltrasoundScreen.spectral,
+)
 # How many kinds of screen each modality has. "DOC" is a scanned form, and the last of "US" is the patient-entry page.
 VARIANTS: Mapping[str, int] = {"US": len(_SWEEPS) + 1, "CT": 1, "MR": 1, "DX": 1, "MG": 1, "DOC": len(FORMS)}
 _SCREENS = [(modality, number) for modality, count in VARIANTS.items() if modality != "DOC" for number in range(count)]
@@ -65,7 +69,7 @@ def anatomy(modality: str, rng: Random, patient: Patient, size: Size | None = No
     """Like `draw_screen`, with no text."""
     phrases = Style().phrases(patient, rng)
     if modality == "US":
-        return Scanner(phrases, Style(), size).plain()
+        return UltrasoundScreen(phrases, Style(), size).plain()
     screen, _ = radiology.anatomy(modality, phrases, deep=True, size=size)
     assert screen.tissue is not None
     screen.canvas.keep_region(screen.tissue)
@@ -104,7 +108,7 @@ def _screen(
     elif modality != "US":
         screen = radiology.radiology(modality, phrases, style, deep=for_dicom, size=size)
     elif number < len(_SWEEPS):
-        screen = _SWEEPS[number](Scanner(phrases, style, size))
+        screen = _SWEEPS[number](UltrasoundScreen(phrases, style, size))
     else:
         screen = entry_page(phrases, style, size)
     note_names_and_dates(screen.canvas, phrases.patient)

@@ -22,15 +22,15 @@ _LONGEST_COMMENT = 200
 
 
 @dataclass
-class Layout:
+class FileLayout:
     # The start and end of each object that is written out in the file.
     objects: dict[int, int] = field(default_factory=dict)
     # Where each revision ends. The last is the document.
     revisions: list[int] = field(default_factory=list)
 
 
-def read_layout(found: Collector, data: bytes) -> Layout:
-    layout, position, has_table = Layout(), data.find(b"%PDF-"), False
+def read_layout(found: Collector, data: bytes) -> FileLayout:
+    layout, position, has_table = FileLayout(), data.find(b"%PDF-"), False
     for _ in range(limits.MAX_PARTS):
         match = _TOP_LEVEL.match(data, position)
         if layout.revisions and layout.revisions[-1] == position and not _is_update(data, position):

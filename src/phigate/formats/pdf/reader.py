@@ -14,7 +14,7 @@ import pikepdf
 from phigate.formats import limits
 from phigate.formats.collector import Collector
 from phigate.formats.contents import Plane
-from phigate.formats.pdf.layout import Layout, read_layout
+from phigate.formats.pdf.layout import FileLayout, read_layout
 from phigate.formats.pdf.loose_strings import add_unread
 from phigate.formats.pdf.objects import STREAM_FAILURE, ObjectId, Objects
 from phigate.formats.pdf.pages import read_drawings, read_pages
@@ -113,7 +113,7 @@ def _digest(plane: Plane) -> tuple[tuple[int, int], bytes]:
     return plane.size, hashlib.sha256(plane.pixels().data).digest()
 
 
-def _read_dropped_objects(found: Collector, data: bytes, layout: Layout, offsets: set[int]) -> None:
+def _read_dropped_objects(found: Collector, data: bytes, layout: FileLayout, offsets: set[int]) -> None:
     """Objects that are written in the file, but that no cross-reference table lists."""
     for start, end in layout.objects.items():
         # Some writers point at the line end before an object.

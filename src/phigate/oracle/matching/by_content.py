@@ -2,7 +2,7 @@
 
     with write_index(path) as index:
         index.add(number, describe(contents, name))
-    Matcher(path, load).match(contents, name)
+    ContentMatcher(path, load).match(contents, name)
 
 An unchanged picture is found by its digest. A changed one gets a shortlist from the index, and is then compared with
 each picture on it, finely enough for their noise to tell neighbouring slices apart.
@@ -42,7 +42,7 @@ from phigate.oracle.matching.by_content_signatures import (
 from phigate.oracle.matching.likeness import likeness, sample_edges
 from phigate.oracle.picture import decode
 
-__all__ = ["Matched", "Matcher", "Signature", "describe", "write_index"]
+__all__ = ["ContentMatcher", "Matched", "Signature", "describe", "write_index"]
 
 _SHORTLIST = 6
 _LANDMARKS_LOOKED_UP = 800
@@ -71,7 +71,7 @@ class Matched(NamedTuple):
     identical: bool = False
 
 
-class Matcher:
+class ContentMatcher:
     def __init__(self, index: Path, load: Callable[[int], Contents]) -> None:
         """`load` reads the original that was added under a number."""
         self._index = IndexReader(index)

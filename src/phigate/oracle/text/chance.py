@@ -23,7 +23,7 @@ _TIMES_SEEN_THAT_PROVE = 3
 Position = Literal["whole", "end", "inside"]
 
 
-class Form(NamedTuple):
+class WrittenForm(NamedTuple):
     value: Value
     # None for the value itself, else how it was derived.
     detail: str | None
@@ -42,15 +42,15 @@ class _Group(NamedTuple):
 
 class ShortNumbers:
     def __init__(self, values: Iterable[Value]) -> None:
-        self._forms: dict[str, list[Form]] = defaultdict(list)
+        self._forms: dict[str, list[WrittenForm]] = defaultdict(list)
         for value in values:
             for digits, detail, rank in _forms(value):
                 if len(digits) in _LENGTHS and len(set(digits)) > 2:
-                    self._forms[digits].append(Form(value, detail, rank if value.is_main else 2))
+                    self._forms[digits].append(WrittenForm(value, detail, rank if value.is_main else 2))
         self._counts = Counter((min(form.rank for form in forms), len(key)) for key, forms in self._forms.items())
         self._starts = {digits[: _LENGTHS[0]] for digits in self._forms}
 
-    def find(self, passages: Sequence[Passage], chance: float) -> Iterator[tuple[Form, Spot]]:
+    def find(self, passages: Sequence[Passage], chance: float) -> Iterator[tuple[WrittenForm, Spot]]:
         runs: dict[tuple[str, bool], list[Spot]] = defaultdict(list)
         for passage in passages:
             if (role := passage.spot.role) not in {Role.NUMBER, Role.DATE}:

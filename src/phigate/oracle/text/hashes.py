@@ -35,7 +35,7 @@ _NAME_AND_ID, _NAMING, _VISIT = {"00100010", "00100020"}, {"name", "mrn"}, {"acc
 _RESPELLED_KINDS = {"name", "mrn", "birth_date", "national_id", "accession", "other", "marker"}
 
 
-class Token(NamedTuple):
+class HashCandidate(NamedTuple):
     """Text that may begin with a hash. To match the end of one, both are reversed."""
 
     text: str
@@ -60,7 +60,7 @@ class Hashes:
         self._values = [value for value in values if value.kind not in {"uid", "age"}]
         self._indexed = cache(self._index)
 
-    def find(self, tokens: Mapping[Token, list[Spot]], chance: float) -> Iterator[tuple[Value, Spot]]:
+    def find(self, tokens: Mapping[HashCandidate, list[Spot]], chance: float) -> Iterator[tuple[Value, Spot]]:
         """Each value whose hash is among the tokens, at a length that chance does not explain."""
         in_alphabet = Counter(token[1:] for token in tokens)
         of_length = Counter((token[1:], len(token.text)) for token in tokens)
@@ -99,7 +99,7 @@ class Hashes:
         return _hashed(joins) + [(digest, value) for value in patient for digest in _unusual_digests(value.text)]
 
 
-def hash_like_tokens(passages: Iterable[Passage]) -> dict[Token, list[Spot]]:
+def hash_like_tokens(passages: Iterable[Passage]) -> dict[HashCandidate, list[Spot]]:
     tokens = defaultdict(list)
     for passage in passages:
         role = passage.spot.role
@@ -116,13 +116,13 @@ def hash_like_tokens(passages: Iterable[Passage]) -> dict[Token, list[Spot]]:
                     runs += [(word[start:].translate(_URL_SAFE), 32) for start in starts]
         for run, base in runs:
             for skip in range(min(_MOST_SKIPPED, len(run) - START) + 1):
-                tokens[Token(run[skip:], base)].append(passage.spot)
+                tokens[HashCandidate(run[skip:], base)].append(passage.spot)
             if (base, True) in WRITINGS:
-                tokens[Token(run[::-1], base, backwards=True)].append(passage.spot)
+                tokens[HashCandidate(run[::-1], base, backwards=True)].append(passage.spot)
     return tokens
 
 
-def _tiers(token: Token) -> Iterable[_Tier]:
+def _tiers(token: HashCandidate) -> Iterable[_Tier]:
     """Too few decimal digits prove nothing against a large tier, and each takes time to make."""
     if token.base != 10:
         return _Tier

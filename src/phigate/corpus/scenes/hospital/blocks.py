@@ -8,7 +8,7 @@ from random import Random
 import cv2
 import numpy as np
 
-from phigate.corpus.canvas import Align, Canvas, DoesNotFit, Mark, Point, Span, enclosing, line_width, shifted
+from phigate.corpus.canvas import Align, Canvas, CanvasMark, DoesNotFit, Point, Span, enclosing, line_width, shifted
 from phigate.corpus.lettering import Colour, Mask, Pen
 from phigate.corpus.scenes.hospital.styles import conditions_of
 from phigate.corpus.scenes.screens import Screen
@@ -31,7 +31,7 @@ _SEVERAL = 3
 class Block:
     """Text that is set but not yet printed. Its marks' boxes start from its top left corner."""
 
-    marks: Sequence[Mark]
+    marks: Sequence[CanvasMark]
     pen: Pen
 
     @classmethod
@@ -150,17 +150,17 @@ def _pieces(value: Span) -> list[Span]:
     return [value._replace(text=text) for text in texts] if min(map(len, texts)) >= _SHORTEST_PIECE else [value]
 
 
-def _set_row(row: Line, pen: Pen, align: Align) -> list[Mark]:
+def _set_row(row: Line, pen: Pen, align: Align) -> list[CanvasMark]:
     reach = line_width(row, pen) + 2 * pen.size_px
     scratch = Canvas(np.zeros((4 * pen.size_px, 2 * reach), np.uint8))
     scratch.write(row, (reach, pen.size_px), replace(pen, colour=255), align)
     return [_moved(mark, (-reach, 0)) for mark in scratch.marks]
 
 
-def _moved(mark: Mark, by: Point) -> Mark:
+def _moved(mark: CanvasMark, by: Point) -> CanvasMark:
     return replace(mark, box=shifted(mark.box, by))
 
 
-def mask_of(mark: Mark) -> Mask:
+def mask_of(mark: CanvasMark) -> Mask:
     assert mark.mask is not None, "a block holds only text"
     return mark.mask

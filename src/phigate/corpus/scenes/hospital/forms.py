@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from phigate.corpus.canvas import PLAIN, Canvas, DoesNotFit, Mark, Point, Span, shifted
+from phigate.corpus.canvas import PLAIN, Canvas, CanvasMark, DoesNotFit, Point, Span, shifted
 from phigate.corpus.lettering import SYMBOLOGIES, Colour, barcode_mask
 from phigate.corpus.scenes.histories import HISTORIES
 from phigate.corpus.scenes.hospital.blocks import Block
@@ -14,7 +14,7 @@ from phigate.corpus.scenes.hospital.labels import labelled, words
 from phigate.corpus.scenes.hospital.styles import Style, conditions_of
 from phigate.corpus.scenes.phrases import Phrases
 from phigate.corpus.scenes.scans import turning, warp
-from phigate.corpus.scenes.sheet import Sheet, Stationery
+from phigate.corpus.scenes.sheet import PaperSheet, Stationery
 from phigate.corpus.scenes.textures import Picture, clouds, to_bytes
 from phigate.model.geometry import region
 
@@ -34,7 +34,7 @@ class Form:
         self.phrases = replace(phrases, name=phrases.patient.name.on_paper(rng))
         self.style = style
         stationery = Stationery.choose(rng, phrases.patient.language, rng.choice((100, 120)))
-        self.sheet = Sheet(replace(stationery, accent=(24, 62, 128) if colour else stationery.ink), rng)
+        self.sheet = PaperSheet(replace(stationery, accent=(24, 62, 128) if colour else stationery.ink), rng)
         self.canvas, self.dpi = self.sheet.canvas, stationery.dpi
         self.hand = style.hand(phrases, round(self.dpi * rng.uniform(0.18, 0.23)), self._ink(_BALLPOINTS))
 
@@ -93,7 +93,7 @@ class Form:
         if not self.canvas.is_clear(shifted((0, 0, mask.shape[1], mask.shape[0]), at)):
             raise DoesNotFit
         self.canvas.fill(ruled, 110)
-        self.canvas.marks.append(Mark(Span("", PLAIN), ruled))
+        self.canvas.marks.append(CanvasMark(Span("", PLAIN), ruled))
         self.canvas.stamp(span.under(*conditions_of(self.hand)), mask, at, self.hand.colour)
 
     def _stick_on(self) -> None:
@@ -116,7 +116,7 @@ class Form:
         self.canvas.marks += [
             replace(mark, span=mark.span.under("sticker"), box=shifted(mark.box, at)) for mark in sticker.marks
         ]
-        self.canvas.marks.append(Mark(Span("", PLAIN), shifted((0, 0, *sticker.size), at)))
+        self.canvas.marks.append(CanvasMark(Span("", PLAIN), shifted((0, 0, *sticker.size), at)))
 
     def _stamp(self) -> None:
         phrases, rng = self.phrases, self.rng
@@ -128,7 +128,7 @@ class Form:
         frame = np.zeros((height, width), np.uint8)
         cv2.rectangle(frame, (3, 3), (width - 4, height - 4), (255,), 2)
         block.print(rubber, (14, 12))
-        rubber.marks.insert(0, Mark(Span("", PLAIN), (0, 0, width, height), frame))
+        rubber.marks.insert(0, CanvasMark(Span("", PLAIN), (0, 0, width, height), frame))
         _, at = self._turn_and_place(rubber, rng.choice((-1, 1)) * rng.uniform(4, 16))
         pressure = np.clip(0.85 + 0.1 * clouds(rng, rubber.size, 40) + 0.1 * clouds(rng, rubber.size, 2), 0.5, 1)
         ink = self._ink(_STAMP_INKS)

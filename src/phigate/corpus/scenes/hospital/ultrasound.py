@@ -22,7 +22,7 @@ _MARGIN_PX = 8
 _KEEP_MARGIN_PX = 10
 
 
-class Scanner:
+class UltrasoundScreen:
     """One screen being drawn. The patient's details go along its top or its bottom, or down its side."""
 
     def __init__(self, phrases: Phrases, style: Style, size: Size | None = None) -> None:

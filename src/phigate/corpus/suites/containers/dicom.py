@@ -9,7 +9,7 @@ from pydicom import uid
 from pydicom.dataset import Dataset
 
 from phigate.corpus.canvas import Canvas
-from phigate.corpus.dicom_encodings import LOSSY_SYNTAXES, Encoding, set_palette, store_pixels
+from phigate.corpus.dicom_encodings import LOSSY_SYNTAXES, PixelEncoding, set_palette, store_pixels
 from phigate.corpus.dicom_file import encode_dataset, make_dataset
 from phigate.corpus.jpeg_stream import add_comment, widen_to_blocks
 from phigate.corpus.recipe import CaseRecipe
@@ -21,27 +21,27 @@ from phigate.corpus.suites.containers.secrets import File, Secrets
 _CLIP_FRAMES = 7
 
 
-class _Variant(NamedTuple):
-    encoding: Encoding
+class _DicomVariant(NamedTuple):
+    encoding: PixelEncoding
     bits: int = 8
     clip: bool = False
 
 
 # The first three have every hiding place between them, since three cases is the default.
 _VARIANTS = (
-    _Variant(Encoding(uid.ExplicitVRLittleEndian, "MONOCHROME2"), bits=12),
-    _Variant(Encoding(uid.JPEGBaseline8Bit, "YBR_FULL_422"), clip=True),
-    _Variant(Encoding(uid.RLELossless, "PALETTE COLOR")),
-    _Variant(Encoding(uid.JPEGLSLossless, "MONOCHROME1"), bits=12),
-    _Variant(Encoding(uid.JPEG2000Lossless, "YBR_RCT")),
-    _Variant(Encoding(uid.ExplicitVRLittleEndian, "RGB", planar=True)),
-    _Variant(Encoding(uid.ExplicitVRLittleEndian, "YBR_FULL")),
-    _Variant(Encoding(uid.ImplicitVRLittleEndian, "RGB"), clip=True),
-    _Variant(Encoding(uid.JPEGLosslessSV1, "MONOCHROME2"), bits=12),
-    _Variant(Encoding(uid.RLELossless, "MONOCHROME2"), clip=True),
-    _Variant(Encoding(uid.ImplicitVRLittleEndian, "MONOCHROME1"), bits=10),
-    _Variant(Encoding(uid.ExplicitVRLittleEndian, "PALETTE COLOR")),
-    _Variant(Encoding(uid.JPEG2000Lossless, "MONOCHROME2"), bits=16),
+    _DicomVariant(PixelEncoding(uid.ExplicitVRLittleEndian, "MONOCHROME2"), bits=12),
+    _DicomVariant(PixelEncoding(uid.JPEGBaseline8Bit, "YBR_FULL_422"), clip=True),
+    _DicomVariant(PixelEncoding(uid.RLELossless, "PALETTE COLOR")),
+    _DicomVariant(PixelEncoding(uid.JPEGLSLossless, "MONOCHROME1"), bits=12),
+    _DicomVariant(PixelEncoding(uid.JPEG2000Lossless, "YBR_RCT")),
+    _DicomVariant(PixelEncoding(uid.ExplicitVRLittleEndian, "RGB", planar=True)),
+    _DicomVariant(PixelEncoding(uid.ExplicitVRLittleEndian, "YBR_FULL")),
+    _DicomVariant(PixelEncoding(uid.ImplicitVRLittleEndian, "RGB"), clip=True),
+    _DicomVariant(PixelEncoding(uid.JPEGLosslessSV1, "MONOCHROME2"), bits=12),
+    _DicomVariant(PixelEncoding(uid.RLELossless, "MONOCHROME2"), clip=True),
+    _DicomVariant(PixelEncoding(uid.ImplicitVRLittleEndian, "MONOCHROME1"), bits=10),
+    _DicomVariant(PixelEncoding(uid.ExplicitVRLittleEndian, "PALETTE COLOR")),
+    _DicomVariant(PixelEncoding(uid.JPEG2000Lossless, "MONOCHROME2"), bits=16),
 )
 
 
@@ -65,7 +65,7 @@ def make_files(recipe: CaseRecipe) -> list[File]:
             return [image, secrets.file("DICOMDIR", make_dicomdir(dataset, secrets), "other"), secrets.stray_file()]
 
 
-def _draw_frames(variant: _Variant, secrets: Secrets) -> list[Canvas]:
+def _draw_frames(variant: _DicomVariant, secrets: Secrets) -> list[Canvas]:
     spans = {0: [secrets.name_span(*["first_frame"] * variant.clip)]}
     if variant.clip:
         spans[secrets.rng.randrange(2, _CLIP_FRAMES - 2)] = [secrets.number_span("middle_frame")]
@@ -80,7 +80,7 @@ def _draw_frames(variant: _Variant, secrets: Secrets) -> list[Canvas]:
     return screens
 
 
-def _make_image(variant: _Variant, screens: list[Canvas], secrets: Secrets) -> tuple[Dataset, list[Canvas]]:
+def _make_image(variant: _DicomVariant, screens: list[Canvas], secrets: Secrets) -> tuple[Dataset, list[Canvas]]:
     encoding = variant.encoding
     frames, palette = _stored_values(np.stack([canvas.pixels for canvas in screens]), variant, secrets)
     pixels = frames if variant.clip else frames[0]
@@ -100,7 +100,7 @@ def _make_image(variant: _Variant, screens: list[Canvas], secrets: Secrets) -> t
     return dataset, planes
 
 
-def _stored_values(shown: NDArray[Any], variant: _Variant, secrets: Secrets) -> tuple[NDArray[Any], Any]:
+def _stored_values(shown: NDArray[Any], variant: _DicomVariant, secrets: Secrets) -> tuple[NDArray[Any], Any]:
     """The values that show as these 8-bit frames, and their palette if they are indexes."""
     if variant.encoding.photometric == "PALETTE COLOR":
         return _to_indexes(shown, secrets)

@@ -10,7 +10,7 @@ from pikepdf import Dictionary, Name
 from phigate.corpus.canvas import KEEP, Canvas, Span
 from phigate.corpus.lettering import SANS, Pen
 from phigate.corpus.recipe import CaseRecipe
-from phigate.corpus.suites.containers.pdf_pages import PAGE_SIZE_PT, PX_PER_PT, Page, add_font, rendered_pages
+from phigate.corpus.suites.containers.pdf_pages import PAGE_SIZE_PT, PX_PER_PT, PdfPage, add_font, rendered_pages
 from phigate.corpus.suites.containers.pictures import captioned, texture
 from phigate.corpus.suites.containers.secrets import File, Secrets
 from phigate.corpus.suites.containers.xmp import xmp_packet
@@ -35,7 +35,7 @@ def make_files(recipe: CaseRecipe) -> list[File]:
     findings = [line.format(secrets.rng.randrange(95, 135)) for line in _FINDINGS[recipe.language]]
     pdf = pikepdf.new()
     font = add_font(pdf)
-    typed, scanned = Page(pdf, font), Page(pdf, font)
+    typed, scanned = PdfPage(pdf, font), PdfPage(pdf, font)
     _write_fields(typed, labels, findings[:2], secrets)
     images = _place_images(typed, secrets)
     if recipe.pinned.get("cropped"):
@@ -53,7 +53,7 @@ def make_files(recipe: CaseRecipe) -> list[File]:
     return [*files, secrets.stray_file()] if recipe.index % 3 == 2 else files
 
 
-def _write_fields(page: Page, labels: tuple[str, ...], findings: list[str], secrets: Secrets) -> None:
+def _write_fields(page: PdfPage, labels: tuple[str, ...], findings: list[str], secrets: Secrets) -> None:
     for label, y in zip(labels, (550, 526, 502, 478, 454, 430), strict=True):
         page.write(label, _MARGIN_PT, y)
     page.show(secrets.name_span(), _VALUE_PT, 550)
@@ -65,7 +65,7 @@ def _write_fields(page: Page, labels: tuple[str, ...], findings: list[str], secr
         page.show(Span(text, KEEP), _MARGIN_PT, 380 - 24 * line)
 
 
-def _place_images(page: Page, secrets: Secrets) -> list[Canvas]:
+def _place_images(page: PdfPage, secrets: Secrets) -> list[Canvas]:
     stamp = captioned(np.full((40, 240), 255, np.uint8), secrets.name_span("under_box"), "embedded_image", 0)
     left, bottom, right, top = page.picture(stamp.pixels, _VALUE_PT, 448)
     page.cover((left - 1, bottom - 1, right + 1, top + 1))
@@ -79,14 +79,14 @@ def _place_images(page: Page, secrets: Secrets) -> list[Canvas]:
     return [stamp, figure]
 
 
-def _crop_header(page: Page, secrets: Secrets) -> None:
+def _crop_header(page: PdfPage, secrets: Secrets) -> None:
     """Cropping a page hides its header from viewers, and leaves it in the file."""
     width, height = PAGE_SIZE_PT
     page.page.MediaBox, page.page.CropBox = [0, 0, width, height + 60], [0, 0, width, height]
     page.write(secrets.hide_name("beyond_crop"), _MARGIN_PT, height + 24)
 
 
-def _scan(page: Page, label: str, findings: list[str], secrets: Secrets) -> None:
+def _scan(page: PdfPage, label: str, findings: list[str], secrets: Secrets) -> None:
     """The name was blacked out in the picture, but not in the text that OCR had put behind it."""
     width_px, height_px = (PX_PER_PT * side for side in PAGE_SIZE_PT)
     paper = Canvas(np.full((height_px, width_px), 255, np.uint8))
@@ -102,7 +102,7 @@ def _scan(page: Page, label: str, findings: list[str], secrets: Secrets) -> None
     page.end_stream()
 
 
-def _hide_in_structure(pdf: pikepdf.Pdf, first: Page, secrets: Secrets) -> None:
+def _hide_in_structure(pdf: pikepdf.Pdf, first: PdfPage, secrets: Secrets) -> None:
     pdf.docinfo[Name.Author] = secrets.hide("document_info", "clinician", secrets.name())
     pdf.Root.Metadata = pdf.make_stream(xmp_packet(secrets.hide_name("xmp")), Type=Name.Metadata, Subtype=Name.XML)
     with pdf.open_outline() as outline:

@@ -14,7 +14,7 @@ from fontTools.ttLib import TTFont
 from numpy.typing import NDArray
 from pikepdf import Dictionary, Name
 
-from phigate.corpus.canvas import Canvas, Mark, Span
+from phigate.corpus.canvas import Canvas, CanvasMark, Span
 from phigate.corpus.lettering import SANS, font_path
 from phigate.formats.limits import PDF_DPI
 from phigate.formats.quiet import quietly
@@ -35,7 +35,7 @@ class _Font(NamedTuple):
     widths: list[int]
 
 
-class Page:
+class PdfPage:
     """One page's content. Each piece of text is on a line of its own or clear of its neighbours."""
 
     def __init__(self, pdf: pikepdf.Pdf, font: Dictionary) -> None:
@@ -83,7 +83,7 @@ class Page:
         self.page.Contents = pikepdf.Array([*self.page.get("/Contents", []), stream])
         self._operators = []
 
-    def marks(self, rendered: NDArray[Any]) -> list[Mark]:
+    def marks(self, rendered: NDArray[Any]) -> list[CanvasMark]:
         return [_mark(span, _pixel_box(rect), rendered) for span, rect in self._shown]
 
 
@@ -99,7 +99,7 @@ def add_font(pdf: pikepdf.Pdf) -> Dictionary:
     return pdf.make_indirect(entry)
 
 
-def rendered_pages(payload: bytes, pages: Sequence[Page]) -> list[Canvas]:
+def rendered_pages(payload: bytes, pages: Sequence[PdfPage]) -> list[Canvas]:
     canvases = []
     with quietly(), pypdfium2.PdfDocument(payload) as document:
         for frame, page in enumerate(pages):
@@ -109,11 +109,13 @@ def rendered_pages(payload: bytes, pages: Sequence[Page]) -> list[Canvas]:
     return canvases
 
 
-def _mark(span: Span, around: Box, rendered: NDArray[Any]) -> Mark:
+def _mark(span: Span, around: Box, rendered: NDArray[Any]) -> CanvasMark:
     ink = 255 - rendered[region(around)]
     x, y, width, height = cv2.boundingRect(ink)
     left, top = around[0] + x, around[1] + y
-    return Mark(span, (left, top, left + width, top + height), np.ascontiguousarray(ink[y : y + height, x : x + width]))
+    return CanvasMark(
+        span, (left, top, left + width, top + height), np.ascontiguousarray(ink[y : y + height, x : x + width])
+    )
 
 
 def _pixel_box(rect: Rect) -> Box:

@@ -31,7 +31,7 @@ _DOCUMENT_NAME, _DATE_TIME = 269, 306
 _SLIDE_REFERENCE, _SCANNER_SERIAL, _VENDOR_SETTINGS = 65427, 65442, 65449
 
 
-class _Variant(NamedTuple):
+class _SlideVariant(NamedTuple):
     aperio: bool
     old_label: bool = False
     # If not, nothing says which picture is the label, and the scanner's records are in tags of their own.
@@ -39,11 +39,11 @@ class _Variant(NamedTuple):
 
 
 _VARIANTS = (
-    _Variant(aperio=True),
-    _Variant(aperio=False),
-    _Variant(aperio=True, old_label=True),
-    _Variant(aperio=True, described=False),
-    _Variant(aperio=False, described=False),
+    _SlideVariant(aperio=True),
+    _SlideVariant(aperio=False),
+    _SlideVariant(aperio=True, old_label=True),
+    _SlideVariant(aperio=True, described=False),
+    _SlideVariant(aperio=False, described=False),
 )
 
 
@@ -84,7 +84,7 @@ def slide_file(index: int, tissue: NDArray[Any], secrets: Secrets) -> File:
 class _Directories:
     """Writes the directories of one slide, each with its own identifier in its description."""
 
-    def __init__(self, tiff: tifffile.TiffWriter, secrets: Secrets, variant: _Variant) -> None:
+    def __init__(self, tiff: tifffile.TiffWriter, secrets: Secrets, variant: _SlideVariant) -> None:
         self._tiff, self._secrets, self._variant, self._aperio = tiff, secrets, variant, variant.aperio
         self._magnification = secrets.rng.choice((20, 40))
         self._microns = round(secrets.rng.uniform(9.9, 10.1) / self._magnification, 4)
