@@ -43,6 +43,6 @@ def ink_views(pixels: Pixels) -> Iterator[View]:
 def _exact_levels(strokes: Pixels) -> list[float]:
     levels, counts = np.unique(strokes, return_counts=True)
     common = np.flatnonzero(counts >= _FEWEST_PIXELS)
-    beside = np.pad(counts, 2)[common[:, None] + [0, 1, 3, 4]].max(axis=1, initial=1)
+    beside = np.pad(counts, 2)[common[:, None] + np.array([0, 1, 3, 4], np.intp)].max(axis=1, initial=1)
     spikes = common[counts[common] > _STANDS_OUT * beside]
     return [float(level) for level in levels[spikes[np.argsort(-counts[spikes], kind="stable")][:_MOST_LEVELS]]]

@@ -88,7 +88,7 @@ class Strip:
 
     def open_width(self, left: int, right: int) -> int:
         """How many columns between these two would show ink if they had any."""
-        return right - left - np.count_nonzero(self.hiding[left:right])
+        return right - left - int(np.count_nonzero(self.hiding[left:right]))
 
     def is_cut(self, left: int, right: int) -> bool:
         """May the ground hide a glyph of the word between these two columns?"""
@@ -278,4 +278,5 @@ def _without_rules(marks: Ink, core: Box) -> NDArray[np.uint8]:
     rules[:, marks[:reach].all(axis=0) | marks[-reach:].all(axis=0)] = 1
     rest = cv2.subtract(levels, rules)
     # Where a stroke crosses a rule, as handwriting does, the two are one.
-    return np.asarray(rest | (cv2.morphologyEx(rest, cv2.MORPH_CLOSE, np.ones((5, 1), np.uint8)) & levels), np.uint8)
+    closed = np.asarray(cv2.morphologyEx(rest, cv2.MORPH_CLOSE, np.ones((5, 1), np.uint8)), np.uint8)
+    return np.asarray(rest, np.uint8) | (closed & levels)
