@@ -48,7 +48,8 @@ def glyph_regions(ink: View, explained: Marks) -> list[Box]:
     heights, widths = stats[:, cv2.CC_STAT_HEIGHT], stats[:, cv2.CC_STAT_WIDTH]
     is_glyph = (heights >= 4) & (heights <= 40) & (widths <= 12 * heights)
     is_glyph[0] = False
-    cells = (_cell_means(is_glyph.take(np.asarray(labels, np.int32)).view(np.uint8) * np.uint8(255)) > _GLYPH_CELL).view(np.uint8)
+    glyphs = is_glyph.take(np.asarray(labels, np.int32))
+    cells = (_cell_means(glyphs.view(np.uint8) * np.uint8(255)) > _GLYPH_CELL).view(np.uint8)
     level, upright = (cv2.morphologyEx(cells, cv2.MORPH_OPEN, np.ones(shape, np.uint8)) for shape in ((1, 2), (3, 1)))
     return _regions(level + upright > 0, explained)
 
