@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from numpy.typing import NDArray
 
+from phigate.formats.problems import Problem as Problem
+from phigate.formats.problems import Unreadable as Unreadable
 from phigate.model.geometry import Box
 from phigate.model.payloads import Payload
 
@@ -20,24 +22,6 @@ Format = Literal[
 ]  # fmt: skip
 # Files that stand for no input: they are searched, and never paired.
 NOT_PICTURES: frozenset[Format] = frozenset({"archive", "text", "unknown"})
-
-
-class Problem(NamedTuple):
-    """Why a file can't be called clean."""
-
-    code: Literal["unreadable_export", "stray_file", "unexplained_bytes", "unknown_metadata", "over_limit"]
-    place: str
-    # Our own words, never the file's. For unknown metadata, the name by which a policy allows it.
-    detail: str
-    tag: str | None = None
-
-
-class Unreadable(Exception):
-    """Pixels that were left to be decoded on demand could not be."""
-
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
-        self.problem = problem
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """How much a file may ask of a reader. Each limit is above what a real clip, mammogram or slide needs."""
 
-from phigate.formats.contents import Problem, Unreadable
+from phigate.formats.problems import Problem, Unreadable
 
 PDF_DPI = 144
 

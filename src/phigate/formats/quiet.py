@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from phigate.formats.contents import Problem, Unreadable
+from phigate.formats.problems import Problem, Unreadable
 
 _Result = TypeVar("_Result")
 # The warning filters and the log level belong to the process, and PDFium is not thread-safe.

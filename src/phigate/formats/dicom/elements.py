@@ -6,8 +6,8 @@ from typing import NamedTuple
 from pydicom.valuerep import EXPLICIT_VR_LENGTH_32, STANDARD_VR
 
 from phigate.formats import limits
-from phigate.formats.contents import Unreadable
 from phigate.formats.dicom.dictionary import standard_vr
+from phigate.formats.problems import Unreadable
 from phigate.formats.quiet import malformed
 from phigate.model.payloads import Payload
 
