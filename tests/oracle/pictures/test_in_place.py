@@ -28,6 +28,9 @@ from phigate.corpus.lettering import Pen
 from phigate.formats.read import read_contents
 from phigate.model.answers import AssetKey, Identifier
 from phigate.model.findings import Effect
+from phigate.oracle.in_place.marks import Line
+from phigate.oracle.in_place.zones import Zones
+from phigate.oracle.matching.alignment import IDENTITY
 
 IN_FILES = {"original_appended", "original_zipped", "in_comment"}
 ALL_THREE = {(0, NAME), (0, MRN), (0, DATE)}
@@ -169,3 +172,12 @@ def test_word_boxes_of_unequal_heights_on_a_noisy_scan_pass_with_no_ink_masks():
     for word in page.identifiers:
         export[around(page, word, 0)] = 0
     assert not inspect([key], [contents(page.pixels)], [export]).findings
+
+
+def test_narrow_spaces_between_word_boxes_are_not_the_gaps_between_glyphs():
+    """A phone number in five groups of two glyphs, whose spaces each straddle two glyphs' widths."""
+    group = np.tile(np.r_[np.tile([1, 1, 0, 0], 4), 1, 1, 1, 1, np.zeros(4)], (30, 5)).astype(np.float32)[:, :-4]
+    zones = Zones(Line(group, 10.5, IDENTITY))
+    spaces = np.tile(np.arange(group.shape[1]) % 24 >= 20, (30, 1))
+    assert not zones.are_told_apart(spaces * 255)
+    assert zones.are_told_apart((group == 0) * 255)

@@ -6,6 +6,8 @@ import pytest
 from support.pictures import contents, draw_page, filled, inspect, judge, key_of, plane
 
 from phigate.calibration.effects import recompressed, resized
+from phigate.corpus.canvas import KEEP, Canvas, Span
+from phigate.corpus.lettering import Pen
 from phigate.model.geometry import region
 
 
@@ -120,3 +122,17 @@ def test_a_pdfs_page_may_be_drawn_by_another_program(page, erased):
     export[270:295, 10:50] = 16 if erased else export[270:295, 10:50]
     source = replace(contents(page.pixels), format="pdf")
     assert inspect([key_of(page)], [source], [resized(export, 1.4)]).utility is not erased
+
+
+@pytest.mark.parametrize("erased", [False, True])
+@pytest.mark.parametrize("smoothed", [False, True])
+def test_another_program_may_draw_a_pdfs_text_a_pixel_away_or_in_two_tones(smoothed, erased):
+    page = Canvas(np.full((220, 320, 1), 255, np.uint8))
+    for row, text in enumerate(("Ultrasound of the abdomen", "Foie sans lesion focale.", "Rein droit : 131 mm.")):
+        page.write(Span(text, KEEP), (20, 20 + 70 * row), Pen("sans", 18, 0))
+    export = page.pixels.copy()
+    export[80:120] = np.roll(export[80:120], 1, 0)
+    export[150:, 110:135] = 255 if erased else export[150:, 110:135]
+    export = export if smoothed else np.where(export < 150, 0, 255).astype(np.uint8)
+    source = replace(contents(page.pixels), format="pdf")
+    assert [item.keep for item in inspect([key_of(page)], [source], [export]).findings] == [2] * erased

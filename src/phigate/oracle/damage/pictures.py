@@ -1,6 +1,7 @@
 """Whether what had to be kept was kept, and how much else was changed."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 
 import cv2
 import numpy as np
@@ -19,8 +20,9 @@ from phigate.oracle.rules import OracleRules
 _LEAST_CONTRAST = 0.25
 _LEAST_CORRELATION = 0.7
 _ABOUT_THE_SAME = 8  # 8-bit levels
-# Under this blur, Poppler's text is within 11 levels of PDFium's and has 0.77 of its detail. Erased text is 48 away.
-_DRAWING_SIGMA_PX, _DRAWING_LEVELS, _DRAWING_DETAIL = 4, 20, 0.6
+# Under this blur, Poppler and Ghostscript draw about 20 levels from PDFium, with 0.77 of its detail. Erased text is 48.
+_DRAWING_SIGMA_PX, _DRAWING_LEVELS, _DRAWING_DETAIL = 4, 24, 0.6
+_UNSMOOTHED = 1.5  # times as much for text in two tones, which Ghostscript draws unless it is asked to smooth edges
 _QUALITY_PART_PX = 32
 
 
@@ -82,7 +84,7 @@ def _is_kept(comparison: Comparison, box: Box, rules: OracleRules, formats: tupl
     # A volume holds stored values, which run from white to black in MONOCHROME1.
     if formats[0] == "dicom" and formats[1] in {"nifti", "numpy"} and before.shape == after.shape:
         return any(_is_rescaled(before.astype(np.float64), sign * after.astype(np.float64), 0) for sign in (1, -1))
-    if formats[0] != formats[1] and comparison.same_levels and _is_shown_alike(before, after, formats[0], export):
+    if formats[0] != formats[1] and comparison.same_levels and _is_shown_alike(comparison, before, after, formats[0]):
         return True
     least = rules.minimum_picture_quality
     return least is not None and _quality(comparison, there) >= least
@@ -99,9 +101,9 @@ def _is_another_decoding(comparison: Comparison, before: Pixels, after: Pixels) 
     return bool(np.abs(new - old)[..., 0].max() <= slack and beyond[1:-1, 1:-1].max(initial=0) <= slack)
 
 
-def _is_shown_alike(before: Pixels, after: Pixels, source_format: Format, export: Picture) -> bool:
+def _is_shown_alike(comparison: Comparison, before: Pixels, after: Pixels, source_format: Format) -> bool:
     """A preview may stretch a DICOM's window, and no two programs draw a PDF's page quite alike."""
-    if source_format not in {"dicom", "pdf"} or np.min(_opacity(after, export)) < 255:
+    if source_format not in {"dicom", "pdf"} or np.min(_opacity(after, comparison.export)) < 255:
         return False
     before, after = np.broadcast_arrays(colours(before).astype(np.float32), colours(after).astype(np.float32))
     if source_format == "dicom":
@@ -112,8 +114,19 @@ def _is_shown_alike(before: Pixels, after: Pixels, source_format: Format, export
         float((one - blur(one, _DRAWING_SIGMA_PX / 2).reshape(one.shape)).std()) + 1
         for one in (before.copy(), after.copy())
     ]
-    shade = np.abs(blur(after - before, _DRAWING_SIGMA_PX)).max()
-    return bool(shade <= _DRAWING_LEVELS and _DRAWING_DETAIL < fine[1] / fine[0] < 1 / _DRAWING_DETAIL)
+    sigma = _DRAWING_SIGMA_PX * max(comparison.alignment.scale, 1)
+    leeway = _UNSMOOTHED if len(np.unique(after)) == 2 else 1
+    return _DRAWING_DETAIL < fine[1] / fine[0] < leeway / _DRAWING_DETAIL and any(
+        np.abs(blur(difference, sigma)).max() <= leeway * _DRAWING_LEVELS
+        for difference in _differences_nearby(before, after)
+    )
+
+
+def _differences_nearby(before: Array, after: Array) -> Iterator[Array]:
+    """In place, and a pixel away on each side: some programs move a line of text to a whole pixel."""
+    parts = (np.s_[:], np.s_[:]), (np.s_[1:], np.s_[:-1]), (np.s_[:-1], np.s_[1:])
+    for rows, columns in product(parts if min(before.shape[:2]) > 1 else parts[:1], repeat=2):
+        yield after[rows[0], columns[0]] - before[rows[1], columns[1]]
 
 
 def _quality(comparison: Comparison, box: Box) -> float:
