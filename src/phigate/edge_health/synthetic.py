@@ -27,6 +27,7 @@ class SyntheticCPUWorkload(SplitWorkload[list[VisionOutput]]):
         valid = self.cases and all(isinstance(case, VisionCase) for case in self.cases)
         require(valid, "cases: must be one or more VisionCase records")
         require(isinstance(policy, VisionGatePolicy), "policy: must be a VisionGatePolicy")
+        policy = policy.with_known_kinds()
         self.candidate = SyntheticVisionControl() if candidate is None else candidate
         require(self.candidate.local_only is True, "local_only: the candidate must declare it true")
         self.local_only = True
