@@ -49,6 +49,7 @@ def test_a_known_value_is_found_though_misread_or_cut(text, kind):
     ("name", "read", "other"),
     [
         ("Cohen^Paul", "PALCCHENI", "PULSE GEN"),
+        ("Ζαφείριος^Αραμπατζής", "ZAΦEIPIOΣ", "ΔT"),
         ("Ζαφείριος^Αραματζή", "APAMATZH", "APICAL"),
         ("Ли^Марина", "MAPNHA", "MAP"),
     ],

@@ -101,10 +101,12 @@ class KnownText:
         for word in line.words:
             for letters in re.finditer(r"[^\W_]+", word.text):
                 read = fold(letters[0])
+                spellings = (read, *_as_latin(letters[0]))
                 for name, kind in self._names.items():
                     # "LONG AXIS" is not Mrs Long, unless her other name stands beside it.
                     is_plain = len(name) < 3 or name in technical_words()
-                    if (len(on_line) > 1 and name in on_line and name == read) if is_plain else _is_name(read, name):
+                    is_beside = len(on_line) > 1 and name in on_line and name == read
+                    if is_beside if is_plain else any(_is_name(spelling, name) for spelling in spellings):
                         yield FoundText(kind, letters[0], part_of(word, *letters.span()), "a known name")
                         break
 
@@ -135,7 +137,7 @@ class KnownText:
 
 
 def _as_latin(name: str) -> list[str]:
-    """How the reader, which knows only Latin letters, spells a Greek or Cyrillic name in capitals."""
+    """Greek or Cyrillic capitals as the Latin ones that the reader takes some or all of them for."""
     bare = (sign for sign in unicodedata.normalize("NFD", name.upper()) if not unicodedata.combining(sign))
     parts = (part for part in _LETTERS.findall("".join(bare)) if not part.isascii())
     spelled = (part.translate(_AS_LATIN).lower() for part in parts)
