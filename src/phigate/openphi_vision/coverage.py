@@ -102,7 +102,7 @@ def _terms(identifier: Identifier, file_format: str, *, unchecked: bool) -> Iter
     if not unchecked:
         yield "places", identifier.place
         yield from (("conditions", condition) for condition in identifier.conditions)
-        if file_format != "unknown":
+        if file_format in INPUT_FORMATS:
             yield "formats", file_format
 
 

@@ -94,7 +94,8 @@ def advise_on_tag(path: str) -> str:
     if removed:
         return f"PS3.15: remove {'private attributes' if removed[0].key == PRIVATE else removed[0].name} (X)."
     rule = rule_for(tag)
-    return f"PS3.15: {_action(rule)} ({rule.basic})." if rule else "PS3.15's Table E.1-1 has no row for it."
+    unlisted = "PS3.15's Table E.1-1 has no row for it, so your tool needs a rule of its own."
+    return f"PS3.15: {_action(rule)} ({rule.basic})." if rule else unlisted
 
 
 def _action(rule: Rule) -> str:
