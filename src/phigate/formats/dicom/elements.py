@@ -27,7 +27,7 @@ class Encoding(NamedTuple):
     little: bool
 
 
-class Span(NamedTuple):
+class ByteSpan(NamedTuple):
     start: int
     end: int
 
@@ -35,12 +35,12 @@ class Span(NamedTuple):
 class Element(NamedTuple):
     tag: int
     vr: str
-    span: Span
+    span: ByteSpan
     encoding: Encoding
     # A sequence's items.
     items: "list[list[Element]] | None" = None
     # Encapsulated pixel data: the offset table, then the fragments.
-    fragments: list[Span] | None = None
+    fragments: list[ByteSpan] | None = None
 
 
 def looks_explicit(data: Payload, start: int) -> bool:
@@ -95,7 +95,9 @@ class Walk:
             if not vr or vr == "SQ" or not 0 < group < 0xFFFE or start + length > end:
                 break
             position = start + length
-            into.append(new(Element, (group << 16 | number, vr, new(Span, (start, position)), encoding, None, None)))
+            into.append(
+                new(Element, (group << 16 | number, vr, new(ByteSpan, (start, position)), encoding, None, None))
+            )
         self._count += len(into) - before
         return position
 
@@ -127,7 +129,7 @@ class Walk:
         defined = length != _UNDEFINED_LENGTH
         if defined and start + length > end:
             raise malformed("trailing_bytes", "the DICOM is cut short")
-        element = Element(tag, vr, Span(start, start + length if defined else end), encoding)
+        element = Element(tag, vr, ByteSpan(start, start + length if defined else end), encoding)
         if vr == "SQ" or (not defined and vr == "UN"):
             return self._sequence(into, element, defined, depth)
         if not defined:
@@ -176,7 +178,7 @@ class Walk:
         return position
 
     def _fragments(self, into: list[Element], element: Element) -> int:
-        fragments: list[Span] = []
+        fragments: list[ByteSpan] = []
         into.append(element._replace(fragments=fragments))
         position, end = element.span
         while True:
@@ -186,5 +188,5 @@ class Walk:
                 return position
             if tag != _ITEM or position + length > end:
                 raise malformed("pixels", "the pixel data is cut short or malformed")
-            fragments.append(Span(position, position + length))
+            fragments.append(ByteSpan(position, position + length))
             position += length

@@ -13,7 +13,7 @@ from pydicom import uid
 from phigate.formats import limits
 from phigate.formats.collector import Collector
 from phigate.formats.contents import Pixels
-from phigate.formats.dicom.elements import Element, Span
+from phigate.formats.dicom.elements import Element, ByteSpan
 from phigate.formats.dicom.frames import MISMATCH, Layout
 from phigate.formats.dicom.overlays import unpack_bits
 from phigate.formats.jpeg.codestream import Codestream, starts_codestream
@@ -61,9 +61,9 @@ class EncapsulatedFrames:
             known = syntax.is_transfer_syntax and syntax not in uid.MPEGTransferSyntaxes
             raise malformed(place, MISMATCH if known else "the transfer syntax is not one that can be decoded")
 
-    def _group(self, fragments: list[Span]) -> list[list[Span]]:
+    def _group(self, fragments: list[ByteSpan]) -> list[list[ByteSpan]]:
         """A frame may take several fragments, of which the first begins a stream."""
-        frames: list[list[Span]] = []
+        frames: list[list[ByteSpan]] = []
         for fragment in fragments:
             head = self._data[fragment.start : fragment.start + 12]
             single = self._syntax in _BYTE_SYNTAXES or len(fragments) == self._layout.frames
@@ -72,7 +72,7 @@ class EncapsulatedFrames:
             frames[-1].append(fragment)
         return frames
 
-    def _read_offset_table(self, found: Collector, table: Span) -> None:
+    def _read_offset_table(self, found: Collector, table: ByteSpan) -> None:
         raw = self._data[table.start : table.end]
         offsets = [frame[0].start - self._frames[0][0].start for frame in self._frames]
         if raw != np.array(offsets, "<u4").tobytes():
