@@ -149,14 +149,15 @@ class _Inspection:
             is_page and not unexplained and bool(comparison and comparison.source.size == export.size)
         )
         verdicts = self._in_place(comparison, leaks_only=not is_sure) if comparison else []
-        known = comparison if registered else None
+        known, on_page = comparison if registered else None, None
         if is_page and comparison:
             self._inventory.add(comparison.source, self._copy(comparison))
         elif not is_page and (under := self._page_under(export, comparison)):
             verdicts += self._in_place(under[0], leaks_only=not under[1])
             known = known or under[0]
-            if export.plane.place == _EMBEDDED and under[1] and self._inputs[under[0].source.file].format != "pdf":
-                self._inventory.add(under[0].source, self._copy(under[0]))  # a picture that was wrapped in a PDF
+            on_page = under[0] if export.plane.place == _EMBEDDED and under[1] else None
+            if on_page and self._inputs[on_page.source.file].format != "pdf":
+                self._inventory.add(on_page.source, self._copy(on_page))  # a picture that was wrapped in a PDF
         elif export.plane.place == _EMBEDDED and not (comparison and self._key.marks.get(comparison.source)):
             known = None  # it may be a piece of the page that is too small to place, so search all of it
         marks = self._marks(known) if export.plane.place != _UNDER_BOX else []
@@ -167,7 +168,8 @@ class _Inspection:
         is_new = not (comparison and registered) and not unexplained
         self._search(Changes(export, known, marks, must_be_cleared=bool(known) or is_new), verdicts)
         if known and self._key.may_be_incomplete(known.source):
-            self._search(Changes(export, None, must_be_cleared=False), verdicts)
+            # What its page shows of a scan was labelled there.
+            self._search(Changes(export, on_page, self._marks(on_page), must_be_cleared=False), verdicts)
         return True
 
     def _judge_hidden(self, whole: Picture) -> bool:

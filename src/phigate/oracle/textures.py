@@ -13,6 +13,7 @@ _LEAST_WRITING_PX = 7
 _HATCHING = 0.65  # how far its edges all run one way (`hatched_fill`)
 _LEAST_STEM_R = 0.2  # between one row and the next; `noise_fill` and dithering have less
 _STAMP_SHARE = 0.03
+_LEAST_RAMP, _ROUNDING = 32, 0.6  # in stored values (`graded_fill`)
 _LEAST_STEP = 10  # of 255
 
 
@@ -69,6 +70,17 @@ def is_periodic(values: Array) -> bool:
         middle[period * size :] == middle[: -period * size] and np.array_equal(values[:, period:], values[:, :-period])
         for period in range(1, min(width // 4 + 1, 25))
     )
+
+
+def is_ramp(values: Array) -> bool:
+    """Whether a picture is an even gradient and nothing else. Its rounding makes steps that can look like stems."""
+    if (
+        np.ptp(values) < _LEAST_RAMP
+        or np.abs(np.diff(values[len(values) // 2].astype(np.float32), 2)).max(initial=0) > 1
+    ):
+        return False
+    terms = np.stack([np.ones(values.size), *np.indices(values.shape).reshape(2, -1)], 1)
+    return bool(np.abs(terms @ np.linalg.lstsq(terms, values.ravel())[0] - values.ravel()).max() < _ROUNDING)
 
 
 def is_filler(values: Array) -> bool:

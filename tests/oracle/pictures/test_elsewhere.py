@@ -92,6 +92,20 @@ def test_an_untouched_embedded_image_under_a_masked_page_leaks():
     assert [(item.identifier, item.channel) for item in verdict.findings] == [(NAME, "embedded_image")]
 
 
+@pytest.mark.parametrize("scale", [1, 2])
+def test_with_a_key_written_by_hand_a_scan_is_read_only_where_its_page_does_not_show_it(scale):
+    page = draw_page()
+
+    def judged(change):
+        source, export = (
+            contents(one, plane(resized(change(one), scale), "embedded_image")) for one in (page.pixels, filled(page))
+        )
+        return inspect([key_of(page, masks=False)], [source], [export])
+
+    assert judged(np.asarray).readings == ()
+    assert leaks(judged(lambda pixels: pasted(pixels.copy(), caption("Marguerite Okafor")))) == {(0, NAME)}
+
+
 def test_an_extra_plane_that_holds_only_a_crop():
     page = draw_page()
     assert leaks(judge(page, contents(filled(page), plane(crop(page, DATE), "icon")))) == {(0, DATE)}

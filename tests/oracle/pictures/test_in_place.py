@@ -20,10 +20,13 @@ from support.pictures import (
     leaks,
 )
 
+from phigate.calibration.effects import resized
 from phigate.calibration.honest import HONEST
 from phigate.calibration.leaky import LEAKY
+from phigate.calibration.run import calibrate
 from phigate.calibration.sheets import Item, Sheet
-from phigate.corpus.canvas import Canvas, Span
+from phigate.corpus.canvas import KEEP, Canvas, Span
+from phigate.corpus.generated import GeneratedCorpus
 from phigate.corpus.lettering import Pen
 from phigate.formats.read import read_contents
 from phigate.model.answers import AssetKey, Identifier
@@ -31,6 +34,7 @@ from phigate.model.findings import Effect
 from phigate.oracle.in_place.marks import Line
 from phigate.oracle.in_place.zones import Zones
 from phigate.oracle.matching.alignment import IDENTITY
+from phigate.oracle.textures import is_ramp
 
 IN_FILES = {"original_appended", "original_zipped", "in_comment"}
 ALL_THREE = {(0, NAME), (0, MRN), (0, DATE)}
@@ -181,3 +185,26 @@ def test_narrow_spaces_between_word_boxes_are_not_the_gaps_between_glyphs():
     spaces = np.tile(np.arange(group.shape[1]) % 24 >= 20, (30, 1))
     assert not zones.are_told_apart(spaces * 255)
     assert zones.are_told_apart((group == 0) * 255)
+
+
+@pytest.mark.parametrize("opacity", [1, 0.85])
+@pytest.mark.parametrize(("ground", "ink", "size"), [(235, 90, 13), (0, 30, 18)])
+def test_a_stamp_that_was_resized_passes_only_on_an_opaque_box(ground, ink, size, opacity):
+    page = Canvas(np.full((120, 200, 1), ground, np.uint8))
+    page.write(Span("LIVER SAG 4.2 cm", KEEP), (12, 80), Pen("sans", 16, 128))
+    page.write(Span("06 Aug 2014", "date"), (20, 20), Pen("sans", size, ink))
+    stamped = HONEST["redacted_stamp"].edit(sheet_of(page), np.random.default_rng(1))
+    export = np.maximum(stamped, (page.pixels * (1 - opacity)).astype(np.uint8))
+    assert bool(flagged(judge(page, resized(export, 0.75)))) == (opacity < 1)
+
+
+def test_a_gradient_is_told_from_one_with_ink_in_its_lowest_bit():
+    ramp = np.rint(40 + 2.7 * np.arange(48) + 3.1 * np.arange(7)[:, None]).astype(np.uint8)
+    assert is_ramp(ramp)
+    assert not is_ramp(ramp & 254 | np.eye(7, 48, dtype=np.uint8))
+
+
+@pytest.mark.parametrize("track", ["dicom_preview", "wsi_label_and_overview"])
+def test_lettering_in_the_place_of_faint_or_tiny_text_passes(track):
+    corpus = GeneratedCorpus.from_json({"suite": "hard", "seed": 9106, "cases_per_track": 1, "tracks": [track]})
+    assert not calibrate(corpus, redactors=["redacted_stamp_then_resized", "made_up_on_inpainting"]).false_alarms

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import cv2
 import numpy as np
@@ -32,6 +33,7 @@ _PAINTED_SHARE = 0.85
 # Overpaint stands out by this many 8-bit levels. Its core is over the first share of that, and its rim over the second.
 _LEAST_OVERPAINT, _OVERPAINT_CORE, _OVERPAINT_RIM = 12, 0.25, 0.06
 _LOSSY_RIM = 0.15  # `redacted_stamp_then_resized`
+_STRONG_STAMP = 5  # times the ink's contrast (`redacted_stamp_then_resized`, on faint 16-bit text)
 _LEAST_SCATTERED_PX = 12  # smaller `made_up_text` is as fine as noise, and follows the ink a little
 
 
@@ -84,6 +86,8 @@ def _judge_pixels(judged: Mask, zones: Zones, views: Sequence[Array], around: Su
     under = [Shade(around, layer.bare, layer.peak) for layer in _layers(around.after[around.inside], zones, whole)]
     if whole.is_ground() or any((one.is_plain() or one.is_ground()) and not one.follows_ink() for one in under):
         return None
+    if any(_is_on_opaque_paint(one) and not one.follows_ink() for one in under) and not whole.is_blur():
+        return None
     if any(one.is_ground(inpainted=True) and (one is whole or not one.follows_ink()) for one in (whole, *under)):
         return None
     return "ink_recoverable" if any(one.is_blur() for one in (whole, *under)) else NOT_CLEARED
@@ -95,6 +99,25 @@ def _is_filler(view: Array, zones: Zones, whole: Shade) -> bool:
         is_noise(view, whole.bare)
         or any(layer.is_painted for layer in _layers(view, zones, whole))
         or (is_pattern(view, whole.bare) and (whole.is_even or not whole.is_blur()))
+    )
+
+
+def _is_on_opaque_paint(under: Shade) -> bool:
+    """Whether a small stamp that resizing or compression smeared stands on pure black or white.
+
+    A translucent box would have let some of the ground through. Where the ground had that tone already, the stamp must
+    be so strong that its smear alone outweighs the ink.
+    """
+    around = under.around
+    if not around.comparison.is_lossy:
+        return False
+    rows, columns = around.inside
+    after, ground = around.after[rows.start - 2 : rows.stop + 2, columns], around.ground[around.inside].mean()
+    sides = np.stack([after[:3], after[-3:]])
+    return any(
+        np.mean(np.abs(sides - end).min(1) <= _FAINT * around.level) >= _PAINTED_SHARE
+        and (abs(ground - end) > 0.9 * around.contrast or under.peak > _STRONG_STAMP * around.contrast)
+        for end in around.comparison.export.plane.value_range
     )
 
 
@@ -133,8 +156,9 @@ def _layers(view: Array, zones: Zones, whole: Shade) -> Iterator[Layer]:
     # Faint marks on the ground are what a median filter leaves, and not overpaint.
     least_peak = max(_LEAST_OVERPAINT * around.level, 0 if whole.is_covered else around.contrast / 3)
     rim = _LOSSY_RIM if around.comparison.is_lossy and whole.is_covered else _OVERPAINT_RIM
-    side = max(len(view) // 2, 5) | 1
-    for operation in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE):
+    # In small type, a W runs together over more than half of the line's height (`made_up_on_inpainting`).
+    sides = sorted({max(len(view) // 2, least) | 1 for least in (5, 7)})
+    for side, operation in product(sides, (cv2.MORPH_OPEN, cv2.MORPH_CLOSE)):
         under = cv2.morphologyEx(values, operation, np.ones((side, side), np.uint8))
         height = np.abs(values - under)
         if (peak := float(height.max())) < least_peak:

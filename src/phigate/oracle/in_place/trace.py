@@ -10,7 +10,7 @@ from phigate.oracle.in_place.evidence import Evidence
 from phigate.oracle.in_place.replay import Original
 from phigate.oracle.in_place.strokes import Strokes, unit
 from phigate.oracle.picture import Array, Floats, blur, correlation, distinct_channels, with_low_bits
-from phigate.oracle.textures import is_periodic, is_white_noise
+from phigate.oracle.textures import is_periodic, is_ramp, is_white_noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +25,8 @@ class Trace:
 
     @cached_property
     def views(self) -> list[Array]:
-        """The channels that are neither flat nor a pattern. The rest of this class needs at least one."""
-        return [view for view in distinct_channels(self.pixels) if not is_periodic(view)]
+        """The channels that are not flat, a gradient or a pattern. The rest of this class needs at least one."""
+        return [view for view in distinct_channels(self.pixels) if not (is_periodic(view) or is_ramp(view))]
 
     @cached_property
     def widest(self) -> Floats:
