@@ -29,3 +29,9 @@ def test_the_runs_verify(phigate, folder):
 def test_the_profile_can_be_carried_here(phigate):
     assert read_profile(Path("profile.toml")).units_per_trial == 2
     assert phigate("pin", "--reference", "profile.toml", "--out", "here.toml").status == 0
+
+
+def test_an_audit_verifies(phigate):
+    shutil.copytree(Path(__file__).parent / "v2/audit", "v2-audit")
+    done = phigate("verify", "v2-audit")
+    assert done.status == 0, done.text
