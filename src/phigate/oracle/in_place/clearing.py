@@ -33,6 +33,7 @@ _PAINTED_SHARE = 0.85
 # Overpaint stands out by this many 8-bit levels. Its core is over the first share of that, and its rim over the second.
 _LEAST_OVERPAINT, _OVERPAINT_CORE, _OVERPAINT_RIM = 12, 0.25, 0.06
 _LOSSY_RIM = 0.15  # `redacted_stamp_then_resized`
+_WRITTEN_SHADE = 0.9  # made-up text has about as much ink as the source, and what a median filter leaves has less
 _STRONG_STAMP = 5  # times the ink's contrast (`redacted_stamp_then_resized`, on faint 16-bit text)
 _LEAST_SCATTERED_PX = 12  # smaller `made_up_text` is as fine as noise, and follows the ink a little
 
@@ -157,7 +158,7 @@ def _layers(view: Array, zones: Zones, whole: Shade) -> Iterator[Layer]:
     least_peak = max(_LEAST_OVERPAINT * around.level, 0 if whole.is_covered else around.contrast / 3)
     rim = _LOSSY_RIM if around.comparison.is_lossy and whole.is_covered else _OVERPAINT_RIM
     # In small type, a W runs together over more than half of the line's height (`made_up_on_inpainting`).
-    sides = sorted({max(len(view) // 2, least) | 1 for least in (5, 7)})
+    sides = sorted({max(len(view) // 2, least) | 1 for least in ((5, 7) if whole.share > _WRITTEN_SHADE else (5,))})
     for side, operation in product(sides, (cv2.MORPH_OPEN, cv2.MORPH_CLOSE)):
         under = cv2.morphologyEx(values, operation, np.ones((side, side), np.uint8))
         height = np.abs(values - under)
