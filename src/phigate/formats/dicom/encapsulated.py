@@ -13,7 +13,7 @@ from pydicom import uid
 from phigate.formats import limits
 from phigate.formats.collector import Collector
 from phigate.formats.contents import Pixels
-from phigate.formats.dicom.elements import Element, ByteSpan
+from phigate.formats.dicom.elements import ByteSpan, Element
 from phigate.formats.dicom.frames import MISMATCH, Layout
 from phigate.formats.dicom.overlays import unpack_bits
 from phigate.formats.jpeg.codestream import Codestream, starts_codestream
