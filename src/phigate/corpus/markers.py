@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from phigate.model.answers import AssetKey
+from phigate.model.folding import letters_and_digits
 
 _SHORTEST = 8
 _FEWEST_DIGITS = 4
@@ -24,7 +25,7 @@ def unique_markers(cases: Callable[[], Iterable[Sequence[AssetKey]]]) -> list[tu
     candidates = [_id_like(assets) for assets in cases()]
     owners: dict[str, dict[str, int]] = defaultdict(dict)
     for number, texts in enumerate(candidates):
-        for folded in map(_fold, texts):
+        for folded in map(letters_and_digits, texts):
             owners[folded[:_SHORTEST]][folded] = number
     shared = set()
     for number, assets in enumerate(cases()):
@@ -32,26 +33,18 @@ def unique_markers(cases: Callable[[], Iterable[Sequence[AssetKey]]]) -> list[tu
             for start in range(len(text) - _SHORTEST + 1):
                 near = owners.get(text[start : start + _SHORTEST], {})
                 shared |= {value for value, owner in near.items() if owner != number and text.startswith(value, start)}
-    return [tuple(text for text in texts if _fold(text) not in shared) for texts in candidates]
+    return [tuple(text for text in texts if letters_and_digits(text) not in shared) for texts in candidates]
 
 
 def _id_like(assets: Sequence[AssetKey]) -> list[str]:
     texts = (item.text for asset in assets for item in asset.identifiers if item.kind not in _SHARED_KINDS)
-    return [
-        text
-        for text in dict.fromkeys(texts)
-        if len(_fold(text)) >= _SHORTEST and sum(map(str.isdigit, text)) >= _FEWEST_DIGITS and not _is_date(text)
-    ]
+    return [text for text in dict.fromkeys(texts) if _is_id_like(letters_and_digits(text))]
 
 
-def _is_date(text: str) -> bool:
-    return bool(_DATE.fullmatch(_fold(text)))
+def _is_id_like(folded: str) -> bool:
+    return len(folded) >= _SHORTEST and sum(map(str.isdigit, folded)) >= _FEWEST_DIGITS and not _DATE.fullmatch(folded)
 
 
 def _all_texts(assets: Sequence[AssetKey]) -> set[str]:
-    identifiers = {_fold(item.text) for asset in assets for item in asset.identifiers}
-    return identifiers | {_fold(item.text) for asset in assets for item in asset.keep}
-
-
-def _fold(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
+    identifiers = {letters_and_digits(item.text) for asset in assets for item in asset.identifiers}
+    return identifiers | {letters_and_digits(item.text) for asset in assets for item in asset.keep}

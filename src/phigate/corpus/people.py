@@ -1,6 +1,5 @@
 """Synthetic patients and clinicians, with the numbers, addresses and dates of their country."""
 
-import unicodedata
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from random import Random
@@ -9,6 +8,7 @@ from phigate.corpus.locales import LOCALES
 from phigate.corpus.names import Name as Name
 from phigate.corpus.names import Origin
 from phigate.corpus.names import make_name as make_name
+from phigate.model.folding import in_ascii
 
 _FIRST_VISIT = date(2012, 1, 1)
 _VISIT_DAYS = 14 * 365
@@ -130,4 +130,4 @@ def with_digits(rng: Random, pattern: str) -> str:
 
 def plain_letters(text: str) -> str:
     """Lower case, without accents or anything else outside ASCII."""
-    return unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+    return in_ascii(text).lower()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
 
-from phigate.oracle.text.folding import fold
+from phigate.model.folding import fold
 
 # English, French, Spanish, German, Italian, Portuguese and Dutch.
 _MONTHS = (

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import product
 from urllib.parse import unquote
 
-from phigate.oracle.text.folding import BARRIER
+from phigate.model.folding import BARRIER
 
 _DEEPEST = 2
 # ASCII, a Latin-1 letter or a UTF-8 sequence, or Latin-1's no-break space and the signs in "N°" and "Nº".

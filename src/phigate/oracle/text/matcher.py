@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from itertools import accumulate
 
+from phigate.model.folding import BARRIER, fold, squeeze
 from phigate.oracle.text.dates import compact_dates, dates_in
-from phigate.oracle.text.folding import BARRIER, fold, squeeze
 from phigate.oracle.text.needles import Needle
 from phigate.oracle.text.passages import Passage, Role, Spot
 from phigate.oracle.text.targets import Value

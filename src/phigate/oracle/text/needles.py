@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from phigate.model.folding import words
 from phigate.oracle.text.decoding import legacy_bytes
-from phigate.oracle.text.folding import words
 from phigate.oracle.text.passages import Match, Passage, Role
 from phigate.oracle.text.vocabulary import FILE_WORDS, PARTICLES, PLACE_WORDS, TITLES, is_ordinary_word, technical_words
 

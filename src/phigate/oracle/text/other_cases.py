@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phigate.model.cases import Corpus, VisionCase
-from phigate.oracle.text.folding import BARRIER, fold, squeeze
+from phigate.model.folding import BARRIER, fold, squeeze
 from phigate.oracle.text.needles import LONG, LONG_NUMBER
 from phigate.oracle.text.passages import Passage, Role
 

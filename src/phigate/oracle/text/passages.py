@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
+from phigate.model.folding import fold, squeeze
 from phigate.model.tags import path_tags
-from phigate.oracle.text.folding import fold, squeeze
 
 _WORD = re.compile(r"([^\W_]+|\0)")
 _CODE_VALUES = {0x00080100, 0x00080119}

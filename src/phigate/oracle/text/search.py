@@ -9,10 +9,10 @@ from functools import cached_property, lru_cache
 from phigate.formats.contents import Blob, Text
 from phigate.model.cases import VisionCase
 from phigate.model.findings import Finding
+from phigate.model.folding import BARRIER, fold, squeeze
 from phigate.model.payloads import Payload, chunks
 from phigate.oracle.text.decoding import encoded_strings, legacy_bytes, strings_in, unescaped, wide_letters
 from phigate.oracle.text.derived import DerivedValues
-from phigate.oracle.text.folding import BARRIER, fold, squeeze
 from phigate.oracle.text.matcher import Matcher
 from phigate.oracle.text.needles import LONG
 from phigate.oracle.text.other_cases import OtherCases

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from phigate.oracle.text.folding import words
+from phigate.model.folding import words
 
 # What stands before a name, or is glued to one.
 TITLES = frozenset(
