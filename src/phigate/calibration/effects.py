@@ -1,6 +1,5 @@
 """The picture operations that the calibration redactors are made of."""
 
-import unicodedata
 from functools import cache
 from typing import Any
 
@@ -12,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 from phigate.calibration.sheets import MARGIN_PX, Crop, Values
 from phigate.formats.contents import Pixels
 from phigate.formats.display import window
+from phigate.model.folding import in_ascii
 
 
 def recompressed(pixels: Pixels, quality: int) -> Pixels:
@@ -61,7 +61,7 @@ def opposite(crop: Crop) -> float:
 
 def lettering(text: str, size_px: int) -> Values:
     """The text's coverage in Pillow's own font, which no suite is drawn in. It has no accents."""
-    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode() or "?"
+    plain = in_ascii(text) or "?"
     font = _font(size_px)
     left, top, right, bottom = map(int, font.getbbox(plain))
     picture = Image.new("L", (right - left + 2 * MARGIN_PX, bottom - top + 2 * MARGIN_PX))

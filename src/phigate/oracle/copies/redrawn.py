@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 
 from phigate.model.answers import Identifier
+from phigate.model.folding import words
 from phigate.model.geometry import Box, grow, region
 from phigate.oracle.matching.alignment import relative
 from phigate.oracle.picture import Array, stretch
 from phigate.oracle.text.dates import date_spellings
-from phigate.oracle.text.folding import words
 from phigate.oracle.textures import count_glyphs, is_patchwork, is_text_like
 
 _LEAST_HEIGHT_PX = 6
