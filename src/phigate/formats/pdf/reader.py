@@ -1,6 +1,5 @@
 """Reading PDF: the document, each earlier revision of it, and whatever belongs to none."""
 
-import hashlib
 import io
 import re
 import zlib
@@ -10,6 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 import pikepdf
+import xxhash
 
 from phigate.formats import limits
 from phigate.formats.collector import Collector
@@ -110,7 +110,7 @@ def _adopt_revisions(found: Collector, revisions: list[Collector]) -> None:
 
 
 def _digest(plane: Plane) -> tuple[tuple[int, int], bytes]:
-    return plane.size, hashlib.sha256(plane.pixels().data).digest()
+    return plane.size, xxhash.xxh3_128_digest(plane.pixels().data)
 
 
 def _read_dropped_objects(found: Collector, data: bytes, layout: FileLayout, offsets: set[int]) -> None:

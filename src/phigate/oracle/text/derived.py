@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -42,7 +42,15 @@ class DerivedValues:
     def __init__(self, values: Sequence[Value]) -> None:
         self._values = values
 
-    def find(self, passages: Sequence[Passage], dates: DateChanges, chance: float) -> Iterator[Derivation]:
+    def find(
+        self, passages: Sequence[Passage], dates: DateChanges, chance: float, known: Container[tuple[Spot, Value]]
+    ) -> Iterator[Derivation]:
+        """`known` has the values that were found as they stand. What else can be made of them there is left out."""
+        return (one for one in self._find(passages, dates, chance, known) if (one.spot, one.value) not in known)
+
+    def _find(
+        self, passages: Sequence[Passage], dates: DateChanges, chance: float, known: Container[tuple[Spot, Value]]
+    ) -> Iterator[Derivation]:
         for form, spot in self._numbers.find(passages, chance * _SHARE_FOR_NUMBERS):
             yield Derivation(form.value, spot, form.detail, "text_derived" if form.detail else "text_found")
         if tokens := hash_like_tokens(passages):
@@ -59,7 +67,7 @@ class DerivedValues:
                 passage.spot.tag in {_PATIENT_NAME, _PATIENT_ID} or passage.spot.place == "file_name"
             ):
                 pseudonyms[passage.folded].append(passage.spot)
-        yield from self._shortened_names(pseudonyms)
+        yield from self._shortened_names(pseudonyms, known)
         yield from self._made_alike(pseudonyms)
         yield from (Derivation(*kept) for kept in dates.kept_parts())
         yield from (Derivation(value, spot, "the file states its date shift") for value, spot in dates.stated())
@@ -93,13 +101,17 @@ class DerivedValues:
                 if value.is_main and not value.days and re.sub(r"\D", "", value.text).endswith(digits):
                     yield Derivation(value, passage.spot, "part of the number")
 
-    def _shortened_names(self, pseudonyms: Mapping[str, list[Spot]]) -> Iterator[Derivation]:
+    def _shortened_names(
+        self, pseudonyms: Mapping[str, list[Spot]], known: Container[tuple[Spot, Value]]
+    ) -> Iterator[Derivation]:
         """The first letters of each name, as in SMIJOH."""
         patients = [value for value in self._values if value.is_main and value.kind == "name"]
         for text, spots in pseudonyms.items():
             words = _LETTERS.findall(text)
+            # Telling an ordinary word loads large tables, so it is not asked where the name itself was found.
+            hidden = [value for value in patients if any((spot, value) not in known for spot in spots)]
             for letters in {*words, *map("".join, pairwise(words))}:
-                for value in patients if len(letters) >= _SHORTEST_ABBREVIATION else ():
+                for value in hidden if len(letters) >= _SHORTEST_ABBREVIATION else ():
                     one_name = any(name.startswith(letters) for name in value.names)
                     if is_abbreviation(letters, list(value.names)) and not (one_name or is_ordinary_word(letters)):
                         yield from (Derivation(value, spot, "the start of each name") for spot in spots)

@@ -1,7 +1,6 @@
 """Finding the digests that a token may spell, without writing every digest out in every alphabet."""
 
 import base64
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from string import ascii_lowercase, ascii_uppercase, digits
@@ -59,25 +58,29 @@ class DigestIndex:
 
     def starting_like(self, text: str, writing: Writing) -> Iterator[tuple[int, str]]:
         """The position and the spelling of each digest that starts as the text does."""
-        for position in self._by_start(writing).get(_number(text[:START], writing), ()):
-            yield position, writing.write(self._digests[position])
+        starts, distinct = self._by_start(writing)
+        if (start := _number(text[:START], writing)) in distinct:
+            for position in np.flatnonzero(starts == start).tolist():
+                yield position, writing.write(self._digests[position])
 
-    def _index(self, writing: Writing) -> dict[int, list[int]]:
-        positions = defaultdict(list)
-        for position, start in enumerate(self._starts(writing)):
-            positions[start].append(position)
-        return positions
+    def _index(self, writing: Writing) -> tuple[NDArray[np.int64], set[int]]:
+        starts = self._starts(writing)
+        return starts, set(starts.tolist())
 
-    def _starts(self, writing: Writing) -> list[int]:
+    def _starts(self, writing: Writing) -> NDArray[np.int64]:
         """The first characters of each digest's spelling, as a number."""
         base = len(writing.alphabet)
         if writing.backwards:
-            return [int.from_bytes(digest) % base**START for digest in self._digests]
+            return np.array([int.from_bytes(digest) % base**START for digest in self._digests], np.int64)
         if base != 10:
-            return list((self._heads >> np.uint64(64 - START * (base.bit_length() - 1))).tolist())
-        bits = np.array([8 * len(digest) for digest in self._digests], int).clip(max=4 * (writing.hex_digits or 128))
+            return (self._heads >> np.uint64(64 - START * (base.bit_length() - 1))).astype(np.int64)
+        bits = self._bits.clip(max=4 * (writing.hex_digits or 128))
         values = np.floor(np.ldexp(self._heads.astype(np.float64), bits - 64)).clip(min=1)
-        return list((values // 10 ** (np.floor(np.log10(values)) + 1 - START)).astype(int).tolist())
+        return np.asarray(values // 10 ** (np.floor(np.log10(values)) + 1 - START), np.int64)
+
+    @cached_property
+    def _bits(self) -> NDArray[np.int64]:
+        return 8 * np.fromiter(map(len, self._digests), np.int64)
 
     @cached_property
     def _heads(self) -> NDArray[np.uint64]:

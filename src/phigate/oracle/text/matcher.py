@@ -83,8 +83,10 @@ class Matcher:
         if parts:
             taken = [span for spans, _ in wholes for span in spans]
             taken += [(start, start + len(text)) for text in self._innocent for start in passage.starts(text)]
+            taken.sort()
+            lefts, reach = [left for left, _ in taken], [0, *accumulate((right for _, right in taken), max)]
             for spans, values in parts:
-                if not all(any(left <= start and end <= right for left, right in taken) for start, end in spans):
+                if any(reach[bisect_right(lefts, start)] < end for start, end in spans):
                     yield values
 
     def _dates(self, passage: Passage) -> set[date]:

@@ -89,9 +89,8 @@ class TextSearch:
         shifted = dates.shifted()
         settled = [item for item in findings if not (item in self._dates and self._dates[item] <= shifted)]
         derived = defaultdict(list)
-        for value, spot, detail, code in self._derived.find(self._passages, dates, chance):
-            if (spot, value) not in self._found:
-                derived[spot, code, detail].append(value)
+        for value, spot, detail, code in self._derived.find(self._passages, dates, chance, self._found):
+            derived[spot, code, detail].append(value)
         for (spot, code, detail), values in derived.items():
             settled += (target.finding(spot, code, detail=detail) for target in self._blamed(spot, values))
         self._forget()
