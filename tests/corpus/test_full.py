@@ -11,6 +11,7 @@ from support.drawn_cases import drawn, header
 from phigate.corpus.folder import FolderCorpus
 from phigate.corpus.generated import GeneratedCorpus
 from phigate.corpus.recipe import CaseRecipe
+from phigate.corpus.source import CorpusSource
 from phigate.corpus.suites.hospital import CASES, make_case
 from phigate.formats.read import sniff
 from phigate.model.errors import VisionGateError
@@ -18,7 +19,6 @@ from phigate.model.exchange import VisionOutput
 from phigate.model.file_formats import INPUT_FORMATS
 from phigate.model.kinds import KINDS
 from phigate.model.tracks import VisionTrack
-from phigate.openphi_vision.source import CorpusSource
 from phigate.oracle.assess import assess
 
 SEED = 20

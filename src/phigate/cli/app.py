@@ -1,5 +1,6 @@
 """The `phigate` command. A command's module, and the libraries behind it, load only when it runs."""
 
+import gc
 import logging
 import os
 import signal
@@ -58,4 +59,6 @@ def main() -> None:
     use_one_thread()
     logging.basicConfig(level=logging.CRITICAL)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(invoke(sys.argv[1:]))
+    exit_status = invoke(sys.argv[1:])
+    gc.freeze()  # else Python's last collection walks every library's objects, which takes a tenth of a second
+    sys.exit(exit_status)

@@ -13,8 +13,8 @@ from phigate.model.file_formats import INPUT_FORMATS, InputFormat
 from phigate.model.tracks import VisionTrack
 
 if TYPE_CHECKING:
+    from phigate.corpus.source import CorpusSource
     from phigate.model.cases import Corpus
-    from phigate.openphi_vision.source import CorpusSource
 
 Tracks = Annotated[str | None, Parameter(help=f"Only these tracks, separated by commas: {', '.join(VisionTrack)}.")]
 Formats = Annotated[
@@ -41,7 +41,7 @@ class CorpusOptions:
 
     def source(self, folder: Path | None = None, *, default_suite: str = "full") -> "CorpusSource":
         """The corpus that these options ask for; `folder` is the value of --corpus."""
-        from phigate.openphi_vision.source import CorpusSource
+        from phigate.corpus.source import CorpusSource
 
         recipe: dict[str, Any] = {
             "suite": self.suite and self.suite.lower(),

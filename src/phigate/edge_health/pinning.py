@@ -13,6 +13,7 @@ from phigate.candidates.spec import CandidateSpec
 from phigate.candidates.worker import Worker
 from phigate.corpus.folder import write_corpus
 from phigate.corpus.selection import without_other_formats
+from phigate.corpus.source import CorpusSource
 from phigate.edge_health.evidence import DeviceEvidence, MeasuredRun, Stop
 from phigate.edge_health.gates import DeviceGateResult, judge
 from phigate.edge_health.judging import decision_digests
@@ -27,7 +28,6 @@ from phigate.model.folders import create_folder, require_free, require_outside
 from phigate.model.record import require
 from phigate.openphi_vision.policy import VisionGatePolicy
 from phigate.openphi_vision.report import CaseResult
-from phigate.openphi_vision.source import CorpusSource
 from phigate.pool import Progress
 
 # Other work on the machine can slow a run several times over, and stall a short one for a second.

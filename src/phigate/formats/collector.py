@@ -20,7 +20,6 @@ from phigate.model.payloads import Payload, chunks
 if TYPE_CHECKING:
     from phigate.formats.dicom.header import Header
 
-# Pictures decoded on demand are kept until a file has this many pixels in them.
 _KEPT_PIXELS = 32_000_000
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _UTF16 = re.compile(rb"((?:\xff\xfe)?(?:[ -\xff]\0){2,}+\0*)|(?:\xfe\xff)?(?:\0[ -\xff]){2,}+\0*")
@@ -38,6 +37,11 @@ class Budget:
     def spend_decoded(self, byte_count: int, place: str) -> None:
         self.decoded_bytes += byte_count
         limits.require_within(self.decoded_bytes, limits.MAX_DECODED_BYTES, "bytes of decoded pixels", place)
+
+    @property
+    def keeps_pixels(self) -> bool:
+        """Whether the file is still small enough for its decoded pictures to stay in memory."""
+        return self.pixels <= _KEPT_PIXELS
 
     @property
     def inflatable_bytes(self) -> int:
@@ -182,7 +186,7 @@ class Collector:
         """Add a picture that is decoded when it is asked for."""
         self._count_pixels(place, size)
         pixels: Callable[[], Pixels] = partial(decode_quietly, lambda: _checked(decode(), size), place)
-        if self.budget.pixels <= _KEPT_PIXELS or not self.planes:
+        if self.budget.keeps_pixels or not self.planes:
             pixels = cache(pixels)
         return self.add_plane(Plane(place, 0, size, value_range, pixels, shown, lossy, level))
 

@@ -1,7 +1,12 @@
-"""CCITT fax coding, in TIFF and PDF. PDFium decodes every variant of it, but says nothing of where the data ended."""
+"""CCITT fax coding, in TIFF and PDF. PDFium decodes every variant of it, but says nothing of where the data ended.
+
+imagecodecs is quicker, but its decoder passes over damaged codes that this check must notice.
+"""
 
 import hashlib
 import re
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -40,22 +45,22 @@ class Fax(NamedTuple):
         keys = b"/Filter/CCITTFaxDecode/DecodeParms<</K %d/Columns %d/EncodedByteAlign %s>>"
         return first_image(_PAGE % (*self.size, keys % (self.k, self.size[0], aligned), len(data), data))
 
-    def check(self, found: Collector, place: str, data: bytes) -> None:
-        """See that the rows and the data end together.
+    def check(self, found: Collector, place: str, data: bytes) -> Callable[[], NDArray[np.uint8]]:
+        """See that the rows and the data end together, and give a function that returns the pixels.
 
         Codes added after the data must change nothing, and codes put in place of its last ones must change something.
         """
         pixels = self.decode(data)
+        kept = data[: max(_end_of_rows(data) - _PROBED_BYTES, 0)]
         if not np.array_equal(pixels, self.decode(data + b"".join(_SCRIBBLES))):
             found.broken(place, "a fax's coded rows are cut short or malformed")
-            return
-        kept = data[: max(_end_of_rows(data) - _PROBED_BYTES, 0)]
-        if kept and all(np.array_equal(pixels, self.decode(kept + scribble)) for scribble in _SCRIBBLES):
+        elif kept and all(np.array_equal(pixels, self.decode(kept + scribble)) for scribble in _SCRIBBLES):
             found.unexplained("surplus_rows", data, "fax data past the last row")
             width, height = self.size
             taller = self._replace(size=(width, min(_SURPLUS_HEIGHTS * height, limits.MAX_PIXELS // width + 1)))
             size = width, max(taller.size[1] - height, 1)
             found.lazy_plane("surplus_rows", size, (0, 255), lambda: taller.decode(data)[-size[1] :])
+        return (lambda: pixels) if found.budget.keeps_pixels else partial(self.decode, data)
 
 
 def first_image(pdf: bytes) -> NDArray[np.uint8]:

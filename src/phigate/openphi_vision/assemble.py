@@ -39,7 +39,7 @@ _UNSEALED = "0" * 64
 def harness_digest() -> str:
     """A digest of all the code that a verdict depends on."""
     # The generator is left out: what it draws is bound by the dataset's digest.
-    reading = ("folder", "key_file", "key_index", "ink_file", "markers", "known_kinds", "selection")
+    reading = ("folder", "key_file", "key_index", "ink_file", "markers", "known_kinds", "selection", "source")
     judging = ("model", "stats.py", "pool.py", "formats", "runtimes", "oracle", "candidates", "openphi_vision")
     return digest_source(*judging, *(f"corpus/{name}.py" for name in reading))
 

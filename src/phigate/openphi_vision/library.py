@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from phigate.candidates.call import call_candidate
+from phigate.corpus.source import CorpusSource
 from phigate.model.cases import CaseList, Corpus, VisionCase
 from phigate.model.exchange import VisionCandidate
 from phigate.model.provenance import ReleaseProvenance
@@ -13,7 +14,6 @@ from phigate.model.tracks import VisionTrack
 from phigate.openphi_vision.assemble import build_report
 from phigate.openphi_vision.judge import Judge
 from phigate.openphi_vision.policy import VisionGatePolicy
-from phigate.openphi_vision.source import CorpusSource
 
 
 def synthetic_vision_cases(

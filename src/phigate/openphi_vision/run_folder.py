@@ -12,6 +12,7 @@ from typing import Any, Literal, Protocol, TypeVar, overload
 from filelock import FileLock, Timeout
 
 from phigate.candidates.leftovers import RUN_LOCK
+from phigate.corpus.source import CorpusSource
 from phigate.model.errors import VisionGateError
 from phigate.model.folders import replace_file
 from phigate.model.litter import is_litter_file
@@ -20,7 +21,6 @@ from phigate.model.record import Amount, Digest, Flag, PositiveAmount, Record, a
 from phigate.model.user_files import read_json
 from phigate.openphi_vision.report import Isolation, VisionReport
 from phigate.openphi_vision.seal import MANIFEST, SEAL_KEYS, seal_problems, sealed
-from phigate.openphi_vision.source import CorpusSource
 
 REPORT = "report.json"
 _JOURNAL = "journal.jsonl"

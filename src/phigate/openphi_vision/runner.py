@@ -9,6 +9,7 @@ from phigate.candidates.exports import read_exports, write_exports
 from phigate.candidates.scratch import remove_folder
 from phigate.candidates.spec import DEFAULT_TIMEOUT_S, CandidateSpec
 from phigate.candidates.whole_corpus import Delivery, WholeCorpusTool
+from phigate.corpus.source import CorpusSource
 from phigate.model.cases import Corpus
 from phigate.model.digests import digest_json
 from phigate.model.exchange import VisionOutput
@@ -23,7 +24,6 @@ from phigate.openphi_vision.pairing import Inputs
 from phigate.openphi_vision.policy import VisionGatePolicy
 from phigate.openphi_vision.report import CaseResult, VisionReport
 from phigate.openphi_vision.run_folder import Manifest, RunFolder, Setup
-from phigate.openphi_vision.source import CorpusSource
 from phigate.openphi_vision.unsorted import Sorter, lay_out_inputs
 from phigate.pool import Lost, Pool, Progress
 

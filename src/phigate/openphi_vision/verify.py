@@ -9,6 +9,7 @@ from typing import Any
 from phigate.candidates.exports import read_exports
 from phigate.candidates.found import read_unpaired
 from phigate.candidates.spec import DEFAULT_TIMEOUT_S
+from phigate.corpus.source import CorpusSource
 from phigate.model.cases import Corpus
 from phigate.model.digests import digest_bytes
 from phigate.model.errors import VisionGateError
@@ -21,7 +22,6 @@ from phigate.openphi_vision.report import CaseResult, VisionReport
 from phigate.openphi_vision.run_folder import RunFolder
 from phigate.openphi_vision.runner import same_verdicts
 from phigate.openphi_vision.seal import MANIFEST
-from phigate.openphi_vision.source import CorpusSource
 from phigate.openphi_vision.verification import Verification, verify_folder
 from phigate.pool import Lost, ProcessPool, default_jobs, time_limit
 

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from phigate.corpus.source import CorpusSource
 from phigate.model.cases import Corpus
-from phigate.openphi_vision.source import CorpusSource
 from phigate.views.console import console, note, printable, shown_path
 from phigate.views.numbers import counted
 

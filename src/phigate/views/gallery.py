@@ -4,6 +4,7 @@ import base64
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -92,6 +93,7 @@ def _exhibits(case: VisionCase, findings: list[Finding], folder: Path) -> Iterat
     assets = {finding.asset for finding in findings if finding.asset is not None and not finding.source_case}
     sources = {index: read.read_contents(case.request.assets[index].payload) for index in assets}
     exports = [export.contents for export in read.read_exports(output.pages, output.names)]
+    reduced = cache(lambda plane: _reduced(to_display(plane)))
     for finding in findings:
         if finding.export is None or finding.plane is None or finding.box is None:
             continue
@@ -104,7 +106,7 @@ def _exhibits(case: VisionCase, findings: list[Finding], folder: Path) -> Iterat
             kind=finding.kind or ("clinical content" if finding.keep is not None else "a changed region"),
             advice=finding.meaning.advice,
             where=f"Export {finding.export + 1}, page {finding.plane + 1}",
-            whole=_whole(plane, finding.box),
+            whole=_whole(reduced(plane), plane.size, finding.box),
             crops={
                 "Input": None if own is None else _source_view(case, finding, own, sources[own]),
                 "Export": _view(plane, finding.box),
@@ -130,12 +132,11 @@ def _view(plane: Plane, box: Box) -> str | None:
     return _data_url(to_display(plane)[region(grow(box, _MARGIN_PX, plane.size))])
 
 
-def _whole(plane: Plane, box: Box) -> str | None:
-    page = _reduced(to_display(plane))
-    marked = np.ascontiguousarray(np.broadcast_to(np.atleast_3d(page), (*page.shape[:2], 3))).copy()
-    left, top, right, bottom = (round(edge * page.shape[1] / plane.size[0]) for edge in box)
+def _whole(page: Pixels, full_size: tuple[int, int], box: Box) -> str:
+    marked = cv2.cvtColor(page, cv2.COLOR_RGB2BGR if page.shape[2:] == (3,) else cv2.COLOR_GRAY2BGR)
+    left, top, right, bottom = (round(edge * page.shape[1] / full_size[0]) for edge in box)
     cv2.rectangle(marked, (left - 4, top - 4), (right + 3, bottom + 3), _MARK, 2)
-    _, jpeg = cv2.imencode(".jpg", marked[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 80])
+    _, jpeg = cv2.imencode(".jpg", marked, [cv2.IMWRITE_JPEG_QUALITY, 80])
     return "data:image/jpeg;base64," + base64.b64encode(jpeg.tobytes()).decode()
 
 

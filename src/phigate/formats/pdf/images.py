@@ -62,8 +62,8 @@ def _read_fax(found: Collector, place: str, image: pikepdf.Object, size: tuple[i
     if directory := _TIFF_DIRECTORY.search(data, max(len(data) - _TIFF_DIRECTORY_BYTES, 0)):
         found.blob("raw_bytes", directory[0])
         data = data[: directory.start()]
-    found.lazy_plane(place, size, (0, 255), lambda: fax.decode(data) ^ flip)
-    fax.check(found, place, data)
+    decoded = fax.check(found, place, data)
+    found.lazy_plane(place, size, (0, 255), lambda: decoded() ^ flip)
 
 
 def _read_samples(

@@ -2,6 +2,7 @@
 
 import io
 import zlib
+from collections.abc import Callable
 from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -47,6 +48,7 @@ class StoredPicture:
         self._trimmed: dict[int, bytes] = {}
         # Whether every strip or tile has had its coded data checked. Otherwise each is, when it is decoded.
         self._is_checked = False
+        self._checked_faxes: dict[int, Callable[[], Pixels]] = {}
         self.is_lossy = False
         # Strips whose streams hold more than the tags show, with that size in their headers.
         self._padded_strips: dict[int, bytes] = {}
@@ -144,6 +146,8 @@ class StoredPicture:
 
     def _decode(self, segment: bytes, index: int) -> Pixels:
         page = self._page
+        if checked := self._checked_faxes.pop(index, None):
+            return np.asarray(checked() == 0)
         if fax := self._fax(index):
             return np.asarray(fax.decode(self._in_bit_order(segment)) == 0)
         if page.compression in CODESTREAMS and not self._is_checked:
@@ -216,7 +220,9 @@ class StoredPicture:
         elif compression in CODESTREAMS:
             self._check_codestream(found, index, segment, is_thorough=is_thorough)
         elif fax := self._fax(index):
-            fax.check(found, self._place, self._in_bit_order(segment))
+            checked = fax.check(found, self._place, self._in_bit_order(segment))
+            if is_thorough:  # a slide's tiles are too many to keep
+                self._checked_faxes[index] = checked
         else:
             check_picture_end(found, compression, segment)
         return b""
