@@ -44,6 +44,10 @@ class Lost(Enum):
     TIMED_OUT = "judging_timeout"
 
 
+class OutOfTime(BaseException):
+    """No `Exception`, since the readers and the oracle catch those and go on."""
+
+
 class Pool(Protocol[State_co]):
     def map(
         self, work: Callable[[State_co, Item], Result], items: Iterable[Item]
@@ -84,6 +88,30 @@ def time_limit(seconds: float) -> Iterator[None]:
             yield
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+@contextmanager
+def raise_after(seconds: float) -> Iterator[None]:
+    """For a process that must live on: raise `OutOfTime` after this much processor time, once C code has returned.
+
+    It takes a signal, so there is no limit on Windows, off the main thread, or while a profiler has that signal.
+    """
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    if sys.platform == "win32" or not on_main_thread or signal.getsignal(signal.SIGPROF) != signal.SIG_DFL:
+        yield
+        return
+
+    def interrupt(*_: object) -> None:
+        raise OutOfTime
+
+    signal.signal(signal.SIGPROF, interrupt)
+    try:
+        # Again every second: Python drops an exception that is raised inside a finalizer.
+        signal.setitimer(signal.ITIMER_PROF, min(seconds, _LONGEST_LIMIT_S), 1)
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, signal.SIG_DFL)
 
 
 def allow_more_time(seconds: float) -> None:

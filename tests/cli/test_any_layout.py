@@ -14,6 +14,7 @@ from support.tools import script
 
 from phigate.cli.app import invoke
 from phigate.openphi_vision import load_vision_cases
+from phigate.openphi_vision.run_folder import RunFolder
 
 CASES = ("--suite", "controls", "--tracks", "image,document", "--cases-per-track", "2", "--jobs", "1")
 
@@ -53,6 +54,15 @@ def test_a_flat_folder_of_renamed_files_is_paired_by_content(phigate):
     assert (score(phigate, "flat", "--tracks", "document"), leaking()) == (1, ["image-0002"])
 
 
+def test_a_file_may_have_its_cases_id_for_a_name(phigate):
+    Path("e/image-0001/decision.json").unlink(missing_ok=True)
+    (only,) = Path("e/image-0001").iterdir()
+    only.rename("page")
+    Path("e/image-0001").rmdir()
+    Path("page").rename("e/image-0001")
+    assert score(phigate, "e") == 0
+
+
 def test_a_missing_export_fails(phigate):
     min(Path("flat").iterdir()).unlink()
     assert score(phigate) == 3
@@ -80,7 +90,7 @@ def test_a_manifest_is_clean_until_it_holds_a_value(phigate, cases):
 
 
 def test_a_manifest_past_the_limit_fails_and_its_leak_is_still_found(phigate, cases, monkeypatch):
-    monkeypatch.setattr("phigate.openphi_vision.unsorted.MOST_UNPAIRED_BYTES", 10)
+    monkeypatch.setattr("phigate.openphi_vision.sorting.MOST_UNPAIRED_BYTES", 10)
     Path("flat/manifest.csv").write_text("file,pseudonym")
     assert score(phigate) == 3
     Path("flat/manifest.csv").write_text(f"file,{cases['image-0002'].private_markers[0]}")
@@ -129,6 +139,25 @@ def test_a_batch_tool_is_called_once_on_every_case(phigate, tmp_path):
     assert Path("calls").read_text() == "document-0001 document-0002 image-0001 image-0002."
     assert not Path("r/scratch").exists()
     assert batch(phigate, tmp_path, body, "--resume").status == 0
+    assert phigate("verify", "r", "--jobs", 1).status == 0
+
+
+def test_a_resumed_batch_run_judges_the_exports_that_it_already_has(phigate, tmp_path, monkeypatch):
+    body = CLEAN + "open('calls', 'a').write('.'); open(args[1] / 'model.bin', 'wb').write(bytes(range(256)))\n"
+    body += "shutil.copy(args[0] / 'image-0002/page-1.png', os.environ['TMPDIR'])"
+    append = RunFolder.append
+
+    def append_and_stop(folder, finished):
+        append(folder, finished)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(RunFolder, "append", append_and_stop)
+        assert batch(phigate, tmp_path, body).status == 3
+    assert report_in("r")["executed_cases"] == 1
+    assert (batch(phigate, tmp_path, body, "--resume").status, leaking()) == (1, ["image-0002"])
+    assert (Path("calls").read_text(), report_in("r")["unclaimed_exports"]) == (".", 1)
+    assert not Path("r/scratch").exists()
     assert phigate("verify", "r", "--jobs", 1).status == 0
 
 

@@ -1,7 +1,9 @@
 """The rules of the OpenPHI-Vision specification, through the library."""
 
+import contextlib
 import itertools
 import json
+import signal
 from dataclasses import replace
 
 import pytest
@@ -12,6 +14,8 @@ from phigate.openphi_vision import (
     VisionGateError,
     VisionOutput,
     VisionTrack,
+    in_process,
+    judge,
     run_openphi_vision,
     synthetic_vision_cases,
 )
@@ -42,6 +46,26 @@ def test_the_specifications_example():
     assert not report["independent_validation"]
     assert set(report["tracks"]) == set(VisionTrack)
     assert json.loads(json.dumps(report)) == report
+
+
+def test_a_case_that_is_slow_to_judge_fails_alone(monkeypatch):
+    slow, assess = cases()[0], judge.assess
+
+    def assess_or_hang(case, *arguments, **options):
+        while case is slow:
+            with contextlib.suppress(Exception):
+                sum(range(10**4))
+        return assess(case, *arguments, **options)
+
+    monkeypatch.setattr(judge, "assess", assess_or_hang)
+    monkeypatch.setattr(in_process, "judging_limit", lambda case, _: 0.01 if case is slow else 100)
+    first, second = run_control([slow, cases()[1]])["cases"]
+    assert (first["status"], first["findings"][0]["code"], second["status"]) == (
+        "failed",
+        "judging_timeout",
+        "assessed",
+    )
+    assert signal.getsignal(signal.SIGPROF) == signal.SIG_DFL
 
 
 def test_no_leak_seen_still_leaves_an_upper_bound():

@@ -21,7 +21,8 @@ class Found:
     silence: CandidateFailure | None = None
 
     def read(self) -> VisionOutput:
-        listing = Listing.of(self.root / self.case_id)
+        is_a_file = self.case_id in self.files  # DICOM files often have no suffix
+        listing = Listing() if is_a_file else Listing.of(self.root / self.case_id)
         listing.add(self.files)
         output = output_of(listing)
         silence = None if output.pages or output.abstained else self.silence

@@ -25,13 +25,13 @@ _RATE_GATES: dict[str, Literal["quality", "utility", "abstention"]] = {
 }
 
 
-class TrialJudge:
+class TrialJudge(Judge):
     """A trial is the corpus's cases at `indexes`."""
 
     def __init__(
         self, corpus: Corpus, indexes: Iterable[int], policy: VisionGatePolicy, parity: Parity = "pixels"
     ) -> None:
-        self._judge = Judge(corpus, policy)
+        super().__init__(corpus, policy)
         self._parity = parity
         self._last: dict[str, tuple[object, CaseResult]] = {}
         self.case_digests = [corpus.case(index).digest for index in indexes]
@@ -41,13 +41,12 @@ class TrialJudge:
         seen = {item.name: getattr(output, item.name) for item in fields(output)}
         seen["pages"] = [digest_bytes(page) for page in output.pages]
         if case.digest not in self._last or self._last[case.digest][0] != seen:
-            self._last[case.digest] = seen, self._judge.judge(case, output)
+            self._last[case.digest] = seen, super().judge(case, output)
         return self._last[case.digest][1]
 
     def trial(self, results: Sequence[CaseResult], provenance: ReleaseProvenance) -> DeviceTrial:
         """Cases that were not reached count as failed."""
-        corpus, policy = self._judge.corpus, self._judge.policy
-        report = build_report(results, corpus, policy, provenance, expected_cases=len(self.case_digests))
+        report = build_report(results, self.corpus, self.policy, provenance, expected_cases=len(self.case_digests))
         total = report.overall
         by_decisions = self._parity == "decisions"
         digests = decision_digests(results) if by_decisions else tuple(row.output_digest for row in results)

@@ -11,12 +11,16 @@ from phigate.model.exchange import VisionCandidate, VisionOutput
 from phigate.model.record import require
 from phigate.model.tiers import DeviceTier
 from phigate.openphi_vision.assemble import harness_digest
+from phigate.openphi_vision.in_process import judge_each
 from phigate.openphi_vision.policy import VisionGatePolicy
 from phigate.redactor.control import SyntheticVisionControl
 
 
 class SyntheticCPUWorkload(SplitWorkload[list[VisionOutput]]):
-    """Runs the control on every case, or `candidate` if one is given. Only the candidate is timed."""
+    """Runs the control on every case, or `candidate` if one is given. Only the candidate is timed.
+
+    The harness's clocks and sensors cover this whole process, so a trial's outputs wait, and are judged after it.
+    """
 
     tier = DeviceTier.CPU
 
@@ -40,5 +44,6 @@ class SyntheticCPUWorkload(SplitWorkload[list[VisionOutput]]):
         return Execution([call_candidate(self.candidate, case.request) for case in self.cases])
 
     def assess(self, outputs: list[VisionOutput]) -> DeviceTrial:
-        results = [self._judge.judge(case, output) for case, output in zip(self.cases, outputs, strict=True)]
+        waiting = iter(outputs)
+        results = list(judge_each(self._judge, self.cases, lambda _: next(waiting)))
         return self._judge.trial(results, self.candidate.provenance)

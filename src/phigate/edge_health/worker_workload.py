@@ -13,11 +13,13 @@ from phigate.edge_health.monitor import Monitor
 from phigate.edge_health.profile import RATE_LIMITS, Parity
 from phigate.edge_health.resources import ResourceSample
 from phigate.edge_health.workload import DeviceTrial, Execution, SplitWorkload
-from phigate.model.cases import Corpus, dataset_digest
+from phigate.model.cases import Corpus, VisionCase, dataset_digest
 from phigate.model.digests import digest_json
+from phigate.model.exchange import VisionOutput
 from phigate.model.provenance import ReleaseProvenance
 from phigate.model.record import require
 from phigate.openphi_vision.assemble import harness_digest
+from phigate.openphi_vision.in_process import judge_each
 from phigate.openphi_vision.policy import VisionGatePolicy
 from phigate.openphi_vision.report import CaseResult
 from phigate.pool import Progress
@@ -61,17 +63,21 @@ class WorkerWorkload(SplitWorkload[list[CaseResult]]):
 
     def execute(self) -> Execution[list[CaseResult]]:
         self._has_run = True
-        results, page_latencies_ms, elapsed_s = [], [], 0.0
-        for index in self._indexes:
-            case = self._corpus.case(index)
+        results, seconds, page_latencies_ms = [], [], []
+
+        def output_for(case: VisionCase) -> VisionOutput:
             output = self._worker.process(case.request)
-            elapsed_s += self._worker.last_elapsed_s
-            page_latencies_ms.append(self._worker.last_elapsed_s * 1000 / len(case.request.assets))
-            results.append(self._judge.judge(case, output))
+            seconds.append(self._worker.last_elapsed_s)
+            page_latencies_ms.append(seconds[-1] * 1000 / len(case.request.assets))
+            return output
+
+        cases = map(self._corpus.case, self._indexes)
+        for result in judge_each(self._judge, cases, output_for, self._worker.spec.timeout_s):
+            results.append(result)
             self._on_case()
-            if fault := self._fault(output.failure, len(results)):
+            if fault := self._fault(result.failure, len(results)):
                 return Execution(results, fault=fault)
-        return Execution(results, elapsed_s=elapsed_s, page_latencies_ms=tuple(page_latencies_ms))
+        return Execution(results, elapsed_s=sum(seconds), page_latencies_ms=tuple(page_latencies_ms))
 
     def assess(self, outputs: list[CaseResult]) -> DeviceTrial:
         self.provenance = self._provenance_now() if self._worker.pid == self._pid else self.provenance

@@ -15,15 +15,13 @@ from phigate.candidates.spec import CandidateSpec
 from phigate.candidates.worker import Worker
 from phigate.model.cases import VisionCase
 from phigate.model.exchange import SideFile, VisionOutput
-from phigate.model.findings import Finding
 from phigate.model.record import Amount, Count, Record
 from phigate.openphi_vision.assemble import harness_digest
-from phigate.openphi_vision.judge import Judge
+from phigate.openphi_vision.judge import Judge, judging_limit
 from phigate.openphi_vision.report import CaseResult
 from phigate.openphi_vision.run_folder import RunFolder, Setup
 from phigate.openphi_vision.side_files import leaking
-from phigate.oracle.assess import Assessment
-from phigate.pool import Lost, judging_seconds, time_limit
+from phigate.pool import time_limit
 
 _FULL_BELOW_BYTES = 16 * 2**20
 _LEFTOVERS_AT_ONCE = 32
@@ -55,16 +53,6 @@ class CaseOutcome:
     setup: Setup
     # Sent back only by a job that has nowhere to store it.
     output: VisionOutput | None
-
-
-def judging_limit(case: VisionCase, timeout_s: float) -> float:
-    assets = case.request.assets
-    return judging_seconds(timeout_s, len(assets), sum(len(asset.payload) for asset in assets))
-
-
-def judge_lost(judge: Judge, case: VisionCase, output: VisionOutput, lost: Lost) -> CaseResult:
-    """The row of a case whose exports ended the process that read them. They are not opened again."""
-    return judge.judge(case, output, Assessment((Finding(code=lost.value, channel="case"),)))
 
 
 @dataclass

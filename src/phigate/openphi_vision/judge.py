@@ -16,6 +16,12 @@ from phigate.openphi_vision.side_files import side_findings
 from phigate.oracle.assess import Assessment, assess
 from phigate.oracle.stages import stage
 from phigate.oracle.text.other_cases import OtherCases
+from phigate.pool import Lost, judging_seconds
+
+
+def judging_limit(case: VisionCase, timeout_s: float) -> float:
+    assets = case.request.assets
+    return judging_seconds(timeout_s, len(assets), sum(len(asset.payload) for asset in assets))
 
 
 class Judge:
@@ -24,8 +30,14 @@ class Judge:
         self.policy = policy
         self.others = OtherCases(corpus)
 
-    def judge(self, case: VisionCase, output: VisionOutput, assessment: Assessment | None = None) -> CaseResult:
-        assessment = assessment or self._assess(case, output)
+    def judge(self, case: VisionCase, output: VisionOutput) -> CaseResult:
+        return self._result(case, output, self._assess(case, output))
+
+    def lost(self, case: VisionCase, output: VisionOutput, lost: Lost) -> CaseResult:
+        """The row of a case whose exports ended the process that read them, or took too long. They are not opened."""
+        return self._result(case, output, Assessment((Finding(code=lost.value, channel="case"),)))
+
+    def _result(self, case: VisionCase, output: VisionOutput, assessment: Assessment) -> CaseResult:
         leaks = [finding for finding in assessment.findings if finding.leaks]
         status = _status(output, assessment)
         assessed = status == "assessed"

@@ -7,11 +7,12 @@ from typing import Any
 from phigate.candidates.call import call_candidate
 from phigate.corpus.source import CorpusSource
 from phigate.model.cases import CaseList, Corpus, VisionCase
-from phigate.model.exchange import VisionCandidate
+from phigate.model.exchange import VisionCandidate, VisionOutput
 from phigate.model.provenance import ReleaseProvenance
 from phigate.model.record import require
 from phigate.model.tracks import VisionTrack
 from phigate.openphi_vision.assemble import build_report
+from phigate.openphi_vision.in_process import judge_each
 from phigate.openphi_vision.judge import Judge
 from phigate.openphi_vision.policy import VisionGatePolicy
 
@@ -49,18 +50,19 @@ def run_openphi_vision(
     def require_unchanged() -> None:
         require(_declared_provenance(candidate) == provenance, "provenance: the candidate's changed during the run")
 
-    judge = Judge(corpus, policy)
-    results = []
-    interrupted = bool(cancelled())
-    for case in corpus.cases:
-        if interrupted:
-            break
-        # What was exported is judged even if the run is cancelled meanwhile: a leak stays a leak.
+    def output_for(case: VisionCase) -> VisionOutput:
         require_unchanged()
         output = call_candidate(candidate, case.request)
         require_unchanged()
-        results.append(judge.judge(case, output))
-        interrupted = bool(cancelled())
+        return output
+
+    results = []
+    interrupted = bool(cancelled())
+    # What was exported is judged even if the run is cancelled meanwhile: a leak stays a leak.
+    for result in judge_each(Judge(corpus, policy), () if interrupted else corpus.cases, output_for):
+        results.append(result)
+        if interrupted := bool(cancelled()):
+            break
     require_unchanged()
     return build_report(results, corpus, policy, provenance, interrupted=interrupted).to_json()
 

@@ -17,14 +17,15 @@ from phigate.model.provenance import ReleaseProvenance
 from phigate.model.record import require
 from phigate.model.tiers import DeviceTier
 from phigate.openphi_vision.assemble import build_report, harness_digest
-from phigate.openphi_vision.job import CaseJob, CaseOutcome, FinishedCase, Order, judge_lost
+from phigate.openphi_vision.job import CaseJob, CaseOutcome, FinishedCase, Order
 from phigate.openphi_vision.judge import Judge
 from phigate.openphi_vision.loop import Task
 from phigate.openphi_vision.pairing import Inputs
 from phigate.openphi_vision.policy import VisionGatePolicy
 from phigate.openphi_vision.report import CaseResult, VisionReport
 from phigate.openphi_vision.run_folder import Manifest, RunFolder, Setup
-from phigate.openphi_vision.unsorted import Sorter, lay_out_inputs
+from phigate.openphi_vision.sorted_exports import SortedExports
+from phigate.openphi_vision.sorting import Sorter, lay_out_inputs
 from phigate.pool import Lost, Pool, Progress
 
 _NOT_KNOWN = digest_json("exports made elsewhere")
@@ -67,10 +68,9 @@ class RunTask(Task[FinishedCase, VisionReport]):
         self._fingerprint = plan.corpus.fingerprint
         self._wanted = [index for index, entry in enumerate(plan.corpus.entries) if plan.policy.requires(entry)]
         self._tool = None if isinstance(plan.origin, CandidateSpec | Path) else plan.origin
-        # Copies of the inputs, and what a tool made of them all, until it is sorted into cases.
+        # Copies of the inputs, and what a tool made of them all, until that has been judged.
         self._scratch = folder.path / "scratch"
-        self._sorter: Sorter | None = None
-        self._tool_seconds: float | None = None
+        self._sorted: SortedExports | None = None
         self.most_jobs = max(1, len(self._wanted))
 
     def job(self, shared_disk: bool) -> CaseJob:
@@ -100,16 +100,20 @@ class RunTask(Task[FinishedCase, VisionReport]):
         )
 
     def prepare(self, pool: Pool[CaseJob], progress: Progress) -> Sequence[int]:
-        if not isinstance(self._plan.origin, CandidateSpec):
+        if self._tool and SortedExports.are_saved_in(self._scratch):
+            self._sorted = SortedExports.load(self._scratch)
+        elif not isinstance(self._plan.origin, CandidateSpec):
             # The exports of one call can't be continued by another's.
             self._folder.start_over()
-            self._sort_exports(pool, progress)
+            self._sorted = self._sort_exports(pool, progress)
+        if self._sorted:
+            self._wanted = list(self._sorted.cases)
         self._folder.exports.mkdir(exist_ok=True)
         self._discard_unjudged(self._folder.rows(FinishedCase))
         return self._wanted
 
     def item(self, index: int) -> Order:
-        return Order(index, self._sorter.found(index) if self._sorter else None)
+        return Order(index, self._sorted.found(index) if self._sorted else None)
 
     def accept(self, index: int, result: CaseOutcome | Lost) -> FinishedCase:
         folder = self._folder.exports / self._plan.corpus.entries[index].id
@@ -122,12 +126,12 @@ class RunTask(Task[FinishedCase, VisionReport]):
         if result is Lost.DIED:  # perhaps while it wrote them
             self._folder.discard_exports(case.id)
             write_exports(folder, VisionOutput(failure="worker_died"))
-        row = judge_lost(self._judge, case, read_exports(folder), result)
+        row = self._judge.lost(case, read_exports(folder), result)
         return FinishedCase(index=index, result=row, seconds=None, pages=0)
 
     def worth_repeating(self, earlier: FinishedCase) -> bool:
-        # A crash or a timeout may not come again, and fails the run in any event.
-        return earlier.pages > 0 and not earlier.result.failure
+        # A crash or a timeout may not come again, and fails the run in any event. Saved exports can't have changed.
+        return not self._tool and earlier.pages > 0 and not earlier.result.failure
 
     def repeated_item(self, index: int) -> Order:
         return Order(index, store=False)
@@ -138,10 +142,12 @@ class RunTask(Task[FinishedCase, VisionReport]):
     def report(self, rows: Iterator[FinishedCase], *, interrupted: bool) -> VisionReport:
         finished = list(rows)
         self._discard_unjudged(finished)
+        if not interrupted:
+            remove_folder(self._scratch)
         if timed := [(row.seconds, row.pages) for row in finished if row.seconds is not None]:
             self.seconds_per_page = sum(seconds for seconds, _ in timed) / sum(pages for _, pages in timed)
-        elif self._tool_seconds and not interrupted:
-            self.seconds_per_page = self._tool_seconds / max(sum(row.pages for row in finished), 1)
+        elif self._sorted and self._sorted.seconds and not interrupted:
+            self.seconds_per_page = self._sorted.seconds / max(sum(row.pages for row in finished), 1)
         return build_report(
             [row.result for row in finished],
             self._plan.corpus,
@@ -150,21 +156,22 @@ class RunTask(Task[FinishedCase, VisionReport]):
             expected_cases=len(self._wanted),
             fingerprint=self._fingerprint,
             interrupted=interrupted,
-            unclaimed_exports=self._sorter.uncleared if self._sorter else 0,
+            unclaimed_exports=self._sorted.uncleared if self._sorted else 0,
             network_isolation=self._setup.network_isolation,
         )
 
     def close(self) -> None:
         if self._tool:
             self._tool.close()
-        remove_folder(self._scratch)
+        if not SortedExports.are_saved_in(self._scratch):
+            remove_folder(self._scratch)
 
     def _setup_of_exports(self) -> Setup:
         unknown = ReleaseProvenance(**dict.fromkeys(ReleaseProvenance.__annotations__, _NOT_KNOWN))
         provenance, isolation = self._tool.start() if self._tool else (unknown, "unknown")
         return Setup(provenance=provenance, network_isolation=isolation, harness_digest=harness_digest())
 
-    def _sort_exports(self, pool: Pool[CaseJob], progress: Progress) -> None:
+    def _sort_exports(self, pool: Pool[CaseJob], progress: Progress) -> SortedExports:
         remove_folder(self._scratch)
         self._scratch.mkdir(mode=0o700)
         origin, entries, inputs = self._plan.origin, self._plan.corpus.entries, Inputs(self._scratch / "inputs")
@@ -176,11 +183,10 @@ class RunTask(Task[FinishedCase, VisionReport]):
         else:
             assert isinstance(origin, Path)
             delivery = Delivery(origin)
-        self._tool_seconds = delivery.seconds
-        self._sorter = Sorter(entries, delivery, inputs)
-        self._sorter.sort(pool, progress, self._folder.unpaired)
-        # Exports that lie outside the scope are judged all the same: a leak there is still a leak.
-        self._wanted = sorted({*self._wanted, *self._sorter.exported})
+        exports = Sorter(entries, delivery, inputs).sort(self._wanted, pool, progress, self._folder.unpaired)
+        if self._tool:
+            exports.save(self._scratch)
+        return exports
 
     def _discard_unjudged(self, finished: Iterable[FinishedCase]) -> None:
         """Remove what unfinished cases left, so that every export in the folder has been judged."""

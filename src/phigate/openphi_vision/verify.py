@@ -16,8 +16,8 @@ from phigate.model.errors import VisionGateError
 from phigate.model.exchange import VisionOutput
 from phigate.openphi_vision.assemble import harness_digest, rebuild_report
 from phigate.openphi_vision.gates import NOT_PRIVACY_GATES
-from phigate.openphi_vision.job import FinishedCase, judging_limit
-from phigate.openphi_vision.judge import Judge
+from phigate.openphi_vision.job import FinishedCase
+from phigate.openphi_vision.judge import Judge, judging_limit
 from phigate.openphi_vision.report import CaseResult, VisionReport
 from phigate.openphi_vision.run_folder import RunFolder
 from phigate.openphi_vision.runner import same_verdicts

@@ -43,13 +43,13 @@ class DerivedValues:
         self._values = values
 
     def find(
-        self, passages: Sequence[Passage], dates: DateChanges, chance: float, known: Container[tuple[Spot, Value]]
+        self, passages: Sequence[Passage], dates: DateChanges, chance: float, known: Container[object]
     ) -> Iterator[Derivation]:
-        """`known` has the values that were found as they stand. What else can be made of them there is left out."""
+        """`known` has each spot and value that was found outright. What else can be made of it there is left out."""
         return (one for one in self._find(passages, dates, chance, known) if (one.spot, one.value) not in known)
 
     def _find(
-        self, passages: Sequence[Passage], dates: DateChanges, chance: float, known: Container[tuple[Spot, Value]]
+        self, passages: Sequence[Passage], dates: DateChanges, chance: float, known: Container[object]
     ) -> Iterator[Derivation]:
         for form, spot in self._numbers.find(passages, chance * _SHARE_FOR_NUMBERS):
             yield Derivation(form.value, spot, form.detail, "text_derived" if form.detail else "text_found")
@@ -101,9 +101,7 @@ class DerivedValues:
                 if value.is_main and not value.days and re.sub(r"\D", "", value.text).endswith(digits):
                     yield Derivation(value, passage.spot, "part of the number")
 
-    def _shortened_names(
-        self, pseudonyms: Mapping[str, list[Spot]], known: Container[tuple[Spot, Value]]
-    ) -> Iterator[Derivation]:
+    def _shortened_names(self, pseudonyms: Mapping[str, list[Spot]], known: Container[object]) -> Iterator[Derivation]:
         """The first letters of each name, as in SMIJOH."""
         patients = [value for value in self._values if value.is_main and value.kind == "name"]
         for text, spots in pseudonyms.items():

@@ -7,7 +7,6 @@ with the file that has its stem, or with the rest of its folder. Every case sear
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from phigate.candidates.exports import storable_name
@@ -21,6 +20,7 @@ from phigate.model.litter import has_litter_name
 from phigate.model.payloads import read_payload, write_payload
 from phigate.openphi_vision.job import CaseJob
 from phigate.openphi_vision.pairing import INPUTS_PER_CASE, Identified, Inputs
+from phigate.openphi_vision.sorted_exports import SortedExports
 from phigate.oracle.matching.by_content import write_index
 from phigate.pool import Lost, Pool, Progress
 
@@ -57,21 +57,12 @@ class Sorter:
         self._delivery = delivery
         self._inputs = inputs
         self._found: dict[int, Found] = {}
-        self._shared_leftovers: list[Leftover] = []
-        # Files of no case that can't be called clean, whatever the search finds.
-        self.uncleared = 0
 
-    @property
-    def exported(self) -> set[int]:
-        """The cases that something in the folder belongs to, or speaks of."""
-        return set(self._found)
+    def sort(self, wanted: Iterable[int], pool: Pool[CaseJob], progress: Progress, unpaired: Path) -> SortedExports:
+        """Give each file its case, and copy those with none to `unpaired`.
 
-    def found(self, index: int) -> Found:
-        found = self._of(index)
-        return replace(found, leftovers=[*found.leftovers, *self._shared_leftovers])
-
-    def sort(self, pool: Pool[CaseJob], progress: Progress, unpaired: Path) -> None:
-        """Give each file its case, and copy those with none to `unpaired`."""
+        Exports that lie outside `wanted` are judged all the same: a leak there is still a leak.
+        """
         root = self._delivery.folder
         loose = dict(self._without_a_case_id(root))
         left = {leftover.name: leftover for leftover in self._delivery.leftovers}
@@ -91,11 +82,13 @@ class Sorter:
         for name in rest.keys() - set(shared):
             if rest[name].mentions:  # past the limits, but one case can still show that it leaks
                 self._of(min(rest[name].mentions)).files[name] = loose[name]
-        self.uncleared = len(loose) - len(owners) - sum(rest[name].can_be_cleared for name in shared)
+        uncleared = len(loose) - len(owners) - sum(rest[name].can_be_cleared for name in shared)
         for number, name in enumerate(shared, start=1):
             payload = read_payload(loose[name]) if rest[name].size else b""
             write_payload(unpaired / storable_name(f"{number}/{name}"), payload)
-        self._sort_leftovers(left, pool, progress)
+        shared_leftovers = self._sort_leftovers(left, pool, progress)
+        cases = {index: self._of(index) for index in sorted({*wanted, *self._found})}
+        return SortedExports(cases, shared_leftovers, uncleared, self._delivery.seconds)
 
     def _of(self, index: int) -> Found:
         if index not in self._found:
@@ -165,16 +158,17 @@ class Sorter:
                 self._of(index)
         return chosen
 
-    def _sort_leftovers(self, left: Mapping[str, Leftover], pool: Pool[CaseJob], progress: Progress) -> None:
+    def _sort_leftovers(self, left: Mapping[str, Leftover], pool: Pool[CaseJob], progress: Progress) -> list[Leftover]:
+        """Give each to the cases that it speaks of, and return those that every case must search."""
         known = self._identify({name: leftover.path for name, leftover in left.items()}, pool, progress)
         owners = self._by_content(known)
         rest = {name: file for name, file in known.items() if name not in owners}
         shared = set(self._within_limits(rest))
-        self._shared_leftovers = [left[name] for name in rest if name in shared]
         for name, file in known.items():
             cases = [owners[name]] if name in owners else [] if name in shared else file.mentions
             for index in cases:
                 self._of(index).leftovers.append(left[name])
+        return [left[name] for name in rest if name in shared]
 
 
 def _may_be_an_export(file: tuple[str, Path]) -> bool:
