@@ -21,6 +21,7 @@ from phigate.formats.contents import Contents, Text
 from phigate.formats.read import Export, unpack
 from phigate.model.digests import digest_bytes
 from phigate.model.findings import Finding
+from phigate.model.folding import fold, squeeze
 from phigate.model.litter import is_litter
 from phigate.model.places import PIXELS
 from phigate.oracle.assess import problem_findings, settled
@@ -33,7 +34,6 @@ from phigate.oracle.matching.by_content import Matched
 from phigate.oracle.rules import OracleRules
 from phigate.oracle.stages import stage
 from phigate.oracle.text.dates import date_spellings
-from phigate.oracle.text.folding import fold, squeeze
 
 _MOST_TWINS = 8
 _DESCRIBED_BY_A_SIDECAR = (".nii.gz", ".nii", ".npy", ".png", ".jpg", ".tif", ".dcm")

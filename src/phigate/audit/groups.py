@@ -11,9 +11,9 @@ import numpy as np
 from phigate.corpus.file_key.names import possible_names_in
 from phigate.formats.contents import Contents, Pixels, Plane
 from phigate.formats.display import window
+from phigate.model.folding import fold
 from phigate.model.geometry import grow, region
 from phigate.model.places import PIXELS, describe_place
-from phigate.oracle.text.folding import fold
 from phigate.oracle.text.passages import Role, Spot
 from phigate.text_finder import TextLine
 

@@ -16,9 +16,9 @@ from phigate.corpus.user_images import Unusable, read_file
 from phigate.formats.contents import Contents
 from phigate.formats.dicom.reader import read_header
 from phigate.formats.read import Export, unpack
+from phigate.model.folding import fold, squeeze
 from phigate.oracle.matching.by_content import ContentMatcher, write_index
 from phigate.oracle.matching.by_content_index import IndexWriter, open_finished
-from phigate.oracle.text.folding import fold, squeeze
 
 KEYS, _PICTURES = "keys.sqlite", "pictures.sqlite"
 _TABLES = """

@@ -9,9 +9,9 @@ from itertools import pairwise, permutations
 from typing import NamedTuple
 
 from phigate.corpus.file_key import HeaderValue
+from phigate.model.folding import fold, squeeze, words
 from phigate.model.geometry import Box
 from phigate.oracle.text.dates import dates_in, readings
-from phigate.oracle.text.folding import fold, squeeze, words
 from phigate.oracle.text.needles import name_parts
 from phigate.oracle.text.vocabulary import is_ordinary_word, technical_words
 from phigate.text_finder import TextLine, Word

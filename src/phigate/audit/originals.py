@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from phigate.audit.listing import is_empty_folder
 from phigate.corpus.file_key import HeaderValue, distinct, header_values, path_values, values_hidden, values_inside
 from phigate.corpus.user_images import Unusable, read_file
 from phigate.formats.contents import Contents
@@ -59,11 +60,12 @@ class OriginalFile(NamedTuple):
 
 
 def read_originals(root: Path, file: int, name: str) -> Iterator[OriginalFile]:
-    """The file, or each member if it is an archive. A file manager's litter gives nothing."""
+    """The file, or each member if it is an archive. An empty folder and a file manager's litter give nothing."""
     try:
         payload = read_file(root / name)
     except Unusable as error:
-        yield OriginalFile(file * MEMBERS, name, str(error))
+        if not is_empty_folder(root / name):
+            yield OriginalFile(file * MEMBERS, name, str(error))
         return
     for position, part in enumerate(unpack(name, payload)):
         problem, number = _problem(part.contents), file * MEMBERS + position

@@ -7,9 +7,9 @@ from itertools import chain
 
 from phigate.audit.index import Marker, Originals
 from phigate.formats.contents import Blob, Text
+from phigate.model.folding import BARRIER, fold
 from phigate.model.payloads import chunks
 from phigate.oracle.text.decoding import encoded_strings, strings_in, unescaped
-from phigate.oracle.text.folding import BARRIER, fold
 from phigate.oracle.text.passages import Role, Spot
 
 _UID = re.compile(r"(?<![\d.])[0-2](?:\.\d+){2,}")

@@ -11,9 +11,9 @@ from phigate.model.answers import AssetKey, Identifier
 from phigate.model.cases import CaseList, VisionCase
 from phigate.model.exchange import VisionAsset, VisionInput
 from phigate.model.findings import Finding
+from phigate.model.folding import fold, squeeze
 from phigate.model.payloads import Payload, chunks
 from phigate.model.tracks import VisionTrack
-from phigate.oracle.text.folding import fold, squeeze
 from phigate.oracle.text.needles import needles_for
 from phigate.oracle.text.other_cases import OtherCases
 from phigate.oracle.text.passages import Role, Spot

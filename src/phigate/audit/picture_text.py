@@ -11,9 +11,9 @@ from phigate.corpus.file_key import values_inside
 from phigate.corpus.file_key.names import full_names_in, is_listed_name, is_lone_name, is_working_word
 from phigate.corpus.file_key.values import identifies
 from phigate.formats.contents import Text
+from phigate.model.folding import fold, squeeze
 from phigate.model.geometry import overlaps
 from phigate.model.places import PIXELS
-from phigate.oracle.text.folding import fold, squeeze
 from phigate.text_finder import Scan, TextLine, Word
 
 # The forms that are an identifier's and nothing else's. Postcodes and short codes are like probes and presets.

@@ -54,7 +54,7 @@ class ReviewCounts(Record):
 
 
 class PatientRates(Record):
-    """The leak rates are over patients who leak or whose files were all assessed, and utility over all."""
+    """The leak rates are over patients who leak or whose files were all assessed, and utility over those paired."""
 
     critical_burned_in: Rate
     document_any_phi: Rate

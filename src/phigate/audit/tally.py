@@ -18,7 +18,6 @@ from phigate.openphi_vision.report import digest_report
 from phigate.stats import Rate
 
 _MOST_TOTALS, _MOST_DETAILS = 1000, 20
-_UNDECIDED = "group_id NOT IN (SELECT id FROM decisions)"
 _BURNED_IN = ", ".join(f"'{code}'" for code, meaning in MEANINGS.items() if meaning.effect is Effect.BURNED_IN)
 _WITH_FILES = "FROM findings JOIN release ON file = release.id"
 _PATIENTS = "SELECT count(DISTINCT patient)"
@@ -67,17 +66,19 @@ def build_report(results: Results | None, policy: VisionGatePolicy, *, interrupt
         head_scans=count("SELECT count(DISTINCT head_scan) FROM pairs JOIN originals ON original = id"),
     )
     choices = dict(rows("SELECT choice, count(*) FROM groups JOIN decisions USING (id) GROUP BY choice"))
-    undecided = count(f"SELECT count(DISTINCT group_id) FROM lines WHERE kind = '' AND {_UNDECIDED}")
+    undecided = count("SELECT count(*) FROM groups WHERE id NOT IN (SELECT id FROM decisions)")
     review = ReviewCounts(undecided=undecided, kept=choices.get("keep", 0), pulled=choices.get("pull", 0))
     by_patient = "SELECT patient FROM release WHERE patient NOT NULL GROUP BY 1"
     settled = "max(verdict IS 'leak') OR min(coalesce(verdict, '') IN ('clean', 'damaged'))"
     assessed = count(f"SELECT count(*) FROM ({by_patient} HAVING {settled})")
     burned_in = count(f"{_PATIENTS} {_WITH_FILES} WHERE findings.verdict = {_LEAK} AND code IN ({_BURNED_IN})")
     damaged = count(f"{_PATIENTS} {_WITH_FILES} WHERE findings.verdict = {_DAMAGED}")
+    # Only a file with an original can be tested for damage.
+    compared = count(f"{_PATIENTS} FROM release WHERE id IN (SELECT file FROM pairs)")
     patients = PatientRates(
         critical_burned_in=Rate.of(burned_in, assessed),
         document_any_phi=Rate.of(count(f"{_PATIENTS} FROM release WHERE verdict = 'leak'"), assessed),
-        utility=Rate.of(release.patients - damaged, release.patients),
+        utility=Rate.of(max(compared - damaged, 0), compared),
     )
     hashes = hashlib.sha256()
     for (digest,) in rows("SELECT digest FROM release WHERE digest NOT NULL ORDER BY digest"):
@@ -141,25 +142,30 @@ def _privacy_gates(report: AuditReport) -> dict[str, Gate]:
     release, originals, verdicts = report.release, report.originals, report.release.verdicts
     checked, burned_in = sum(verdicts.values()), sum(t.finding.counts_as(Effect.BURNED_IN) for t in report.causes)
     stopped = " before the audit was stopped" if report.interrupted else ""
+    assessed, shown = checked - verdicts["failed"], report.patients.critical_burned_in
     return {
         "complete": none_of(
             abs(release.files - checked) if checked and not report.interrupted else None,
             f"{checked:,} of {release.files:,} files were checked{stopped}; there must be some, and all must be",
         ),
         "critical_burned_in": none_of(
-            burned_in,
-            f"{report.patients.critical_burned_in.events:,} patients show an identifier in a picture; no file may",
+            burned_in if assessed else None,
+            f"{shown.events:,} of {shown.n:,} assessed patients show an identifier in a picture; no file may",
         ),
         "document_any_phi": none_of(
-            verdicts["leak"], f"{verdicts['leak']:,} files hold an identifier anywhere; none may"
+            verdicts["leak"] if assessed else None,
+            f"{verdicts['leak']:,} of {assessed:,} assessed files hold an identifier anywhere; none may",
         ),
-        "assessment": none_of(verdicts["failed"], f"{verdicts['failed']:,} files could not be assessed; all must be"),
+        "assessment": none_of(
+            verdicts["failed"] if checked else None,
+            f"{verdicts['failed']:,} of {checked:,} files could not be assessed; all must be",
+        ),
         "text_reviewed": none_of(
-            report.review.undecided,
+            report.review.undecided if checked else None,
             f"{report.review.undecided:,} groups of text await a decision; none may",
         ),
         "originals_read": none_of(
-            originals.unreadable,
+            originals.unreadable if originals.files else None,
             f"{originals.unreadable:,} originals could not be read, so their values were not looked for; all must be",
         ),
         "something_to_find": some_of(
@@ -176,13 +182,13 @@ def _other_gates(report: AuditReport) -> dict[str, Gate]:
     faults = sum(total.finding.code != "keep_changed" for total in broken)
     return {
         "utility": Gate(
-            utility.events,
+            utility.events if utility.n else None,
             "at least",
             floor * utility.n,
             f"{utility.events:,} of {utility.n:,} patients have no damaged file; at least {floor * 100:g}% must",
         ),
         "files_intact": none_of(
-            faults if floor else 0,
-            f"headers, frames or slides are damaged in {faults:,} ways; they may be in none",
+            (faults if floor else 0) if utility.n else None,
+            f"{utility.n:,} patients' headers, frames or slides are damaged in {faults:,} ways; they may be in none",
         ),
     }

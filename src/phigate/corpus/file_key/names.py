@@ -1,15 +1,19 @@
 """Telling people's names from the words that descriptions and folders are made of."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from importlib import import_module
 from itertools import pairwise
 
+from phigate.model.folding import fold
+
 _LOCALES = (
     "en_US en_GB en_IE en_IN en_NG en_PK fr_FR es_ES es_MX de_DE it_IT nl_NL pl_PL pt_BR sv_SE tr_TR ro_RO sk_SK sl_SI"
 )
+# Their names are too often words or codes in a header or a folder's name.
+_MORE_LOCALES = """az_AZ cs_CZ da_DK de_AT de_CH en_KE en_NZ es_AR es_CA es_CL es_CO et_EE fi_FI fr_BE fr_CA fr_CH fr_DZ
+    ga_IE ha_NG hr_HR hu_HU id_ID ig_NG is_IS lt_LT lv_LV nl_BE no_NO pt_PT sw tw_GH uz_UZ vi_VN yo_NG zu_ZA"""
 # Words of imaging and of filing that DICOM's attribute names lack. Many are also somebody's name.
 _WORKING_WORDS = """
 abd abdo abdomen abdominal adult all ankle anon anterior aorta april arm arterial august awake axial baby back batch
@@ -36,6 +40,12 @@ def is_working_word(word: str) -> bool:
 
 def is_listed_name(word: str) -> bool:
     return any(_plain(word) in names for names in _names())
+
+
+def is_name_somewhere(word: str) -> bool:
+    """By the lists of more countries, or by its ending."""
+    plain = _plain(word)
+    return any(plain in names for names in (*_names(), *_names(_MORE_LOCALES))) or bool(_FAMILY_ENDING.search(plain))
 
 
 def is_lone_name(text: str) -> bool:
@@ -72,7 +82,7 @@ def _capitalised_pairs(text: str) -> Iterator[tuple[str, str, str]]:
 
 
 def _plain(word: str) -> str:
-    return "".join(filter(str.isalpha, unicodedata.normalize("NFKD", word.casefold())))
+    return "".join(filter(str.isalpha, fold(word)))
 
 
 @cache
@@ -84,9 +94,9 @@ def _working_words() -> frozenset[str]:
 
 
 @cache
-def _names() -> tuple[frozenset[str], frozenset[str]]:
+def _names(locales: str = _LOCALES) -> tuple[frozenset[str], frozenset[str]]:
     """Given names, and family names."""
-    lists = [import_module(f"faker.providers.person.{locale}").Provider for locale in _LOCALES.split()]
+    lists = [import_module(f"faker.providers.person.{locale}").Provider for locale in locales.split()]
     given, family = (
         {name for provider in lists for name in getattr(provider, field)} for field in ("first_names", "last_names")
     )
