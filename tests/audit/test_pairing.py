@@ -63,7 +63,7 @@ def test_a_large_index_needs_no_pass_over_all_thumbnails(series, tmp_path, monke
 def test_a_stack_has_several_originals_and_a_stranger_none(series, tmp_path):
     matcher = matcher_of(tmp_path, series)
     stack = ct_dataset(9, 0, np.stack([ct_slice(1, number) for number in (4, 5, 6)]))
-    assert matcher.match(read_contents(encoded_dataset(stack))) == ((16, 17, 18), (), True)
+    assert matcher.match(read_contents(encoded_dataset(stack))) == ((16, 17, 18), (), True, 0)
     stranger = ct_dataset(0, 3, np.random.default_rng(1).integers(0, 4000, (128, 128), np.uint16))
     assert matcher.match(read_contents(encoded_dataset(stranger))).originals == ()
 
@@ -87,7 +87,7 @@ def test_objects_with_no_picture_pair_by_their_values(tmp_path):
         return data
 
     matcher = matcher_of(tmp_path, [encoded_dataset(report(number)) for number in range(5)])
-    assert matcher.match(read_contents(encoded_dataset(anonymised(report(3))))) == ((3,), (), False)
+    assert matcher.match(read_contents(encoded_dataset(anonymised(report(3)))))[:3] == ((3,), (), False)
 
 
 def test_a_report_whose_items_are_all_dummies_pairs_by_what_no_tool_changes(tmp_path):

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from phigate.audit.groups import TextGroup, doubtful_names
 from phigate.audit.index import Marker, Originals
-from phigate.audit.ink import drawn_key, drawn_values, has_the_same_planes, judge_ink
+from phigate.audit.ink import Drawn, around_frame, has_the_same_planes, judge_ink, read_drawn
 from phigate.audit.known_text import KnownText
 from phigate.audit.listing import is_empty_folder
 from phigate.audit.other_patients import OtherPatients
 from phigate.audit.own_values import OwnValues, search_files_own, shared_values
-from phigate.audit.pictures import read_release
+from phigate.audit.pictures import PictureText
 from phigate.audit.scanning import PictureReader
 from phigate.corpus.file_key import HeaderValue, distinct
 from phigate.corpus.user_images import Unusable, read_file
@@ -101,6 +101,8 @@ class Checker:
                 matched = self._described_by(part.name)
             unchanged = self._if_unchanged(contents, matched)
             sources = unchanged or list(map(self.originals.contents, matched.originals))
+            if len(contents.planes) == len(sources) == 1 and not contents.pyramid:
+                sources = [around_frame(sources[0], matched.plane, exact=matched.identical)]
         result.originals += matched.originals
         result.patient = result.patient or next(map(self.originals.patient, matched.originals), None)
         values = self._key(matched)
@@ -109,11 +111,8 @@ class Checker:
             findings += problem_findings([contents], self._rules)
             if not sources and contents.format != "archive":
                 findings.append(Finding(code="no_original", channel="case"))
-        with stage(findings):
-            if contents.planes or contents.pyramid:
-                self._read_pictures(contents, sources, own, result)
-                if sources and not unchanged and not has_the_same_planes(contents, sources):
-                    own = self._test_ink(contents, sources, own, result)
+        if contents.planes or contents.pyramid:
+            own = self._check_pictures(contents, sources, own, result, may_differ=not unchanged)
         with stage(findings):
             findings += own.search(part, [*contents.texts, *names])
             findings += search_files_own(values, part)
@@ -122,8 +121,9 @@ class Checker:
             doubts = (group for group in doubtful_names(contents) if not own.holds(squeeze(fold(group.wording))))
             result.groups += [(group, None) for group in doubts]
         with stage(findings):
-            if len(sources) == 1 and not matched.twins:
-                findings += list(self._check_header(sources[0], contents, own, findings[start:], result))
+            if sources and contents.format == "dicom":
+                twins = map(self.originals.contents, matched.twins[:_MOST_TWINS])
+                findings += self._check_header(sources, list(twins), contents, own, findings[start:], result)
         excused = (excuse(item, own.case, [contents], self._rules) for item in findings[start:])
         findings[start:] = settled(excused, [contents])
 
@@ -150,27 +150,29 @@ class Checker:
         # A value that is in the path and in the header too is the header's.
         return distinct(sorted(values, key=lambda value: value.place == "file_name"))
 
-    def _read_pictures(self, export: Contents, sources: Sequence[Contents], own: OwnValues, result: Checked) -> None:
-        stand_ins = _StandIns(export, sources)
-        reading = read_release(export, sources, self._reader, self._known(own), self._others, stand_ins)
-        result.findings += reading.findings
-        result.pictures += reading.pictures
-        result.pictures_read += reading.pictures_read
-        for group, leak in dict.fromkeys(reading.groups):
+    def _check_pictures(
+        self, export: Contents, sources: Sequence[Contents], own: OwnValues, result: Checked, *, may_differ: bool
+    ) -> OwnValues:
+        """Gives the key, with what the originals' pictures add to it."""
+        found, drawn = PictureText(export, sources), Drawn()
+        with stage(found.findings):
+            if sources and may_differ and not has_the_same_planes(export, sources):
+                drawn = read_drawn(sources, export, self._reader, self._known(own))
+        with stage(found.findings):
+            found.read(self._reader, self._known(own), self._others, _StandIns(export, sources), drawn)
+        with stage(found.findings):
+            if drawn.keys:
+                found.add_ink(judge_ink(export, sources, drawn, self._rules), drawn)
+        result.findings += found.findings
+        result.pictures += len(export.planes)
+        result.pictures_read += len(found.boxes)
+        result.drawn += len(drawn.identifiers)
+        for group, leak in dict.fromkeys(found.groups):
             if leak and (leak := excuse(leak, own.case, [export], self._rules)).exempt:
                 result.findings.append(leak)
             else:
                 result.groups.append((group, leak))
-
-    def _test_ink(self, export: Contents, sources: Sequence[Contents], own: OwnValues, result: Checked) -> OwnValues:
-        """Gives the key, with what the originals' pictures add to it."""
-        keys = [drawn_key(source, export, self._reader, self._known(own)) for source in sources]
-        result.drawn += sum(len(key.identifiers) for key in keys)
-        read = {(item.channel, item.kind) for item in result.findings if item.code == "text_read"}
-        for item in judge_ink(export, sources, keys, self._rules):
-            if item.code != "ink_untouched" or (item.channel, item.kind) not in read:
-                result.findings.append(replace(item, identifier=None))  # its index is not one of the header's key
-        return self._own(tuple(distinct([*own.values, *drawn_values(keys)])))
+        return self._own(tuple(distinct([*own.values, *values]))) if (values := drawn.values) else own
 
     def _other_patients(
         self, names: Sequence[Text], contents: Contents, own: OwnValues, result: Checked
@@ -190,15 +192,25 @@ class Checker:
                 yield Finding(code="text_found", channel=place, kind=marker.kind, export=0, tag=tag, detail=whose)
 
     def _check_header(
-        self, source: Contents, export: Contents, own: OwnValues, found: Sequence[Finding], result: Checked
-    ) -> Iterator[Finding]:
-        if source.format == export.format == "dicom" and source.header and export.header:
-            pair = HeaderPair(source.header, export.header, 0, 0)
-            yield from check_kept(pair, own.identifiers, found)
-            # A header that could not be read is a failure already, and says nothing about damage.
-            if not any(item.code in _UNREAD and item.tag is None for item in (*source.problems, *export.problems)):
-                yield from check_pair(pair, self._rules)
-                result.summaries.append(summarize(pair)._replace(export=result.file))
+        self,
+        sources: Sequence[Contents],
+        twins: Sequence[Contents],
+        export: Contents,
+        own: OwnValues,
+        found: Sequence[Finding],
+        result: Checked,
+    ) -> list[Finding]:
+        """Any of the twins may be its original, so damage counts only if it shows against them all."""
+        candidates = [one for one in (sources[0], *twins) if one.format == "dicom"]
+        pairs = [HeaderPair(one.header, export.header, 0, 0) for one in candidates if one.header and export.header]
+        kept = [item for pair in pairs for item in check_kept(pair, own.identifiers, found)]
+        # A header that could not be read is a failure already, and says nothing about damage.
+        problems = (problem for one in (*candidates, export) for problem in one.problems)
+        if not pairs or len(sources) > 1 or any(item.code in _UNREAD and item.tag is None for item in problems):
+            return kept
+        if len(summaries := set(map(summarize, pairs))) == 1:
+            result.summaries.append(summaries.pop()._replace(export=result.file))
+        return kept + min((list(check_pair(pair, self._rules)) for pair in pairs), key=len)
 
 
 class _StandIns:

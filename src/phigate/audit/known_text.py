@@ -75,7 +75,7 @@ class KnownText:
             if kind in _DATES:
                 self._days |= dict.fromkeys(readings(text), kind)
             elif kind in _PEOPLE and (names := name_parts(kind, text)):
-                self._names |= dict.fromkeys((*names, *_as_latin(text)), kind)
+                self._names |= dict.fromkeys((*names, *as_latin(text)), kind)
                 self._full_names |= dict.fromkeys(_run_together(names), kind)
             elif kind != "age":
                 self._phrases[squeeze(fold(text))] = kind
@@ -101,7 +101,7 @@ class KnownText:
         for word in line.words:
             for letters in re.finditer(r"[^\W_]+", word.text):
                 read = fold(letters[0])
-                spellings = (read, *_as_latin(letters[0]))
+                spellings = (read, *as_latin(letters[0]))
                 for name, kind in self._names.items():
                     # "LONG AXIS" is not Mrs Long, unless her other name stands beside it.
                     is_plain = len(name) < 3 or name in technical_words()
@@ -136,7 +136,7 @@ class KnownText:
                     yield FoundText(kind, text, part_of(word, inside[0], inside[-1] + 1), "a known value")
 
 
-def _as_latin(name: str) -> list[str]:
+def as_latin(name: str) -> list[str]:
     """Greek or Cyrillic capitals as the Latin ones that the reader takes some or all of them for."""
     bare = (sign for sign in unicodedata.normalize("NFD", name.upper()) if not unicodedata.combining(sign))
     parts = (part for part in _LETTERS.findall("".join(bare)) if not part.isascii())

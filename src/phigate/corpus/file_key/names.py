@@ -1,7 +1,7 @@
 """Telling people's names from the words that descriptions and folders are made of."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from importlib import import_module
 from itertools import pairwise
@@ -39,13 +39,15 @@ def is_working_word(word: str) -> bool:
 
 
 def is_listed_name(word: str) -> bool:
-    return any(_plain(word) in names for names in _names())
+    return any(_plain(word) in names for names in names_of())
 
 
 def is_name_somewhere(word: str) -> bool:
     """By the lists of more countries, or by its ending."""
     plain = _plain(word)
-    return any(plain in names for names in (*_names(), *_names(_MORE_LOCALES))) or bool(_FAMILY_ENDING.search(plain))
+    return any(plain in names for names in (*names_of(), *names_of(_MORE_LOCALES))) or bool(
+        _FAMILY_ENDING.search(plain)
+    )
 
 
 def is_lone_name(text: str) -> bool:
@@ -61,7 +63,7 @@ def is_lone_name(text: str) -> bool:
 def full_names_in(text: str) -> Iterator[str]:
     """A listed given name beside a listed family name, in either order, each with a capital."""
     for both, one, other in _capitalised_pairs(text):
-        given, family = _names()
+        given, family = names_of()
         if any(a in given and (b in family or _FAMILY_ENDING.search(b)) for a, b in ((one, other), (other, one))):
             yield both
 
@@ -94,10 +96,13 @@ def _working_words() -> frozenset[str]:
 
 
 @cache
-def _names(locales: str = _LOCALES) -> tuple[frozenset[str], frozenset[str]]:
-    """Given names, and family names."""
+def names_of(locales: str = _LOCALES) -> tuple[frozenset[str], frozenset[str]]:
+    """Given names, and family names, folded."""
     lists = [import_module(f"faker.providers.person.{locale}").Provider for locale in locales.split()]
-    given, family = (
-        {name for provider in lists for name in getattr(provider, field)} for field in ("first_names", "last_names")
-    )
-    return frozenset(map(_plain, given)), frozenset(map(_plain, family))
+    return _listed(lists, "first_names"), _listed(lists, "last_names")
+
+
+def _listed(providers: Iterable[type], field: str) -> frozenset[str]:
+    """Some countries have a list for each sex."""
+    lists = (getattr(provider, name) for provider in providers for name in dir(provider) if name.startswith(field))
+    return frozenset(map(_plain, {name for names in lists if isinstance(names, Iterable) for name in names}))

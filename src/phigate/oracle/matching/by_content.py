@@ -69,6 +69,8 @@ class Matched(NamedTuple):
     twins: tuple[int, ...] = ()
     # Each of its main pictures has exactly the pixels of one of theirs.
     identical: bool = False
+    # The index of the first original's plane that the file's first picture was made from.
+    plane: int = 0
 
 
 class ContentMatcher:
@@ -86,7 +88,7 @@ class ContentMatcher:
         export = _Export(self._index, contents, name)
         originals: dict[int, None] = {}
         twins: tuple[int, ...] = ()
-        taken: set[OriginalPlane] = set()
+        taken: dict[OriginalPlane, None] = {}
         identical = True
         for _, plane in export.pictures:
             found, exact = self._sources_of(plane, export, originals)
@@ -97,10 +99,10 @@ class ContentMatcher:
                 best = next(([one.file] for one in free if one.file in originals), None) or export.closest(free)
                 twins = twins if originals else tuple(best[1:])
                 originals[best[0]] = None
-                taken.add(next(original for original in free if original.file == best[0]))
+                taken[next(original for original in free if original.file == best[0])] = None
                 if contents.pyramid:
                     return Matched(tuple(originals), twins)
-        return Matched(tuple(originals), twins, identical) if originals else export.by_words()
+        return Matched(tuple(originals), twins, identical, next(iter(taken)).plane) if originals else export.by_words()
 
     def _sources_of(self, plane: Plane, export: "_Export", known: Collection[int]) -> tuple[list[OriginalPlane], bool]:
         """The originals' pictures that explain a plane equally well, and whether they are exactly the same."""
