@@ -16,6 +16,7 @@ NAMES = (
     "tiers",
     "edge_health",
     "commands",
+    "layouts",
     "large_runs",
     "audit",
 )

@@ -28,7 +28,7 @@ _FLOOR = "start-up and "
 def measure(seed: int) -> Iterator[Ratio]:
     yield Ratio("`--help`", cpu_seconds(partial(phigate, "--help")), "importing cyclopts", _start("cyclopts"))
     start = _start("numpy, cv2, PIL.Image, imagecodecs")
-    yield Ratio("`doctor`", _timed("doctor"), "start-up", start)
+    yield Ratio("`doctor`", timed("doctor"), "start-up", start)
     with tempfile.TemporaryDirectory() as scratch:
         for suite, size in (("full", None), ("clinical", 1), ("clinical", 20), ("containers", 6), ("controls", 100)):
             yield from _suite(Path(scratch, f"{suite}-{size}"), suite, size, seed, start)
@@ -42,7 +42,7 @@ def phigate(*arguments: object) -> None:
         raise RuntimeError(done.stderr)
 
 
-def _timed(*arguments: object) -> float:
+def timed(*arguments: object) -> float:
     return cpu_seconds(partial(phigate, *arguments), repeats=1)
 
 
@@ -52,15 +52,15 @@ def _start(modules: str) -> float:
 
 def _suite(folder: Path, suite: str, size: int | None, seed: int, start: float) -> Iterator[Ratio]:
     corpus, exports = folder / "corpus", folder / "exports"
-    making = _timed("corpus", corpus, "--suite", suite, *(["--cases-per-track", size] if size else []), "--seed", seed)
+    making = timed("corpus", corpus, "--suite", suite, *(["--cases-per-track", size] if size else []), "--seed", seed)
     what = f"{suite}, {len(list((corpus / 'inputs').iterdir()))} cases"
     # Copies of the native files, so that each format is judged as an export too.
-    encoding = _fill_boxes(corpus, exports)
+    encoding = fill_boxes(corpus, exports)
     if suite in {"containers", "full"}:
         shutil.rmtree(exports)
         shutil.copytree(corpus / "inputs", exports)
     yield Ratio(f"`corpus`: {what}", making, _FLOOR + "encoding", start + encoding)
-    scoring = _timed("score", corpus, exports, "--out", folder / "run")
+    scoring = timed("score", corpus, exports, "--out", folder / "run")
     yield Ratio(f"`score`: {what}", scoring, _FLOOR + "decoding", start + _decoding(corpus / "inputs", exports))
 
 
@@ -70,13 +70,13 @@ def _on_controls(folder: Path, start: float) -> Iterator[Ratio]:
     requests = [case.request for case in load_vision_cases(corpus)]
     redacting = cpu_seconds(lambda: list(map(SyntheticVisionControl().process, requests)))
     whole, what = _FLOOR + "the control and decoding", f"controls, {len(requests)} cases"
-    yield Ratio(f"`verify`: {what}", _timed("verify", run), _FLOOR + "decoding", start + judging)
-    yield Ratio(f"`compare`: {what}", _timed("compare", run, run), "start-up", start)
-    running = _timed("run", "control", "--corpus", corpus, "--out", folder / "control")
+    yield Ratio(f"`verify`: {what}", timed("verify", run), _FLOOR + "decoding", start + judging)
+    yield Ratio(f"`compare`: {what}", timed("compare", run, run), "start-up", start)
+    running = timed("run", "control", "--corpus", corpus, "--out", folder / "control")
     yield Ratio(f"`run`: {what}", running, whole, start + redacting + judging)
-    pinning = _timed("pin", "control", "--corpus", corpus, "--out", folder / "profile.toml")
+    pinning = timed("pin", "control", "--corpus", corpus, "--out", folder / "profile.toml")
     yield Ratio(f"`pin`: {what}, twice", pinning, whole, start + 2 * redacting + judging)
-    profiling = _timed("profile", folder / "profile.toml", "--out", folder / "device")
+    profiling = timed("profile", folder / "profile.toml", "--out", folder / "device")
     yield Ratio(f"`profile`: {what}, four times", profiling, whole, start + 4 * redacting + judging)
 
 
@@ -95,7 +95,7 @@ def _library(seed: int) -> Iterator[Ratio]:
     yield Ratio("`run_openphi_vision`: ten times the cases", times[30], "21 cases", times[3], target=12)
 
 
-def _fill_boxes(corpus: Path, exports: Path) -> float:
+def fill_boxes(corpus: Path, exports: Path) -> float:
     """Export every page with black boxes, and give the time that encoding took."""
     seconds = 0.0
     for case in load_vision_cases(corpus):

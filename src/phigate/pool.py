@@ -11,7 +11,7 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from enum import Enum
 from multiprocessing.connection import Connection, wait
@@ -125,16 +125,21 @@ def map_in_order(work: Callable[[State, int], Result], state: State, count: int,
     if min(jobs, count) < 2:
         yield from (work(state, index) for index in range(count))
         return
+    with ProcessPool(state, min(jobs, count)) as pool:
+        yield from in_order(pool, work, range(count))
+
+
+def in_order(pool: Pool[State], work: Callable[[State, int], Result], indexes: Sequence[int]) -> Iterator[Result]:
+    """The results in the order of `indexes`. A process that dies ends the job."""
     early: dict[int, Result] = {}
     following = 0
-    with ProcessPool(state, min(jobs, count)) as pool:
-        for index, result in pool.map(work, range(count)):
-            if isinstance(result, Lost):
-                raise VisionGateError("a worker process died; if memory is short, lower --jobs")
-            early[index] = result
-            while following in early:
-                yield early.pop(following)
-                following += 1
+    for index, result in pool.map(work, indexes):
+        if isinstance(result, Lost):
+            raise VisionGateError("a worker process died; if memory is short, lower --jobs")
+        early[index] = result
+        while following < len(indexes) and indexes[following] in early:
+            yield early.pop(indexes[following])
+            following += 1
 
 
 class ProcessPool(Generic[State]):

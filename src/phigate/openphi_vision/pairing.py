@@ -65,20 +65,23 @@ class Inputs:
     def case_folder(self, index: int) -> Path:
         return self.folder / str(index) / "files"
 
-    def lay_out(self, job: CaseJob, index: int) -> list[tuple[int, Signature]]:
-        """Write a case's files, and describe each under its number."""
+    def lay_out(self, job: CaseJob, index: int) -> None:
         assets = job.judge.corpus.case(index).request.assets
         names = distinct_names([asset.name for asset in assets])
         for name, asset in zip(names, assets, strict=True):
             write_payload(self.case_folder(index) / name, asset.payload)
         self._names_file(index).write_bytes(b"\0".join(map(os.fsencode, names)))
-        signatures = (describe(read_contents(asset.payload), asset.name) for asset in assets)
-        return list(enumerate(signatures, index * INPUTS_PER_CASE))
+
+    def describe(self, job: CaseJob, index: int) -> list[tuple[int, Signature]]:
+        """Each of a case's files under its number. They are laid out first if need be."""
+        if not self._names_file(index).exists():
+            self.lay_out(job, index)
+        numbered = enumerate(self._names(index), index * INPUTS_PER_CASE)
+        return [(number, describe(self.load(number), name)) for number, name in numbered]
 
     def load(self, number: int) -> Contents:
         index, position = divmod(number, INPUTS_PER_CASE)
-        name = os.fsdecode(self._names_file(index).read_bytes().split(b"\0")[position])
-        return read_contents(read_payload(self.case_folder(index) / name))
+        return read_contents(read_payload(self.case_folder(index) / self._names(index)[position]))
 
     def identify(self, job: CaseJob, file: tuple[str, Path]) -> Identified:
         name, path = file
@@ -120,6 +123,9 @@ class Inputs:
                 write_payload(path, data)
                 files[name] = path
         return files
+
+    def _names(self, index: int) -> list[str]:
+        return os.fsdecode(self._names_file(index).read_bytes()).split("\0")
 
     def _names_file(self, index: int) -> Path:
         return self.folder / str(index) / "names"

@@ -25,8 +25,8 @@ from phigate.openphi_vision.policy import VisionGatePolicy
 from phigate.openphi_vision.report import CaseResult, VisionReport
 from phigate.openphi_vision.run_folder import Manifest, RunFolder, Setup
 from phigate.openphi_vision.sorted_exports import SortedExports
-from phigate.openphi_vision.sorting import Sorter, lay_out_inputs
-from phigate.pool import Lost, Pool, Progress
+from phigate.openphi_vision.sorting import Sorter
+from phigate.pool import Lost, Pool, Progress, in_order
 
 _NOT_KNOWN = digest_json("exports made elsewhere")
 # What two judgings of a case must agree on. Its findings may be worded or placed otherwise.
@@ -176,14 +176,16 @@ class RunTask(Task[FinishedCase, VisionReport]):
         self._scratch.mkdir(mode=0o700)
         origin, entries, inputs = self._plan.origin, self._plan.corpus.entries, Inputs(self._scratch / "inputs")
         if self._tool:
-            lay_out_inputs(inputs, self._wanted, pool, progress)
+            for done, _ in enumerate(in_order(pool, inputs.lay_out, self._wanted), start=1):
+                progress(done, len(self._wanted))
             (self._scratch / "tool").mkdir()
             cases = {entries[index].id: inputs.case_folder(index) for index in self._wanted}
             delivery = self._tool.deliver(cases, self._scratch / "tool", progress)
         else:
             assert isinstance(origin, Path)
             delivery = Delivery(origin)
-        exports = Sorter(entries, delivery, inputs).sort(self._wanted, pool, progress, self._folder.unpaired)
+        sorter = Sorter(entries, delivery, inputs, given=self._wanted if self._tool else range(len(entries)))
+        exports = sorter.sort(self._wanted, pool, progress, self._folder.unpaired)
         if self._tool:
             exports.save(self._scratch)
         return exports

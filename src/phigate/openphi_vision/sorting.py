@@ -15,14 +15,13 @@ from phigate.candidates.leftovers import Leftover
 from phigate.candidates.listing import leaves, reading_order
 from phigate.candidates.whole_corpus import Delivery
 from phigate.model.cases import CaseEntry
-from phigate.model.errors import VisionGateError
 from phigate.model.litter import has_litter_name
 from phigate.model.payloads import read_payload, write_payload
 from phigate.openphi_vision.job import CaseJob
 from phigate.openphi_vision.pairing import INPUTS_PER_CASE, Identified, Inputs
 from phigate.openphi_vision.sorted_exports import SortedExports
 from phigate.oracle.matching.by_content import write_index
-from phigate.pool import Lost, Pool, Progress
+from phigate.pool import Lost, Pool, Progress, in_order
 
 # Every case reads the unpaired files, so there is a limit to them. Those past it fail the run.
 MOST_UNPAIRED_FILES = 2_000
@@ -32,26 +31,20 @@ _TEXT_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".txt", ".log", ".md"}
 _GENERATED_ID = re.compile(r"[a-z][a-z_]*-\d+")
 
 
-def lay_out_inputs(inputs: Inputs, indexes: Sequence[int], pool: Pool[CaseJob], progress: Progress) -> None:
+def _index_inputs(inputs: Inputs, indexes: Sequence[int], pool: Pool[CaseJob], progress: Progress) -> None:
     inputs.folder.mkdir(parents=True, exist_ok=True)
-    described = {}
     with write_index(inputs.index) as index:
-        waiting = iter(indexes)
-        following = next(waiting, None)
-        for done, (case, signatures) in enumerate(pool.map(inputs.lay_out, indexes), start=1):
-            if isinstance(signatures, Lost):
-                raise VisionGateError("a worker process died; if memory is short, lower --jobs")
-            described[case] = signatures
-            # In the corpus's order, so that the pairing is the same for any number of processes.
-            while following in described:
-                for number, signature in described.pop(following):
-                    index.add(number, signature)
-                following = next(waiting, None)
+        # In the corpus's order, so that the pairing is the same for any number of processes.
+        for done, signatures in enumerate(in_order(pool, inputs.describe, indexes), start=1):
+            for number, signature in signatures:
+                index.add(number, signature)
             progress(done, len(indexes))
 
 
 class Sorter:
-    def __init__(self, entries: Sequence[CaseEntry], delivery: Delivery, inputs: Inputs) -> None:
+    def __init__(self, entries: Sequence[CaseEntry], delivery: Delivery, inputs: Inputs, given: Sequence[int]) -> None:
+        """`given` has the indexes of the cases that the tool may have had."""
+        self._given = given
         self._ids = [entry.id for entry in entries]
         self._indexes = {case_id: index for index, case_id in enumerate(self._ids)}
         self._delivery = delivery
@@ -118,7 +111,7 @@ class Sorter:
     def _identify(self, files: Mapping[str, Path], pool: Pool[CaseJob], progress: Progress) -> dict[str, Identified]:
         """What each file is, less those that ended the process that read them."""
         if not self._inputs.index.exists() and any(map(_may_be_an_export, files.items())):
-            lay_out_inputs(self._inputs, range(len(self._ids)), pool, progress)
+            _index_inputs(self._inputs, self._given, pool, progress)
         results = {}
         for (name, _), result in pool.map(self._inputs.identify, files.items()):
             results[name] = result
