@@ -1,14 +1,16 @@
+from types import SimpleNamespace
+
 import pytest
 from support.tiers import need_modules, text_batch
 
-from phigate.model.tiers import DeviceTier
-from phigate.runtimes.registry import open_runtime
+from phigate.runtimes.onnx_runtime import open_session, session_options
 from phigate.runtimes.weights import detector_model, find_weights, reader_model
 
 
 @pytest.fixture(scope="session")
 def cpu():
-    return open_runtime(DeviceTier.CPU, threads=1)
+    """onnxruntime on the graph as it is given, which the `cpu` tier would quantise."""
+    return SimpleNamespace(load=lambda payload: open_session(payload, session_options(1), "CPUExecutionProvider"))
 
 
 @pytest.fixture(scope="session", params=["detector", "reader"])

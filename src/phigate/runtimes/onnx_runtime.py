@@ -1,4 +1,4 @@
-"""The `cpu` tier: onnxruntime. The Core ML tier opens its sessions through here too."""
+"""The `cpu` tier: onnxruntime, mostly in 8 bits. The Core ML tier opens its sessions through here too."""
 
 import os
 from collections.abc import Mapping
@@ -73,7 +73,12 @@ class CpuRuntime:
         return {"onnxruntime": import_onnxruntime().__version__, "provider": self._PROVIDER}
 
     def load(self, onnx_model: bytes) -> Model:
-        return open_session(onnx_model, session_options(self._threads), self._PROVIDER)
+        from phigate.runtimes.onnx_file import parse_model
+        from phigate.runtimes.quantise import quantise
+
+        model = parse_model(onnx_model)
+        quantise(model)
+        return open_session(model.SerializeToString(), session_options(self._threads), self._PROVIDER)
 
     def close(self) -> None:
         """A session is freed with its model."""
