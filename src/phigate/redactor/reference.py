@@ -67,7 +67,13 @@ class ReferenceRedactor:
         return ReleaseProvenance.from_files(
             model=[self._finder.weights.detector, self._finder.weights.reader],
             preprocessing=digest_source(
-                "redactor", "text_finder", "model/ps3_15", "runtimes/reader.py", "runtimes/weights.py"
+                "redactor",
+                "text_finder",
+                "model/ps3_15",
+                "model/folding.py",
+                "runtimes/quantise.py",
+                "runtimes/reader.py",
+                "runtimes/weights.py",
             ),
             model_license=self._finder.weights.licences,
             packages=_PACKAGES,

@@ -1,10 +1,13 @@
 """Run the PP-OCR detector on the parts of a picture that hold anything, and outline the lines that it finds."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from math import prod
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 from phigate.model.geometry import Box, region
@@ -12,11 +15,14 @@ from phigate.runtimes.interface import Runtime
 from phigate.runtimes.reader import line_input, run_in_batches
 from phigate.runtimes.weights import Weights, detector_model
 from phigate.text_finder.outlines import LineOutline, trace_outlines
+from phigate.text_finder.views import quantile
 
 _SIDE_MULTIPLE_PX = 32
 # These bound the detector's memory, whatever the picture's size.
 _SHEET_PX = 1024
 _OVERLAP_PX = 48
+# The widths to try, as shares of the side of a square that has the regions' area.
+_SHEET_SHAPES = (0.7, 1, 1.2, 1.5, 2)
 
 
 class Search(NamedTuple):
@@ -40,33 +46,41 @@ class Detector:
 
     def find(self, searches: Sequence[Search]) -> list[list[LineOutline]]:
         """Each search's regions are packed side by side on sheets, so that blank space costs nothing."""
-        scaled = [_rescale(search) for search in searches]
-        layouts = [_pack(regions) for _, regions in scaled]
-        sheets = [list(_draw_sheets(view, pieces)) for (view, _), pieces in zip(scaled, layouts, strict=True)]
+        layouts = [_pack(_scaled_regions(search)) for search in searches]
+        sheets = [list(_draw_sheets(search, pieces)) for search, pieces in zip(searches, layouts, strict=True)]
         inputs = [line_input(sheet, sheet.shape[1]) for group in sheets for sheet in group]
         outputs = iter(run_in_batches(self._model, inputs, self._batch_size))
         found = []
-        for search, (view, _), pieces, group in zip(searches, scaled, layouts, sheets, strict=True):
-            maps = [next(outputs)[0] for _ in group]
-            probability = np.zeros(view.shape[:2], np.float32)
-            for piece in pieces:
-                part = probability[region(piece.source)]
-                np.maximum(part, maps[piece.sheet][region(piece.target)], out=part)
-            found.append(list(trace_outlines(probability, search.scale)) if pieces else [])
+        for search, pieces, group in zip(searches, layouts, sheets, strict=True):
+            maps = [cv2.convertScaleAbs(next(outputs)[0], alpha=255) for _ in group]
+            found.append(list(trace_outlines(_unpack(pieces, maps), search.scale)) if any(map(np.any, maps)) else [])
         return found
 
 
-def _rescale(search: Search) -> tuple[NDArray[np.uint8], list[Box]]:
-    view, scale = search.view, search.scale
-    if scale != 1 and search.regions:
-        method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-        view = np.asarray(cv2.resize(view, None, fx=scale, fy=scale, interpolation=method), np.uint8)
-    height, width = view.shape[:2]
-    regions = [
-        (int(left * scale), int(top * scale), min(round(right * scale), width), min(round(bottom * scale), height))
+def _unpack(pieces: Sequence[_Piece], maps: Sequence[MatLike]) -> NDArray[np.uint8]:
+    probability = np.zeros([max(piece.source[side] for piece in pieces) for side in (3, 2)], np.uint8)
+    for piece in pieces:
+        part = probability[region(piece.source)]
+        np.maximum(part, maps[piece.sheet][region(piece.target)], out=part)
+    return probability
+
+
+def _scaled_regions(search: Search) -> list[Box]:
+    scale = search.scale
+    scaled = (
+        (round(left * scale), round(top * scale), round(right * scale), round(bottom * scale))
         for left, top, right, bottom in search.regions
-    ]
-    return view, [part for box in regions for part in _split(box)]
+    )
+    return [part for box in scaled for part in _split(box)]
+
+
+def _cut(search: Search, box: Box) -> MatLike:
+    """What the view would show in this box if all of it were scaled."""
+    left, top, right, bottom = (round(side / search.scale) for side in box)
+    height, width = search.view.shape[:2]
+    part = search.view[min(top, height - 1) : max(bottom, top + 1), min(left, width - 1) : max(right, left + 1)]
+    method = cv2.INTER_AREA if search.scale < 1 else cv2.INTER_CUBIC
+    return cv2.resize(part, (box[2] - box[0], box[3] - box[1]), interpolation=method)
 
 
 def _split(box: Box) -> Iterator[Box]:
@@ -82,10 +96,17 @@ def _spans(start: int, end: int) -> Iterator[tuple[int, int]]:
 
 
 def _pack(regions: Sequence[Box]) -> list[_Piece]:
-    """Put each region, tallest first, at the highest place that it fits: a skyline packing."""
+    """The tightest of several packings, since the detector's time goes with the area of its sheets."""
     area = sum((right - left) * (bottom - top) for left, top, right, bottom in regions)
     widest = max((right - left for left, _, right, _ in regions), default=0)
-    skyline = np.zeros(_round_up(min(max(widest, int(area**0.5)), _SHEET_PX)), int)
+    widths = {_round_up(min(max(widest, int(share * area**0.5)), _SHEET_PX)) for share in _SHEET_SHAPES}
+    packings = (_pack_at(regions, width) for width in sorted(widths))
+    return min(packings, key=lambda pieces: sum(prod(_sheet_size(sheet)) for sheet in _by_sheet(pieces)))
+
+
+def _pack_at(regions: Sequence[Box], sheet_width: int) -> list[_Piece]:
+    """Put each region, tallest first, at the highest place that it fits: a skyline packing."""
+    skyline = np.zeros(sheet_width, int)
     pieces, sheet = [], 0
     for box in sorted(regions, key=lambda box: (box[1] - box[3], box)):
         width, height = box[2] - box[0], box[3] - box[1]
@@ -98,14 +119,22 @@ def _pack(regions: Sequence[Box]) -> list[_Piece]:
     return pieces
 
 
-def _draw_sheets(view: NDArray[np.uint8], pieces: Sequence[_Piece]) -> Iterator[NDArray[np.uint8]]:
-    for number in sorted({piece.sheet for piece in pieces}):
-        on_sheet = [piece for piece in pieces if piece.sheet == number]
-        width, height = (_round_up(max(piece.target[side] for piece in on_sheet)) for side in (2, 3))
-        sheet = np.full((height, width, *view.shape[2:]), np.median(view[::8, ::8]), np.uint8)
+def _draw_sheets(search: Search, pieces: Sequence[_Piece]) -> Iterator[NDArray[np.uint8]]:
+    view = search.view
+    for on_sheet in _by_sheet(pieces):
+        width, height = _sheet_size(on_sheet)
+        sheet = np.full((height, width, *view.shape[2:]), quantile(view[::8, ::8], 0.5), np.uint8)
         for piece in on_sheet:
-            sheet[region(piece.target)] = view[region(piece.source)]
+            sheet[region(piece.target)] = _cut(search, piece.source)
         yield sheet
+
+
+def _by_sheet(pieces: Sequence[_Piece]) -> list[list[_Piece]]:
+    return [list(group) for _, group in groupby(pieces, lambda piece: piece.sheet)]
+
+
+def _sheet_size(pieces: Sequence[_Piece]) -> list[int]:
+    return [_round_up(max(piece.target[side] for piece in pieces)) for side in (2, 3)]
 
 
 def _round_up(side: int) -> int:

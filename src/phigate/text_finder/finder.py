@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import islice
 from pathlib import Path
 from typing import Self
 
@@ -16,8 +15,6 @@ from phigate.text_finder.detector import Detector
 from phigate.text_finder.reading import Plausible, StripReader
 from phigate.text_finder.results import Scan
 from phigate.text_finder.scanner import locate_lines, scan_pictures
-
-_PICTURES_AT_ONCE = 4
 
 
 class TextFinder:
@@ -53,14 +50,12 @@ class TextFinder:
         return next(self.scan_all([pixels]))
 
     def scan_all(self, pictures: Iterable[Pixels], *, plausible: Plausible | None = None) -> Iterator[Scan]:
-        """A scan of each picture, in order. Text that repeats among them, as in a clip, is read once.
+        """A scan of each picture, in order. What stays the same from one to the next, as in a clip, is scanned once.
 
         A word that `plausible` refuses is read a second time, with more care.
         """
         reader = StripReader(self._reader, plausible or (lambda _: True))
-        remaining = iter(pictures)
-        while group := list(islice(remaining, _PICTURES_AT_ONCE)):
-            yield from scan_pictures(group, self._detector, reader)
+        return scan_pictures(pictures, self._detector, reader)
 
     def locate(self, pixels: Pixels) -> list[Box]:
         """Where lines of text may be. Nothing is read, so this is quicker than a scan and may include some tissue."""

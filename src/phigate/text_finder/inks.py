@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from phigate.formats.contents import Pixels
-from phigate.text_finder.views import View, luma, quantile
+from phigate.text_finder.views import View, exact_grey, quantile
 
 _WIDER_THAN_A_STROKE = np.ones((5, 5), np.uint8)
 _FEWEST_PIXELS = 30
@@ -22,22 +22,26 @@ _LEAST_IN_STROKES = 0.1
 
 def ink_views(pixels: Pixels) -> Iterator[View]:
     """Each level that many strokes have exactly, as unsmoothed text does, then how white and how black strokes are."""
-    grey = luma(pixels)
-    flat = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _WIDER_THAN_A_STROKE) == 0
-    opened, closed = (cv2.morphologyEx(grey, step, _WIDER_THAN_A_STROKE) for step in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE))
-    black, white = float(grey.min()), float(grey.max())
+    grey = exact_grey(pixels)
+    in_levels = grey.dtype.type
+    lowest, highest = cv2.erode(grey, _WIDER_THAN_A_STROKE), cv2.dilate(grey, _WIDER_THAN_A_STROKE)
+    opened, closed = cv2.dilate(lowest, _WIDER_THAN_A_STROKE), cv2.erode(highest, _WIDER_THAN_A_STROKE)
+    rises, dips = cv2.subtract(grey, opened), cv2.subtract(closed, grey)
+    black, white = grey.min(), grey.max()
+    span = float(white) - float(black)
     # Paper or tissue that is clipped at white has grains of one level all over it.
-    grain = quantile((closed - opened)[::3, ::3], 0.5)
-    is_stroke = np.maximum(grey - opened, closed - grey) > max(_LEAST_STEP * (white - black), 1.5 * grain)
-    for level in _exact_levels(grey[is_stroke]):
+    grain = quantile(closed[::3, ::3] - opened[::3, ::3], 0.5)
+    is_stroke = cv2.max(rises, dips) > in_levels(min(max(_LEAST_STEP * span, 1.5 * grain), span))
+    for level in _exact_levels(grey[is_stroke].astype(np.float32)):
+        marks = grey == in_levels(level)
         # Less the areas of that level, such as bone that is saturated or the black around a scan.
-        areas = cv2.dilate((flat & (grey == level)).view(np.uint8), _WIDER_THAN_A_STROKE)
-        marks = (grey == level) & (areas == 0)
+        marks &= cv2.dilate((marks & (lowest == highest)).view(np.uint8), _WIDER_THAN_A_STROKE) == 0
         if np.count_nonzero(marks & is_stroke) > _LEAST_IN_STROKES * np.count_nonzero(marks):
             yield marks.view(np.uint8) * np.uint8(255)
-    least_room = max(_LEAST_ROOM * (white - black), 3 * grain) or 1
-    for steps, room in ((grey - opened, white - opened), (closed - grey, closed - black)):
-        yield np.asarray(cv2.convertScaleAbs(np.square(steps / np.maximum(room, least_room)), alpha=255), np.uint8)
+    least_room = in_levels(min(max(_LEAST_ROOM * span, 3 * grain), span)) or in_levels(1)
+    for steps, room in ((rises, white - opened), (dips, closed - black)):
+        shares = cv2.divide(steps, np.maximum(room, least_room), scale=255, dtype=cv2.CV_8U)
+        yield np.asarray(cv2.multiply(shares, shares, scale=1 / 255), np.uint8)
 
 
 def _exact_levels(strokes: Pixels) -> list[float]:

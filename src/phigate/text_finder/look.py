@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,13 +13,14 @@ from phigate.model.geometry import Box, grow, region
 from phigate.text_finder.barcodes import decode_barcodes
 from phigate.text_finder.outlines import LineOutline
 from phigate.text_finder.reading import StripReading
-from phigate.text_finder.regions import (
-    stroke_strength,
-)
-from phigate.text_finder.results import Barcode, Scan
-from phigate.text_finder.views import View, edge_strength, make_views, to_grey
+from phigate.text_finder.regions import stroke_strength
+from phigate.text_finder.results import Barcode, Scan, enclose
+from phigate.text_finder.views import View, edge_strength, make_views, to_grey, without_spare_channels
 
 ORGAN_SIZED_PX = 64
+# A change may be part of a word or a barcode that reaches this far beyond it.
+_NEAR_A_CHANGE = np.ones((33, 65), np.uint8)
+_LARGEST_CODE_PX = 400
 
 
 @dataclass
@@ -31,6 +33,8 @@ class Look:
     explained: NDArray[np.bool_]
     # The part of that which is text. The decoder may have outlined less than the whole of a barcode.
     text: NDArray[np.bool_]
+    # True where the picture is as an earlier one was, whose results stand.
+    settled: NDArray[np.bool_]
     readings: dict[LineOutline, StripReading] = field(default_factory=dict)
     tried: list[LineOutline] = field(default_factory=list)
 
@@ -41,6 +45,11 @@ class Look:
     @cached_property
     def strokes(self) -> View:
         return stroke_strength(self.grey)
+
+    @property
+    def done(self) -> NDArray[np.bool_]:
+        """What no search need go over."""
+        return self.explained | self.settled
 
     @property
     def size(self) -> tuple[int, int]:
@@ -59,7 +68,8 @@ class Look:
     def note_barcodes(self, codes: Sequence[Barcode], left: int = 0, top: int = 0) -> None:
         for code in codes:
             box = (code.box[0] + left, code.box[1] + top, code.box[2] + left, code.box[3] + top)
-            self.scan.barcodes.append(Barcode(box, code.text))
+            if (found := Barcode(box, code.text)) not in self.scan.barcodes:
+                self.scan.barcodes.append(found)
             self.explain(box)
 
     def note_reading(self, outline: LineOutline, reading: StripReading) -> None:
@@ -75,9 +85,38 @@ class Look:
         return not part.size or bool(part.mean() > 0.8)
 
 
-def start_looks(pixels: Pixels, scan: Scan) -> list[Look]:
-    explained, text = np.zeros((2, *pixels.shape[:2]), bool)
-    looks = [Look(pixels, view, edge_strength(view), scan, explained, text) for view in make_views(pixels)]
-    for look in looks:
-        look.note_barcodes(decode_barcodes(look.grey))
+def start_looks(pixels: Pixels, scan: Scan, earlier: Sequence[Look] = ()) -> list[Look]:
+    """`earlier` are the finished looks of another picture, such as the frame before."""
+    pixels = without_spare_channels(pixels)
+    explained, text, settled = np.zeros((3, *pixels.shape[:2]), bool)
+    looks = [Look(pixels, view, edge_strength(view), scan, explained, text, settled) for view in make_views(pixels)]
+    if len(earlier) == len(looks) and earlier[0].pixels.shape == pixels.shape:
+        _carry_over(earlier, looks)
+    left, top, width, height = cv2.boundingRect((~settled).view(np.uint8))
+    around = grow((left, top, left + width, top + height), _LARGEST_CODE_PX, looks[0].size)
+    for look in looks if width else ():
+        look.note_barcodes(decode_barcodes(look.grey[region(around)]), *around[:2])
     return looks
+
+
+def _carry_over(earlier: Sequence[Look], looks: Sequence[Look]) -> None:
+    """Keep what was found where no pixel has changed, and leave everything near a change to be searched again."""
+    first, pairs = looks[0], list(zip(earlier, looks, strict=True))
+    changed = np.zeros_like(first.settled)
+    for before, after in ((earlier[0].pixels, first.pixels), *((old.view, new.view) for old, new in pairs)):
+        for channel in np.moveaxis(np.atleast_3d(before != after), 2, 0):
+            changed |= channel
+    first.settled[:] = cv2.dilate(changed.view(np.uint8), _NEAR_A_CHANGE) == 0
+
+    def still_holds(box: Box, margin: int) -> bool:
+        around = region(grow(box, margin, first.size))
+        holds = not changed[around].any()
+        first.settled[around] &= holds
+        return holds
+
+    first.note_barcodes([code for code in earlier[0].scan.barcodes if still_holds(code.box, 2)])
+    for old, new in pairs:
+        for outline, reading in old.readings.items():
+            if still_holds(enclose(*reading.strip.boxes()), reading.strip.height // 2 + 1):
+                new.note_reading(outline, reading)
+                new.tried.append(outline)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from math import atan2, cos, degrees, dist, hypot, radians, sin
 
 import cv2
@@ -29,11 +30,11 @@ class LineOutline:
     degrees: float
     score: float
 
-    @property
+    @cached_property
     def direction(self) -> tuple[float, float]:
         return round(cos(radians(self.degrees)), 9), round(sin(radians(self.degrees)), 9)
 
-    @property
+    @cached_property
     def ends(self) -> list[tuple[float, float]]:
         across, down = (step * self.length / 2 for step in self.direction)
         return [(self.x - across, self.y - down), (self.x + across, self.y + down)]
@@ -55,19 +56,23 @@ class LineOutline:
         )
 
 
-def trace_outlines(probability: NDArray[np.float32], scale: float) -> Iterator[LineOutline]:
-    """The blobs of the detector's map, in the pixels of the picture that was shrunk by `scale` to make it."""
-    text = (probability > _TEXT_PROBABILITY).view(np.uint8)
+def trace_outlines(probability: NDArray[np.uint8], scale: float) -> Iterator[LineOutline]:
+    """The blobs of the detector's map, out of 255, in the pixels of the picture that was shrunk by `scale` for it."""
+    text = (probability > int(255 * _TEXT_PROBABILITY)).view(np.uint8)
     for contour in cv2.findContours(text, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         left, top, width, height = cv2.boundingRect(contour)
         blob = np.zeros((height, width), np.uint8)
         cv2.drawContours(blob, [contour], 0, 1, cv2.FILLED, offset=(-left, -top))
-        score = cv2.mean(probability[region((left, top, left + width, top + height))], blob)[0]
+        score = cv2.mean(probability[region((left, top, left + width, top + height))], blob)[0] / 255
         if score >= _LEAST_SCORE and max(width, height) >= 4:
-            x, y, length, thickness, angle = _band(blob)
-            yield LineOutline(
-                (left + x + 0.5) / scale, (top + y + 0.5) / scale, length / scale, thickness / scale, angle, score
-            )
+            yield outline_blob(blob, left, top, score, scale)
+
+
+def outline_blob(blob: NDArray[np.uint8], left: int, top: int, score: float, scale: float = 1) -> LineOutline:
+    x, y, length, thickness, angle = _band(blob)
+    return LineOutline(
+        (left + x + 0.5) / scale, (top + y + 0.5) / scale, length / scale, thickness / scale, angle, score
+    )
 
 
 def join_outlines(outlines: Iterable[LineOutline]) -> list[LineOutline]:

@@ -17,7 +17,7 @@ from phigate.text_finder.strips import Strip, cut_strips
 
 _QUICK_PX, _CAREFUL_PX = 32, 48
 _PX_PER_STROKE = 8.8
-_SURE = 0.7
+_SURE, _CERTAIN = 0.7, 0.97
 _LEGIBLE = 0.85
 _UPRIGHT = 0.9
 _WELL_LIFTED = 0.93
@@ -138,12 +138,15 @@ class StripReader:
                 for gap in strip.gaps
                 if left < gap[0] - strip.crop_left and gap[1] - strip.crop_left < right
             ]
-            # More glyphs than characters, or a space that was not read.
-            incomplete = len(inner) >= len(word[0]) or max(inner, default=0) >= max(
-                0.9 * usual_space, 0.2 * strip.height
-            )
-            unsure = min(line.probabilities[word.start() : word.end()]) < _SURE
-            if left < right and (incomplete or unsure or not self._plausible(word[0])):
+            least = min(line.probabilities[word.start() : word.end()])
+            glyphs_left_over = len(inner) + 1 - len(word[0])
+            unread_space = max(inner, default=0) >= max(0.9 * usual_space, 0.2 * strip.height)
+            if least < _CERTAIN:
+                doubtful = least < _SURE or glyphs_left_over > 0 or unread_space or not self._plausible(word[0])
+            else:  # it may still have lost a character
+                doubtful = glyphs_left_over != 0 and not self._plausible(word[0])
+                doubtful |= glyphs_left_over > 0 and any(map(str.isdigit, word[0]))
+            if left < right and doubtful:
                 yield _Doubt(word.start(), word.end(), left, right)
 
     def _recall(

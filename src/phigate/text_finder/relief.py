@@ -47,7 +47,9 @@ def grain(heights: Grey) -> float:
 def _is_light(grey: Grey, core: Box) -> bool:
     """Ink is the lesser part of its surroundings, so it is what departs from their median."""
     levels = cv2.normalize(grey, grey.astype(np.uint8), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
-    departure = (levels.astype(np.float32) - cv2.medianBlur(levels, min(len(grey) | 1, 99)))[region(core)]
+    # So wide a median varies slowly, and costs a ninth as much on a third of the rows and columns.
+    median = cv2.medianBlur(levels[1::3, 1::3], min(len(grey) // 3 | 1, 33))
+    departure = levels[region(core)].astype(np.float32) - cv2.resize(median, grey.shape[::-1])[region(core)]
     opened, closed = (cv2.morphologyEx(levels, step, _square(core)) for step in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE))
     # The edge of an organ departs from the median too, but is no stroke.
     strokes = (closed - opened)[region(core)].astype(np.float32)

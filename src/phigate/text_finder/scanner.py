@@ -1,6 +1,7 @@
 """Scan pictures for text and barcodes: each search's outlines are read before the next search is made."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, grow
@@ -13,16 +14,22 @@ from phigate.text_finder.results import Scan
 from phigate.text_finder.searches import detect
 from phigate.text_finder.strips import cut_strips
 
+_PICTURES_AT_ONCE = 4
 
-def scan_pictures(pictures: Sequence[Pixels], detector: Detector, reader: StripReader) -> list[Scan]:
-    """The pictures go through each step together, which fills a GPU's batches."""
-    scans = [Scan() for _ in pictures]
-    looks = [look for pixels, scan in zip(pictures, scans, strict=True) for look in start_looks(pixels, scan)]
-    for searched, found in detect(looks, detector):
-        _read_lines(searched, found, reader)
-    for scan in scans:
-        scan.lines = best_lines([look for look in looks if look.scan is scan])
-    return scans
+
+def scan_pictures(pictures: Iterable[Pixels], detector: Detector, reader: StripReader) -> Iterator[Scan]:
+    """A few pictures go through each step together, which fills a GPU's batches. Each starts from an earlier one."""
+    remaining = iter(pictures)
+    earlier: list[Look] = []
+    while group := list(islice(remaining, _PICTURES_AT_ONCE if earlier else 1)):
+        started = [start_looks(pixels, Scan(), earlier) for pixels in group]
+        unsettled = [look for looks in started for look in looks if not look.settled.all()]
+        for searched, found in detect(unsettled, detector):
+            _read_lines(searched, found, reader)
+        for looks in started:
+            looks[0].scan.lines = best_lines(looks)
+            yield looks[0].scan
+        earlier = started[-1]
 
 
 def locate_lines(pixels: Pixels, detector: Detector) -> list[Box]:
@@ -30,7 +37,7 @@ def locate_lines(pixels: Pixels, detector: Detector) -> list[Box]:
     boxes: list[Box] = []
     for searched, found in detect(start_looks(pixels, Scan()), detector):
         for look, outlines in zip(searched, found, strict=True):
-            strips = (next(cut_strips(pixels, outline), None) for outline in _new_lines(look, outlines))
+            strips = (next(cut_strips(look.pixels, outline), None) for outline in _new_lines(look, outlines))
             for box in [box for strip in strips if strip for box in strip.boxes()]:
                 look.explain(box)
                 boxes.append(grow(box, 0, look.size))

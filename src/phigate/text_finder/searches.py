@@ -17,8 +17,8 @@ from phigate.text_finder.regions import (
     faint_regions,
     glyph_regions,
     sharp_regions,
-    stray_outlines,
 )
+from phigate.text_finder.rows import plain_outlines, stray_outlines
 from phigate.text_finder.views import raise_marks, spread_levels
 
 # The overall look scales a picture toward this many pixels, between these scales.
@@ -30,6 +30,8 @@ _SMALLEST_FAINT_CODE_PX = 40
 
 def detect(looks: Sequence[Look], detector: Detector) -> Iterator[tuple[Sequence[Look], list[list[LineOutline]]]]:
     """Step by step, the outlines in each look. A step passes over whatever has been explained by then."""
+    # Lines that stand alone on a plain ground need no detector, unless they turn out to be hard to read.
+    yield looks, [plain_outlines(look.strokes, look.done) for look in looks]
     yield looks, detector.find([_sharp_search(look) for look in looks])
     for look in looks:
         look.note_barcodes(find_barcode_shapes(look.grey, look.text))
@@ -37,11 +39,11 @@ def detect(looks: Sequence[Look], detector: Detector) -> Iterator[tuple[Sequence
     one_each = list({id(look.scan): look for look in reversed(looks)}.values())
     for inks in zip_longest(*(ink_views(look.pixels) for look in one_each)):
         pairs = [(look, ink) for look, ink in zip(one_each, inks, strict=True) if ink is not None]
-        found = detector.find([Search(ink, glyph_regions(ink, look.explained), _INK_SCALE) for look, ink in pairs])
+        found = detector.find([Search(ink, glyph_regions(ink, look.done), _INK_SCALE) for look, ink in pairs])
         yield [look for look, _ in pairs], [list(map(_levelled, outlines)) for outlines in found]
     yield looks, detector.find([_faint_search(look) for look in looks])
     # The detector now and then passes over a plain line, so whatever has the shape of one is read too.
-    yield looks, [stray_outlines(look.strokes, look.explained) for look in looks]
+    yield looks, [stray_outlines(look.strokes, look.done) for look in looks]
 
 
 def _overall_scale(look: Look) -> float:
@@ -50,16 +52,16 @@ def _overall_scale(look: Look) -> float:
 
 def _sharp_search(look: Look) -> Search:
     """Thin strokes, at full size or more."""
-    return Search(look.view, sharp_regions(look.strokes, look.explained), max(_overall_scale(look), 1))
+    return Search(look.view, sharp_regions(look.strokes, look.done), max(_overall_scale(look), 1))
 
 
 def _overall_search(look: Look) -> Search:
     """Any structure that is left, which finds large and blurred type."""
-    return Search(look.view, edged_regions(look.edges, look.explained), _overall_scale(look))
+    return Search(look.view, edged_regions(look.edges, look.done), _overall_scale(look))
 
 
 def _faint_search(look: Look) -> Search:
-    boxes = faint_regions(look.edges, look.explained)
+    boxes = faint_regions(look.edges, look.done)
     boosted = look.grey.copy()
     for box in boxes:
         patch = look.grey[region(box)]

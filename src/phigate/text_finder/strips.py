@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from math import ceil
@@ -45,6 +45,7 @@ class Strip:
     clarity: float
     # The columns in which ink could not show against the ground.
     hiding: Ink
+    _stroke_counts: dict[tuple[int, int], float] = field(default_factory=dict, init=False)
 
     @property
     def height(self) -> int:
@@ -111,8 +112,11 @@ class Strip:
 
     def strokes(self, left: int, right: int) -> float:
         """How many strokes a row through the small letters crosses between two columns: one or two for each glyph."""
-        rows = self.ink[self.extent[1] : self.extent[3], left:right]
-        return quantile((rows[:, 1:] > rows[:, :-1]).sum(axis=1) + rows[:, :1].sum(axis=1), 0.75)
+        if (left, right) not in self._stroke_counts:
+            rows = self.ink[self.extent[1] : self.extent[3], left:right]
+            starts = (rows[:, 1:] > rows[:, :-1]).sum(axis=1) + rows[:, :1].sum(axis=1)
+            self._stroke_counts[left, right] = quantile(starts, 0.75)
+        return self._stroke_counts[left, right]
 
     def locate(self, left: int, right: int) -> Box:
         """The picture's box around the ink between two of the strip's columns."""
@@ -258,11 +262,15 @@ def _own_ink(marks: Ink, core: Box, widest_gap: float) -> Ink:
     size = line_bottom - line_top
     near = ~cut_short & (top >= line_top - 0.45 * size) & (bottom > line_top - 0.25 * size) & (top < line_bottom)
     for _ in range(8):  # the core may stop a few glyphs short
-        own |= near & (left < right[own].max() + widest_gap * size) & (right > left[own].min() - widest_gap * size)
+        beside = near & (left < right[own].max() + widest_gap * size) & (right > left[own].min() - widest_gap * size)
+        if own[beside].all():
+            break
+        own |= beside
     ink: Ink = own.take(np.asarray(labels, np.int32))
-    overgrown = (own & ~glyphs & ~near).take(np.asarray(labels, np.int32))
-    overgrown[max(line_top - 1, 0) : line_bottom + size // 4] = False
-    ink &= ~overgrown
+    if (too_tall := own & ~glyphs & ~near).any():
+        overgrown = too_tall.take(np.asarray(labels, np.int32))
+        overgrown[max(line_top - 1, 0) : line_bottom + size // 4] = False
+        ink &= ~overgrown
     return ink
 
 

@@ -11,18 +11,26 @@ from phigate.formats.contents import Pixels
 View = NDArray[np.uint8]
 
 # Whole multiples of 1/256, so that equal colours give exactly equal levels.
-_LUMA = np.array([77, 150, 29], np.float32) / 256
+_LUMA = np.array([[77, 150, 29]], np.float32) / 256
 _SURROUNDINGS_PX = 21
 _TAIL_PERCENT = 2
 _LEAST_TAIL_PIXELS = 40
+
+
+def without_spare_channels(pixels: Pixels) -> Pixels:
+    """No alpha, and one channel if the picture is grey."""
+    if pixels.shape[2] < 3:
+        return np.ascontiguousarray(pixels[..., :1])
+    red, green, blue = cv2.split(pixels)[:3] if pixels.dtype == np.uint8 else np.moveaxis(pixels, 2, 0)[:3]
+    is_grey = np.array_equal(red, green) and np.array_equal(red, blue)
+    return np.ascontiguousarray(red[..., None] if is_grey else pixels[..., :3])
 
 
 def make_views(pixels: Pixels) -> list[View]:
     """One view of a shallow picture. A deep one gets its main window, and a view of each side that this clips."""
     colours = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., 0]
     if colours.dtype == np.uint8:
-        is_grey = colours.ndim == 3 and np.array_equal(colours[..., :2], colours[..., 1:])
-        view = np.ascontiguousarray(colours[..., 0] if is_grey else colours)
+        view = np.ascontiguousarray(colours)
         return [view if view.max() - view.min() > 160 else _window(view, view.min(), view.max())]
     values = np.nan_to_num(colours.astype(np.float32), posinf=0, neginf=0)
     return [_window(values, low, high) for low, high in _windows(values)]
@@ -60,12 +68,25 @@ def edge_strength(view: View) -> View:
 def quantile(values: Pixels, share: float) -> float:
     """NumPy's own takes several times as long on the small arrays of a line."""
     rank = min(int(share * values.size), values.size - 1)
-    return float(np.partition(values, rank, axis=None)[rank])
+    # It has a fast sort for floats only.
+    ordered = values.astype(np.float32).ravel()
+    ordered.partition(rank)
+    return float(ordered[rank])
 
 
 def luma(pixels: Pixels) -> NDArray[np.float32]:
-    values = pixels[..., :3] @ _LUMA if pixels.shape[2] >= 3 else pixels[..., 0]
-    return np.nan_to_num(values.astype(np.float32), copy=False, posinf=0, neginf=0)
+    values = pixels[..., :3].astype(np.float32)
+    grey = np.asarray(cv2.transform(values, _LUMA), np.float32) if pixels.shape[2] >= 3 else values[..., 0]
+    return np.nan_to_num(grey, copy=False, posinf=0, neginf=0) if pixels.dtype.kind == "f" else grey
+
+
+def exact_grey(pixels: Pixels) -> Pixels:
+    """Luma with no rounding, in the narrowest type that holds it, in which OpenCV is quickest."""
+    if pixels.shape[2] == 1 and pixels.dtype in (np.uint8, np.uint16):
+        return pixels[..., 0]
+    if pixels.shape[2] == 3 and pixels.dtype == np.uint8:
+        return cv2.transform(pixels.astype(np.uint16), 256 * _LUMA)
+    return luma(pixels)
 
 
 def to_grey(view: View) -> View:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from phigate.model.folding import fold_each
 from phigate.redactor.language.fields import find_fields
 from phigate.redactor.language.layout import Cell
-from phigate.redactor.language.lexicon import fold
 
 _COUNTER = re.compile(
     r"\b(?:page|pagina|pag|pg|p|hoja|feuille|sheet)\W{0,3}([\dli]{1,3}) ?(?:of|sur|de|/) ?([\dli]{1,3})\b"
@@ -18,7 +18,7 @@ _LOOK_ALIKES = str.maketrans("oli", "011")
 
 def read_counter(cells: Sequence[Cell]) -> tuple[int, int] | None:
     for cell in cells:
-        if match := _COUNTER.search(fold(" ".join(token.text for token in (*cell.tokens, *cell.right)))):
+        if match := _COUNTER.search(fold_each(" ".join(token.text for token in (*cell.tokens, *cell.right)))):
             number, total = (int(group.translate(_LOOK_ALIKES)) for group in match.groups())
             if number and total:
                 return number, total
@@ -46,4 +46,4 @@ def _labelled_record_number(cells: Sequence[Cell]) -> str | None:
 
 
 def _comparable(number: str) -> str:
-    return "".join(filter(str.isalnum, fold(number))).translate(_LOOK_ALIKES)
+    return "".join(filter(str.isalnum, fold_each(number))).translate(_LOOK_ALIKES)

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+from phigate.model.folding import fold_each
 from phigate.redactor.language import terms
-from phigate.redactor.language.lexicon import Kind, fold, load_lexicon
+from phigate.redactor.language.lexicon import Kind, load_lexicon
 from phigate.redactor.language.tokens import letter_runs
 
 _SHORTEST_NUMBER, _SHORTEST_MISREAD, _SHORTEST_WHOLE = 4, 5, 7
@@ -30,7 +31,7 @@ class KnownValues:
         words = {
             word
             for value in values
-            for word in map(fold, letter_runs(value))
+            for word in map(fold_each, letter_runs(value))
             if "^" in value or lexicon.kind(word) >= Kind.NAME_OR_WORD
         }
         self.names = {word for word in words if len(word) > 1} - terms.FUNCTION_WORDS - terms.TITLES
@@ -51,7 +52,7 @@ class KnownValues:
     def holds(self, word: str) -> bool:
         """A known number or name is in this word, which was typed and not read from a picture."""
         bare = _bare(word).translate(_LOOK_ALIKES)
-        runs = (run for run in map(fold, letter_runs(word)) if len(run) > 2)
+        runs = (run for run in map(fold_each, letter_runs(word)) if len(run) > 2)
         return any(number in bare for number in self._numbers) or not self.names.isdisjoint(runs)
 
     def resembles_number(self, word: str) -> bool:
@@ -67,4 +68,4 @@ class KnownValues:
 
 
 def _bare(text: str) -> str:
-    return "".join(filter(str.isalnum, fold(text)))
+    return "".join(filter(str.isalnum, fold_each(text)))

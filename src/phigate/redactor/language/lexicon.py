@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from difflib import get_close_matches
 from enum import IntEnum
 from functools import cache, lru_cache
@@ -11,6 +10,7 @@ from string import ascii_lowercase
 
 import wordfreq
 
+from phigate.model.folding import fold_each, in_ascii
 from phigate.model.tracks import LANGUAGES
 from phigate.redactor.language import terms
 from phigate.redactor.language.dicom_terms import load_dicom_terms
@@ -72,13 +72,6 @@ class Kind(IntEnum):
     NAME_OR_WORD = 2
     NAME = 3
     UNKNOWN = 4
-
-
-def fold(text: str) -> str:
-    """Lower case without accents, and of the same length."""
-    return (
-        text.lower() if text.isascii() else "".join(unicodedata.normalize("NFKD", sign)[0].lower()[0] for sign in text)
-    )
 
 
 class Lexicon:
@@ -248,7 +241,7 @@ def _common_names() -> frozenset[str]:
     for locale in _NAME_LOCALES:
         person = json.loads(files("mimesis").joinpath("datasets", locale, "person.json").read_text("utf-8"))
         names += [*person["names"]["female"], *person["names"]["male"], *person["surnames"]]
-    return frozenset(fold(name) for name in names if len(name) > 2)
+    return frozenset(fold_each(name) for name in names if len(name) > 2)
 
 
 def _frequencies(language: str) -> dict[str, float]:
@@ -256,7 +249,7 @@ def _frequencies(language: str) -> dict[str, float]:
     bands = wordfreq.read_cBpack(wordfreq.available_languages("large")[language])[: round((9 - _RAREST) * 100)]
     table: dict[str, float] = {}
     for rank, band in reversed(list(enumerate(bands))):
-        plain = unicodedata.normalize("NFKD", " ".join(band).replace("œ", "oe")).encode("ascii", "ignore").decode()
+        plain = in_ascii(" ".join(band).replace("œ", "oe"))
         table.update(dict.fromkeys(plain.split(), 9 - rank / 100))
     return table
 

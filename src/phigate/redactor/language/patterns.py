@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
+from phigate.model.folding import fold_each
 from phigate.redactor.language import terms
-from phigate.redactor.language.lexicon import fold
 from phigate.redactor.language.tokens import Token
 
 
@@ -81,7 +81,7 @@ def mask_patterns(tokens: Sequence[Token]) -> None:
 
 def match_patterns(tokens: Sequence[Token]) -> Iterator[tuple[str, list[Token]]]:
     """Each form that is found, by its name, and the tokens that have it."""
-    text = _mend_look_alikes(fold(" ".join(token.text for token in tokens)))
+    text = _mend_look_alikes(fold_each(" ".join(token.text for token in tokens)))
     ends = list(accumulate(len(token.text) + 1 for token in tokens))
     for form, match in _identifying_matches(text):
         places = zip(tokens, ends, strict=True)
@@ -89,12 +89,12 @@ def match_patterns(tokens: Sequence[Token]) -> Iterator[tuple[str, list[Token]]]
 
 
 def starts_with_measurement(tokens: Sequence[Token]) -> bool:
-    text = fold(" ".join(token.text for token in tokens[:3]))
+    text = fold_each(" ".join(token.text for token in tokens[:3]))
     return bool(_MEASURED.match(text)) and not _AGE.match(text)
 
 
 def starts_with_postcode(tokens: Sequence[Token]) -> bool:
-    text = fold(" ".join(token.text for token in tokens[:2]))
+    text = fold_each(" ".join(token.text for token in tokens[:2]))
     return bool(_POSTCODE.match(text) or re.match(r"(?:\S*,)?\d{5}(?:-\d{4})?(?![\w-])", text))
 
 

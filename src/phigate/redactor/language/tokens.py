@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
+from phigate.model.folding import fold_each
 from phigate.redactor.language import terms
-from phigate.redactor.language.lexicon import Kind, Lexicon, fold
+from phigate.redactor.language.lexicon import Kind, Lexicon
 from phigate.text_finder.results import TextLine, Word, enclose
 
 _LETTERS = re.compile(r"[^\W\d_ºª]+")
@@ -92,7 +93,7 @@ def tokenise(phrase: TextLine, lexicon: Lexicon) -> list[Token]:
         text = _MISREAD_INITIALS.get(word.text, word.text) if may_be_initial else word.text
         text = re.sub(r"(?<=[^\W\d]:)\W+$", "", text)
         text = re.sub(r"^[1I](?=['’][^\W\d]{3})", "l", text)
-        if tokens and tokens[-1].is_title and tokens[-1].capitalised and fold(text) not in terms.FUNCTION_WORDS:
+        if tokens and tokens[-1].is_title and tokens[-1].capitalised and fold_each(text) not in terms.FUNCTION_WORDS:
             text = re.sub("^l(?!['’])", "I", text)
         tokens.append(_token(replace(word, text=_mend_zeros(text, lexicon)), lexicon))
     _mend_colon(tokens)
@@ -106,7 +107,7 @@ def _mend_broken_words(words: Sequence[Word], lexicon: Lexicon) -> list[Word]:
     mended: list[Word] = []
     for word in words:
         head = mended[-1] if mended else Word("", word.box)
-        first, second = fold(head.text), fold(word.text).rstrip(".,:;")
+        first, second = fold_each(head.text), fold_each(word.text).rstrip(".,:;")
         alike = head.text.isupper() if word.text.isupper() else word.text.islower()
         if alike and first.isalpha() and second.isalpha() and _is_one_word(first, second, lexicon):
             confidence = min(head.confidence, word.confidence)
@@ -160,12 +161,12 @@ def _token(word: Word, lexicon: Lexicon) -> Token:
     coded = any(sign.isdigit() for sign in text)
     kind = max((_run_kind(run, coded, lexicon) for run in runs), default=Kind.CLINICAL)
     capitalised = any(run[0].isupper() for run in runs) and (not coded or kind >= Kind.NAME_OR_WORD)
-    parts = tuple(map(fold, runs))
+    parts = tuple(map(fold_each, runs))
     key = "".join(parts)
     known = all(lexicon.kind(part) <= Kind.NAME_OR_WORD or lexicon.frequency(part) > 2 for part in parts)
     # Words that ran together may end as a medical word does.
     known &= not any(
-        len(run) > 12 and not lexicon.frequency(fold(run)) and not run[1:].islower() and not run.isupper()
+        len(run) > 12 and not lexicon.frequency(fold_each(run)) and not run[1:].islower() and not run.isupper()
         for run in runs
     )
     may_be_label = (
@@ -199,7 +200,7 @@ def _mend_zeros(text: str, lexicon: Lexicon) -> str:
     def as_word(found: re.Match[str]) -> str:
         letters = sum(map(str.isalpha, found[0]))
         word = found[0].replace("0", "O")
-        is_word = letters >= 4 or (letters >= 2 and lexicon.frequency(fold(word)) > 2.8)
+        is_word = letters >= 4 or (letters >= 2 and lexicon.frequency(fold_each(word)) > 2.8)
         return word if is_word else found[0]
 
     return _O_FOR_ZERO.sub("0", _WITH_ZEROS.sub(as_word, text))
@@ -212,12 +213,14 @@ def _mend_upright_strokes(run: str, lexicon: Lexicon) -> str:
     if run[0] not in "lI" or not run[1:].islower():
         return run
     readings = [run, ("I" if run[0] == "l" else "l") + run[1:]]
-    listed = [reading for reading in readings if fold(reading) in terms.UNITS or fold(reading) in lexicon.names]
-    return max(listed or readings, key=lambda reading: lexicon.frequency(fold(reading)) + 1.5 * (reading == run))
+    listed = [
+        reading for reading in readings if fold_each(reading) in terms.UNITS or fold_each(reading) in lexicon.names
+    ]
+    return max(listed or readings, key=lambda reading: lexicon.frequency(fold_each(reading)) + 1.5 * (reading == run))
 
 
 def _run_kind(run: str, coded: bool, lexicon: Lexicon) -> Kind:
-    folded = fold(run)
+    folded = fold_each(run)
     kind = lexicon.kind(folded)
     if kind <= Kind.ORDINARY:
         return kind

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from phigate.model.folding import fold_each
 from phigate.redactor.language import terms
 from phigate.redactor.language.addresses import mask_addresses
 from phigate.redactor.language.fields import mask_fields
 from phigate.redactor.language.known import KnownValues
 from phigate.redactor.language.layout import Cell
-from phigate.redactor.language.lexicon import Kind, Lexicon, fold
+from phigate.redactor.language.lexicon import Kind, Lexicon
 from phigate.redactor.language.names import mask_names
 from phigate.redactor.language.patterns import mask_patterns, starts_with_measurement
 from phigate.redactor.language.tokens import Token, letter_runs
@@ -51,10 +52,10 @@ def is_plausible(text: str, lexicon: Lexicon) -> bool:
 
 
 def _is_plausible_run(run: str, lexicon: Lexicon) -> bool:
-    kind = lexicon.kind(fold(run))
+    kind = lexicon.kind(fold_each(run))
     if not (run.isupper() or run.istitle() or (run.islower() and kind < Kind.NAME)):
         return False
-    return kind is Kind.CLINICAL or lexicon.frequency(fold(run)) > 2
+    return kind is Kind.CLINICAL or lexicon.frequency(fold_each(run)) > 2
 
 
 def _is_garbled(token: Token) -> bool:
