@@ -18,6 +18,7 @@ from phigate.model.errors import VisionGateError
 from phigate.model.exchange import AssetKind, VisionAsset, VisionInput
 from phigate.model.file_formats import InputFormat
 from phigate.model.folders import create_folder
+from phigate.model.litter import has_litter_name
 from phigate.model.payloads import Payload, read_payload, write_payload
 from phigate.model.record import require
 from phigate.model.tracks import VisionTrack
@@ -25,9 +26,6 @@ from phigate.model.user_files import read_json
 from phigate.pool import Progress, map_in_order
 
 T = TypeVar("T")
-
-# What file managers leave in any folder that they show.
-_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 class FolderCorpus:
@@ -127,7 +125,7 @@ class FolderCorpus:
         for number, (entry, files) in enumerate(zip(self.entries, self._index.files, strict=True)):
             _check_case_folder(inputs, entry.id, files, case_place(number))
         listed = {_spelling(entry.id) for entry in self.entries}
-        present = (path.name for path in inputs.iterdir() if path.name not in _LITTER)
+        present = (path.name for path in inputs.iterdir() if not has_litter_name(path.name))
         unlisted = [name for name in present if _spelling(name) not in listed]
         require(
             not unlisted,
@@ -192,7 +190,7 @@ def _check_case_folder(inputs: Path, name: str, files: Sequence[str], place: str
         require(os.path.isfile(path), f"{role} is not in the case's folder under inputs/")  # noqa: PTH113 (never raises)
         require(path.resolve().is_relative_to(inputs), f"{role} is a link that leads out of inputs/; copy it in")
     listed = set(map(_spelling, files))
-    present = (path for path in folder.rglob("*") if not path.is_dir() and path.name not in _LITTER)
+    present = (path for path in folder.rglob("*") if not path.is_dir() and not has_litter_name(path.name))
     unlisted = sum(_spelling(path.relative_to(folder).as_posix()) not in listed for path in present)
     require(
         not unlisted,

@@ -19,6 +19,8 @@ from phigate.model.tracks import VisionTrack
 
 SUITES = ("full", "clinical", "hard", "containers", "controls")
 _USUAL_CASES_PER_TRACK = 3
+# Our own code outside this package that can change a case's bytes.
+_DRAWN_BY = ("formats/png.py", "model/folding.py", "model/word_lists.py", "model/ps3_15/attributes.csv")
 # The libraries whose versions can change a case's bytes.
 _DRAWN_WITH = ("faker", "imagecodecs", "numpy", "pikepdf", "pillow", "pydicom", "tifffile", "wordfreq", "zxing-cpp")
 
@@ -71,7 +73,7 @@ class GeneratedCorpus(Record):
 
         fields = [self.suite, str(self.seed), self.tracks, self.cases_per_track]
         backgrounds = None if self.backgrounds is None else self.backgrounds.fingerprint
-        code = digest_source("corpus", "formats/png.py", "model/ps3_15/attributes.csv")
+        code = digest_source("corpus", *_DRAWN_BY)
         libraries = runtime_manifest((*_DRAWN_WITH, *typefaces.DISTRIBUTIONS))
         return digest_json([fields, backgrounds, code, libraries, cv2.__version__])
 

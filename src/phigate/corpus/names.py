@@ -10,6 +10,7 @@ from random import Random
 from typing import Literal, NamedTuple
 
 from phigate.corpus.locales import LOCALES, Words, listed
+from phigate.model.word_lists import frequency_bands
 
 Origin = Literal["local", "word", "world", "cyrillic", "greek", "held_out"]
 
@@ -95,12 +96,10 @@ def make_name(rng: Random, language: str, origin: Origin = "local") -> Name:
 @cache
 def word_names(language: str) -> _Names:
     """The names, of every country that speaks a language, that are ordinary words in it too."""
-    import wordfreq
-
     countries = [_names_of(country) for country in _SPOKEN_IN[language]]
     everywhere = map(_names_of, chain(*_SPOKEN_IN.values()))
     names = {name.lower() for country in everywhere for group in country for name in group}
-    uses = wordfreq.get_frequency_dict(language, "small")
+    uses = {word: 10 ** (-n / 100) for n, band in enumerate(frequency_bands(language, "small")) for word in band}
     lorem = import_module(f"faker.providers.lorem.{LOCALES[language].faker_locale}").Provider
     words = set().union(*lorem.parts_of_speech.values())
     # A word has a plural that is much used, and is not itself a name, as Williams is.

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from phigate.formats.contents import Contents, Format
 from phigate.formats.read import read_contents
 from phigate.model.errors import VisionGateError
+from phigate.model.litter import is_litter_file
 from phigate.model.payloads import Payload, read_payload
 from phigate.model.record import require
 from phigate.model.tracks import VisionTrack
@@ -34,9 +35,9 @@ class Unusable(VisionGateError):
 
 
 def list_files(folder: Path, *, role: str) -> list[Path]:
-    """Every file under a folder but the hidden ones, in an order that is the same on every system."""
+    """Every file under a folder but hidden ones and litter, in an order that is the same on every system."""
     require(folder.is_dir(), f"{role} does not exist or is not a folder")
-    found = [path for path in folder.rglob("*") if not path.is_dir()]
+    found = [path for path in folder.rglob("*") if not (path.is_dir() or is_litter_file(path))]
     shown = [path for path in found if not any(part.startswith(".") for part in path.relative_to(folder).parts)]
     return sorted(shown, key=lambda path: unicodedata.normalize("NFC", path.as_posix()))
 

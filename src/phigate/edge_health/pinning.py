@@ -14,8 +14,9 @@ from phigate.candidates.worker import Worker
 from phigate.corpus.folder import write_corpus
 from phigate.corpus.selection import without_other_formats
 from phigate.corpus.source import CorpusSource
+from phigate.edge_health.device_gate import DeviceGateResult
 from phigate.edge_health.evidence import DeviceEvidence, MeasuredRun, Stop
-from phigate.edge_health.gates import DeviceGateResult, judge
+from phigate.edge_health.gates import judge
 from phigate.edge_health.judging import decision_digests
 from phigate.edge_health.profile import RATE_LIMITS, Parity
 from phigate.edge_health.profile_file import PROFILE_SCHEMA, ProfileFile

@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import Literal, Self
 
+from phigate.edge_health.device_gate import LEAK, DeviceGateResult, FailureCode
 from phigate.edge_health.evidence import DeviceEvidence
-from phigate.edge_health.gates import LEAK, DeviceGateResult, FailureCode, cases_differing, judge
+from phigate.edge_health.gates import cases_differing, judge
 from phigate.edge_health.profile import DeviceProfile, Parity, digest_budgets
 from phigate.edge_health.summaries import Drift, Energy, Measurements, drift_of, energy_of
 from phigate.edge_health.workload import DeviceTrial

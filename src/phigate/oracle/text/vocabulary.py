@@ -1,8 +1,11 @@
 """Words that are in an export for other reasons than that somebody is called so."""
 
 from functools import cache
+from itertools import chain
 
 from phigate.model.folding import words
+from phigate.model.tracks import LANGUAGES
+from phigate.model.word_lists import frequency_bands
 
 # What stands before a name, or is glued to one.
 TITLES = frozenset(
@@ -23,8 +26,6 @@ PLACE_WORDS = frozenset(
 FILE_WORDS = frozenset(
     words("page image img frame label scan slide file dcm png jpg jpeg tif tiff pdf svs nii gz json")
 )
-# Once in a million words. Rarer ones include people's user names.
-_COMMON_ZIPF = 3
 # DICOM's own dictionary has most of what tools write. These are the rest, and the anatomy of descriptions.
 _MORE = """
     retain option clean basic profile modified full dates shifted removed redacted blank dummy fake hidden safe harbor
@@ -49,9 +50,13 @@ def technical_words() -> frozenset[str]:
 
 
 def is_ordinary_word(word: str, *, common: bool = False) -> bool:
-    """Whether a word stands in its own right, as "forward" does, though it holds the name Ward."""
-    if word in technical_words():
-        return True
-    from wordfreq import zipf_frequency  # slow to load, and needed only once a name is seen inside a word
+    """Whether a word stands in its own right, as "forward" does, though it holds the name Ward.
 
-    return any(zipf_frequency(word, language) > _COMMON_ZIPF * common for language in ("en", "fr", "es"))
+    A `common` one is used once in a million words. Rarer ones include people's user names.
+    """
+    return word in technical_words() or any(word in _listed(language, common) for language in LANGUAGES)
+
+
+@cache
+def _listed(language: str, common: bool) -> frozenset[str]:
+    return frozenset(chain.from_iterable(frequency_bands(language, "small" if common else "large")))
