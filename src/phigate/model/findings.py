@@ -118,6 +118,7 @@ _MEANINGS = {
     },
     Effect.NOTED: {
         "withheld": ("an input was withheld", "Nothing, if the release does not need it."),
+        "attribute_removed": ("a type 2 attribute was removed", "Leave it empty: strict readers need it to be there."),
         "birthday_repeated": (
             "a new birth date has the old one's day and month",
             "Chance does this once in 365 cases. Shift by a number of days that is no whole number of years.",

@@ -52,9 +52,14 @@ class DigestIndex:
     def __init__(self, digests: Sequence[bytes]) -> None:
         self._digests = digests
         self._by_start = cache(self._index)
+        self._all_starts = cache(self._decimal_starts)
 
     def __len__(self) -> int:
         return len(self._digests)
+
+    def may_start_a_decimal(self, text: str, *, backwards: bool) -> bool:
+        """One look-up for all the decimal writings. Every new UID is several such texts."""
+        return int(text[START - 1 :: -1] if backwards else text[:START]) in self._all_starts(backwards)
 
     def starting_like(self, text: str, writing: Writing) -> Iterator[tuple[int, str]]:
         """The position and the spelling of each digest that starts as the text does."""
@@ -62,6 +67,10 @@ class DigestIndex:
         if (start := _number(text[:START], writing)) in distinct:
             for position in np.flatnonzero(starts == start).tolist():
                 yield position, writing.write(self._digests[position])
+
+    def _decimal_starts(self, backwards: bool) -> set[int]:
+        writings = (*WRITINGS[10, backwards], *(() if backwards else RARER_DECIMALS))
+        return {start for writing in writings for start in self._starts(writing).tolist()}
 
     def _index(self, writing: Writing) -> tuple[NDArray[np.int64], set[int]]:
         starts = self._starts(writing)

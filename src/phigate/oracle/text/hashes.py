@@ -67,6 +67,8 @@ class Hashes:
         for token, spots in tokens.items():
             for tier in _tiers(token):
                 index, values = self._indexed(tier)
+                if token.base == 10 and not index.may_start_a_decimal(token.text, backwards=token.backwards):
+                    continue
                 writings = WRITINGS[token.base, token.backwards]
                 if (token.base, token.backwards, tier) == (10, False, _Tier.PLAIN):
                     writings = [*writings, *RARER_DECIMALS]

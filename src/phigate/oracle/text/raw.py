@@ -25,16 +25,17 @@ def literals_in(data: bytes, literals: Collection[bytes]) -> Iterator[bytes]:
 
 def _likely(data: bytes, literals: Collection[bytes]) -> list[bytes]:
     """Wherever a literal lies, one of its first four 4-byte runs is an aligned word of the data."""
-    runs = _words(b"".join(literal[skip : skip + 4] for literal in literals for skip in range(4)))
+    starts = b"".join(literal[skip : skip + 4] for literal in literals for skip in range(4))
+    # The words of a CT slice are nearly all too low, or negative, to be text in either case.
+    lowest, highest = (int(end(np.frombuffer(starts.upper() + starts, np.uint32))) for end in (np.min, np.max))
+    stored = np.frombuffer(data, np.uint32, len(data) // 4)
+    in_range = (stored >= lowest) & (stored <= highest)
+    words = (stored[in_range] if np.count_nonzero(in_range) < len(stored) // 16 else stored) | _CASE_BITS
+    runs = np.frombuffer(starts, np.uint32) | _CASE_BITS
     wanted = np.zeros(1 << _BUCKET_BITS, bool)
     wanted[_buckets(runs)] = True
-    words = _words(data)
     seen = set(words[wanted.take(_buckets(words))].tolist())
     return [literal for literal, own in zip(literals, runs.reshape(-1, 4).tolist(), strict=True) if seen & set(own)]
-
-
-def _words(data: bytes) -> NDArray[np.uint32]:
-    return np.frombuffer(data, np.uint32, len(data) // 4) | _CASE_BITS
 
 
 def _buckets(words: NDArray[np.uint32]) -> NDArray[np.uint32]:
