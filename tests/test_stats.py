@@ -4,7 +4,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from phigate.stats import Rate, bootstrap_mean_interval, cases_needed, nearest_rank, paired_exact_p, wilson_interval
+from phigate.stats import (
+    Rate,
+    binomial_tail,
+    bootstrap_mean_interval,
+    cases_needed,
+    nearest_rank,
+    paired_exact_p,
+    wilson_interval,
+)
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None)
 readings = st.lists(st.floats(0, 1e6), min_size=1, max_size=40)
@@ -15,6 +23,12 @@ readings = st.lists(st.floats(0, 1e6), min_size=1, max_size=40)
 def test_wilson_interval_is_scipys(events, others):
     n = max(events + others, 1)
     assert wilson_interval(events, n) == pytest.approx(binomtest(events, n).proportion_ci(method="wilson"), abs=1e-12)
+
+
+@pytest.mark.parametrize(("events", "n"), [(0, 5), (2, 70), (70, 70), (1400, 500_000), (5000, 500_000)])
+def test_binomial_tail_is_scipys(events, n):
+    expected = binomtest(events, n, 1 / 365, alternative="greater").pvalue
+    assert binomial_tail(events, n, 1 / 365) == pytest.approx(expected, abs=1e-8)
 
 
 def test_nothing_counted_has_no_rate():

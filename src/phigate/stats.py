@@ -55,11 +55,11 @@ def bootstrap_mean_interval(values: Sequence[float]) -> tuple[float, float]:
 
 def binomial_tail(events: int, n: int, chance: float) -> float:
     """The chance of at least this many events in `n` tries."""
-    term = (1 - chance) ** n
-    below = 0.0
+    # In logarithms: the first term is below the smallest float once `n` is some hundred thousand.
+    log_term, below = n * math.log1p(-chance), 0.0
     for k in range(events):
-        below += term
-        term *= (n - k) / (k + 1) * chance / (1 - chance)
+        below += math.exp(log_term)
+        log_term += math.log((n - k) / (k + 1) * chance / (1 - chance))
     return max(1 - below, 0.0)
 
 
