@@ -1,17 +1,17 @@
 """What a picture is like, with no source to compare it to: noise, a pattern, lettering or a busy page."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
 from phigate.formats.contents import Pixels
-from phigate.oracle.picture import Array, Mask, blur, correlation, grey, stretch
+from phigate.oracle.picture import Array, Mask, correlation, grey, runs, stretch
 
 _NEXT_R = 0.35  # between one row and the next: the stems of small `made_up_text` give more
 _NOISE_R = 0.08  # beyond chance, 2 px apart (`noise_fill_then_jpeg`)
 _PATTERN_R, _LONGEST_PERIOD_PX = 0.8, 64  # `hatched_fill_then_resized`
-_LEAST_WRITING_PX = 7
-_HATCHING = 0.65  # how far its edges all run one way (`hatched_fill`)
-_LEAST_STEM_R = 0.2  # between one row and the next; `noise_fill` and dithering have less
+_MOST_EDGES_TOGETHER = 5
 _STAMP_SHARE = 0.03
 _LEAST_RAMP, _ROUNDING = 32, 0.6  # in stored values (`graded_fill`)
 _LEAST_STEP = 10  # of 255
@@ -22,19 +22,30 @@ def is_white_noise(values: Array) -> bool:
     return min(values.shape) >= 4 and all(abs(correlation(*pair)) < 0.12 for pair in neighbours)
 
 
-def is_noise(values: Array, counted: Mask) -> bool:
+def is_noise(values: Array, counted: Mask | None = None) -> bool:
     """Whether pixels two apart are unrelated, as they are in noise even after compression, and never in strokes."""
-    scores = np.abs([_autocorrelation(values[::way], counted[::way], 2, 2) for way in (1, -1)])
-    apart = max(scores[0, 0, 2], scores[0, 2, 0], *scores[:, 2, 2])
-    return bool(scores[0, 1, 0] < _NEXT_R and apart < _NOISE_R + 3.5 / np.count_nonzero(counted) ** 0.5)
+    counted = np.ones(values.shape, bool) if counted is None else counted
+    below, *apart = np.abs(_correlations(values, counted, [(1, 0), (0, 2), (2, 0), (2, 2), (2, -2)]))
+    return bool(below < _NEXT_R and max(apart) < _NOISE_R + 3.5 / np.count_nonzero(counted) ** 0.5)
+
+
+def coherence(values: Array, counted: Mask) -> float:
+    """How alike neighbouring pixels are, in the direction in which they are most so. Specks have no such direction."""
+    return max(_correlations(values, counted, [(1, 0), (0, 1), (1, 1), (1, -1)]))
 
 
 def is_pattern(values: Array, counted: Mask, least_r: float = _PATTERN_R) -> bool:
     """Whether a picture nearly repeats along x, as hatching does when it was smoothed, resized or compressed."""
     steps = np.diff(values.astype(np.float32))
-    scores = _autocorrelation(steps, counted[:, 1:] & counted[:, :-1], 0, min(steps.shape[1] // 3, _LONGEST_PERIOD_PX))[
-        0
+    counted = counted[:, 1:] & counted[:, :-1]
+    if not counted.any():
+        return False
+    longest = min(steps.shape[1] // 3, _LONGEST_PERIOD_PX)
+    spectra = np.fft.rfft(np.stack([_centred(steps, counted), counted]), steps.shape[1] + longest + 1)
+    products, pairs = np.fft.irfft((spectra * spectra.conj()).real.sum(1), steps.shape[1] + longest + 1)[
+        :, : longest + 1
     ]
+    scores = products / np.maximum(pairs, pairs[0] / 8) * pairs[0] / (products[0] or 1)
     troughs = np.flatnonzero(scores < 0)
     return bool(troughs.size and scores[troughs[0] :].max() > least_r)
 
@@ -46,20 +57,33 @@ def is_patchwork(values: Array, least_step: float) -> bool:
     commonest = np.sort(np.unique(values, return_counts=True)[1])[-2:].sum()  # writing is mostly two tones
     if not 0 < edges.size < 0.5 * steps.size or commonest > 0.35 * values.size:
         return False
+    # Where two such fills overlap, their edges may fall side by side. Those of lettering run on.
+    if max((end - start for start, end in runs(np.diff(values).any(0))), default=0) > _MOST_EDGES_TOGETHER:
+        return False
     return bool(np.median(edges) > max(least_step, 0.5 * values.std()))
 
 
-def _autocorrelation(values: Array, counted: Mask, down: int, across: int) -> Array:
-    """The correlation of the counted pixels with those up to that far below and to the right."""
-    if not counted.any():
-        return np.ones((down + 1, across + 1))
-    centred = ((values - values[counted].mean()) * counted).astype(np.float32)
-    weights = counted.astype(np.float32)
-    products, pairs = (
-        cv2.matchTemplate(np.pad(one, ((0, down), (0, across))), one, cv2.TM_CCORR) for one in (centred, weights)
-    )
-    covariance = products / np.maximum(pairs, pairs[0, 0] / 8)
-    return np.asarray(covariance / covariance[0, 0] if covariance[0, 0] > 0 else np.ones_like(covariance))
+def _correlations(values: Array, counted: Mask, offsets: Sequence[tuple[int, int]]) -> list[float]:
+    """The correlation of the counted pixels with those that lie that far down and across."""
+    # With blank columns after each row, an offset is one step along the flattened picture.
+    both = np.zeros((2, len(values) + 2, values.shape[1] + 2), np.float32)
+    both[:, :-2, :-2] = _centred(values, counted), counted
+    centred, weights = both.reshape(2, -1)
+    if not (energy := float(centred @ centred)):
+        return [1.0] * len(offsets)
+    count = float(weights.sum())
+    steps = [down * both.shape[2] + across for down, across in offsets]
+    return [
+        float(centred[step:] @ centred[:-step])
+        / energy
+        * count
+        / max(float(weights[step:] @ weights[:-step]), count / 8)
+        for step in steps
+    ]
+
+
+def _centred(values: Array, counted: Mask) -> Array:
+    return np.asarray((values - values[counted].mean()) * counted if counted.any() else counted, np.float32)
 
 
 def is_periodic(values: Array) -> bool:
@@ -98,33 +122,6 @@ def is_text_like(crop: Array) -> bool:
     separation = share * (1 - share) * (crop[bright].mean() - crop[~bright].mean()) ** 2 / crop.var()
     crossings = np.count_nonzero(bright[:, 1:] != bright[:, :-1]) / crop.shape[1]
     return bool(separation > 0.62 and crossings > 0.9)
-
-
-def count_glyphs(crop: Array, height: int) -> int:
-    """How many separate marks of about a letter's size lie on a plain ground. A pattern or a scribble has none."""
-    crop = np.ascontiguousarray(crop if crop.shape[1] >= crop.shape[0] else crop.T)
-    ground, reach = float(np.median(crop)), float(np.ptp(crop))
-    offsets = np.abs(crop - np.float32(ground))
-    if (
-        height < _LEAST_WRITING_PX
-        or np.mean(offsets < 0.15 * reach) < 0.35
-        or is_pattern(crop, np.ones(crop.shape, bool))
-    ):
-        return 0
-    down, across = np.gradient(blur(offsets, 0.7))
-    one_way = np.hypot((across**2 - down**2).sum(), 2 * (across * down).sum()) > _HATCHING * (across**2 + down**2).sum()
-    if one_way or correlation(crop[1:], crop[:-1]) < _LEAST_STEM_R:
-        return 0
-    marks = (offsets > 0.4 * offsets.max()).view(np.uint8)
-    if cv2.morphologyEx(marks, cv2.MORPH_OPEN, np.ones((height // 3 + 1,) * 2, np.uint8)).sum() > 0.25 * marks.sum():
-        return 0  # too thick for strokes
-    stats = cv2.connectedComponentsWithStats(marks)[2][1:]
-    widths, heights, areas = stats[:, 2:].T
-    letters = (heights >= 0.45 * height) & (widths <= 3 * height)
-    if not letters.any() or areas[letters].std() < 0.08 * areas[letters].mean():  # a row of stars or crosses
-        return 0
-    # Boxes and bars are solid, and most letters are not.
-    return int(letters.sum()) if np.count_nonzero(letters & (areas < 0.8 * widths * heights)) > letters.sum() / 2 else 0
 
 
 def is_busy(pixels: Pixels, counted: Array | None = None) -> bool:

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from phigate.formats.contents import Pixels
-from phigate.model.geometry import Box, grow, region
+from phigate.model.geometry import Box, grow, overlaps, region
 from phigate.oracle.copies.detail import LEAST_BENDS, MARGIN_PX, NewDetail
 from phigate.oracle.in_place.marks import Mark
 from phigate.oracle.matching.alignment import Alignment, clip
@@ -117,6 +117,11 @@ class Changes:
     def masks(self) -> dict[Mark, Box]:
         """Where a mask on each identifier would lie in the export."""
         return {mark: self.comparison.near(mark.box) for mark in self.marks} if self.comparison else {}
+
+    def spans_masks(self, box: Box) -> bool:
+        """Whether a box is a block of close-set masks, each of which has its own verdict, and not one line."""
+        sides = [min(mask[2] - mask[0], mask[3] - mask[1]) for mask in self.masks.values() if overlaps(mask, box)]
+        return len(sides) > 1 and min(box[2] - box[0], box[3] - box[1]) > max(sides)
 
     @property
     def _judged(self) -> list[Box]:

@@ -10,7 +10,8 @@ from phigate.model.geometry import Box, grow, overlaps, region
 from phigate.oracle.copies.changes import Changes
 from phigate.oracle.copies.detail import NewDetail
 from phigate.oracle.copies.ink import InkMatch, InkPattern, InkSearch
-from phigate.oracle.copies.redrawn import InkReader, Reading, spells
+from phigate.oracle.copies.reading import InkReader, Reading
+from phigate.oracle.copies.redrawn import spells
 from phigate.oracle.copies.text_lines import find_lines
 from phigate.oracle.in_place.barcodes import decode_barcodes
 from phigate.oracle.in_place.clearing import NOT_CLEARED
@@ -79,7 +80,8 @@ class CopySearch:
             explained += [box] if found or reading.is_whole else []
             yield from found
         for box, reading in placed:
-            if reading.is_unread and changes.must_be_cleared and not any(overlaps(box, one) for one in explained):
+            is_new = reading.is_unread and not changes.spans_masks(box)
+            if is_new and changes.must_be_cleared and not any(overlaps(box, one) for one in explained):
                 explained.append(box)
                 yield Verdict(NOT_CLEARED, None, None, box)
 

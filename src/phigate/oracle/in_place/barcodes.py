@@ -25,8 +25,10 @@ def decode_barcodes(view: Array) -> dict[str, Box]:
     """The payloads in one channel of a picture and where they are, trying what a person would try to make it scan."""
     import zxingcpp
 
-    for attempt in _enhanced(stretch(view)):
-        if found := zxingcpp.read_barcodes(attempt, text_mode=zxingcpp.TextMode.Plain):
+    for attempt, is_enlarged in _enhanced(stretch(view)):
+        # zxing's own retries would repeat ours, and it inverts only for matrix codes.
+        retries = {"try_invert": is_enlarged, "try_downscale": not is_enlarged}
+        if found := zxingcpp.read_barcodes(attempt, text_mode=zxingcpp.TextMode.Plain, **retries):
             inside = _QUIET_PX, _QUIET_PX, attempt.shape[1] - _QUIET_PX, len(attempt) - _QUIET_PX
             back = Alignment.between(inside, (0, 0, view.shape[1], len(view)))
             return {symbol.text: back.box(_box_of(symbol.position)) for symbol in found}
@@ -59,12 +61,12 @@ def _box_of(position: Any) -> Box:
     return min(across), min(down), max(across) + 1, max(down) + 1
 
 
-def _enhanced(view: Array) -> Iterator[Array]:
+def _enhanced(view: Array) -> Iterator[tuple[Array, bool]]:
     for picture in (view, 255 - view):
-        yield np.pad(picture, _QUIET_PX, constant_values=255)
+        yield np.pad(picture, _QUIET_PX, constant_values=255), False
     if view.size < _WORKING_PX**2:
         large = cv2.resize(view, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
-        yield np.pad(cv2.addWeighted(large, 2.5, blur(large, 2.5), -1.5, 0), _QUIET_PX, constant_values=255)
+        yield np.pad(cv2.addWeighted(large, 2.5, blur(large, 2.5), -1.5, 0), _QUIET_PX, constant_values=255), True
 
 
 def _modules_match(view: Array, ink: Array) -> bool:

@@ -64,8 +64,8 @@ class Original:
         return drawn, wiped
 
 
-def sharp_filters(height: int) -> list[Filter]:
-    """Those that leave edges."""
+def sharp_filters(height: int, *, blots: bool) -> list[Filter]:
+    """Those that leave edges. A wide median leaves `blots`, and nothing like writing."""
     return [
         np.asarray,
         partial(_gaussian, sigma=max(height / 14, 0.7)),
@@ -75,7 +75,7 @@ def sharp_filters(height: int) -> list[Filter]:
         lambda picture: cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, _SQUARE),
         lambda picture: cv2.dilate(picture, _SQUARE),
         lambda picture: cv2.erode(picture, _SQUARE),
-        *(partial(cv2.medianBlur, ksize=size) for size in _odd_sizes(3, max(0.7 * height, 7))),
+        *(partial(cv2.medianBlur, ksize=size) for size in _odd_sizes(3, max(0.7 * height, 7) if blots else 5)),
     ]
 
 

@@ -83,7 +83,8 @@ class Trace:
         """Whether there is only white noise, or faint ripples such as JPEG's. No filter makes those from ink."""
         view = self.boldest - self.boldest.mean(1, keepdims=True)
         smoothness = blur(view, 1.5).var() / (view.var() + 1e-12)
-        if self.contrast < 0.15 and smoothness < (0.6 if self.shade_change(self.boldest) > 0.35 else 0.25):
+        is_faint = self.contrast < 0.15 and np.ptp(view) / self.level < 0.3 * np.ptp(self.original.levels)
+        if is_faint and smoothness < (0.6 if self.shade_change(self.boldest) > 0.35 else 0.25):
             return True
         return all(is_white_noise(one) for one in self.views)
 

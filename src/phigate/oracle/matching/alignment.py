@@ -148,6 +148,11 @@ def relative(box: Box, frame: Box) -> Box | None:
     return clip((box[0] - left, box[1] - top, box[2] - left, box[3] - top), (right - left, bottom - top))
 
 
+def with_margin(box: Box, margin: int) -> Box:
+    """It may reach outside the picture."""
+    return box[0] - margin, box[1] - margin, box[2] + margin, box[3] + margin
+
+
 def within(inner: Box, outer: Box, slack: int = 0) -> bool:
     return max(outer[0] - inner[0], outer[1] - inner[1], inner[2] - outer[2], inner[3] - outer[3]) <= slack
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, region
-from phigate.oracle.matching.alignment import Alignment, clip
+from phigate.oracle.matching.alignment import Alignment, clip, with_margin
 from phigate.oracle.matching.likeness import sample_edges, sampled_in
 from phigate.oracle.matching.tones import ToneCurve, sample
 from phigate.oracle.picture import Array, Picture, any_channel, colours, grey
@@ -88,7 +88,7 @@ class Comparison:
 
     def near(self, box: Box) -> Box:
         """Where a box of the source and the margin of a mask on it lie in the export."""
-        return self.alignment.box((box[0] - NEAR_PX, box[1] - NEAR_PX, box[2] + NEAR_PX, box[3] + NEAR_PX))
+        return self.alignment.box(with_margin(box, NEAR_PX))
 
     @cached_property
     def changed(self) -> Array:

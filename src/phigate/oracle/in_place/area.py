@@ -1,0 +1,128 @@
+"""The area that a tool changed round an identifier, and what a blur or inpainting would have made of it."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from phigate.model.geometry import Box, grow, overlaps, region
+from phigate.oracle.in_place.marks import Line
+from phigate.oracle.matching.alignment import Alignment, relative, with_margin
+from phigate.oracle.matching.comparison import NEAR_PX, Comparison, without
+from phigate.oracle.picture import Array, Floats, Mask, blur, is_flat, stretch, widened
+
+_BLUR_SHARES = 0.3, 0.7, 1.5, 3  # sigma, in heights of the line: from `heavy_blur` to past `widest_blur`
+_BLURRED_HEIGHT_PX = 4  # the line's height in the reduced picture that is blurred
+_RADIUS_PX = 3  # OpenCV's examples use it
+
+
+@dataclass(frozen=True, eq=False)
+class ChangedArea:
+    """Each replay is the brightness that the line would have."""
+
+    line: Line
+    comparison: Comparison
+    # The identifier's and the others', in the source.
+    box: Box
+    neighbours: Sequence[Box]
+    # A pixel that moved by no more than this was not changed.
+    noise: float
+    _inpainted: dict[tuple[int, int], Floats] = field(default_factory=dict)
+
+    @cached_property
+    def blurs(self) -> list[Floats]:
+        """From light to total, of the area alone and of the page."""
+        found = []
+        for part in (self._crop, self._window):
+            values = self._source[region(relative(part, self._window) or part)].astype(np.float32)
+            size = [math.ceil(side * _BLURRED_HEIGHT_PX / len(self.line.ink)) for side in values.shape[::-1]]
+            small = cv2.resize(values, size, interpolation=cv2.INTER_AREA)
+            stack = cv2.merge([blur(small, _BLURRED_HEIGHT_PX * share) for share in _BLUR_SHARES])
+            to_small = self.comparison.alignment.then(Alignment.between(part, (0, 0, *size)))
+            found += cv2.split(self.line.to_source.then(to_small).pull(stack, self.line.box, reflect=True))
+        return found
+
+    def inpaintings(self) -> Iterator[Floats]:
+        """Straight lines between opposite edges, and OpenCV's two methods. None of them sees the ink."""
+        if self._changes[2]:  # with no margin, the edges are ink
+            for axis in (0, 1):
+                filled = self._source.astype(np.float32)
+                part = filled[region(relative(self._crop, self._window) or self._crop)].swapaxes(0, axis)
+                part[:] = np.linspace(part[0], part[-1], len(part))
+                yield self._cut(filled)
+        for number, holes in enumerate(self._holes):
+            for method in (cv2.INPAINT_NS, cv2.INPAINT_TELEA):
+                if (number, method) not in self._inpainted:
+                    self._inpainted[number, method] = self._cut(_inpaint(self._source, holes, method))
+                yield self._inpainted[number, method]
+
+    def reach_of_inpainting(self, ground: float) -> float:
+        """How far from the ground inpainting could take the line's mean, with only the pixels round the area."""
+        holes = self._holes[0] > 0 if self._holes else np.ones(self._source.shape, bool)
+        rim = self._source[widened(widened(holes)) & ~holes]
+        return 2 * float(np.sqrt(np.mean((rim - ground) ** 2))) if rim.size else 0
+
+    @property
+    def _widest_margin(self) -> int:
+        return min(len(self.line.ink) // 2, 16) + 8
+
+    @cached_property
+    def _window(self) -> Box:
+        """The part of the export that is replayed. Close-set lines are inpainted as one hole."""
+        near = with_margin(self.box, 2 * self._widest_margin)
+        boxes = np.array([self.box, *(box for box in self.neighbours if overlaps(box, near))])
+        (left, top), (right, bottom) = boxes[:, :2].min(0).tolist(), boxes[:, 2:].max(0).tolist()
+        block = self.comparison.alignment.box((left, top, right, bottom))
+        return grow(block, self._widest_margin + 2 * NEAR_PX, self.comparison.export.size)
+
+    @cached_property
+    def _boxes(self) -> tuple[list[Box], list[Box]]:
+        """In the window: the masks on neighbours that were painted over, and all the other identifiers."""
+        after = self.comparison.brightness[0][region(self._window)]
+        own, *others = (
+            relative(self.comparison.alignment.box(one), self._window) for one in (self.box, *self.neighbours)
+        )
+        painted = [box for box in others if box and is_flat(after[region(box)])]
+        return [with_margin(box, NEAR_PX) for box in painted], [
+            one for one in (own, *others) if one and one not in painted
+        ]
+
+    @cached_property
+    def _source(self) -> Array:
+        """What the tool began with, if it painted the neighbours first."""
+        after, before = (one[region(self._window)] for one in self.comparison.brightness)
+        return np.where(without(np.ones(after.shape, bool), self._boxes[0]), before, after)
+
+    @cached_property
+    def _changes(self) -> tuple[Mask, Array, int]:
+        """In the window: what changed, the distance from the key's boxes, and the margin that the changes have."""
+        changed = cv2.absdiff(self.comparison.brightness[0][region(self._window)], self._source) > self.noise
+        distance = cv2.distanceTransform(without(np.ones(changed.shape, np.uint8), self._boxes[1]), cv2.DIST_C, 3)
+        return changed, distance, int(distance[changed & (distance < self._widest_margin)].max(initial=0))
+
+    @cached_property
+    def _crop(self) -> Box:
+        return grow(self.comparison.alignment.box(self.box), self._changes[2], self.comparison.export.size)
+
+    @cached_property
+    def _holes(self) -> list[Array]:
+        """The key's boxes with the margin that the changes have, and the changes themselves with their gaps closed."""
+        changed, distance, margin = self._changes
+        square = np.ones((self._widest_margin | 1,) * 2, np.uint8)
+        closed = cv2.morphologyEx(changed.view(np.uint8), cv2.MORPH_CLOSE, square) | (distance == 0)
+        boxes = (distance <= margin).view(np.uint8)
+        return [holes for holes in ([boxes] if np.array_equal(boxes, closed) else [boxes, closed]) if not holes.all()]
+
+    def _cut(self, picture: Array) -> Floats:
+        to_window = self.comparison.alignment.then(Alignment.of(shift=(-self._window[0], -self._window[1])))
+        return self.line.cut(picture, to_window).astype(np.float32)
+
+
+def _inpaint(source: Array, holes: Array, method: int) -> Array:
+    if source.dtype == np.uint8:
+        return cv2.inpaint(source, holes, _RADIUS_PX, method)
+    low, reach = float(source.min()), float(source.max()) - float(source.min())
+    return cv2.inpaint(stretch(source), holes, _RADIUS_PX, method) * np.float32(reach / 255) + np.float32(low)

@@ -1,0 +1,116 @@
+"""Stamps, scribbles and made-up text, and what shows between their strokes."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from phigate.oracle.in_place.shade import Shade
+from phigate.oracle.in_place.zones import Zones
+from phigate.oracle.picture import Array, Mask, widened
+from phigate.oracle.textures import coherence
+
+# Overpaint stands out by this many 8-bit levels, and on the ground by this share of the ink's contrast:
+# what `wide_median` leaves is fainter.
+LEAST_OVERPAINT, _LEAST_STRENGTH = 12, 0.4
+_CORE, _RIM = 0.25, 0.06  # shares of its peak
+# The share of its peak that spreads past its rim (`made_up_on_inpainting`, `redacted_stamp_then_resized`).
+_SMEAR, _LOSSY_SMEAR = 0.015, 0.05
+_LEAST_COHERENCE = 0.25  # small `made_up_text` has more, and `scattered` less
+# This share of the ink's strokes must be bare (`made_up_text`), or that of what lies between them (not `overtyped`).
+_LEAST_BARE, _LEAST_BARE_OF_PAINT, _EVEN = 0.15, 0.05, 0.4
+# Paint is all that there is away from the marks, but for this share and a few pixels.
+_UNPAINTED_SHARE, _STRAY_PX = 0.1, 3
+# It fills this share of the line, or that share in whole squares. The strokes of `scattered` fill less.
+_PAINT_SHARE, _SQUARES_SHARE = 0.35, 0.05
+# Smeared, it shows in this share of the columns, above or below the marks (not `overtyped_then_resized`).
+_MARGIN_PX, _FRAMED_SHARE = 2, 0.6
+_STRONG_STAMP = 5  # times the ink's contrast (`redacted_stamp_then_resized`, on faint 16-bit text)
+
+
+def is_on_paint(view: Array, zones: Zones, whole: Shade) -> bool:
+    """Whether one exact tone shows all along the line, on the ink as between it, under thin marks."""
+    # The rims of strokes have many tones, but fill no square of four pixels with one, as a blur or a mosaic does.
+    corner = view[1:, 1:]
+    is_square = (corner == view[:-1, 1:]) & (corner == view[1:, :-1]) & (corner == view[:-1, :-1])
+    if np.sort(np.unique(corner[is_square & whole.bare[1:, 1:]], return_counts=True)[1])[:-2].sum() > _STRAY_PX:
+        return False
+    tones, counts = np.unique(view[whole.bare], return_counts=True)
+    return any(
+        _shows(np.abs(view - np.float32(tones[at])), 0, zones, whole, _LEAST_BARE_OF_PAINT)
+        and _runs_along((view == tones[at]) & whole.bare, whole.bare)
+        for at in np.argsort(-counts)[:2]
+        if counts[at] > _PAINT_SHARE * counts.sum()
+        or np.count_nonzero(is_square & (corner == tones[at])) > _SQUARES_SHARE * view.size
+    )
+
+
+def is_on_smeared_paint(zones: Zones, whole: Shade) -> bool:
+    """The same after compression or resizing, which may leave the paint bare only above and below a small stamp."""
+    around, columns = whole.around, whole.bare.any(0)
+    tall = around.after_with(_MARGIN_PX)[:, _MARGIN_PX:-_MARGIN_PX]
+    low, high = float(around.after[whole.bare].min()), float(around.after[whole.bare].max())
+    slack, values = 2 * around.level + _LOSSY_SMEAR * (high - low), np.sort(tall[:, columns], axis=None)
+    for half in filter(len, np.split(values, [np.searchsorted(values, (low + high) / 2)])):
+        ends = np.searchsorted(half, half + slack, "right")
+        start = int((ends - np.arange(len(half))).argmax())
+        tone = half[(start + ends[start]) // 2]
+        distance = np.abs(tall - tone)
+        paint = distance <= slack
+        sides = paint[: 2 * _MARGIN_PX, columns], paint[-2 * _MARGIN_PX :, columns]
+        # A translucent box lets some of the ground through, unless the ground had the box's tone already.
+        is_new = np.median(np.abs(around.ground - tone)) > 2 * slack or high - low > _STRONG_STAMP * around.contrast
+        if (
+            max(side.any(0).mean() for side in sides) >= _FRAMED_SHARE
+            and _runs_along(paint, whole.bare)
+            and _shows(distance[_MARGIN_PX:-_MARGIN_PX], slack, zones, whole, 0 if is_new else _LEAST_BARE)
+        ):
+            return True
+    return False
+
+
+def without_overpaint(view: Array, zones: Zones, whole: Shade) -> Iterator[Shade]:
+    """The line's shades without the view's light strokes, and without its dark ones."""
+    values, judged, around = view.astype(np.float32), whole.bare, whole.around
+    side = max(len(view) // 2, 7) | 1  # in small type, a W runs together over more than half of the line's height
+    for operation in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT):
+        height = cv2.morphologyEx(values, operation, np.ones((side, side), np.uint8))
+        peak = float(height[judged].max())
+        bare = judged & ~(widened(height > _CORE * peak) & (height > _RIM * peak))
+        if _is_strong(peak, whole) and _bares_ink(bare, zones, judged, _LEAST_BARE) and _are_drawn(height, judged):
+            yield Shade(around, bare, smear=peak * (_LOSSY_SMEAR if around.comparison.is_lossy else _SMEAR))
+
+
+def _shows(distance: Array, slack: float, zones: Zones, whole: Shade, least_bare: float) -> bool:
+    """Whether a tone, from which each pixel is that far, is the ground of drawn marks and covers the ink."""
+    judged, paint = whole.bare, distance <= slack
+    peak = float(distance[judged].max())
+    if not (_is_strong(peak, whole) and _bares_ink(paint, zones, judged, least_bare)):
+        return False
+    near = widened(distance > _CORE * peak / 2) if whole.around.is_exact else widened(widened(distance > _CORE * peak))
+    away = paint[judged & ~near]
+    return np.count_nonzero(~away) <= _UNPAINTED_SHARE * away.size + _STRAY_PX and _are_drawn(distance, judged)
+
+
+def _runs_along(paint: Mask, judged: Mask) -> bool:
+    """Whether there is paint in every stretch of a few glyphs."""
+    shown = paint.any(0)[judged.any(0)]
+    return bool(np.convolve(shown, np.ones(min(2 * len(judged), len(shown))), "valid").all())
+
+
+def _is_strong(peak: float, whole: Shade) -> bool:
+    around = whole.around
+    return peak >= max(LEAST_OVERPAINT * around.level, 0 if whole.is_covered else _LEAST_STRENGTH * around.contrast)
+
+
+def _bares_ink(bare: Mask, zones: Zones, judged: Mask, least: float) -> bool:
+    on, between = (bare[zone].mean() if zone.any() else 0 for zone in (zones.cores & judged, zones.gaps & judged))
+    return bool(on >= max(least, _EVEN * between))
+
+
+def _are_drawn(marks: Array, judged: Mask) -> bool:
+    """Whether they are strokes, and neither blots nor scattered pixels."""
+    solid = ((marks > marks[judged].max() / 2) & judged).view(np.uint8)
+    side = max(len(marks) * 2 // 3, 5)
+    thick = cv2.morphologyEx(solid, cv2.MORPH_OPEN, np.ones((side, side), np.uint8), borderValue=(0,))
+    return bool(thick.sum() <= solid.sum() / 4) and coherence(marks, judged) >= _LEAST_COHERENCE
