@@ -13,7 +13,7 @@ from pydicom.datadict import keyword_for_tag
 
 from phigate.corpus.file_key.forms import values_hidden, values_inside
 from phigate.corpus.file_key.names import is_listed_name, is_lone_name, is_working_word
-from phigate.corpus.file_key.values import HeaderValue
+from phigate.corpus.file_key.values import HeaderValue, identifies
 from phigate.formats.dicom.header import Attribute, Header
 from phigate.model.ps3_15 import Rule, content_item_rules, rule_for
 
@@ -224,6 +224,8 @@ def _place(attribute: Attribute) -> str:
 @lru_cache(maxsize=1024)
 def _apart_from(technical: str, value: HeaderValue) -> tuple[HeaderValue, ...]:
     """Leave out what every tool rightly keeps elsewhere: the "CT" of a phantom's name, a maker given as the site."""
+    if not identifies(value.kind, value.text):
+        return ()  # what is left of "Test^S R" would be initials
     if value.kind in _PEOPLE:
         words = set(_WORD.findall(technical))
         # Two rare words of a name are no coincidence: someone typed it there.
