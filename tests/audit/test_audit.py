@@ -282,6 +282,56 @@ def test_nothing_released_nothing_to_find_and_an_unread_original_do_not_pass(sma
         assert gate in {gate["name"] for gate in report_of(folder / name / "run")["gates"] if not gate["passed"]}
 
 
+def test_a_gate_that_measured_nothing_fails_and_an_empty_folder_is_no_unread_original(small):
+    folder, _ = small
+    shutil.rmtree(folder / "release")
+    for side in ("originals", "release"):
+        (folder / side / "empty").mkdir(parents=True)
+    assert audit(folder) == 3
+    failed = {gate["name"] for gate in report_of(folder / "run")["gates"] if not gate["passed"]}
+    assert failed == {"critical_burned_in", "document_any_phi", "utility", "files_intact"}
+
+
+def test_the_report_and_the_review_page_count_the_same_groups(faulty):
+    cards = (faulty / "private" / "review.html").read_text().count('<figure class="group"')
+    assert report_of(faulty)["review"]["undecided"] == cards == len(table(faulty / "private" / "decisions.csv"))
+
+
+def test_headers_are_checked_when_an_original_is_there_twice(tmp_path, no_eyesight):
+    originals = [ct_dataset(0, number, PatientAge="093Y") for number in range(3)]
+    write(tmp_path / "originals", {f"{copy}/{n}.dcm": data for n, data in enumerate(originals) for copy in "ab"})
+    release = {"clean": anonymised(originals[0], PatientAge=""), "aged": anonymised(originals[1], PatientAge="092Y")}
+    write(tmp_path / "release", release | {"moved": anonymised(originals[2], PatientAge="", RescaleSlope=2)})
+    audit(tmp_path)
+    verdicts = {name: row["verdict"] for name, row in files_of(tmp_path / "run").items()}
+    assert verdicts == {"clean": "clean", "aged": "leak", "moved": "damaged"}
+
+
+def test_what_only_the_originals_picture_shows_is_not_lost(tmp_path, no_eyesight):
+    def page(number, *lines):
+        picture = Image.fromarray(windowed(ct_slice(number, 0, 192)) // 3)
+        for row, line in enumerate(lines):
+            ImageDraw.Draw(picture).text((6, 4 + 18 * row), line, fill=255, font_size=13)
+        return np.array(picture)
+
+    pages = [page(0, "Zzyrkwa"), page(1, "Name: Zzyrkwa"), page(2, "48291736")]
+    write(tmp_path / "originals", {f"{number}.png": encoded(pixels, "PNG") for number, pixels in enumerate(pages)})
+    pages[0][:24, :80] = cv2.GaussianBlur(pages[0][:24, :80], (0, 0), 3)
+    pages[1][:24, :46] = pages[2][:24, :80] = 0
+    names = "blurred.png", "unlabelled.png", "48291736.png"
+    write(tmp_path / "release", {name: encoded(pixels, "PNG") for name, pixels in zip(names, pages, strict=True)})
+    audit(tmp_path)
+    assert [files_of(tmp_path / "run")[name]["verdict"] for name in names] == ["review", "leak", "leak"]
+
+
+def test_a_clip_that_was_split_is_judged_frame_by_frame(tmp_path, no_eyesight):
+    frames = np.array([windowed(ct_slice(0, number)) for number in range(14)])
+    write(tmp_path / "originals", {"clip.dcm": ct_dataset(0, 0, frames)})
+    frames[12, :20] = 0
+    write(tmp_path / "release", {f"{number}.png": encoded(frames[number], "PNG") for number in (1, 12)})
+    assert audit(tmp_path) == 0
+
+
 def test_folders_that_overlap_are_refused(small, phigate):
     folder, _ = small
     assert phigate("audit", folder, folder / "release").status == 2

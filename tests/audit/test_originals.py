@@ -7,6 +7,9 @@ from pydicom.dataset import Dataset
 from support.series import ct_dataset, encoded_dataset
 
 from phigate.audit.originals import read_originals
+from phigate.formats.dicom.dictionary import is_private
+from phigate.formats.dicom.elements import PIXEL_TAGS
+from phigate.formats.dicom.reader import public_part, read_header
 from phigate.formats.read import read_contents
 
 
@@ -35,3 +38,13 @@ def test_the_same_bytes_are_read_afresh_in_another_character_set_or_sequence():
         ("00204000", "again"),
         ("00400275/00204000", "again"),
     }
+
+
+def test_a_headers_public_part_reads_as_the_header_does(samples):
+    for path in sorted((samples / "dicom").iterdir()):
+        whole = read_header(payload := path.read_bytes())
+        if whole.data is payload:
+            public = [one for one in whole if not is_private(one.tag) and one.tag not in PIXEL_TAGS]
+            short = read_header(public_part(whole))
+            assert [one.tag for one in short] == [one.tag for one in public], path.name
+            assert [one.text for one in short] == [one.text for one in public], path.name

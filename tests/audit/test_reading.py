@@ -8,6 +8,7 @@ from phigate.audit.decisions import read_decisions
 from phigate.audit.groups import group_of
 from phigate.audit.known_text import KnownText
 from phigate.audit.picture_text import sort_text
+from phigate.audit.proper_names import name_words
 from phigate.corpus.file_key import HeaderValue
 from phigate.corpus.lettering import Pen, letter
 from phigate.formats.contents import Plane
@@ -65,6 +66,15 @@ def test_a_name_is_found_run_together_or_read_as_latin_letters(name, read, other
         *(("Patient: Hope Grant", "name"), ("CH Montclair", "institution"), ("Lic:123-456-789", "other")),
         *(("03/09/2012", "date"), ("48291736", "other"), ("S12-21058", "other")),
         *(("Laura Jensen", "name"), ("vu avec Dr Berger", "name"), ("Centre hospitalier Valmont", "institution")),
+        *(
+            ("CONSTANT^MÉLODIE", "name"),
+            ("VILJANEN Veijo", "name"),
+            ("FLOOD, DIAMOND", "name"),
+            ("P. Kolesnik", "name"),
+        ),
+        *(("Name: Zzyrkwa", "name"), ("EPMOAAOE", "name"), ("Holy Cross Infirmary", "institution")),
+        *(("Clínica del Mar", "institution"), ("46 Church Avenue", "address"), ("5/16/20", "date")),
+        *(("DOB: 03/09/1952", "birth_date"), ("AGE 93", "age"), ("93Y", "age")),
     ],
 )
 def test_an_identifiers_form_is_found_unless_the_tool_made_it_up(text, kind):
@@ -89,10 +99,19 @@ def test_an_identifiers_form_is_found_unless_the_tool_made_it_up(text, kind):
             "Hospital Course",
             "Cardiology Clinic Letter",
         ),
+        *("ACUSON Sequoia", "NIERE LINKS", "A. Carotis", "L. Ovary", "Head^Routine", "MR Angio", "Hadlock, Shepard"),
+        *("Mallory Weiss Syndrome", "Historia Clínica", "Abdomen General", "3 Vessel View", "AGE 45", "01/01/1900"),
     ],
 )
 def test_a_scanners_own_words_are_neither(text):
     assert kinds_in(text) == (set(), set())
+
+
+def test_ordinary_words_are_a_name_if_the_original_showed_them_as_one():
+    scan = Scan([line_of("CANYON BALL")])
+    assert not sort_text(scan, KNOWN).by_form
+    assert sort_text(scan, KNOWN, seen=name_words("Canyon Ball", sure=False)).by_form
+    assert not name_words("Philips Abdomen General", sure=False)
 
 
 def test_lines_are_grouped_by_wording_and_layout_but_not_across_long_numbers():
@@ -104,6 +123,7 @@ def test_lines_are_grouped_by_wording_and_layout_but_not_across_long_numbers():
 
     assert group("Gain 52 D 12.5cm") == group("GAIN 7 D 9cm") != group("Gain 52 D 12.5cm", "b")
     assert group("No.:12-34-567") != group("No.:12-34-568")
+    assert group("10:15:22") == group("11:02:07") != group("11 02 07")
     assert group("Ref 48291") != group("Ref 77310")
     assert group("01 42 68 53 00") != group("01 42 68 53 11")
 

@@ -139,7 +139,12 @@ class Checker:
     def _if_unchanged(self, export: Contents, matched: Matched) -> list[Contents]:
         """The original's header, if the file has all of its pictures as they were and no other."""
         if matched.identical and len(matched.originals) == 1 and all(plane.place == PIXELS for plane in export.planes):
-            return list(filter(None, [self.originals.header_alone(matched.originals[0], len(export.planes))]))
+            # Removing a private attribute is never a fault.
+            private = any(
+                text.place == "private_attribute" for text in (*export.texts, *export.blobs, *export.problems)
+            )
+            header = self.originals.header_alone(matched.originals[0], len(export.planes), private=private)
+            return [header] if header else []
         return []
 
     def _key(self, matched: Matched) -> list[HeaderValue]:

@@ -5,7 +5,6 @@ from random import Random
 import numpy as np
 
 from phigate.audit.known_text import KnownText
-from phigate.audit.picture_text import sort_text
 from phigate.corpus.file_key import HeaderValue
 from phigate.corpus.lettering import SCREEN_FONTS, Pen, letter
 from phigate.corpus.people import make_patient
@@ -20,7 +19,7 @@ _TRIES, _ROOM_PX = 8, 6
 
 
 def try_picture(pixels: Pixels, seed: int, *, screened: bool) -> list[bool]:
-    """Whether each identifier was found. They are pure white or black, anywhere, and the header is taken to have them.
+    """Whether each identifier was known for a header's value. They are pure white or black, and anywhere.
 
     With `screened`, one that would not get a slice past the screen by itself counts as missed.
     """
@@ -43,8 +42,7 @@ def try_picture(pixels: Pixels, seed: int, *, screened: bool) -> list[bool]:
     if not planted:
         return []
     scan, known = TextFinder.default().scan(marked), KnownText(value for value, _, _ in planted)
-    text_found = sort_text(scan, known)
-    seen = [*text_found.known, *(item for _, items in text_found.by_form for item in items)]
+    seen = [item for line in scan.lines for item in known.find(line)]
     return [passes and any(overlaps(box, item.box) for item in seen) for _, box, passes in planted]
 
 

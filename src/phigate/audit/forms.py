@@ -34,6 +34,7 @@ _LONG_NUMBER = re.compile(
 )
 # What the reference's patterns leave to their labels.
 _OTHER_FORMS = (
+    ("age", re.compile(r"(?i)\b(?:age|edad)\W{0,2}0?(?:9[1-9]|1[01]\d)\b|\b(?:9[1-9]|10\d) ?/ ?[MF]$")),
     ("vehicle_id", re.compile(r"\b[A-Z]{2}-\d{3}-[A-Z]{2}\b")),
     ("national_id", re.compile(r"(?<!\S)[12] \d\d [01]\d \d[\dAB] \d{3} \d{3}(?: \d\d)?(?!\S)")),
     ("plan_number", re.compile(r"\b[A-Z]\d{3} \d{3} \d{3}\b")),
@@ -66,11 +67,13 @@ def _by_the_reference(lines: Sequence[TextLine]) -> Iterator[tuple[str, Sequence
 
 def _is_sure(form: str, value: TextLine) -> bool:
     text = value.text
+    if _DUMMY_DATE.fullmatch(text):
+        return False
     if form == "labelled_name":
         return is_a_name(value)
     if form in {"number", "code"} and not (_LONG_NUMBER.search(text) or values_inside(text, PIXELS)):
         return False
-    says_something = not _DUMMY_DATE.fullmatch(text) if form == "date" else identifies(_KIND_BY_FORM[form], text)
+    says_something = form == "date" or identifies(_KIND_BY_FORM[form], text)
     return says_something and sum(map(str.isdigit, text)) >= _FEWEST_DIGITS.get(form, 0)
 
 

@@ -21,6 +21,7 @@ _MAKER, _MODEL, _MODALITY = 0x00080070, 0x00081090, 0x00080060
 # Measurements, settings and times of day change from frame to frame. A longer number may be somebody's.
 _AMOUNT = re.compile(r"(?<!\d)\d{1,3}(?:[.,]\d{1,3})?(?!\d)")
 _THREE_PARTS = re.compile(r"\d([-/.])\d\d?\1\d")
+_SPACED_DATE = re.compile(r"(?<![\d.:])[0-3]?\d([-/.,]? )[0-3]?\d\1\d\d(?![\d.:])")
 _MOST_AMOUNTS = 3
 _PROSE = {"free_text", "report_item", "sequence"}
 _IN_HEADERS = "Descriptions and reports"
@@ -82,7 +83,9 @@ def _id(key: str) -> str:
 
 
 def _generalised(text: str) -> str:
-    """Many short numbers in a row may be one long one, as a telephone number is."""
+    """Many short numbers in a row may be one long one, as a telephone number is, and three may be a date."""
+    if _SPACED_DATE.search(text):
+        return text
     generalised = " ".join(word if _may_identify(word) else _AMOUNT.sub("#", word) for word in text.split())
     return text if re.search(rf"(?:#[\W_]*?){{{_MOST_AMOUNTS + 1}}}", generalised) else generalised
 

@@ -26,7 +26,7 @@ PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
 CREATE TABLE files (id INTEGER PRIMARY KEY, name BLOB);
 CREATE TABLE originals (
     id INTEGER PRIMARY KEY, name BLOB, problem TEXT, patient BLOB, identifiers, head_scan, picture, plain_frames);
-CREATE TABLE keys (id INTEGER PRIMARY KEY, json TEXT);
+CREATE TABLE keys (id INTEGER PRIMARY KEY, json TEXT, header BLOB);
 CREATE TABLE patient_values (patient, kind, text, place, tag, PRIMARY KEY (patient, kind, text)) WITHOUT ROWID;
 CREATE TABLE markers (marker TEXT, original INTEGER, kind TEXT);
 """
@@ -70,7 +70,7 @@ class OriginalsWriter:
         row = original.number, os.fsencode(original.name), original.problem, patient, len(original.values)
         more = original.head_scan, picture, original.plain_frames
         run("INSERT INTO originals VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*row, *more))
-        run("INSERT INTO keys VALUES (?, ?)", (original.number, json.dumps(original.values)))
+        run("INSERT INTO keys VALUES (?, ?, ?)", (original.number, json.dumps(original.values), original.header))
         if signature:
             self._pictures.add(original.number, signature)
         # The slices of a series share nearly all their values.
@@ -134,11 +134,16 @@ class Originals:
             raise Unusable("has changed")
         return parts[position].contents
 
-    def header_alone(self, number: int, frames: int) -> Contents | None:
-        """Contents with no more than the header, which is far quicker, of a DICOM with just so many frames."""
-        query = "SELECT name FROM originals WHERE id = ? AND plain_frames = ?"
-        row = self._database.execute(query, (number, frames)).fetchone()
-        return row and Contents("dicom", header=read_header(read_file(self._root / os.fsdecode(row[0]))))
+    def header_alone(self, number: int, frames: int, *, private: bool) -> Contents | None:
+        """Contents with no more than the header, which is far quicker, of a DICOM with just so many frames.
+
+        Without `private`, it may lack the private attributes.
+        """
+        query = "SELECT name, header FROM originals JOIN keys USING (id) WHERE id = ? AND plain_frames = ?"
+        if not (row := self._database.execute(query, (number, frames)).fetchone()):
+            return None
+        payload = read_file(self._root / os.fsdecode(row[0])) if private or not row[1] else row[1]
+        return Contents("dicom", header=read_header(payload))
 
     def key(self, number: int) -> list[HeaderValue]:
         (packed,) = self._database.execute("SELECT json FROM keys WHERE id = ?", (number,)).fetchone()

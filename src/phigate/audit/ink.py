@@ -45,11 +45,8 @@ class Drawn:
     kept: dict[Plane, SortedText] = field(default_factory=dict)
     # The folded words of the names, and of what may be a name and was masked.
     names: set[str] = field(default_factory=set)
-
-    @property
-    def identifiers(self) -> list[Identifier]:
-        numbered = ((asset, *each) for asset, key in enumerate(self.keys) for each in enumerate(key.identifiers))
-        return [item for asset, position, item in numbered if (asset, position) not in self.other_text]
+    # Whatever became of them.
+    identifiers: list[FoundText] = field(default_factory=list)
 
     @property
     def values(self) -> list[HeaderValue]:
@@ -118,6 +115,7 @@ class _Change:
         """
         shaped = [item for _, items in text.by_form for item in items]
         rest = [line for line in text.rest if len(line.text) > 2]
+        drawn.identifiers += (*text.known, *shaped)
         self._note_names(shaped, rest, drawn)
         if self._after:
             by_form = ((line, [item for item in items if self._is_kept(item.box)]) for line, items in text.by_form)

@@ -9,8 +9,8 @@ symbia terason topcon varian venue verio versana vinno vivid voluson xario ysio 
 """
 # Of measurements, views, stains and diseases. Of two, the one that is the rarer name.
 _EPONYMS = """
-agatston barr sternberg chiari dandy doppler ganz giemsa gieson grashey hadlock hounsfield jeanty judet kellgren neelsen nyquist
-sachs salter schlatter sunrise teichholz tesla valsalva aureus pylori
+agatston barr sternberg chiari dandy doppler ganz giemsa gieson grashey hadlock hounsfield jeanty judet kellgren
+neelsen nyquist sachs salter schlatter sunrise teichholz tesla valsalva aureus pylori
 """
 _OTHER_LANGUAGES = """
 links linke linker rechts rechte rechter leber niere milz herz lunge mamma liegend stehend nativ

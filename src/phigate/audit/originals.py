@@ -34,6 +34,7 @@ _HIDING_PLACES = {"vendor_tag", "private_chunk", "jpeg_comment", "preamble", "tr
 _LONGEST_PROSE = 2**20
 # More than this is a picture or a table, in which any form turns up by chance.
 _LONGEST_HIDDEN_BYTES = 4096
+_LONGEST_KEPT_HEADER = 8192
 _VOLUMES = {"CT", "MR", "PT"}
 _HEAD = re.compile(
     r"head|brain|skull|face|facial|sinus|orbit|neuro|cran|cerebr|kopf|sch.del|t.te\b|cabeza|jaw|maxill|mandib|dental"
@@ -57,6 +58,8 @@ class OriginalFile(NamedTuple):
     signature: Signature | None = None
     # For a whole DICOM file with no picture but its frames: how many those are.
     plain_frames: int | None = None
+    # And its header's public part, if that is short, so that the file need not be opened again.
+    header: bytes | None = None
 
 
 def read_originals(root: Path, file: int, name: str) -> Iterator[OriginalFile]:
@@ -80,7 +83,16 @@ def read_originals(root: Path, file: int, name: str) -> Iterator[OriginalFile]:
         planes = part.contents.planes
         is_plain = part.contents.format == "dicom" and part.payload is payload and not problem
         frames = len(planes) if is_plain and all(plane.place == PIXELS for plane in planes) else None
-        yield OriginalFile(number, part.name, problem, patient, values, _head_scan(part.contents), signature, frames)
+        more = _head_scan(part.contents), signature, frames, _short_header(part) if frames else None
+        yield OriginalFile(number, part.name, problem, patient, values, *more)
+
+
+def _short_header(file: Export) -> bytes | None:
+    from phigate.formats.dicom.reader import public_part
+
+    header = file.contents.header
+    public = public_part(header) if header and header.data is file.payload else b""
+    return public if 0 < len(public) <= _LONGEST_KEPT_HEADER else None
 
 
 def _key_of(file: Export) -> list[HeaderValue]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from os.path import commonprefix
 
 from phigate.corpus.file_key import HeaderValue
 from phigate.formats.contents import Text
@@ -88,8 +89,12 @@ def search_files_own(values: Iterable[HeaderValue], file: Export) -> Iterator[Fi
 
 
 def _present(literals: set[bytes], payload: Payload) -> list[bytes]:
+    if not literals:
+        return []
     if len(literals) <= _QUICKER_ONE_BY_ONE:
-        return sorted(literal for literal in literals if payload.find(literal) >= 0)
+        # They have one root, so the pixels are passed over once.
+        end = payload.rfind(commonprefix(list(literals))) + max(map(len, literals))  # noqa: RUF071 (no paths)
+        return sorted(literal for literal in literals if payload.find(literal, 0, end) >= 0)
     return sorted({found for chunk in chunks(payload, overlap=_LONGEST_UID) for found in literals_in(chunk, literals)})
 
 

@@ -69,7 +69,7 @@ def lies_in(item: FoundText, word: Word) -> bool:
 
 def _forms(lines: Sequence[TextLine], stand_ins: Container[str], seen: Collection[str]) -> Iterator[FoundText]:
     # Every form takes a few characters, and its word lists a second to load.
-    if not any(len(line.text) > 3 for line in lines):
+    if not any(len(line.text) > 2 for line in lines):
         return
     from phigate.audit.forms import find_forms
 

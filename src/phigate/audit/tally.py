@@ -142,7 +142,8 @@ def _privacy_gates(report: AuditReport) -> dict[str, Gate]:
     release, originals, verdicts = report.release, report.originals, report.release.verdicts
     checked, burned_in = sum(verdicts.values()), sum(t.finding.counts_as(Effect.BURNED_IN) for t in report.causes)
     stopped = " before the audit was stopped" if report.interrupted else ""
-    assessed, shown = checked - verdicts["failed"], report.patients.critical_burned_in
+    # Empty folders and a file manager's litter are nobody's.
+    assessed = checked - verdicts["failed"] if release.patients else verdicts["leak"]
     return {
         "complete": none_of(
             abs(release.files - checked) if checked and not report.interrupted else None,
@@ -150,7 +151,8 @@ def _privacy_gates(report: AuditReport) -> dict[str, Gate]:
         ),
         "critical_burned_in": none_of(
             burned_in if assessed else None,
-            f"{shown.events:,} of {shown.n:,} assessed patients show an identifier in a picture; no file may",
+            f"in {assessed:,} assessed files, {report.patients.critical_burned_in.events:,} patients show an "
+            "identifier in a picture; none may",
         ),
         "document_any_phi": none_of(
             verdicts["leak"] if assessed else None,

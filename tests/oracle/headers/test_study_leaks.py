@@ -123,6 +123,25 @@ def test_an_age_over_89_must_be_capped(age, leaks):
     assert leaking_tags(findings_with(OLD_PATIENT, everywhere("PatientAge", age))) == ({"00101010"} if leaks else set())
 
 
+@pytest.mark.parametrize(("index", "name", "leaks"), [(RADIOGRAPHS, "cr-1", True), (CT, "ct-5", False)])
+def test_a_birth_date_that_is_shifted_with_the_rest_must_not_show_an_age_over_89(index, name, leaks):
+    case = study_case(index, name)
+    datasets = export_study(case)
+    datasets[name].PatientBirthDate = shifted(sources_of(case)[name].PatientBirthDate, -400)
+    assert counted(judge_study(case, datasets)) == ({("date_rule_broken", "00100030")} if leaks else set())
+    datasets[name].PatientBirthDate = "19000101"
+    assert not counted(judge_study(case, datasets))
+
+
+def test_a_removed_type_2_attribute_is_listed_and_fails_nothing():
+    case = study_case(CT, "ct-5")
+    datasets = export_study(case)
+    del datasets["ct-5"].PatientBirthDate
+    assessment = judge_study(case, datasets)
+    assert ("attribute_removed", "00100030") in {(item.code, item.tag) for item in assessment.findings}
+    assert not counted(assessment)
+
+
 def test_times_sex_weight_and_younger_ages_are_no_leak():
     assert counted(judge_with_kept(SLICE, 0x00080030, 0x00080032, 0x00100040, 0x00101010, 0x00101030)) == set()
 

@@ -71,7 +71,7 @@ def dicom_values(header: Header) -> Iterator[HeaderValue]:
     whole: list[HeaderValue] = []
     guessed: list[HeaderValue] = []
     technical, kept = [], []
-    for attribute in header.every():
+    for attribute in header.every(_reading):
         reading = _reading(attribute.tag, attribute.vr)
         if reading is _KEPT and attribute.within.tags and attribute.vr in _TEXT_VRS:
             reading = _nested_reading(attribute.within.tags, attribute.tag)

@@ -1,8 +1,9 @@
 """A DICOM file's attributes as a tree. A value is cut out and decoded only when it is asked for."""
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import chain
 
 from pydicom.charset import convert_encodings, decode_bytes
 from pydicom.valuerep import STR_VR, TEXT_VR_DELIMS
@@ -122,13 +123,13 @@ class DataSet:
     def items(self, tag: int) -> list["DataSet"]:
         return attribute.items if (attribute := self.get(tag)) else []
 
-    def every(self) -> Iterator[Attribute]:
-        """Every attribute at any depth, each sequence before its items."""
+    def every(self, wanted: Callable[[int, str], object] | None = None) -> Iterator[Attribute]:
+        """Every attribute at any depth, each sequence before its items, or those whose tag and VR are `wanted`."""
         for element in self.elements:
-            attribute = Attribute(element, self)
-            yield attribute
+            if not wanted or wanted(element[0], element[1]):
+                yield Attribute(element, self)
             for item in element.items or ():
-                yield from DataSet(self.data, item, attribute).every()
+                yield from DataSet(self.data, item, Attribute(element, self)).every(wanted)
 
     def at(self, tags: Sequence[int]) -> list[Attribute]:
         """The attributes at a tag path: one for each item that has it."""
@@ -164,9 +165,8 @@ class Header(DataSet):
         super().__init__(data, elements)
         self.meta = meta
 
-    def every(self) -> Iterator[Attribute]:
-        yield from self.meta.every()
-        yield from super().every()
+    def every(self, wanted: Callable[[int, str], object] | None = None) -> Iterator[Attribute]:
+        return chain(self.meta.every(wanted), super().every(wanted))
 
     def each_at(self, tags: Sequence[int]) -> Iterator[Attribute]:
         yield from self.meta.each_at(tags)

@@ -1,7 +1,9 @@
 """Reading DICOM: the preamble, the file meta group and the data set, with no byte left over."""
 
+import struct
 import zlib
 from collections.abc import Sequence
+from itertools import groupby
 
 from pydicom.uid import UID, DeflatedExplicitVRLittleEndian, ExplicitVRBigEndian, ImplicitVRLittleEndian
 
@@ -40,6 +42,20 @@ def read_header(payload: Payload) -> Header:
         return _parse(found, payload)
     except Unreadable:
         return Header(payload, (), DataSet(payload, ()))
+
+
+def public_part(header: Header) -> bytes:
+    """A file that is not deflated, less its pixel data and top-level private attributes, for `read_header`."""
+    runs = groupby(header.elements, lambda element: not element[0] & 0x10000 and element[0] not in PIXEL_TAGS)
+    starts = [(0, True), *((_head_of(next(run), header.data), is_kept) for is_kept, run in runs)]
+    ends = [*(start for start, _ in starts[1:]), len(header.data)]
+    return b"".join(header.data[start:end] for (start, is_kept), end in zip(starts, ends, strict=True) if is_kept)
+
+
+def _head_of(element: Element, data: Payload) -> int:
+    """Where its tag is: eight bytes before its value, or twelve."""
+    start, halves = element.span.start - 8, divmod(element.tag, 0x10000)
+    return start if data[start : start + 4] in {struct.pack(order, *halves) for order in ("<HH", ">HH")} else start - 4
 
 
 def _parse(found: Collector, payload: Payload) -> Header:

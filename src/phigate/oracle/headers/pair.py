@@ -18,6 +18,11 @@ Value = str | float | bytes
 STANDARD_UID_ROOT = "1.2.840.10008."
 # What stands in for a value in a file that was de-identified before. A second tool may write the same.
 _STAND_IN = re.compile(r"(?:anon\w*|removed|none|unknown|dummy|[\W_0x]|19000101)*+", re.IGNORECASE)
+# The Patient and General Study modules ask for these in every object, so they are emptied and never removed.
+_ALWAYS_PRESENT = (
+    *(0x00080020, 0x00080030, 0x00080050, 0x00080090, 0x00100010),
+    *(0x00100020, 0x00100030, 0x00100040, 0x00200010),
+)
 
 
 class HeaderPair:
@@ -36,6 +41,10 @@ class HeaderPair:
     @cached_property
     def changed_sequences(self) -> set[Tags]:
         return {tags[:end] for tags in self.changed for end in range(1, len(tags))}
+
+    @property
+    def type_2_removed(self) -> list[int]:
+        return [tag for tag in _ALWAYS_PRESENT if tag in self.source and tag not in self.export]
 
     def finding(self, code: str, tags: Tags, detail: str | None = None) -> Finding:
         return attribute_finding(code, tags, self.asset, self.index, detail)

@@ -11,11 +11,6 @@ from phigate.oracle.headers.kept import OLDEST_AGE_YEARS, years_of
 from phigate.oracle.headers.pair import HeaderPair, Tags, kept_values, values_of
 from phigate.oracle.rules import OracleRules
 
-# The Patient and General Study modules ask for these in every object, so they are emptied and never removed.
-_ALWAYS_PRESENT = (
-    *(0x00080020, 0x00080030, 0x00080050, 0x00080090, 0x00100010),
-    *(0x00100020, 0x00100030, 0x00100040, 0x00200010),
-)
 # The table removes these and their modules need a value, so a dummy is the only valid choice.
 _REMOVED_YET_REQUIRED = {0x00700082, 0x00700083}
 _FREE_TEXT_VRS = {"LT", "ST", "UT", "PN"}
@@ -53,9 +48,8 @@ def _too_little(pair: HeaderPair, options: Collection[str], rules: OracleRules) 
                 faults[tags] = "X: a private attribute was not removed"
         elif fault := next(filter(None, _row_faults(pair, tags, options)), None):
             faults[tags] = fault
-    for tag in _ALWAYS_PRESENT:
-        if tag in pair.source and tag not in pair.export:
-            faults[tag,] = "Z: was removed, and must stay as an empty attribute"
+    for tag in pair.type_2_removed:
+        faults[tag,] = "Z: was removed, and must stay as an empty attribute"
     return faults
 
 

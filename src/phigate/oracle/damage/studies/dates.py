@@ -14,6 +14,7 @@ _YEAR_ONLY_DAYS = {(1, 1), (7, 1)}
 _USUAL_DUMMIES = {date(1999, 11, 11).toordinal(), date(1999, 12, 31).toordinal()}
 # Outside these years a date is a dummy.
 _REAL_YEARS = range(1801, 3000)
+_DAYS_IN_A_YEAR = 365.25
 
 _Dated = list[tuple[PairSummary, DateChange]]
 
@@ -30,6 +31,8 @@ def check_dates(summaries: Sequence[PairSummary], rules: OracleRules) -> Iterato
         yield from _broken_rules(whole, rules)
         if rules.dates == "year_only":
             yield from _telling_birth_years(dated)
+        elif "retain_patient_characteristics" not in (rules.profile_options or ()):
+            yield from _telling_ages(whole)
 
 
 def _given_to_several(dated: _Dated) -> set[int]:
@@ -78,6 +81,19 @@ def _telling_birth_years(dated: _Dated) -> Iterator[Finding]:
         year = date.fromordinal(change.old).year
         if _is_birth(change) and date.fromordinal(change.new).year == year < latest - OLDEST_AGE_YEARS:
             yield summary.finding("date_rule_broken", change.tags, "the year of birth shows an age over 89", "age")
+
+
+def _telling_ages(dated: _Dated) -> Iterator[Finding]:
+    """A birth date that moved with the others gives the age as exactly as Patient's Age does."""
+    others = [change for _, change in dated if not _is_birth(change)]
+    latest = max(others, key=lambda change: change.old, default=None)
+    for summary, birth in dated:
+        if latest and _is_birth(birth) and birth.new != birth.old:
+            shown, true = (
+                (new - born) // _DAYS_IN_A_YEAR for new, born in ((latest.new, birth.new), (latest.old, birth.old))
+            )
+            if shown > OLDEST_AGE_YEARS and abs(shown - true) <= 1:
+                yield summary.finding("date_rule_broken", birth.tags, "the shifted dates show an age over 89", "age")
 
 
 def _is_birth(change: DateChange) -> bool:

@@ -64,6 +64,7 @@ _TOLERANCE = 1e-4
 
 def check_needed(pair: HeaderPair) -> Iterator[Finding]:
     yield from _missing(pair)
+    yield from (pair.finding("attribute_removed", (tag,)) for tag in pair.type_2_removed)
     before = dict(_meta_faults(pair.source))
     faults = _meta_faults(pair.export)
     yield from (pair.finding("file_meta_differs", (tag,), detail) for tag, detail in faults if tag not in before)
