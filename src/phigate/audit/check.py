@@ -17,7 +17,7 @@ from phigate.audit.pictures import PictureText
 from phigate.audit.scanning import PictureReader
 from phigate.corpus.file_key import HeaderValue, distinct
 from phigate.corpus.user_images import Unusable, read_file
-from phigate.formats.contents import Contents, Text
+from phigate.formats.contents import Blob, Contents, Problem, Text
 from phigate.formats.read import Export, unpack
 from phigate.model.digests import digest_bytes
 from phigate.model.findings import Finding
@@ -140,9 +140,8 @@ class Checker:
         """The original's header, if the file has all of its pictures as they were and no other."""
         if matched.identical and len(matched.originals) == 1 and all(plane.place == PIXELS for plane in export.planes):
             # Removing a private attribute is never a fault.
-            private = any(
-                text.place == "private_attribute" for text in (*export.texts, *export.blobs, *export.problems)
-            )
+            held: tuple[Text | Blob | Problem, ...] = (*export.texts, *export.blobs, *export.problems)
+            private = any(item.place == "private_attribute" for item in held)
             header = self.originals.header_alone(matched.originals[0], len(export.planes), private=private)
             return [header] if header else []
         return []

@@ -93,7 +93,8 @@ def _present(literals: set[bytes], payload: Payload) -> list[bytes]:
         return []
     if len(literals) <= _QUICKER_ONE_BY_ONE:
         # They have one root, so the pixels are passed over once.
-        end = payload.rfind(commonprefix(list(literals))) + max(map(len, literals))  # noqa: RUF071 (no paths)
+        root = commonprefix(list(literals)) or b""  # noqa: RUF071 (these are no paths)
+        end = payload.rfind(root) + max(map(len, literals))
         return sorted(literal for literal in literals if payload.find(literal, 0, end) >= 0)
     return sorted({found for chunk in chunks(payload, overlap=_LONGEST_UID) for found in literals_in(chunk, literals)})
 
