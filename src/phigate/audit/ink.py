@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from phigate.audit.known_text import FoundText, KnownText
-from phigate.audit.originals import is_slice
 from phigate.audit.own_values import case_of
 from phigate.audit.picture_text import SortedText, sort_text
 from phigate.audit.scanning import PictureReader
@@ -82,7 +81,7 @@ def read_drawn(sources: Sequence[Contents], export: Contents, reader: PictureRea
     for asset, source in enumerate(sources):
         identifiers: dict[Identifier, TextLine | None] = {}
         keeps = []
-        for plane, scan in reader.scan(source.planes, slices=is_slice(source)):
+        for plane, scan in reader.scan(source.planes, [source]):
             scan = scan or Scan()
             if (scan.lines or scan.barcodes) and not (plane.shown or plane.place == "palette"):
                 frame = plane.frame if plane.place != PIXELS else 0 if one_frame else earlier_frames + plane.frame

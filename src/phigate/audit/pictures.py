@@ -41,7 +41,7 @@ class PictureText:
         indexes = {plane: index for index, plane in enumerate(planes)}
         shown: dict[int, list[Box]] = {}
         try:
-            for plane, scan in reader.scan(planes, slices=slices):
+            for plane, scan in reader.scan(planes, self.sources or [self.export]):
                 if scan is None and plane not in drawn.kept:
                     continue
                 scan = scan or Scan()

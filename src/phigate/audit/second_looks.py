@@ -1,0 +1,70 @@
+"""Other views of a picture, for the writing that the text finder is worst at: the largest and the smallest."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import cv2
+
+from phigate.formats.contents import Pixels, Plane
+from phigate.formats.display import window
+from phigate.model.geometry import Box, grow, overlaps, region
+from phigate.model.places import PIXELS
+from phigate.oracle.picture import colours, stretch
+from phigate.oracle.textures import is_busy
+from phigate.text_finder import Scan, TextFinder, TextLine, Word
+
+_REDUCTION, _SMALLEST_REDUCED_PX = 4, 64
+_ENLARGEMENT, _LARGEST_ENLARGED_PX = 2, 1024
+_SURE = 0.6
+_SMALL_TYPE_PX, _MOST_READ_AGAIN = 12, 8
+
+
+def with_second_looks(scan: Scan, plane: Plane, pixels: Pixels, *, is_ct: bool) -> Scan:
+    """Of a clip, only the first frame gets them. `is_ct` is for a slice that the screen stopped at."""
+    if plane.frame and plane.place == PIXELS:
+        return scan
+    lines, whole = list(scan.lines), (0, 0, *plane.size)
+    # The screen seldom stops at a CT slice for nothing.
+    for box in [whole] if is_ct and max(plane.size) <= _LARGEST_ENLARGED_PX else _doubtful(scan, plane):
+        for line in _read(stretch(colours(pixels[region(box)])), box, _ENLARGEMENT, plane):
+            rivals = [other for other in lines if overlaps(_middle(line.box), other.box)]
+            is_whole = len(line.text) >= sum(len(other.text) - 1 for other in rivals)
+            if is_whole and all(other.confidence < min(line.confidence, _SURE) for other in rivals):
+                lines = [*(other for other in lines if other not in rivals), line]
+    if min(plane.size) >= _REDUCTION * _SMALLEST_REDUCED_PX:
+        # The finder takes letters the size of a marker pen's for anatomy.
+        large = _read(window(colours(pixels), plane.value_range), whole, 1 / _REDUCTION, plane)
+        lines += [line for line in large if not any(overlaps(line.box, other.box) for other in lines)]
+        if plane.place == "label" and not (lines or scan.barcodes) and is_busy(pixels):
+            lines.append(TextLine((Word("", whole, 0),)))
+    return Scan(lines, scan.barcodes)
+
+
+def _doubtful(scan: Scan, plane: Plane) -> list[Box]:
+    """Around the lines of small type that were read worst. A part of one may have been missed."""
+    small = (line for line in scan.lines if line.box[3] - line.box[1] <= _SMALL_TYPE_PX and len(line.text) > 2)
+    worst = sorted((line for line in small if line.confidence < _SURE), key=lambda line: line.confidence)
+    boxes = (line.box for line in worst[:_MOST_READ_AGAIN])
+    reach = 2 * _SMALL_TYPE_PX
+    return [
+        grow((left - reach, top, right + reach, bottom), _SMALL_TYPE_PX, plane.size)
+        for left, top, right, bottom in boxes
+    ]
+
+
+def _read(view: Pixels, box: Box, scale: float, plane: Plane) -> Iterator[TextLine]:
+    """The lines that are plain to read in a view of a box, with their places in the picture."""
+    resized = cv2.resize(view, None, None, scale, scale, cv2.INTER_CUBIC if scale > 1 else cv2.INTER_AREA)
+
+    def placed(word: Word) -> Word:
+        left, top, right, bottom = (round(side / scale) + box[at % 2] for at, side in enumerate(word.box))
+        return replace(word, box=grow((left, top, max(right, left + 1), max(bottom, top + 1)), 0, plane.size))
+
+    for line in TextFinder.default().scan(resized.reshape(*resized.shape[:2], -1)).lines:
+        if line.confidence >= _SURE and len(line.text) > 2:
+            yield TextLine(tuple(map(placed, line.words)))
+
+
+def _middle(box: Box) -> Box:
+    left, top, right, bottom = box
+    return left, (top + bottom) // 2, right, (top + bottom) // 2 + 1
