@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
-from support.series import ct_slice
+from support.series import ct_slice, windowed
 
 from phigate.audit.decisions import read_decisions
 from phigate.audit.groups import group_of
 from phigate.audit.known_text import KnownText
 from phigate.audit.picture_text import sort_text
 from phigate.audit.proper_names import name_words
+from phigate.audit.strokes import around_strokes
 from phigate.corpus.file_key import HeaderValue
 from phigate.corpus.lettering import Pen, letter
 from phigate.formats.contents import Plane
@@ -112,6 +113,15 @@ def test_ordinary_words_are_a_name_if_the_original_showed_them_as_one():
     assert not sort_text(scan, KNOWN).by_form
     assert sort_text(scan, KNOWN, seen=name_words("Canyon Ball", sure=False)).by_form
     assert not name_words("Philips Abdomen General", sure=False)
+
+
+def test_a_box_that_takes_in_tissue_is_drawn_in_to_the_strokes():
+    pixels = windowed(ct_slice(2, 0, 192)).astype(float)
+    cover = letter("4829173", Pen("sans", 11, 255)).mask / 255
+    (height, width), part = cover.shape, pixels[90:, 60:]
+    part[:height, :width] += (255 - part[:height, :width]) * cover
+    box = around_strokes(pixels.astype(np.uint8)[..., None], (45, 82, 75 + width, 104 + height))
+    assert np.abs(np.subtract(box, (60, 90, 60 + width, 90 + height))).max() <= 3
 
 
 def test_lines_are_grouped_by_wording_and_layout_but_not_across_long_numbers():

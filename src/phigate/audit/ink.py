@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from phigate.audit.known_text import FoundText, KnownText
 from phigate.audit.own_values import case_of
 from phigate.audit.picture_text import SortedText, sort_text
 from phigate.audit.scanning import PictureReader
+from phigate.audit.strokes import around_strokes
 from phigate.corpus.file_key import HeaderValue, distinct
 from phigate.corpus.labelled.boxes import cells_to_keep
 from phigate.formats.contents import Contents, Plane
@@ -24,7 +25,7 @@ from phigate.oracle.matching.by_content_fits import step_likeness
 from phigate.oracle.matching.comparison import Comparison
 from phigate.oracle.picture import Picture, bounding_box, correlation, decode, grey, is_flat
 from phigate.oracle.rules import OracleRules
-from phigate.text_finder.results import Scan, TextLine
+from phigate.text_finder.results import Scan, TextLine, Word
 
 _MOST_OF_A_BOX = 0.7
 _LEAST_LIKENESS_IF_UNMOVED = 0.3
@@ -102,7 +103,8 @@ class _Change:
     """A picture of an original, and the export's in its place if that lies exactly over it."""
 
     def __init__(self, before: Plane, after: Plane | None) -> None:
-        is_over = after and step_likeness(decode(after), decode(before)) >= _LEAST_LIKENESS_IF_UNMOVED
+        self._pixels = decode(before)
+        is_over = after and step_likeness(decode(after), self._pixels) >= _LEAST_LIKENESS_IF_UNMOVED
         self._before, self._after = before, after if is_over else None
 
     def to_test(self, text: SortedText, drawn: Drawn) -> Iterator[tuple[FoundText, TextLine | None]]:
@@ -122,13 +124,25 @@ class _Change:
             kept = SortedText([], [each for each in by_form if each[1]], list(map(TextLine, filter(None, words))))
             drawn.kept[self._after] = kept
         for item in text.known:
-            yield item._replace(box=self._within_a_fill(item.box) if item.kind != "barcode" else item.box), None
+            if item.kind == "barcode":
+                yield item, None
+                continue
+            left, top, right, bottom = box = self._strokes(item.box)
+            yield item._replace(box=self._within_a_fill(box)), None
+            # The rest of its length is tissue or faint letters, which it takes a person to tell apart.
+            if right - left < _MOST_OF_A_BOX * (item.box[2] - item.box[0]):
+                whole = item._replace(kind="other", box=(item.box[0], top, item.box[2], bottom))
+                yield whole, TextLine((Word(item.text, whole.box),))
         others = [(FoundText("other", line.text, line.box, ""), line) for line in rest]
         for item, line in (*((item, None) for item in shaped), *others):
+            box = item.box if item.kind == "barcode" else self._strokes(item.box)
             if item.kind == "barcode" or not self._after:
-                yield item, line
-            elif not self._is_kept(item.box) and (part := self._changed_in(item.box)) and not self._is_filled(part):
+                yield item._replace(box=box), line
+            elif not self._is_kept(item.box) and (part := self._changed_in(box)) and not self._is_filled(part):
                 yield item._replace(box=part), line
+
+    def _strokes(self, box: Box) -> Box:
+        return around_strokes(self._pixels, box)
 
     def _note_names(self, shaped: Sequence[FoundText], rest: Sequence[TextLine], drawn: Drawn) -> None:
         masked = [tuple(word for word in line.words if self._is_gone(word.box)) for line in rest]
@@ -142,7 +156,8 @@ class _Change:
     @cached_property
     def _comparison(self) -> Comparison:
         assert self._after
-        return Comparison(Picture(0, 0, self._before, decode), Picture(0, 0, self._after, decode), IDENTITY)
+        load = cache(decode)
+        return Comparison(Picture(0, 0, self._before, load), Picture(0, 0, self._after, load), IDENTITY)
 
     def _is_kept(self, box: Box) -> bool:
         before, after = (one.pixels[region(box)] for one in (self._comparison.source, self._comparison.export))
@@ -152,7 +167,7 @@ class _Change:
         return before.shape[1] > 1 and abs(correlation(*steps)) >= _LEAST_CORRELATION_IF_KEPT
 
     def _is_gone(self, box: Box) -> bool:
-        return bool(self._after) and is_flat(self._comparison.export.pixels[region(box)])
+        return bool(self._after) and is_flat(self._comparison.export.pixels[region(self._strokes(box))])
 
     def _changed_in(self, box: Box) -> Box | None:
         part = bounding_box(self._comparison.changed[region(box)] > 0)
