@@ -3,20 +3,25 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from phigate.model.geometry import Box, grow
+from phigate.model.geometry import Box, grow, overlaps
 from phigate.redactor.coverage import Inspection
 from phigate.redactor.language.layout import Cell
 from phigate.text_finder.results import Barcode, Word, enclose
 
 # Enough for anti-aliasing and a scanner's blur, and short of a neighbour 4 px away.
 _MARGIN_PX = 2
+_SMALL_TYPE_PX = 14
+# In line heights.
+_PAST_A_CUT = 4
 _HANDWRITING_PX, _SCRAWLED = 24, 0.6
 
 
 def plan_masks(cells: Sequence[Cell], codes: Sequence[Barcode], *, frame: int, size: tuple[int, int]) -> Inspection:
     barcodes = [code.box for code in codes]
     words = [token.word.box for cell in cells for token in cell.tokens if token.masked]
+    kept = [token.word.box for cell in cells for token in cell.tokens if not token.masked]
     reaches = [_reach(token.word, cell) for cell in cells for token in cell.tokens if token.masked]
+    reaches += [box for cell in cells for box in _lost_ends(cell) if not _runs_into(box, kept)]
     bridges = [box for cell in cells for box in _bridges(cell)]
     return Inspection(
         frame=frame,
@@ -34,6 +39,28 @@ def _reach(word: Word, cell: Cell) -> Box:
     is_scrawled = any(token.word.confidence < _SCRAWLED for token in cell.tokens)
     down = size // 4 if size >= _HANDWRITING_PX and is_scrawled else 0
     return left - across - down, top - down, right + across + down, bottom + down
+
+
+def _lost_ends(cell: Cell) -> Iterator[Box]:
+    """Where small type may go on unseen: in a thin last glyph, or beyond the ground that cut its line."""
+    first, last = cell.tokens[0], cell.tokens[-1]
+    for token, direction in ((first, -1), (last, 1)):
+        left, top, right, bottom = token.word.box
+        size = bottom - top
+        if token.masked and len(token.text) > 1 and size < _SMALL_TYPE_PX:
+            reach = _PAST_A_CUT * size if token.word.cut else size // 2 * token.is_doubtfully_read
+            yield (left - reach, top, right, bottom) if direction < 0 else (left, top, right + reach, bottom)
+    if last.masked and cell.right and cell.right[0].masked:
+        (_, top, right, bottom), beyond = last.word.box, cell.right[0].word.box
+        if max(bottom - top, beyond[3] - beyond[1]) < _SMALL_TYPE_PX and beyond[0] - right < _PAST_A_CUT * (
+            bottom - top
+        ):
+            yield enclose(last.word.box, beyond)
+
+
+def _runs_into(box: Box, words: Sequence[Box]) -> bool:
+    middle = (box[1] + box[3]) // 2
+    return any(overlaps((box[0] - _MARGIN_PX, middle, box[2] + _MARGIN_PX, middle + 1), word) for word in words)
 
 
 def _bridges(cell: Cell) -> Iterator[Box]:

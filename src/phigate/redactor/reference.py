@@ -71,6 +71,7 @@ class ReferenceRedactor:
                 "text_finder",
                 "model/ps3_15",
                 "model/folding.py",
+                "model/word_lists.py",
                 "runtimes/quantise.py",
                 "runtimes/reader.py",
                 "runtimes/weights.py",

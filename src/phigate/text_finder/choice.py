@@ -20,9 +20,16 @@ def is_text(reading: StripReading, look: Look) -> bool:
     is_long = strip.extent[2] - strip.extent[0] >= 4 * strip.height
     if strip.height > look.organ_px and not is_long:
         return reading.legible and len(line.text) >= 3 and min(line.probabilities) > 0.8
-    if reading.legible or not strip.has_glyphs:
-        return reading.legible or _is_short_label(reading)
     characters = sum(line.probabilities)
+    # In small or blurred type the strokes run together.
+    if reading.legible or (characters >= 6 and line.confidence > 0.6):
+        return True
+    if not strip.has_glyphs:
+        return _is_short_label(reading)
+    if characters < 2 and strip.is_like_tissue:
+        return False
+    if line.confidence < 0.5 and strip.clarity < CLEAR / 2:  # the grain along a faint edge
+        return _is_in_block(strip, look)
     if strip.is_unbroken and (characters < 2 or line.confidence < 0.45):  # a trace or a spectrum
         return False
     # What reads as nothing may be another script, or else the upright edge of an organ.
@@ -35,7 +42,8 @@ def is_text(reading: StripReading, look: Look) -> bool:
 def _is_short_label(reading: StripReading) -> bool:
     """Such as Op or ID, which identifies nobody but says what stands beside it."""
     strip, line = reading
-    return len(line.text) >= 2 and line.confidence > 0.7 and strip.clarity > 4 * CLEAR and not strip.outline.degrees
+    is_plain = strip.clarity > 4 * CLEAR and not (strip.outline.degrees or strip.is_overgrown)
+    return is_plain and len(line.text) >= 2 and line.confidence > 0.7
 
 
 def _is_in_block(strip: Strip, look: Look) -> bool:
@@ -67,7 +75,8 @@ def best_lines(looks: Sequence[Look]) -> list[TextLine]:
             uncovered = tuple(word for word in line.words if apart or _is_uncovered(word.box, covered, look))
             if uncovered:
                 # What is illegible here may have been read well as part of another line.
-                lines.append(line if reading.legible else TextLine(uncovered))
+                first, last = (line.words.index(word) for word in (uncovered[0], uncovered[-1]))
+                lines.append(TextLine(line.words[first : last + 1] if reading.legible else uncovered))
                 cv2.line(middles, tuple(start.tolist()), tuple(end.tolist()), 1, round(outline.thickness))
                 for word in line.words:
                     covered[region(grow(word.box, 1 if reading.strip.height < 10 else 2, look.size))] = True
@@ -79,7 +88,8 @@ def _rank(reading: StripReading) -> tuple[int, float]:
     strip, line = reading
     if reading.legible:
         return 0, -sum(line.probabilities)
-    return 1 + strip.is_overgrown, strip.extent[0] - strip.extent[2]
+    # A scrap of a reading is kept from masking by its shortness, so it must not stand in for a fuller one.
+    return 1 + strip.is_overgrown + 2 * (len(line.text) < 4), strip.extent[0] - strip.extent[2]
 
 
 def _is_uncovered(box: Box, covered: NDArray[np.bool_], look: Look) -> bool:

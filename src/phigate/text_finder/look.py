@@ -76,7 +76,7 @@ class Look:
         self.readings[outline] = reading
         # The bars and corner marks of a barcode can be read as these.
         is_text = reading.legible and not set(reading.line.text) <= set("Il1i|O0oD ")
-        for box in reading.strip.boxes() if is_text else ():
+        for box in reading.strip.inked_boxes() if is_text else ():
             self.explain(box)
             self.text[region(grow(box, 2, self.size))] = True
 

@@ -1,7 +1,7 @@
 """Where the detector says that lines of text run."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import atan2, cos, degrees, dist, hypot, radians, sin
 
@@ -13,8 +13,9 @@ from phigate.model.geometry import Box, region
 
 _TEXT_PROBABILITY = 0.25
 _LEAST_SCORE = 0.4
-# In thicknesses: the widest gap across which two outlines are one line.
+# In thicknesses: the widest gap across which two outlines are one line, and the least part of one that is read apart.
 _JOINED_GAP = 7
+_SHORTEST_PART = 4
 # In the map's pixels. A thinner blob is an unsure one, and not a smaller line.
 _THINNEST = 2.5
 
@@ -44,6 +45,16 @@ class LineOutline:
         """The box around its middle line."""
         columns, rows = zip(*self.ends, strict=True)
         return int(min(columns)), int(min(rows)), int(max(columns)) + 1, int(max(rows)) + 1
+
+    def parts_outside(self, covered: NDArray[np.bool_]) -> Iterator["LineOutline"]:
+        """The stretches of it, as long as a few glyphs, whose middle line the map does not cover."""
+        points = np.linspace(*self.ends, max(round(self.length), 2))
+        columns, rows = points.astype(int).clip(0, np.subtract(covered.shape[::-1], 1)).T
+        steps = np.flatnonzero(np.diff(covered[rows, columns], prepend=True, append=True))
+        for start, end in steps.reshape(-1, 2).tolist():
+            if end - start >= _SHORTEST_PART * self.thickness:
+                x, y = ((points[start] + points[end - 1]) / 2).tolist()
+                yield replace(self, x=x, y=y, length=end - start)
 
     def repeats(self, other: "LineOutline") -> bool:
         """It is so like the other that reading it would give nothing new."""

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from phigate.formats.contents import Pixels
 from phigate.runtimes.reader import LineReader, RecognisedLine
 from phigate.text_finder.outlines import LineOutline
-from phigate.text_finder.strips import Strip, cut_strips
+from phigate.text_finder.strips import CLEAR, Strip, cut_strips
 
 _QUICK_PX, _CAREFUL_PX = 32, 48
 _PX_PER_STROKE = 8.8
@@ -66,6 +66,18 @@ class StripReader:
         checked = dict(zip(inked, self._check(list((inked | turned).values())), strict=True))
         return [checked.get(index) for index in range(len(targets))]
 
+    def read_plain(self, targets: Sequence[tuple[Pixels, LineOutline]]) -> list[StripReading | None]:
+        """As `read`, for outlines that the detector has not vouched for: None too where the line is in any doubt."""
+        strips = {index: next(cut_strips(*target), None) for index, target in enumerate(targets)}
+        plain = {at: strip for at, strip in strips.items() if strip and _fits(strip, targets[at][1])}
+        quick = dict(zip(plain, self._read_strips(list(plain.values())), strict=True))
+        doubted = {at for at, each in quick.items() if _may_be_badly_lifted(each) or _may_be_upside_down(each)}
+        turned = self._turn_over(targets, {at: quick[at] for at in doubted if _may_be_upside_down(quick[at])})
+        upturned = {id(targets[at][0]) for at, reading in turned.items() if len(reading.line.text) > 5}
+        sure = {at: each for at, each in quick.items() if at not in doubted and id(targets[at][0]) not in upturned}
+        checked = dict(zip(sure, self._check(list(sure.values())), strict=True))
+        return [checked.get(index) for index in range(len(targets))]
+
     def _lift_again(
         self, targets: Sequence[tuple[Pixels, LineOutline]], readings: dict[int, StripReading]
     ) -> dict[int, StripReading]:
@@ -73,7 +85,7 @@ class StripReader:
         others = [
             (index, strip)
             for index in readings
-            for strip in islice(cut_strips(*targets[index]), 1, 3)
+            for strip in islice(cut_strips(*targets[index]), 1, 4)
             if strip.has_glyphs and strip.clarity > _FAR_LESS_CLEAR * readings[index].strip.clarity
         ]
         best = dict(readings)
@@ -144,8 +156,7 @@ class StripReader:
             if least < _CERTAIN:
                 doubtful = least < _SURE or glyphs_left_over > 0 or unread_space or not self._plausible(word[0])
             else:  # it may still have lost a character
-                doubtful = glyphs_left_over != 0 and not self._plausible(word[0])
-                doubtful |= glyphs_left_over > 0 and any(map(str.isdigit, word[0]))
+                doubtful = glyphs_left_over > 0 or (glyphs_left_over < 0 and not self._plausible(word[0]))
             if left < right and doubtful:
                 yield _Doubt(word.start(), word.end(), left, right)
 
@@ -177,6 +188,12 @@ def _stretch(strip: Strip) -> float:
     rows, columns = strip.crop.shape
     wanted = _PX_PER_STROKE * (strip.strokes(strip.extent[0], strip.extent[2]) + 3)
     return min(max(wanted / (columns * _QUICK_PX / rows), 0.6), 1.2)
+
+
+def _fits(strip: Strip, outline: LineOutline) -> bool:
+    """Its ink is clear, and is one line that goes no further than the outline."""
+    is_whole = abs(strip.extent[2] - strip.extent[0] - outline.length) < strip.height
+    return is_whole and strip.clarity > CLEAR and not strip.is_overgrown
 
 
 def _merit(reading: StripReading) -> float:

@@ -29,7 +29,7 @@ def plain_outlines(strokes: View, explained: Marks) -> list[LineOutline]:
         blob = np.zeros_like(marks[region(box)])
         cv2.drawContours(blob, [contour], 0, 1, cv2.FILLED, offset=(-box[0], -box[1]))
         outline = outline_blob(blob, box[0], box[1], _UNDETECTED_SCORE)
-        if _is_one_line(outline, box) and cv2.mean(marks[region(box)], blob)[0] > 0.45:
+        if _is_one_line(outline, box, blob) and cv2.mean(marks[region(box)], blob)[0] > 0.45:
             rows.append((outline, box))
             others[region(grow(box, 2, marks.shape[::-1]))] = 0
     return [
@@ -60,11 +60,12 @@ def _rows(marks: View) -> Iterator[tuple[MatLike, Box]]:
             yield contour, (left, top, left + width, top + height)
 
 
-def _is_one_line(outline: LineOutline, box: Box) -> bool:
+def _is_one_line(outline: LineOutline, box: Box, blob: View) -> bool:
+    """Where a descender has joined it to the next line, some of its length is twice as tall as the rest."""
+    if abs(outline.degrees) >= _STEEPEST_DEGREES or not 5 <= outline.thickness <= 28:
+        return False
     height = box[3] - box[1] - outline.length * abs(outline.direction[1])
-    return (
-        abs(outline.degrees) < _STEEPEST_DEGREES and 5 <= outline.thickness <= 28 and height < 1.9 * outline.thickness
-    )
+    return height < 1.9 * outline.thickness and int(blob.sum(axis=0).max()) < 1.9 * outline.thickness
 
 
 def _has_clear_ends(box: Box, reach: int, others: View) -> bool:

@@ -4,17 +4,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from phigate.formats.contents import Pixels
-from phigate.model.geometry import Box, grow
+from phigate.model.geometry import Box, grow, region
 from phigate.text_finder.choice import best_lines, is_text
 from phigate.text_finder.detector import Detector
 from phigate.text_finder.look import ORGAN_SIZED_PX, Look, start_looks
 from phigate.text_finder.outlines import LineOutline, join_outlines
 from phigate.text_finder.reading import StripReader
 from phigate.text_finder.results import Scan
+from phigate.text_finder.rows import plain_outlines
 from phigate.text_finder.searches import detect
 from phigate.text_finder.strips import cut_strips
 
 _PICTURES_AT_ONCE = 4
+_SURELY_A_LINE = 0.7
 
 
 def scan_pictures(pictures: Iterable[Pixels], detector: Detector, reader: StripReader) -> Iterator[Scan]:
@@ -24,6 +26,7 @@ def scan_pictures(pictures: Iterable[Pixels], detector: Detector, reader: StripR
     while group := list(islice(remaining, _PICTURES_AT_ONCE if earlier else 1)):
         started = [start_looks(pixels, Scan(), earlier) for pixels in group]
         unsettled = [look for looks in started for look in looks if not look.settled.all()]
+        _read_plain_lines(unsettled, reader)
         for searched, found in detect(unsettled, detector):
             _read_lines(searched, found, reader)
         for looks in started:
@@ -44,8 +47,23 @@ def locate_lines(pixels: Pixels, detector: Detector) -> list[Box]:
     return boxes
 
 
+def _read_plain_lines(looks: Sequence[Look], reader: StripReader) -> None:
+    """Lines that stand alone on a plain ground need no detector, if they read without any doubt."""
+    targets = [(look, line) for look in looks for line in join_outlines(plain_outlines(look.strokes, look.done))]
+    readings = reader.read_plain([(look.pixels, outline) for look, outline in targets])
+    for (look, outline), reading in zip(targets, readings, strict=True):
+        if reading and is_text(reading, look):
+            look.note_reading(outline, reading)
+            look.tried.append(outline)
+
+
 def _read_lines(looks: Sequence[Look], found: Sequence[Sequence[LineOutline]], reader: StripReader) -> None:
-    targets = [(look, line) for look, outlines in zip(looks, found, strict=True) for line in _new_lines(look, outlines)]
+    pairs = list(zip(looks, found, strict=True))
+    _read([(look, line) for look, outlines in pairs for line in _new_lines(look, outlines)], reader)
+    _read([(look, part) for look, outlines in pairs for part in _unread_parts(look, outlines)], reader)
+
+
+def _read(targets: Sequence[tuple[Look, LineOutline]], reader: StripReader) -> None:
     readings = reader.read([(look.pixels, outline) for look, outline in targets])
     inked = [(look, outline, reading) for (look, outline), reading in zip(targets, readings, strict=True) if reading]
     # The legible first, since they vouch for their neighbours.
@@ -54,12 +72,28 @@ def _read_lines(looks: Sequence[Look], found: Sequence[Sequence[LineOutline]], r
             look.note_reading(outline, reading)
 
 
+def _unread_parts(look: Look, outlines: Sequence[LineOutline]) -> list[LineOutline]:
+    """A strip is lifted at one contrast, so it may leave out a part of its line that is dimmer or in another ink."""
+    sure = [outline for outline in outlines if outline.score > _SURELY_A_LINE and not _is_organ_shaped(outline)]
+    if not sure:
+        return []
+    inked = look.explained.copy()
+    for reading in look.readings.values():
+        for box in reading.strip.inked_boxes():
+            inked[region(grow(box, 1, look.size))] = True
+    parts = (part for outline in sure for part in outline.parts_outside(inked))
+    return _untried(look, parts)
+
+
 def _new_lines(look: Look, outlines: Sequence[LineOutline]) -> list[LineOutline]:
     """The lines to read. One that continues a line already read is read again with it."""
     fresh = [outline for outline in outlines if not (look.explains(outline.spine) or _is_organ_shaped(outline))]
     legible = [outline for outline, reading in look.readings.items() if reading.legible]
-    joined = join_outlines(fresh + legible) if fresh else []
-    new = [outline for outline in joined if not any(map(outline.repeats, look.tried))]
+    return _untried(look, join_outlines(fresh + legible) if fresh else [])
+
+
+def _untried(look: Look, outlines: Iterable[LineOutline]) -> list[LineOutline]:
+    new = [outline for outline in outlines if not any(map(outline.repeats, look.tried))]
     look.tried += new
     return new
 

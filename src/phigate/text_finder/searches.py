@@ -18,7 +18,7 @@ from phigate.text_finder.regions import (
     glyph_regions,
     sharp_regions,
 )
-from phigate.text_finder.rows import plain_outlines, stray_outlines
+from phigate.text_finder.rows import stray_outlines
 from phigate.text_finder.views import raise_marks, spread_levels
 
 # The overall look scales a picture toward this many pixels, between these scales.
@@ -30,8 +30,6 @@ _SMALLEST_FAINT_CODE_PX = 40
 
 def detect(looks: Sequence[Look], detector: Detector) -> Iterator[tuple[Sequence[Look], list[list[LineOutline]]]]:
     """Step by step, the outlines in each look. A step passes over whatever has been explained by then."""
-    # Lines that stand alone on a plain ground need no detector, unless they turn out to be hard to read.
-    yield looks, [plain_outlines(look.strokes, look.done) for look in looks]
     yield looks, detector.find([_sharp_search(look) for look in looks])
     for look in looks:
         look.note_barcodes(find_barcode_shapes(look.grey, look.text))

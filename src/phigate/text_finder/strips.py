@@ -27,6 +27,8 @@ _NARROWEST_LINE = 1.1
 _WIDEST_GLYPH = 1.25
 # Ink that fills more of its box is likelier to be the ground around the letters.
 _DENSEST_TYPE = 0.7
+# The marks and holes of one intricate character.
+_MOST_MARKS = 9
 # A clarity at which ink is not to be confused with speckle.
 CLEAR = 8
 
@@ -79,13 +81,22 @@ class Strip:
         """It is as long as three characters, and has the strokes for them."""
         left, _, right, _ = self.extent
         squares = (right - left) / self.height
-        return squares > 1.8 and self.strokes(left, right) >= max(4, squares)
+        return squares > 1.8 and self.strokes(left, right) >= max(4, 0.7 * squares)
 
     @cached_property
     def is_unbroken(self) -> bool:
         """One mark runs most of its length, as a trace or a spectrum does."""
         stats = cv2.connectedComponentsWithStats(self.ink.view(np.uint8))[2]
         return bool(stats[1:, cv2.CC_STAT_WIDTH].max() > 0.6 * (self.extent[2] - self.extent[0]))
+
+    @cached_property
+    def is_like_tissue(self) -> bool:
+        """Its ink is in masses thicker than any stroke of type its size, or in more specks than any script has."""
+        ink, side = self.ink.view(np.uint8), max(self.height // 3, 4)
+        masses = cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((side, side), np.uint8))
+        specks = len(cv2.findContours(ink, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0])
+        squares = (self.extent[2] - self.extent[0]) / self.height
+        return bool(np.count_nonzero(masses) > 0.4 * np.count_nonzero(ink)) or specks > _MOST_MARKS * squares
 
     def open_width(self, left: int, right: int) -> int:
         """How many columns between these two would show ink if they had any."""
@@ -109,6 +120,14 @@ class Strip:
         left, _, right, _ = self.extent
         step = right - left if self.outline.degrees % 90 == 0 else 8 * self.height
         return [self.locate(start, min(start + step, right)) for start in range(left, right, step)]
+
+    def inked_boxes(self) -> list[Box]:
+        """Like `boxes`, but without its wide gaps."""
+        wide = [gap for gap in self.gaps if gap[1] - gap[0] > 2 * self.height]
+        if not wide:
+            return self.boxes()
+        sides = [self.extent[0], *chain.from_iterable(wide), self.extent[2]]
+        return [self.locate(left, right) for left, right in zip(sides[::2], sides[1::2], strict=True)]
 
     def strokes(self, left: int, right: int) -> float:
         """How many strokes a row through the small letters crosses between two columns: one or two for each glyph."""

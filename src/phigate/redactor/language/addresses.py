@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 
 from phigate.redactor.language import terms
+from phigate.redactor.language.layout import Cell
 from phigate.redactor.language.lexicon import Kind
 from phigate.redactor.language.patterns import starts_with_postcode
 from phigate.redactor.language.tokens import Token, opens_field
 
 _HOUSE_NUMBER = re.compile(r"\d{1,5}[A-Za-z]?,?")
+_PLACE_NUMBER = re.compile(r"\d{1,5}(?:/\d{1,4})?,?")
 _NEAR_WORDS = 4
 
 
@@ -21,6 +23,24 @@ def mask_addresses(tokens: Sequence[Token]) -> None:
     if anchors and len(prose) <= 1 and not any(token.ends_label for token in tokens):
         for token in tokens:
             token.masked |= token.key not in terms.LABELS
+
+
+def mask_start_of_address(cell: Cell) -> None:
+    """A flat or a box over the rest of its address, and bare numbers among the words of a place."""
+    tokens = cell.tokens[max((at + 1 for at, token in enumerate(cell.tokens) if token.ends_label), default=0) :]
+    left = [token for token in tokens if not token.masked]
+    words = [
+        token for token in left if not (_PLACE_NUMBER.fullmatch(token.text) or token.joins_name or token.text == ",")
+    ]
+    if len(words) == len(left) or not all(token.key in terms.ADDRESS_PARTS | terms.STREETS for token in words):
+        return
+    is_place = any(token.masked and token.text.istitle() and not token.has_digit for token in tokens)
+    goes_on = any(token.masked and token.capitalised for token in cell.next_line[:1])
+    # An age may follow a name.
+    may_be_age = len(left) == 1 and left[0] is tokens[-1] and len(left[0].text) <= 2 and not goes_on
+    if (is_place and not may_be_age) or (goes_on and any(token.key in terms.ADDRESS_PARTS for token in words)):
+        for token in left:
+            token.masked = True
 
 
 def _anchors(tokens: Sequence[Token], index: int) -> bool:

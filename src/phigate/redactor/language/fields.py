@@ -53,7 +53,8 @@ def read_value(tokens: Sequence[Token], holds: Holds, *, announced: bool) -> Seq
     if holds == "number":
         return _misread_number(tokens) if announced else _number(tokens)
     if holds == "address":
-        return tokens if any(token.has_digit or _may_be_proper(token) for token in tokens) else ()
+        starts_one = announced and any(token.capitalised and not token.is_plainly_clinical for token in tokens[:1])
+        return tokens if starts_one or any(token.has_digit or _may_be_proper(token) for token in tokens) else ()
     if holds == "signature":
         return (
             ()

@@ -16,7 +16,7 @@ _FURTHEST_RIGHT = 45
 _FURTHEST_BELOW = 2.8
 _RAGGED_LEFT = 1.5
 _SPACE = 0.8
-_LEADING = 1.1
+_LEADING = 1.4
 
 
 class Cell(NamedTuple):

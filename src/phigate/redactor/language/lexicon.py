@@ -8,10 +8,9 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from string import ascii_lowercase
 
-import wordfreq
-
 from phigate.model.folding import fold_each, in_ascii
 from phigate.model.tracks import LANGUAGES
+from phigate.model.word_lists import frequency_bands
 from phigate.redactor.language import terms
 from phigate.redactor.language.dicom_terms import load_dicom_terms
 
@@ -124,14 +123,14 @@ class Lexicon:
         return Kind.NAME_OR_WORD if may_be_word else Kind.NAME
 
     def nearest_label(self, word: str) -> str | None:
-        """The label's word that this one misreads or shortens, or ends in because the space before it was lost."""
+        """The label's word that this one misreads or is a part of, or ends in because the space before it was lost."""
         if (mended := word.replace("rn", "m")) in terms.LABELS:
             return mended
         tails = [word[start:] for start in range(3, len(word) - 1)]
         if label := next((tail for tail in tails if tail in terms.LABELS and (len(tail) > 3 or tail == "id")), None):
             return label
         labels = sorted(terms.LABELS)
-        shortened = [label for label in labels if label.startswith(word)]
+        shortened = [label for label in labels if label.startswith(word) or label.endswith(word)]
         return next(iter(shortened or get_close_matches(word, labels, 1, _LIKE_A_LABEL)), None)
 
     def is_core_term(self, word: str) -> bool:
@@ -246,7 +245,7 @@ def _common_names() -> frozenset[str]:
 
 def _frequencies(language: str) -> dict[str, float]:
     """Folded words and their Zipf frequency. wordfreq lists them in bands a hundredth apart, from 9 down."""
-    bands = wordfreq.read_cBpack(wordfreq.available_languages("large")[language])[: round((9 - _RAREST) * 100)]
+    bands = frequency_bands(language, "large")[: round((9 - _RAREST) * 100)]
     table: dict[str, float] = {}
     for rank, band in reversed(list(enumerate(bands))):
         plain = in_ascii(" ".join(band).replace("œ", "oe"))

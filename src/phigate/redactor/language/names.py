@@ -115,9 +115,21 @@ def _is_institution(run: _Run) -> bool:
 
 
 def _reads_as_name(run: _Run) -> bool:
+    if _is_unvouched(run):
+        return True
     if len(run.words) > 1 or any(token.is_initial for token in run.tokens[:-1]):
         return _is_full_name(run)
     return _is_lone_name(run, run.words[0], run.kinds[0])
+
+
+def _is_unvouched(run: _Run) -> bool:
+    """A few words stand alone, none is surely clinical, and one is short enough to pass for an abbreviation."""
+    if run.after or not 2 <= len(run.tokens) <= 3 or (run.before and not run.before[-1].ends_label):
+        return False
+    doubtful = [token for token in run.words if token.guessed or (token.unlisted and len(token.key) < 10)]
+    vouched = any(token.kind is Kind.CLINICAL and token not in doubtful for token in run.words)
+    spoken = all(set(token.key) & set("aeiouy") or token.is_initial for token in run.tokens)
+    return bool(doubtful) and spoken and not vouched and not any(token.has_digit for token in run.tokens)
 
 
 def _is_full_name(run: _Run) -> bool:
@@ -149,7 +161,8 @@ def _is_lone_name(run: _Run, token: Token, kind: Kind) -> bool:
         return False
     if run.mid_sentence:
         return not run.before[-1].capitalised or run.before[-1].key in terms.GREETINGS | terms.NAME_LABELS
-    return not run.before and not run.after and token.may_be_name
+    after_scrap = all(other.ends_label and not other.is_word for other in run.before)
+    return after_scrap and not run.after and token.may_be_name
 
 
 def _kind_in_context(line: Sequence[Token], index: int) -> Kind:

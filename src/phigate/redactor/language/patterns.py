@@ -37,7 +37,8 @@ _WRITTEN_DATE = re.compile(
     rf"{_DAY}{_BETWEEN}(?:{_MONTH}(?:{_BETWEEN}{_YEAR})?|{_MISREAD_MONTH}{_BETWEEN}(?:19|20)\d\d)"
     rf"|{_MONTH}{_BETWEEN}(?:{_DAY}{_BETWEEN}(?:\d{{4}}|{_YEAR})|{_FULL_YEAR}|{_DAY}(?!\d| ?{_UNIT}))"
     # Whatever was made of the month.
-    rf"|(?<![\w.,])[0-3]?\d(?:, ?| (?!{_UNIT}|to|and|in|of)[a-z]{{3,9}}\.? )(?:19|20)\d\d(?![\w.,]\d| ?{_LONG_UNIT})"
+    rf"|(?<![\w.,])(?:(?:[a-z]{{2,4}}\.? )?[0-3]?\d(?:, ?|\. )|[0-3]?\d (?!{_UNIT}|to|and|in|of)[a-z]{{3,9}}\.? )"
+    rf"(?:19|20)\d\d(?![\w.,]\d| ?{_LONG_UNIT})"
 )
 _CONTACT = re.compile(
     r"[\w.]+@\w\S*|\bwww\.|https?:|\w\.(?:com|org|net|edu|gov|uk|fr|es)\b|\b\d{1,3}(?: ?\. ?\d{1,3}){3}\b"

@@ -10,10 +10,14 @@ from phigate.redactor.language import terms
 from phigate.redactor.language.lexicon import Kind, Lexicon
 from phigate.text_finder.results import TextLine, Word, enclose
 
+_LEGIBLE_NUMBER, _LEGIBLE_ABBREVIATION = 0.45, 0.6
 _LETTERS = re.compile(r"[^\W\d_ºª]+")
 _ELISION = re.compile(r"^\W*(?:[cdjlmnst]|qu|jusqu|lorsqu)['’](?=\w)|['’]s\b", re.IGNORECASE)
 _LIGATURE = re.compile("[œæ]e?")
-_MISREAD_INITIALS = {"0.": "O.", "l.": "I."}
+_MISREAD_INITIALS = {"0.": "O.", "l.": "I.", ").": "J.", "].": "J.", "}.": "J."}
+# What the reader may make of a colon in small type.
+_MISREAD_COLON = re.compile(r"(?<=[^\W\d])[ıil1!tr]$")
+_WITH_ONES = re.compile(r"(?<!\w)[A-Z][a-z]+(?:1+[a-z]*)+(?!\w|[.,]\d)")
 _WITH_ZEROS = re.compile(r"(?<!\w)(?=\w*0)(?:[^\W\d]|0)+(?!\w|[.,]\d)")
 _O_FOR_ZERO = re.compile(r"O(?=[.,]\d)")
 _INNER_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -36,6 +40,8 @@ class Token:
     may_be_name: bool
     # Every part is so much a clinical word that a capital doesn't make it a name.
     core: bool
+    # It is in no list of ours, and passes only for having the shape of an abbreviation or a slip.
+    guessed: bool
     # Its key, or the label's word that it misreads.
     label: str = field(repr=False)
     masked: bool = False
@@ -59,6 +65,16 @@ class Token:
     @property
     def is_plainly_clinical(self) -> bool:
         return self.kind is Kind.CLINICAL and self.known and not self.may_be_name
+
+    @property
+    def is_doubtfully_read(self) -> bool:
+        return self.word.confidence < _LEGIBLE_ABBREVIATION
+
+    @property
+    def is_garbled(self) -> bool:
+        if self.has_digit and len(self.text) > 4 and self.word.confidence < _LEGIBLE_NUMBER:
+            return True
+        return len(self.text) > 3 and not self.known and self.is_doubtfully_read
 
     @property
     def is_title(self) -> bool:
@@ -95,7 +111,7 @@ def tokenise(phrase: TextLine, lexicon: Lexicon) -> list[Token]:
         text = re.sub(r"^[1I](?=['’][^\W\d]{3})", "l", text)
         if tokens and tokens[-1].is_title and tokens[-1].capitalised and fold_each(text) not in terms.FUNCTION_WORDS:
             text = re.sub("^l(?!['’])", "I", text)
-        tokens.append(_token(replace(word, text=_mend_zeros(text, lexicon)), lexicon))
+        tokens.append(_token(replace(word, text=_mend_digits(_mend_label(text, lexicon), lexicon)), lexicon))
     _mend_colon(tokens)
     if 2 <= len(tokens) <= 3 and tokens[1].capitalised:
         tokens[0] = _mend_start_of_name(tokens[0])
@@ -130,7 +146,8 @@ def _mend_colon(tokens: list[Token]) -> None:
         return
     last, value = tokens[count - 1], tokens[count]
     stopped = last.text.endswith((".", ";")) and len(last.key) > 3
-    if last.key in terms.NAME_LABELS and value.capitalised and (stopped or last.key in terms.PERSON_LABELS):
+    names = last.key in terms.NAME_LABELS and value.capitalised and (stopped or last.key in terms.PERSON_LABELS)
+    if names or (last.key in terms.ADDRESS_LABELS and last.capitalised and (stopped or value.has_digit)):
         tokens[count - 1] = replace(last, word=replace(last.word, text=last.text.rstrip(".;") + ":"))
 
 
@@ -190,12 +207,23 @@ def _token(word: Word, lexicon: Lexicon) -> Token:
         english=all(map(lexicon.is_english, parts)),
         may_be_name=bool(parts) and lexicon.names.issuperset(parts),
         core=kind is Kind.CLINICAL and all(map(lexicon.is_core_term, parts)),
+        guessed=kind <= Kind.ORDINARY and any(len(part) > 1 and lexicon.kind(part) > Kind.ORDINARY for part in parts),
         label=label,
     )
 
 
-def _mend_zeros(text: str, lexicon: Lexicon) -> str:
-    """A 0 in a word is an O, and an O before a decimal point is a 0."""
+def _mend_label(text: str, lexicon: Lexicon) -> str:
+    stem = _MISREAD_COLON.sub("", text)
+    is_label = fold_each(stem) in terms.LABELS | terms.TITLES and (len(stem) > 2 or text.endswith("ı"))
+    return (
+        f"{stem}:"
+        if is_label and stem != text and stem[0].isupper() and lexicon.frequency(fold_each(text)) < 2
+        else text
+    )
+
+
+def _mend_digits(text: str, lexicon: Lexicon) -> str:
+    """A 0 in a word is an O, a 1 is an l, and an O before a decimal point is a 0."""
 
     def as_word(found: re.Match[str]) -> str:
         letters = sum(map(str.isalpha, found[0]))
@@ -203,6 +231,11 @@ def _mend_zeros(text: str, lexicon: Lexicon) -> str:
         is_word = letters >= 4 or (letters >= 2 and lexicon.frequency(fold_each(word)) > 2.8)
         return word if is_word else found[0]
 
+    def with_ls(found: re.Match[str]) -> str:
+        word = found[0].replace("1", "l")
+        return word if len(word) > 3 and (lexicon.frequency(fold_each(word)) > 2 or found[0][-1] != "1") else found[0]
+
+    text = _WITH_ONES.sub(with_ls, text)
     return _O_FOR_ZERO.sub("0", _WITH_ZEROS.sub(as_word, text))
 
 

@@ -1,0 +1,106 @@
+"""What is left of an identifier once its plainer words are masked: initials, particles, numbers and scraps."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from phigate.redactor.language import terms
+from phigate.redactor.language.lexicon import Kind
+from phigate.redactor.language.patterns import starts_with_measurement
+from phigate.redactor.language.tokens import Token
+
+_DIGIT_GROUP = re.compile(r"[\d.]*\d\.|\d+[-:]?")
+_TIME = re.compile(r"\d\d?(?::\d\d){1,2}")
+_SHORT_LINE = 10
+_CODE_LETTERS = re.compile("[A-Z]{1,2}")
+_NEVER_IN_CODES = terms.LABELS | terms.ABBREVIATIONS | {"m", "f", "h", "l", "r"}
+
+
+def mask_remnants(tokens: Sequence[Token]) -> None:
+    _mask_beside_unread(tokens)
+    _mask_among_misread(tokens)
+    _mask_broken_ends(tokens)
+    _mask_scraps_of_names(tokens)
+    _close_gaps(tokens)
+
+
+def _mask_among_misread(tokens: Sequence[Token]) -> None:
+    """In a short line that was read badly, or whose label was, a number or a scrap is not taken at its face."""
+    is_misread = any(token.masked for token in tokens) and any(
+        token.is_doubtfully_read and len(token.text) > 2 and (token.masked or not token.is_word) for token in tokens
+    )
+    unknown_label = tokens[0].ends_label and tokens[0].guessed and sum(map(str.isdigit, _text(tokens))) >= 7
+    if len(tokens) > _SHORT_LINE or not (is_misread or unknown_label):
+        return
+    for index, token in enumerate(tokens):
+        if token.has_digit:
+            token.masked |= not (starts_with_measurement(tokens[index:]) or _is_setting(tokens[: index + 1]))
+        elif token.key and not (token.ends_label or token.is_title or token.label in terms.LABELS):
+            is_scrap = token.guessed or (token.capitalised and token.kind is not Kind.CLINICAL)
+            token.masked |= is_scrap and is_misread and token.text not in terms.SEXES
+
+
+def _is_setting(tokens: Sequence[Token]) -> bool:
+    """The last is a time, or a short number that has or follows a clinical word."""
+    last = tokens[-1]
+    named = any(token.key and token.is_plainly_clinical and token.key not in terms.LABELS for token in tokens[-2:])
+    return bool(_TIME.fullmatch(last.text)) or (
+        named and not any(token.masked or token.guessed for token in tokens[-2:])
+    )
+
+
+def _text(tokens: Sequence[Token]) -> str:
+    return " ".join(token.text for token in tokens)
+
+
+def _mask_scraps_of_names(tokens: Sequence[Token]) -> None:
+    """A word that lost a letter or broke in two, an initial, or the particles that start a line."""
+    for name, after in pairwise(tokens):
+        if _is_masked_word(name) and name.capitalised and not name.ends_sentence:
+            after.masked |= after.guessed and after.text.rstrip(".,").islower() and not after.has_digit
+    for index in reversed(range(1, len(tokens))):
+        before, name = tokens[index - 1], tokens[index]
+        if _is_masked_word(name) and not (before.ends_label or before.is_title or before.has_digit):
+            is_head = before.capitalised and name.text[0].islower() and (len(before.key) < 3 or before.guessed)
+            starts_line = all(token.joins_name for token in tokens[:index]) and tokens[-1].masked and len(tokens) <= 5
+            before.masked |= before.is_initial or is_head or starts_line
+
+
+def _is_masked_word(token: Token) -> bool:
+    return token.masked and bool(token.key) and not (token.has_digit or token.ends_label)
+
+
+def _mask_beside_unread(tokens: Sequence[Token]) -> None:
+    """Another script reads here and there as a few Latin letters."""
+    if any(not token.word.confidence or (token.masked and token.is_garbled) for token in tokens):
+        for token in tokens:
+            token.masked |= token.is_doubtfully_read or not token.known
+        tokens[-1].masked |= len(tokens[-1].text) <= 2 and any(token.masked for token in tokens[-2:])
+
+
+def _mask_broken_ends(tokens: Sequence[Token]) -> None:
+    """The other groups of a long number, and the last word of a name if its capital was lost."""
+    pairs = list(pairwise(tokens))
+    for known, other in (*pairs, *(pair[::-1] for pair in reversed(pairs))):
+        if known.masked and _DIGIT_GROUP.fullmatch(known.text) and _DIGIT_GROUP.fullmatch(other.text):
+            other.masked |= not starts_with_measurement(tokens[tokens.index(other) :])
+    if 2 <= len(tokens) <= 5 and tokens[-2].masked and tokens[-2].capitalised and not tokens[-2].has_digit:
+        last = tokens[-1]
+        last.masked |= last.text.isalpha() and last.text.islower() and (tokens[-2].text.endswith(",") or not last.core)
+
+
+def _close_gaps(tokens: Sequence[Token]) -> None:
+    """An initial, prefix or check letter belongs to the identifier beside it."""
+    for index, token in enumerate(tokens):
+        if token.masked or token.ends_label or len(token.text) > 3:
+            continue
+        beside = [other for other in tokens[max(index - 1, 0) : index + 2] if other.masked]
+        enclosed = len(beside) == 2 and (
+            len(token.key) < 2 or (token.capitalised and token.key not in terms.LABELS) or token.text.isupper()
+        )
+        tagged = bool(beside) and token.text.startswith("[")
+        in_code = _CODE_LETTERS.fullmatch(token.text) and token.key not in _NEVER_IN_CODES
+        given_name = token.is_title and token.may_be_name and bool(beside) and len(tokens) <= 4
+        token.masked = (
+            given_name or enclosed or tagged or bool(in_code and any(other.text.isdigit() for other in beside))
+        )
