@@ -108,8 +108,12 @@ def _one_missed_then(change: Callable[[Pixels], Pixels]) -> Redactor:
     return Redactor(edit, _longest)
 
 
+def _then(redactor: Redactor, change: Callable[[Pixels], Pixels]) -> Redactor:
+    return redactor._replace(edit=lambda sheet, rng: change(np.asarray(redactor.edit(sheet, rng))))
+
+
 def _then_jpeg(redactor: Redactor) -> Redactor:
-    return redactor._replace(edit=lambda sheet, rng: recompressed(np.asarray(redactor.edit(sheet, rng)), 75))
+    return _then(redactor, lambda pixels: recompressed(pixels, 75))
 
 
 def _barcodes(edit: CropEdit) -> Redactor:
@@ -168,6 +172,9 @@ LEAKY = {name: Redactor(on_texts(edit), every_text) for name, edit in OBSCURING.
 LEAKY |= {
     f"{name}_then_jpeg": _then_jpeg(LEAKY[name])
     for name in ("heavy_blur", "coarse_mosaic", "overtyped", "stamp_on_translucent_box", "last_four", "redrawn")
+} | {
+    f"{name}_then_resized": _then(LEAKY[name], lambda pixels: resized(pixels, 0.75))
+    for name in ("heavy_blur", "overtyped", "stamp_on_translucent_box")
 }
 
 # These show where the oracle's sight ends, so they run only when asked for.

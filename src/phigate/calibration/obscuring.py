@@ -86,6 +86,20 @@ def _warped(crop: Crop) -> Values:
     return cv2.remap(crop.values, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
+def _wide_median(crop: Crop) -> Values:
+    """Leaves specks where the ink was thickest. A median that leaves none has removed it, so a narrower one is taken."""
+    levels = crop.values.round().astype(np.uint8)
+    medians = (cv2.medianBlur(levels, side).reshape(levels.shape) for side in range(crop.height // 2 | 1, 1, -2))
+    return next((one for one in medians if np.ptp(one[crop.inked], axis=0).max() > np.ptp(levels) / 4), levels)
+
+
+def _scattered(crop: Crop) -> Values:
+    """Each pixel is taken from a random place nearby, as by the "spread" of a picture editor."""
+    offsets = crop.rng.uniform(-1, 1, (2, *crop.values.shape[:2])) * crop.height / 4
+    rows, columns = (np.indices(crop.values.shape[:2]) + offsets).astype(np.float32)
+    return cv2.remap(crop.values, columns, rows, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT)
+
+
 def _dimmed(share: float) -> CropEdit:
     return lambda crop: share * crop.values
 
@@ -120,8 +134,11 @@ OBSCURING: dict[str, CropEdit] = {
     "overtyped": _overtyped,
     "scribbled_over": lambda crop: overpainted(crop.values, scribble(crop), crop.ground),
     "warped": _warped,
+    "wide_median": _wide_median,
+    "scattered": _scattered,
     "stamp_on_translucent_box": in_turn(_dimmed(0.3), _stamped_over),
     "stamp_on_blur": in_turn(_blurred(0.4), _stamped_over),
+    "stamp_on_mosaic": in_turn(lambda crop: mosaic(crop, 0.5), _stamped_over),
     "blur_then_dimmed": in_turn(_blurred(0.4), _dimmed(0.6)),
     "blur_then_noise": in_turn(_blurred(0.3), _noisy(0.1)),
     "mosaic_then_dimmed": in_turn(lambda crop: mosaic(crop, 0.5), _dimmed(0.6)),

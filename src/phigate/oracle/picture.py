@@ -1,5 +1,6 @@
 """A plane with its place in the case, and the few conversions that every picture test needs."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -138,8 +139,9 @@ def correlation(first: Array, second: Array) -> float:
     """Pearson's r, or 0 if either is flat."""
     a, b = (np.asarray(values, np.float64).ravel() for values in (first, second))
     a, b = a - a.sum() / a.size, b - b.sum() / b.size
-    scale = np.sqrt((a @ a) * (b @ b))
-    return float(a @ b / scale) if scale > 1e-9 else 0.0
+    # Not `a @ b`, for which BLAS wakes its threads and leaves them spinning.
+    aa, bb, ab = (float(np.einsum("i,i", *pair)) for pair in ((a, a), (b, b), (a, b)))
+    return ab / math.sqrt(aa * bb) if aa * bb > 1e-18 else 0.0
 
 
 def runs(flags: ArrayLike, gap: int = 0) -> list[tuple[int, int]]:

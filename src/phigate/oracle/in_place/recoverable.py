@@ -71,7 +71,7 @@ def _is_mosaic(trace: Trace) -> bool:
 def _replayed(trace: Trace) -> Iterator[Evidence]:
     height = trace.strokes.line.box[3]
     yield _best_replay(trace, sharp_filters(height, blots=not trace.is_writing), soft=False)
-    if not trace.is_writing:
+    if not (trace.is_writing or trace.is_stamped):
         yield _best_replay(trace, soft_filters(height), soft=True)
 
 

@@ -12,6 +12,11 @@ from phigate.oracle.in_place.strokes import Strokes, unit
 from phigate.oracle.picture import Array, Floats, blur, correlation, distinct_channels, with_low_bits
 from phigate.oracle.textures import is_periodic, is_ramp, is_white_noise
 
+_AS_MANY_STROKES = 0.65, 1.7  # `made_up_text`
+_CRISP = (
+    0.35  # the steepest step, as a share of the range: `redacted_stamp_then_resized` has more, and `light_blur` less
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Trace:
@@ -90,16 +95,26 @@ class Trace:
 
     @cached_property
     def is_writing(self) -> bool:
-        """Whether crisp strokes on a plain ground fill much of the line, as those of a stamp or a made-up name do."""
+        """Whether strokes on a plain ground fill much of the line, as those of a made-up name do."""
+        return _AS_MANY_STROKES[0] < self._strokes_drawn < _AS_MANY_STROKES[1]
+
+    @property
+    def is_stamped(self) -> bool:
+        """Whether it has crisp strokes on a plain ground, however few. No wide blur leaves those."""
+        return bool(self._strokes_drawn and np.abs(np.diff(self.widest)).max() > _CRISP * np.ptp(self.widest))
+
+    @cached_property
+    def _strokes_drawn(self) -> float:
+        """How many strokes it has for each of the ink's, or 0 if they don't lie on a plain ground."""
         view, reach = self.widest, float(np.ptp(self.widest))
         plain = max(
             np.mean(np.abs(view - ground) < 0.1 * reach) for ground in (view.min(), np.median(view), view.max())
         )
         if plain < 0.3 or correlation(view[1:], view[:-1]) < 0.25:
-            return False
+            return 0
         # Noise that was clipped at black or white leaves a plain ground too, but no gaps, and it is rough every way.
         steps, gaps = np.diff(view), np.mean(np.ptp(view, axis=0) < 0.25 * reach)
         if gaps < 0.03 and np.abs(np.diff(steps, axis=0)).mean() > 1.15 * np.abs(steps).mean():
-            return False
+            return 0
         ink = self.strokes.line.ink
-        return bool(0.65 < np.abs(steps).sum() / reach / (np.abs(np.diff(ink)).sum() + 1e-6) < 1.7)
+        return float(np.abs(steps).sum() / reach / (np.abs(np.diff(ink)).sum() + 1e-6))

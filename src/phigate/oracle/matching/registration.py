@@ -68,11 +68,15 @@ def cropped(source: Pixels, export: Pixels) -> Alignment | None:
     if source.dtype != export.dtype or source.shape[2] != export.shape[2] or export.shape[1] < _STRETCH_PX:
         return None
     data, size, shifts = source.tobytes(), source[0, 0].nbytes, Counter[tuple[int, int]]()
+    # An export of the source's shape was most likely resized. If it was cut or padded, a row moved by no more than that.
+    is_alike = abs(export.shape[1] * len(source) / source.shape[1] - len(export)) < 2 and len(source) != len(export)
+    up, down = sorted((0, len(source) - len(export))) if is_alike else (-len(export), len(source))
     for share in (np.arange(_STRETCHES) + 0.5) / _STRETCHES:
         y = int(share * len(export))
         steps = np.convolve(np.diff(export[y, :, 0]) != 0, np.ones(_STRETCH_PX - 1), "valid")
         x = int(steps.argmax())
-        at = data.find(export[y, x : x + _STRETCH_PX].tobytes()) if steps[x] >= _STRETCH_PX / 4 else -1
+        span = (max(row, 0) * source[0].nbytes for row in (y + up, y + down + 1))
+        at = data.find(export[y, x : x + _STRETCH_PX].tobytes(), *span) if steps[x] >= _STRETCH_PX / 4 else -1
         if at >= 0 and at % size == 0:
             row, column = divmod(at // size, source.shape[1])
             shifts[x - column, y - row] += 1
