@@ -87,7 +87,7 @@ def _warped(crop: Crop) -> Values:
 
 
 def _wide_median(crop: Crop) -> Values:
-    """Leaves specks where the ink was thickest. A median that leaves none has removed it, so a narrower one is taken."""
+    """The widest median that still leaves specks where the ink was thickest."""
     levels = crop.values.round().astype(np.uint8)
     medians = (cv2.medianBlur(levels, side).reshape(levels.shape) for side in range(crop.height // 2 | 1, 1, -2))
     return next((one for one in medians if np.ptp(one[crop.inked], axis=0).max() > np.ptp(levels) / 4), levels)

@@ -68,7 +68,7 @@ def cropped(source: Pixels, export: Pixels) -> Alignment | None:
     if source.dtype != export.dtype or source.shape[2] != export.shape[2] or export.shape[1] < _STRETCH_PX:
         return None
     data, size, shifts = source.tobytes(), source[0, 0].nbytes, Counter[tuple[int, int]]()
-    # An export of the source's shape was most likely resized. If it was cut or padded, a row moved by no more than that.
+    # An export of the source's shape was most likely resized. If not, a row moved by at most the change in height.
     is_alike = abs(export.shape[1] * len(source) / source.shape[1] - len(export)) < 2 and len(source) != len(export)
     up, down = sorted((0, len(source) - len(export))) if is_alike else (-len(export), len(source))
     for share in (np.arange(_STRETCHES) + 0.5) / _STRETCHES:
