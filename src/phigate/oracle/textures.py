@@ -11,6 +11,7 @@ from phigate.oracle.picture import Array, Mask, correlation, grey, runs, stretch
 _NEXT_R = 0.35  # between one row and the next: the stems of small `made_up_text` give more
 _NOISE_R = 0.08  # beyond chance, 2 px apart (`noise_fill_then_jpeg`)
 _PATTERN_R, _LONGEST_PERIOD_PX = 0.8, 64  # `hatched_fill_then_resized`
+STRIPES_R = 0.93  # it mostly repeats this well, which type of fixed pitch never does, sharp or blurred
 _MOST_EDGES_TOGETHER = 5
 _STAMP_SHARE = 0.03
 _LEAST_RAMP, _ROUNDING = 32, 0.6  # in stored values (`graded_fill`)

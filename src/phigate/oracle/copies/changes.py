@@ -26,7 +26,7 @@ from phigate.oracle.picture import (
     stretch,
     unlike_channels,
 )
-from phigate.oracle.textures import is_filler, is_text_like
+from phigate.oracle.textures import is_filler, is_patchwork, is_text_like
 
 # After lossy steps, only changes above these many 8-bit levels are looked at (`filled_then_jpeg`).
 _LOSSY_CHANGE, _LOSSY_BEND = 28, 14
@@ -163,7 +163,7 @@ class Changes:
         views = unlike_channels(self.export.pixels[region(box)])
         # Whatever lies across a mask may cover only a part of it.
         parts = [view[region(part)] for view in views if (part := bounding_box(view != view[0, 0]))]
-        return any(is_text_like(stretch(part)) and not is_filler(part) for part in parts)
+        return any(is_text_like(stretch(part)) and not (is_filler(part) or is_patchwork(part, 0)) for part in parts)
 
     def _has_detail(self, box: Box) -> bool:
         if is_flat(self.export.pixels[region(box)]):

@@ -19,6 +19,7 @@ _FEWEST_GLYPHS = 4
 _LEAST_READ_SHARE = 0.6  # of the glyphs: `made_up_text` is read better, and `redrawn_in_cyrillic` worse
 _LEAST_CONTRAST = 40  # 8-bit levels; the streaks of `inpainted_telea` are fainter
 _LEAST_STEM_R = 0.2  # between one row and the next; grain and dithering have less
+_RIM_PX = 2  # of a line's box, which may be the page round a fill
 _RULE_LENGTH = 2  # times the height of a line of text
 _MARK = 0.4  # of the line's contrast
 # A mark fills this share of the ellipse with its moments if it is a bar, a box or a dot (`hatched_fill_then_resized`).
@@ -74,13 +75,15 @@ class InkReader:
 def _reading(line: Array, inside: tuple[slice, slice], *, counted: bool, is_turned: bool) -> Reading:
     """`line` lies along x, and has a margin round what is `inside`."""
     crop = line[inside]
+    if is_patchwork(crop[_RIM_PX:-_RIM_PX, _RIM_PX:-_RIM_PX], 0):
+        return Reading()
     # The margin may be the page round a banner, and bold capitals with a rule may outweigh the ground in the middle.
     ground = int(np.median(np.concatenate([crop, crop[: len(crop) // 4], crop[-len(crop) // 4 :]])))
     is_dark = ground - int(crop.min()) > int(crop.max()) - ground
     bright, ground = (255 - line, 255 - ground) if is_dark else (np.ascontiguousarray(line), ground)
     bright, rules = _without_rules(_without_frame(bright, ground), ground)
     crop = bright[inside]
-    if not is_text_like(crop) or correlation(crop[1:], crop[:-1]) < _LEAST_STEM_R or is_patchwork(crop, 0):
+    if not is_text_like(crop) or correlation(crop[1:], crop[:-1]) < _LEAST_STEM_R:
         return Reading()
     # With its margin, in which the pieces of a scribble join up.
     marks = bright > ground + _MARK * (int(crop.max()) - ground)

@@ -12,7 +12,7 @@ from phigate.oracle.in_place.surroundings import Surroundings
 from phigate.oracle.in_place.zones import Zones
 from phigate.oracle.matching.comparison import NEAR_PX
 from phigate.oracle.picture import Array, bounding_box
-from phigate.oracle.textures import is_noise, is_patchwork, is_pattern
+from phigate.oracle.textures import STRIPES_R, is_noise, is_patchwork, is_pattern
 
 NOT_CLEARED = "not_cleared"
 # The share of the strokes' edges that may be as they were: an initial or descenders, and not `first_four`.
@@ -80,7 +80,7 @@ def _is_filler(views: Sequence[Array], whole: Shade) -> bool:
         even = whole.without_noise()
         return (even.is_plain() or even.is_like([around.ground])) and not (whole.follows_ink() or whole.is_scattered())
     if all(is_pattern(view, whole.bare) for view in views):
-        return not whole.is_blur()
+        return not whole.is_blur() or all(is_pattern(view, whole.bare, STRIPES_R) for view in views)
     return (
         around.exported.std() > _LEAST_RANDOM * around.level
         and is_patchwork(around.exported, LEAST_OVERPAINT * around.level)

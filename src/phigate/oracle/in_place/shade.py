@@ -29,7 +29,8 @@ _ROUNDING = 0.35  # the deviation that whole numbers give `graded_fill`
 _LEAST_SLOPE = 0.1
 # `sampled_mosaic` may hit more ink than its share. A cell has a tone if it is within this share of the contrast of it.
 _SAMPLED_SHADE, _TONE = 2.0, 0.03
-_LEAST_Z = 4.5  # deviations above chance (`random_cells`, `noise_fill`)
+_LEAST_Z, _SAMPLED_Z = 4.5, 5  # deviations above chance (`noise_fill`, `random_cells`)
+_FULL_CONTRAST = 225  # 8-bit levels
 _LEAST_R = 0.25  # the rims of `made_up_on_inpainting` follow the ink less than this
 _FINE_PX = 2
 _SPECKS, _SKEW = 0.25, 0.3  # `scattered` varies by this share of the contrast, and is this lopsided
@@ -111,23 +112,26 @@ class Shade:
 
     def is_sampled(self) -> bool:
         """Whether too many of its cells have just the ground's tone or the ink's for them to have been drawn by lot."""
-        around, box = self.around, self.around.exported
-        tones = (around.after - around.ground)[self.bare] / math.copysign(around.contrast or 1, around.ink_shade)
+        around, box, tones = self.around, self.around.exported, self._tones
         if np.ptp(around.after[self.bare]) < 4 * _TONE * around.contrast:
             return False
-        share, chance = float(np.mean((np.abs(tones) < _TONE) | (np.abs(tones - 1) < 2 * _TONE))), 6 * _TONE
+        shares, chances = np.mean([np.abs(tones) < _TONE, np.abs(tones - 1) < 2 * _TONE], 1), np.array([2, 4]) * _TONE
         # The outer cells are cut short, and count for less.
         cells = 0.75 * math.prod(np.count_nonzero(np.diff(box, axis=axis).any(1 - axis)) + 1 for axis in (0, 1))
-        surprise = (share - chance) ** 2 * cells / (chance * (1 - chance))
+        seen, expected = (np.r_[one, max(1 - one.sum(), 0)] for one in (shares, chances))
+        surprise = 2 * cells * float(seen @ np.log(seen / expected + 1e-9))  # the G-test
         if np.abs(tones - 0.5).max() < 0.5 + 3 * _TONE:  # and chance would put some beyond both
             surprise += 2 * cells * math.log(max(255 * around.level / (1.2 * around.contrast or 1), 1))
-        return not self.is_covered and share > 1.5 * chance and surprise > _LEAST_Z**2
+        return not self.is_covered and bool(shares.sum() > 1.5 * chances.sum()) and surprise > _SAMPLED_Z**2
 
     def is_scattered(self) -> bool:
         """Whether it is the ground with specks as strong as the ink, and about as many as the ink has pixels."""
-        around = self.around
-        tones = around.after[self.bare] / math.copysign(around.contrast or 1, around.ink_shade)
-        return bool(self.is_kept and tones.std() > _SPECKS and tones.mean() - np.median(tones) > _SKEW * tones.std())
+        around, tones = self.around, self._tones
+        is_lopsided = tones.mean() - np.median(tones) > _SKEW * tones.std()
+        # Bold type has as much ink as ground. Noise has just their two tones only if they are black and white.
+        has_their_tones = np.mean(np.abs(np.abs(tones - 0.5) - 0.5) < 2 * _TONE) > 0.5 > np.ptp(tones) - 1
+        is_two_toned = has_their_tones and around.contrast < _FULL_CONTRAST * around.level
+        return bool(self.is_kept and tones.std() > _SPECKS and (is_lopsided or is_two_toned))
 
     def follows_ink(self) -> bool:
         """Whether its fine detail goes with the ink far better than with the ink slid along the line, or mirrored."""
@@ -143,6 +147,14 @@ class Shade:
         ours, theirs = np.fft.rfft(np.stack([fine, ink]))
         slid, mirrored = (np.fft.irfft((ours * one).sum(0), fine.shape[1]) for one in (theirs.conj(), theirs))
         return bool(agreed > _LEAST_Z * np.r_[slid[_FINE_PX + 1 : -_FINE_PX], mirrored].std())
+
+    @cached_property
+    def _tones(self) -> Array:
+        """Each bare pixel, on a scale from the ground (0) to the ink (1)."""
+        around = self.around
+        return np.asarray(
+            (around.after - around.ground)[self.bare] / math.copysign(around.contrast or 1, around.ink_shade)
+        )
 
     @cached_property
     def _cells(self) -> Array:

@@ -14,6 +14,7 @@ from phigate.oracle.in_place.barcodes import barcode_survives
 from phigate.oracle.in_place.clearing import NOT_CLEARED, judge_remains
 from phigate.oracle.in_place.legible import is_legible, strokes_survive
 from phigate.oracle.in_place.marks import Line, Mark
+from phigate.oracle.in_place.mosaic import mosaic_follows_ink
 from phigate.oracle.in_place.recoverable import is_recoverable
 from phigate.oracle.in_place.replay import Original
 from phigate.oracle.in_place.strokes import Strokes
@@ -23,9 +24,8 @@ from phigate.oracle.in_place.zones import Zones
 from phigate.oracle.matching.alignment import Alignment, clip
 from phigate.oracle.matching.comparison import Comparison
 from phigate.oracle.picture import any_channel, blur, correlation, distinct_channels, grey, is_flat
-from phigate.oracle.textures import is_pattern
+from phigate.oracle.textures import STRIPES_R, is_pattern
 
-_STRIPES_R = 0.93  # `hatched_fill_then_resized` repeats this well, and may fall in step with type of fixed pitch
 _REACH_PX = 6  # further away, it is the search for copies that finds the ink
 _LEAST_SHIFTED_R = 0.4  # what the view must reach there to be judged as well (`shifted`)
 
@@ -59,11 +59,11 @@ def _judge_barcode(mark: Mark, comparison: Comparison, leaks_only: bool) -> str 
     views = distinct_channels(pixels)
     if survives := barcode_survives(mark, pixels, exact=not comparison.is_lossy):
         return "barcode_readable"
-    return (
-        None
-        if survives is False or leaks_only
-        else judge_remains(zones, views, Surroundings(zones.line, comparison, mark.box))
-    )
+    if survives is False:
+        return None
+    if any(mosaic_follows_ink(view, comparison.export.level, Original(zones.line, mark.source)) for view in views):
+        return "ink_recoverable"
+    return None if leaks_only else judge_remains(zones, views, Surroundings(zones.line, comparison, mark.box))
 
 
 def _judge_line(mark: Mark, zones: Zones, comparison: Comparison, leaks_only: bool) -> str | None:
@@ -79,7 +79,7 @@ def _judge_line(mark: Mark, zones: Zones, comparison: Comparison, leaks_only: bo
         return None
     if code := _leak_in(trace):
         return code
-    if any(zones.are_told_apart(view) and not is_pattern(view, zones.words, _STRIPES_R) for view in trace.views):
+    if any(zones.are_told_apart(view) and not is_pattern(view, zones.words, STRIPES_R) for view in trace.views):
         return "ink_recoverable"
     shifted = None if trace.is_grain else _shifted(trace, line.cut(export.pixels, alignment, _REACH_PX))
     if shifted and (code := _leak_in(shifted)):
