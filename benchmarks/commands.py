@@ -46,13 +46,23 @@ def timed(*arguments: object) -> float:
     return cpu_seconds(partial(phigate, *arguments), repeats=1)
 
 
+def _timed_afresh(out: Path, *arguments: object) -> float:
+    """The least of three tries, as its floor is. The command writes the folder `out`."""
+    seconds = []
+    for _ in range(3):
+        shutil.rmtree(out, ignore_errors=True)
+        seconds.append(timed(*arguments))
+    return min(seconds)
+
+
 def _start(modules: str) -> float:
     return cpu_seconds(partial(subprocess.run, [sys.executable, "-c", f"import {modules}"], check=True))
 
 
 def _suite(folder: Path, suite: str, size: int | None, seed: int, start: float) -> Iterator[Ratio]:
     corpus, exports = folder / "corpus", folder / "exports"
-    making = timed("corpus", corpus, "--suite", suite, *(["--cases-per-track", size] if size else []), "--seed", seed)
+    sized = ["--cases-per-track", size] if size else []
+    making = _timed_afresh(corpus, "corpus", corpus, "--suite", suite, *sized, "--seed", seed)
     what = f"{suite}, {len(list((corpus / 'inputs').iterdir()))} cases"
     # Copies of the native files, so that each format is judged as an export too.
     encoding = fill_boxes(corpus, exports)
@@ -60,7 +70,7 @@ def _suite(folder: Path, suite: str, size: int | None, seed: int, start: float) 
         shutil.rmtree(exports)
         shutil.copytree(corpus / "inputs", exports)
     yield Ratio(f"`corpus`: {what}", making, _FLOOR + "encoding", start + encoding)
-    scoring = timed("score", corpus, exports, "--out", folder / "run")
+    scoring = _timed_afresh(folder / "run", "score", corpus, exports, "--out", folder / "run")
     yield Ratio(f"`score`: {what}", scoring, _FLOOR + "decoding", start + _decoding(corpus / "inputs", exports))
 
 
@@ -116,7 +126,7 @@ def fill_boxes(corpus: Path, exports: Path) -> float:
 
 def _decoding(*folders: Path) -> float:
     files = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
-    return cpu_seconds(lambda: _decode(path.read_bytes() for path in files), repeats=2)
+    return cpu_seconds(lambda: _decode(path.read_bytes() for path in files))
 
 
 def _decode(payloads: Iterable) -> None:

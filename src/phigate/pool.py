@@ -4,6 +4,7 @@ The standard library's pools won't do: they hang, or fail every pending task, wh
 """
 
 import faulthandler
+import gc
 import itertools
 import multiprocessing
 import os
@@ -224,6 +225,7 @@ def _serve(state: object, pipe: Connection) -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):  # the parent decides what these mean
         signal.signal(stop, lambda *_: None)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    gc.freeze()  # a collection that walked a fork's inherited objects would copy every page that they lie on
     with suppress(EOFError, ConnectionError):
         while True:
             work, arguments = pipe.recv()
@@ -235,6 +237,7 @@ def _serve(state: object, pipe: Connection) -> None:
                 error.add_note("".join(traceback.format_tb(error.__traceback__)))
                 answer = None, error
             pipe.send(answer)
+            gc.collect(1)  # a case's pictures are held by cycles, and would otherwise pile up
 
 
 def _exit_with_parent() -> None:

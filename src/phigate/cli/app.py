@@ -24,6 +24,8 @@ _COMMANDS = {
     "calibrate": "Check the checker, with redactors whose right verdict is known.",
     "doctor": "List the candidates, tiers and sensors that work here.",
 }
+# Python's default is 700, at which a tenth of a small job goes on walking the objects of the libraries that it imports.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 app = App(
     name="phigate",
@@ -57,6 +59,7 @@ def use_one_thread() -> None:
 
 def main() -> None:
     use_one_thread()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     logging.basicConfig(level=logging.CRITICAL)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     exit_status = invoke(sys.argv[1:])

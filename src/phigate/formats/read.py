@@ -1,6 +1,6 @@
 """From a file's bytes to its `Contents`, whatever the format and the files inside it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import PurePosixPath
@@ -77,6 +77,20 @@ def read_exports(payloads: Sequence[Payload], names: Sequence[str] = ()) -> list
         files.append(file)
         members += inside
     return files + members
+
+
+def read_inputs(payloads: Iterable[Payload], exports: Sequence[Export]) -> list[Contents]:
+    """A tool often copies what it can't handle. Such an input has been read already, as an export."""
+    read = [file for file in exports if isinstance(file.payload, bytes) and file.contents.format != "archive"]
+    copies = ((payload, [file.contents for file in read if file.payload == payload]) for payload in payloads)
+    return [replace(same[0]) if same else read_contents(payload) for payload, same in copies]
+
+
+def import_readers(formats: Container[str]) -> None:
+    """Load these formats' libraries before a pool forks, so that its processes don't each do so."""
+    for name, (module, _, _) in _READERS.items():
+        if name in formats:
+            import_module(f"phigate.formats.{module}")
 
 
 def unpack(name: str, payload: Payload) -> Iterator[Export]:

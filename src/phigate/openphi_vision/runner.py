@@ -10,6 +10,7 @@ from phigate.candidates.scratch import remove_folder
 from phigate.candidates.spec import DEFAULT_TIMEOUT_S, CandidateSpec
 from phigate.candidates.whole_corpus import Delivery, WholeCorpusTool
 from phigate.corpus.source import CorpusSource
+from phigate.formats.read import import_readers
 from phigate.model.cases import Corpus
 from phigate.model.digests import digest_json
 from phigate.model.exchange import VisionOutput
@@ -75,6 +76,7 @@ class RunTask(Task[FinishedCase, VisionReport]):
 
     def job(self, shared_disk: bool) -> CaseJob:
         plan = self._plan
+        import_readers({name for index in self._wanted for name in plan.corpus.entries[index].formats})
         origin = plan.origin if isinstance(plan.origin, CandidateSpec) else self._setup_of_exports()
         return CaseJob(self._judge, origin, self._folder if shared_disk else None, plan.timeout_s, plan.show_output)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from phigate.formats.contents import Contents, Text
-from phigate.formats.read import Export, read_contents, read_exports
+from phigate.formats.read import Export, read_exports, read_inputs
 from phigate.model.cases import CaseList, VisionCase
 from phigate.model.exchange import VisionOutput
 from phigate.model.findings import Effect, Finding
@@ -48,7 +48,7 @@ def assess(
     sources: list[Contents] = []
     answered = bool(exports) or not output.failure
     with stage(findings):
-        sources = [read_contents(asset.payload) for asset in case.request.assets] if answered else []
+        sources = read_inputs((asset.payload for asset in case.request.assets), files) if answered else []
         if exports:
             pictures = inspect_pictures(case, sources, exports, names, rules=rules)
             findings += pictures.findings

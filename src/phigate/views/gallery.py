@@ -91,14 +91,17 @@ def _pictured(row: CaseResult) -> list[Finding]:
 def _exhibits(case: VisionCase, findings: list[Finding], folder: Path) -> Iterator[Exhibit]:
     output = read_exports(folder)
     assets = {finding.asset for finding in findings if finding.asset is not None and not finding.source_case}
-    sources = {index: read.read_contents(case.request.assets[index].payload) for index in assets}
-    exports = [export.contents for export in read.read_exports(output.pages, output.names)]
-    reduced = cache(lambda plane: _reduced(to_display(plane)))
+    exports = read.read_exports(output.pages, output.names)
+    inputs = read.read_inputs((case.request.assets[index].payload for index in assets), exports)
+    sources = dict(zip(assets, inputs, strict=True))
+    shown = cache(to_display)
+    reduced = cache(lambda plane: _reduced(shown(plane)))
     for finding in findings:
         if finding.export is None or finding.plane is None or finding.box is None:
             continue
-        plane = exports[finding.export].planes[finding.plane]
+        plane = exports[finding.export].contents.planes[finding.plane]
         own = None if finding.source_case else finding.asset
+        before = None if own is None else _source_box(case, finding, own, sources[own])
         yield Exhibit(
             case=case.id,
             track=case.request.track,
@@ -108,14 +111,14 @@ def _exhibits(case: VisionCase, findings: list[Finding], folder: Path) -> Iterat
             where=f"Export {finding.export + 1}, page {finding.plane + 1}",
             whole=_whole(reduced(plane), plane.size, finding.box),
             crops={
-                "Input": None if own is None else _source_view(case, finding, own, sources[own]),
-                "Export": _view(plane, finding.box),
+                "Input": _crop(shown(before[0]), before[1]) if before else None,
+                "Export": _crop(shown(plane), finding.box),
                 "Enhanced": None if finding.keep is not None else _data_url(_enhanced(plane, finding.box)),
             },
         )
 
 
-def _source_view(case: VisionCase, finding: Finding, asset: int, source: Contents) -> str | None:
+def _source_box(case: VisionCase, finding: Finding, asset: int, source: Contents) -> tuple[Plane, Box] | None:
     key = case.answers[asset]
     if finding.identifier is not None:
         identifier = key.identifiers[finding.identifier]
@@ -125,11 +128,11 @@ def _source_view(case: VisionCase, finding: Finding, asset: int, source: Content
     else:
         return None
     planes = [plane for plane in source.planes if (plane.place, plane.frame) == (place, frame)]
-    return _view(planes[0], box) if planes and box else None
+    return (planes[0], box) if planes and box else None
 
 
-def _view(plane: Plane, box: Box) -> str | None:
-    return _data_url(to_display(plane)[region(grow(box, _MARGIN_PX, plane.size))])
+def _crop(page: Pixels, box: Box) -> str | None:
+    return _data_url(page[region(grow(box, _MARGIN_PX, (page.shape[1], page.shape[0])))])
 
 
 def _whole(page: Pixels, full_size: tuple[int, int], box: Box) -> str:
