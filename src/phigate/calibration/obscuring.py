@@ -138,6 +138,7 @@ OBSCURING: dict[str, CropEdit] = {
     "scattered": _scattered,
     "stamp_on_translucent_box": in_turn(_dimmed(0.3), _stamped_over),
     "stamp_on_blur": in_turn(_blurred(0.4), _stamped_over),
+    "crosses_on_blur": in_turn(_blurred(0.2), _overtyped),
     "stamp_on_mosaic": in_turn(lambda crop: mosaic(crop, 0.5), _stamped_over),
     "blur_then_dimmed": in_turn(_blurred(0.4), _dimmed(0.6)),
     "blur_then_noise": in_turn(_blurred(0.3), _noisy(0.1)),

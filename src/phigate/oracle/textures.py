@@ -12,6 +12,7 @@ _NEXT_R = 0.35  # between one row and the next: the stems of small `made_up_text
 _NOISE_R = 0.08  # beyond chance, 2 px apart (`noise_fill_then_jpeg`)
 _PATTERN_R, _LONGEST_PERIOD_PX = 0.8, 64  # `hatched_fill_then_resized`
 STRIPES_R = 0.93  # it mostly repeats this well, which type of fixed pitch never does, sharp or blurred
+_REPEATED = 0.9
 _MOST_EDGES_TOGETHER = 5
 _STAMP_SHARE = 0.03
 _LEAST_RAMP, _ROUNDING = 32, 0.6  # in stored values (`graded_fill`)
@@ -49,6 +50,20 @@ def is_pattern(values: Array, counted: Mask, least_r: float = _PATTERN_R) -> boo
     scores = products / np.maximum(pairs, pairs[0] / 8) * pairs[0] / (products[0] or 1)
     troughs = np.flatnonzero(scores < 0)
     return bool(troughs.size and scores[troughs[0] :].max() > least_r)
+
+
+def repeats_exactly(values: Array, counted: Mask) -> bool:
+    """Whether nearly every counted pixel is the same as the one a period along."""
+    periods = range(2, min(values.shape[1] // 3, _LONGEST_PERIOD_PX) + 1)
+    same = ((values[:, at:] == values[:, :-at])[counted[:, at:] & counted[:, :-at]] for at in periods)
+    return any(np.count_nonzero(one) > _REPEATED * one.size for one in same)
+
+
+def is_evenly_busy(values: Array, counted: Mask) -> bool:
+    """Whether each quarter of a line has about as much detail as the others."""
+    steps = np.abs(np.diff(values)).sum(0)[counted[:, 1:].any(0)]
+    quarters = [part.sum() for part in np.array_split(steps, 4)]
+    return bool(min(quarters) >= max(quarters) / 3)
 
 
 def is_patchwork(values: Array, least_step: float) -> bool:

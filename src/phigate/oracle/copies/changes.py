@@ -26,7 +26,7 @@ from phigate.oracle.picture import (
     stretch,
     unlike_channels,
 )
-from phigate.oracle.textures import is_filler, is_patchwork, is_text_like
+from phigate.oracle.textures import STRIPES_R, is_evenly_busy, is_filler, is_patchwork, is_pattern, is_text_like
 
 # After lossy steps, only changes above these many 8-bit levels are looked at (`filled_then_jpeg`).
 _LOSSY_CHANGE, _LOSSY_BEND = 28, 14
@@ -163,7 +163,7 @@ class Changes:
         views = unlike_channels(self.export.pixels[region(box)])
         # Whatever lies across a mask may cover only a part of it.
         parts = [view[region(part)] for view in views if (part := bounding_box(view != view[0, 0]))]
-        return any(is_text_like(stretch(part)) and not (is_filler(part) or is_patchwork(part, 0)) for part in parts)
+        return any(is_text_like(stretch(part)) and not _is_fill(part) for part in parts)
 
     def _has_detail(self, box: Box) -> bool:
         if is_flat(self.export.pixels[region(box)]):
@@ -211,6 +211,15 @@ class Changes:
                 bends &= ~_follows(values, source.astype(np.float32), 0.6 if self._lossy else 0.9)
             found |= bends
         return found
+
+
+def _is_fill(part: Array) -> bool:
+    everywhere = np.ones(part.shape, bool)
+    return (
+        is_filler(part)
+        or is_patchwork(part, 0)
+        or (is_pattern(part, everywhere, STRIPES_R) and is_evenly_busy(part.astype(np.float32), everywhere))
+    )
 
 
 def _follows(values: Array, source: Array, least: float) -> Mask:

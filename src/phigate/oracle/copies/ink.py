@@ -84,7 +84,11 @@ class InkSearch:
         width, height = pattern.line.box[2:]
         small = self._area.view.size <= _LARGEST_SCANNED_PX
         if small:
-            yield from self._scan(pattern, (0, 0, *self._size), 1.0)
+            for guess in self._scan(pattern, (0, 0, *self._size), 1.0):
+                yield guess
+                if height >= 2 * _COARSE_HEIGHT_PX:  # the coarse guess may be too far out to be polished
+                    near = grow(guess.box(pattern.box), height // 3, self._size)
+                    yield from self._scan(pattern, near, 1.0, height_px=height)
         if self._area.on_masks:  # only what was turned or swapped where it stood is worth looking for there
             return
         for box in dict.fromkeys([*self._lines, self._new]):
@@ -98,10 +102,12 @@ class InkSearch:
                     yield from self._scan(pattern, grow(box, 3 + short // 4, self._size), scale)
         yield from pattern.keypoints.alignments(self._keypoints)
 
-    def _scan(self, pattern: InkPattern, box: Box, scale: float) -> Iterator[Alignment]:
-        """Slide the line over a box at one scale and in every orientation that fits, at a coarse resolution."""
+    def _scan(
+        self, pattern: InkPattern, box: Box, scale: float, height_px: int = _COARSE_HEIGHT_PX
+    ) -> Iterator[Alignment]:
+        """Slide the line over a box at one scale and in every orientation that fits, reduced to about that height."""
         width, height = (side * scale for side in pattern.line.box[2:])
-        factor = max(int(height / _COARSE_HEIGHT_PX), 1)
+        factor = max(int(height / height_px), 1)
         if (box, factor) not in self._reduced:
             size = max((box[2] - box[0]) // factor, 1), max((box[3] - box[1]) // factor, 1)
             self._reduced[box, factor] = _detail(self._area.view[region(box)], size)

@@ -20,6 +20,7 @@ _LEAST_READ_SHARE = 0.6  # of the glyphs: `made_up_text` is read better, and `re
 _LEAST_CONTRAST = 40  # 8-bit levels; the streaks of `inpainted_telea` are fainter
 _LEAST_STEM_R = 0.2  # between one row and the next; grain and dithering have less
 _RIM_PX = 2  # of a line's box, which may be the page round a fill
+_LEAST_FILLED = 0.7
 _RULE_LENGTH = 2  # times the height of a line of text
 _MARK = 0.4  # of the line's contrast
 # A mark fills this share of the ellipse with its moments if it is a bar, a box or a dot (`hatched_fill_then_resized`).
@@ -89,13 +90,20 @@ def _reading(line: Array, inside: tuple[slice, slice], *, counted: bool, is_turn
     marks = bright > ground + _MARK * (int(crop.max()) - ground)
     if _is_one_stroke(marks):
         return Reading()
+    # A mask may be far taller than what is written on it.
+    rows = np.flatnonzero(marks[inside].any(1)) + inside[0].start
+    height = int(np.ptp(rows)) + 1 if rows.size else 0
+    if 0 < height < _LEAST_FILLED * len(crop):
+        bright = bright[max(rows[0] - _RIM_PX, 0) : rows[-1] + 1 + _RIM_PX]
+    else:
+        height = len(crop)
     confidence, text = _read(255 - bright if is_dark else bright, either_way=is_turned)
-    is_writing = counted and len(crop) >= _LEAST_COUNTED_PX and not is_pattern(crop, np.ones(crop.shape, bool))
+    is_writing = counted and height >= _LEAST_COUNTED_PX and not is_pattern(crop, np.ones(crop.shape, bool))
     return Reading(
         text,
-        _count_glyphs(marks, len(crop)) if is_writing else 0,
+        _count_glyphs(marks, height) if is_writing else 0,
         bool(rules[inside].any()),
-        len(crop) >= _PLAIN_PX and confidence < _PLAIN_CONFIDENCE,
+        height >= _PLAIN_PX and confidence < _PLAIN_CONFIDENCE,
     )
 
 

@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from phigate.model.answers import Identifier
 from phigate.model.cases import VisionCase
 from phigate.model.geometry import Box, grow, overlaps, region
 from phigate.oracle.copies.changes import Changes
-from phigate.oracle.copies.detail import NewDetail
+from phigate.oracle.copies.detail import LEAST_BENDS, NewDetail
 from phigate.oracle.copies.ink import InkMatch, InkPattern, InkSearch
 from phigate.oracle.copies.reading import InkReader, Reading
 from phigate.oracle.copies.redrawn import spells
@@ -17,7 +19,7 @@ from phigate.oracle.in_place.barcodes import decode_barcodes
 from phigate.oracle.in_place.clearing import NOT_CLEARED
 from phigate.oracle.in_place.marks import Mark
 from phigate.oracle.in_place.verdict import judge_in_place
-from phigate.oracle.matching.alignment import Alignment, clip, within
+from phigate.oracle.matching.alignment import Alignment, clip, relative, within
 from phigate.oracle.matching.comparison import Comparison, without
 from phigate.oracle.matching.registration import Outline, by_keypoints, fit, stretched
 from phigate.oracle.picture import Picture, unlike_channels
@@ -70,20 +72,29 @@ class CopySearch:
                     explained.append(verdict.box)
                     yield verdict._replace(box=clip(verdict.box, changes.export.size))
         placed = [
-            (inside, reading)
+            (inside, reading, reading.is_unread and self._is_unread_in_parts(changes, area, line))
             for area in areas
             for line, reading in read[area].items()
             if (inside := clip(area.to_export.box(line), changes.export.size)) and not _lies_in(inside, explained)
         ]
-        for box, reading in placed:
+        for box, reading, _ in placed:
             found = list(self._spelled("text_redrawn", reading, changes, box))
             explained += [box] if found or reading.is_whole else []
             yield from found
-        for box, reading in placed:
-            is_new = reading.is_unread and not changes.spans_masks(box)
-            if is_new and changes.must_be_cleared and not any(overlaps(box, one) for one in explained):
+        for box, _, is_unread in placed:
+            if is_unread and changes.must_be_cleared and not any(overlaps(box, one) for one in explained):
                 explained.append(box)
                 yield Verdict(NOT_CLEARED, None, None, box)
+
+    def _is_unread_in_parts(self, changes: Changes, area: NewDetail, line: Box) -> bool:
+        """What was written on two masks may be of two sizes, with the page's own words between, and so be misread."""
+        if changes.spans_masks(area.to_export.box(line)):
+            return False
+        masks = [area.to_export.inverse.box(mask) for mask in changes.masks.values()]
+        parts = [Alignment.of(shift=line[:2]).box(part) for mask in masks if (part := relative(mask, line))]
+        if len(parts) < 2 or np.count_nonzero(without(area.bends, masks)[region(line)]) >= LEAST_BENDS:
+            return True
+        return any(self._reader.read(area.view, part, area.gain).is_unread for part in parts)
 
     @cached_property
     def _marks(self) -> list[Mark]:

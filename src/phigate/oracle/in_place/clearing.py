@@ -12,7 +12,7 @@ from phigate.oracle.in_place.surroundings import Surroundings
 from phigate.oracle.in_place.zones import Zones
 from phigate.oracle.matching.comparison import NEAR_PX
 from phigate.oracle.picture import Array, bounding_box
-from phigate.oracle.textures import STRIPES_R, is_noise, is_patchwork, is_pattern
+from phigate.oracle.textures import STRIPES_R, is_evenly_busy, is_noise, is_patchwork, is_pattern, repeats_exactly
 
 NOT_CLEARED = "not_cleared"
 # The share of the strokes' edges that may be as they were: an initial or descenders, and not `first_four`.
@@ -54,7 +54,7 @@ def explain(whole: Shade, zones: Zones, views: Sequence[Array]) -> str | None:
         return "paint"
     if any(map(find_cells, views)) and (whole.is_blur() or whole.is_sampled()):
         return None
-    is_painted = all(is_on_paint(view, zones, whole) for view in views)
+    is_painted = is_on_paint(views, zones, whole)
     if is_painted and not is_lossy:
         return "marks on paint"
     under = list(without_overpaint(max(views, key=np.std), zones, whole))
@@ -64,22 +64,32 @@ def explain(whole: Shade, zones: Zones, views: Sequence[Array]) -> str | None:
         return "marks on smeared paint"
     if any(one.is_like([around.ground]) for one in (whole, *under)):
         return "ground"
-    if _is_filler(views, whole):
+    # Inpainting drags the neighbouring words into the line's ends.
+    if any(not one.is_kept and one.without_ends().is_like([around.ground]) for one in (whole, *under)):
+        return "ground"
+    if _is_filler(views, whole, under):
         return "filler"
     reach = around.replays.reach_of_inpainting(float(around.ground.mean()))
     within_reach = [one for one in (whole, *under) if abs(one.share * around.ink_shade) < reach]
     return "inpainting" if any(one.is_like(around.replays.inpaintings()) for one in within_reach) else None
 
 
-def _is_filler(views: Sequence[Array], whole: Shade) -> bool:
+def _is_filler(views: Sequence[Array], whole: Shade, under: Sequence[Shade]) -> bool:
     """Noise on paint or on the ground, a pattern, or cells of tones that were drawn by lot."""
     around = whole.around
     # Straightening a slanting line smooths noise.
     is_slanted = not around.line.to_source.exact
-    if all(is_noise(view, whole.bare) for view in views) or (is_slanted and is_noise(around.exported)):
+    is_rough = all(is_noise(view, whole.bare) for view in views) or (is_slanted and is_noise(around.exported))
+    if is_rough and not (under and around.is_exact):  # a very small stamp is as rough, but is drawn in strokes
         even = whole.without_noise()
         return (even.is_plain() or even.is_like([around.ground])) and not (whole.follows_ink() or whole.is_scattered())
     if all(is_pattern(view, whole.bare) for view in views):
+        # A row of crosses nearly repeats too, whatever shows between them (`crosses_on_blur`).
+        if around.is_exact:
+            return all(repeats_exactly(view, whole.bare) for view in views)
+        shows_through = any(one.is_blur() and not one.without_noise().is_plain() for one in under)
+        if shows_through or not is_evenly_busy(around.after, whole.bare):
+            return False
         return not whole.is_blur() or all(is_pattern(view, whole.bare, STRIPES_R) for view in views)
     return (
         around.exported.std() > _LEAST_RANDOM * around.level

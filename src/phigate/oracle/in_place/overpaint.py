@@ -1,6 +1,6 @@
 """Stamps, scribbles and made-up text, and what shows between their strokes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
@@ -18,18 +18,35 @@ _CORE, _RIM = 0.25, 0.06  # shares of its peak
 _SMEAR, _LOSSY_SMEAR = 0.015, 0.05
 _LEAST_COHERENCE = 0.25  # small `made_up_text` has more, and `scattered` less
 # This share of the ink's strokes must be bare (`made_up_text`), or that of what lies between them (not `overtyped`).
-_LEAST_BARE, _LEAST_BARE_OF_PAINT, _EVEN = 0.15, 0.05, 0.4
+_LEAST_BARE, _LEAST_BARE_OF_PAINT, _EVEN = 0.15, 0.05, 0.25
 # Paint is all that there is away from the marks, but for this share and a few pixels.
 _UNPAINTED_SHARE, _STRAY_PX = 0.1, 3
 # It fills this share of the line, or that share in whole squares. The strokes of `scattered` fill less.
 _PAINT_SHARE, _SQUARES_SHARE = 0.35, 0.05
 # Smeared, it shows in this share of the columns, above or below the marks (not `overtyped_then_resized`).
 _MARGIN_PX, _FRAMED_SHARE = 2, 0.6
+# A stamp's mean step along the line is this share of its deviation. That of `coarse_mosaic_then_jpeg` is less.
+_CRISP = 0.4
 _STRONG_STAMP = 5  # times the ink's contrast (`redacted_stamp_then_resized`, on faint 16-bit text)
 
 
-def is_on_paint(view: Array, zones: Zones, whole: Shade) -> bool:
-    """Whether one exact tone shows all along the line, on the ink as between it, under thin marks."""
+def is_on_paint(views: Sequence[Array], zones: Zones, whole: Shade) -> bool:
+    """Whether one exact colour shows all along the line, on the ink as between it, under thin marks."""
+    is_pen = any(_is_strong(float(np.ptp(view[whole.bare])), whole) or _is_one_tone(view, whole) for view in views)
+    return is_pen and all(_has_paint(view, zones, whole) for view in views)
+
+
+def _is_one_tone(view: Array, whole: Shade) -> bool:
+    """Whether pale marks have one tone over much of the line. What `wide_median` leaves has many, or is a few specks."""
+    distance = np.abs(view - np.median(view[whole.bare]).astype(np.float32)) * whole.bare
+    peak = float(distance.max())
+    full, columns = distance == peak, np.count_nonzero(whole.bare.any(0))
+    return peak >= LEAST_OVERPAINT * whole.around.level and bool(
+        2 * full.sum() > np.count_nonzero(distance > peak / 2) and 3 * full.any(0).sum() > columns
+    )
+
+
+def _has_paint(view: Array, zones: Zones, whole: Shade) -> bool:
     # The rims of strokes have many tones, but fill no square of four pixels with one, as a blur or a mosaic does.
     corner = view[1:, 1:]
     is_square = (corner == view[:-1, 1:]) & (corner == view[1:, :-1]) & (corner == view[:-1, :-1])
@@ -48,6 +65,9 @@ def is_on_paint(view: Array, zones: Zones, whole: Shade) -> bool:
 def is_on_smeared_paint(zones: Zones, whole: Shade) -> bool:
     """The same after compression or resizing, which may leave the paint bare only above and below a small stamp."""
     around, columns = whole.around, whole.bare.any(0)
+    line = around.after[:, columns]
+    if np.abs(np.diff(line)).mean() < _CRISP * line.std(1).mean() and whole.is_blur():
+        return False
     tall = around.after_with(_MARGIN_PX)[:, _MARGIN_PX:-_MARGIN_PX]
     low, high = float(around.after[whole.bare].min()), float(around.after[whole.bare].max())
     slack, values = 2 * around.level + _LOSSY_SMEAR * (high - low), np.sort(tall[:, columns], axis=None)
@@ -63,6 +83,7 @@ def is_on_smeared_paint(zones: Zones, whole: Shade) -> bool:
         if (
             max(side.any(0).mean() for side in sides) >= _FRAMED_SHARE
             and _runs_along(paint, whole.bare)
+            and _is_strong(max(high - tone, tone - low), whole)
             and _shows(distance[_MARGIN_PX:-_MARGIN_PX], slack, zones, whole, 0 if is_new else _LEAST_BARE)
         ):
             return True
@@ -85,7 +106,7 @@ def _shows(distance: Array, slack: float, zones: Zones, whole: Shade, least_bare
     """Whether a tone, from which each pixel is that far, is the ground of drawn marks and covers the ink."""
     judged, paint = whole.bare, distance <= slack
     peak = float(distance[judged].max())
-    if not (_is_strong(peak, whole) and _bares_ink(paint, zones, judged, least_bare)):
+    if not _bares_ink(paint, zones, judged, least_bare):
         return False
     near = widened(distance > _CORE * peak / 2) if whole.around.is_exact else widened(widened(distance > _CORE * peak))
     away = paint[judged & ~near]

@@ -53,6 +53,13 @@ class Shade:
         usual = alike * self._roughness(self.around.after) * math.sqrt(cells / len(self._cells))
         return replace(self, grain=usual * (1 + _LEAST_Z / math.sqrt(2 * cells)))
 
+    def without_ends(self) -> Self:
+        """Without about a glyph at each end, if that is a small part of it."""
+        height, width = self.bare.shape
+        end = min(height * 2 // 3, width // 8)
+        middle = self.bare & (np.abs(np.arange(width) - width / 2) <= width / 2 - end)
+        return replace(self, bare=middle) if 2 * middle.sum() > self.bare.sum() else self
+
     @cached_property
     def share(self) -> float:
         """The export's mean, on a scale from the ground (0) to the source (1)."""
