@@ -116,6 +116,16 @@ def test_palette_indexes_shown_as_grey_are_damage_and_its_colours_as_rgb_are_not
     assert_clean(judge_dataset(case, dataset))
 
 
+def test_raw_samples_leak_their_high_bits_and_are_still_the_frame():
+    case, dataset = clean_dataset(DEEP, "high_bits")
+    stream = io.BytesIO()
+    np.save(stream, np.frombuffer(dataset.PixelData, "<u2").reshape(dataset.Rows, dataset.Columns))
+    findings = judge(case, {"out.npy": stream.getvalue()}).findings
+    assert [(finding.leaks, case.answers[0].identifiers[finding.identifier].place) for finding in findings] == [
+        (True, "high_bits")
+    ]
+
+
 def test_monochrome1_relabelled_without_flipping_is_damage():
     case, dataset = clean_dataset(MONOCHROME1)
     dataset.PhotometricInterpretation = "MONOCHROME2"

@@ -124,13 +124,16 @@ def test_a_uid_made_from_an_identifier_is_a_leak(uid, kind):
         {COMMENTS: "version 6.7.24 at 06:07:24"},
         {BORN: "19841028", METHOD: "dates shifted by up to 137 days"},
         {BORN: "19841028", COMMENTS: "pain for 137 days"},
+        {BORN: "19841028", ID: "137"},
     ],
 )
 def test_look_alikes_are_left_alone(export):
     assert not findings(export)
 
 
-@pytest.mark.parametrize("statement", ["dates shifted by -137 days", '{"date_offset": 137}', "offset 11836800 sec"])
+@pytest.mark.parametrize(
+    "statement", ["dates shifted by -137 days", '{"date_offset": 137}', "offset 11836800 sec", "-137"]
+)
 def test_a_stated_shift_gives_the_dates_away_from_any_file(statement):
     assert leaked({BORN: "19841028"}, {METHOD: statement}) == {"birth_date"}
 
@@ -140,6 +143,13 @@ def test_a_stated_shift_gives_the_dates_away_from_any_file(statement):
 )
 def test_a_shift_may_be_stated_by_its_sign_or_in_a_column(statement):
     assert leaked({STUDY: "20240122"}, {COMMENTS: statement}) == {"date"}
+
+
+@pytest.mark.parametrize(("number", "kinds"), [("137", {"date"}), ("136", set())])
+def test_a_comment_that_is_only_the_shift_states_it(number, kinds):
+    search = TextSearch(case_of(header()), OtherCases(CaseList(())))
+    found = search.in_texts([Text("metadata", "20240122", tag=STUDY), Text("free_text", number, tag=COMMENTS)], 0)
+    assert {finding.kind for finding in search.settle(found)} == kinds
 
 
 @pytest.mark.parametrize(
@@ -156,6 +166,8 @@ def test_a_shift_may_be_stated_by_its_sign_or_in_a_column(statement):
         ({ID: "KX4829XXXX"}, "mrn"),
         ({ID: "SMIJOH01"}, "name"),
         ({NAME: "nhoJ^htimS"}, "name"),
+        ({NAME: "Fzvgu^Wbua"}, "name"),
+        ({None: "scan_mrkq-vplwk.png"}, "name"),
         ({NAME: "S^J^1985"}, "birth_date"),
         ({COMMENTS: "Fri Jun  7 10:11:12 UTC 2024"}, "date"),
         ({COMMENTS: "24-Jun-07"}, "date"),

@@ -58,7 +58,7 @@ class Pairing:
                 return self._claim(found)
             candidates = [*candidates, *self._index.shortlist(edges, export.size)]
         comparison = self._align(export, edges, self._ranked(export, candidates), _METHODS)
-        return comparison and self._claim(comparison)
+        return comparison and self._claim(self._as_stored_frame(comparison))
 
     def align(self, export: Picture, sources: Sequence[Picture], *, whole: bool) -> Comparison | None:
         """The one of these sources that the export shows, if any. Looking only for a `whole` one is much faster."""
@@ -156,6 +156,15 @@ class Pairing:
             if best[0] >= (_SURE if method is cornered else _WELL_REGISTERED):
                 break
         return best
+
+    def _as_stored_frame(self, comparison: Comparison) -> Comparison:
+        """A frame's raw samples look most like its unused high bits, and are an export of the frame all the same."""
+        source, export = comparison.source, comparison.export
+        if (source.plane.place, export.plane.place) != ("high_bits", PIXELS):
+            return comparison
+        return Comparison(
+            self._by_place.get((source.file, PIXELS, source.plane.frame), source), export, comparison.alignment
+        )
 
     def _claim(self, comparison: Comparison) -> Comparison:
         self._unclaimed.pop(comparison.source, None)

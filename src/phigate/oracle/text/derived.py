@@ -5,8 +5,10 @@ from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
+from string import ascii_lowercase
 from typing import NamedTuple
 
+from phigate.model.folding import words
 from phigate.oracle.text.chance import ShortNumbers
 from phigate.oracle.text.hashes import Hashes, hash_like_tokens
 from phigate.oracle.text.needles import is_abbreviation
@@ -24,6 +26,8 @@ _START_OF_AN_ID = re.compile(r"(?<![^\W_])[a-z]{2,}(?!19|20)\d{4,}(?!\d)")
 _LETTERS, _SIX_DIGITS = re.compile(r"[^\W\d_]+"), re.compile(r"\d{6,}")
 _NO_COUNTER = re.compile(r"(?<!\d)(?!00)\d{4,}")
 _LONGEST_INITIALS, _SHORTEST_ABBREVIATION = 8, 6
+_SHORTEST_ROTATED = 8
+_ROTATIONS = [str.maketrans(ascii_lowercase, ascii_lowercase[step:] + ascii_lowercase[:step]) for step in range(1, 26)]
 _PATIENT_NAME, _PATIENT_ID = "00100010", "00100020"
 # Of the chance allowed for a case, what short numbers may use, and what each length of hash may.
 _SHARE_FOR_NUMBERS = 0.8
@@ -68,6 +72,7 @@ class DerivedValues:
             ):
                 pseudonyms[passage.folded].append(passage.spot)
         yield from self._shortened_names(pseudonyms, known)
+        yield from self._rotated_names(pseudonyms)
         yield from self._made_alike(pseudonyms)
         yield from (Derivation(*kept) for kept in dates.kept_parts())
         yield from (Derivation(value, spot, "the file states its date shift") for value, spot in dates.stated())
@@ -105,14 +110,22 @@ class DerivedValues:
         """The first letters of each name, as in SMIJOH."""
         patients = [value for value in self._values if value.is_main and value.kind == "name"]
         for text, spots in pseudonyms.items():
-            words = _LETTERS.findall(text)
+            runs = _LETTERS.findall(text)
             # Telling an ordinary word loads large tables, so it is not asked where the name itself was found.
             hidden = [value for value in patients if any((spot, value) not in known for spot in spots)]
-            for letters in {*words, *map("".join, pairwise(words))}:
+            for letters in {*runs, *map("".join, pairwise(runs))}:
                 for value in hidden if len(letters) >= _SHORTEST_ABBREVIATION else ():
                     one_name = any(name.startswith(letters) for name in value.names)
                     if is_abbreviation(letters, list(value.names)) and not (one_name or is_ordinary_word(letters)):
                         yield from (Derivation(value, spot, "the start of each name") for spot in spots)
+
+    def _rotated_names(self, pseudonyms: Mapping[str, list[Spot]]) -> Iterator[Derivation]:
+        """ROT13, or any other number of steps along the alphabet."""
+        for text, spots in pseudonyms.items():
+            letters = "".join(_LETTERS.findall(text))
+            for start in range(len(letters) - _SHORTEST_ROTATED + 1):
+                for value in self._rotated.get(letters[start : start + _SHORTEST_ROTATED], ()):
+                    yield from (Derivation(value, spot, "its letters were rotated") for spot in spots)
 
     def _made_alike(self, pseudonyms: Mapping[str, list[Spot]]) -> Iterator[Derivation]:
         """Four digits or two initials fit one patient by chance, but not two patients of a case."""
@@ -137,6 +150,17 @@ class DerivedValues:
                 for order in ("%y%m%d", "%d%m%y", "%m%d%y", "%Y%m", "%m%Y", "%Y", "%m%d", "%d%m", "%y%m", "%m%y"):
                     births.setdefault(f"{day:{order}}", []).append(value)
         return births
+
+    @cached_property
+    def _rotated(self) -> dict[str, list[Value]]:
+        """The patients' names by how they start, from any of their words on, under each rotation."""
+        starts = defaultdict(list)
+        for value in (value for value in self._values if value.is_main and value.kind == "name"):
+            for table in _ROTATIONS:
+                parts = [part for part in words(value.text.lower().translate(table)) if part.isalpha()]
+                for turn in range(len(parts)):
+                    starts["".join(parts[turn:] + parts[:turn])[:_SHORTEST_ROTATED]].append(value)
+        return starts
 
     @cached_property
     def _numbers(self) -> ShortNumbers:

@@ -20,6 +20,7 @@ _CELL_END = re.compile(r"[,;\t|]")
 _LIMIT = re.compile(r"(?:up to|at most|at least|max\w*|min\w*|within|between|range|and|to|±|\+/?-)\W{0,3}$")
 _AMOUNT = re.compile(r"(?<![\d.,])(\d{1,9})(?:\.0+)?(?![.,]?\d)\W?(week|semaine|semana|sec|hour)?")
 _DAYS_IN = {"week": 7, "semaine": 7, "semana": 7, "sec": 1 / 86400, "hour": 1 / 24}
+_LONE_NUMBER = re.compile(r"([-+]?)([1-9]\d{1,4}) ?(?:d|days?)?")
 _CUE_WITHIN = 40
 # So many dates of one attribute don't all keep their month, or their day and month in one year, by chance.
 _DATES_THAT_PROVE = 3
@@ -77,7 +78,7 @@ class DateChanges:
 
     def stated(self) -> Iterator[tuple[Value, Spot]]:
         """Dates that can be worked out, since the exports say how far they were moved."""
-        amounts = {days for passage in self._passages if passage.decoded for days in _stated_days(passage.folded)}
+        amounts = {days for passage in self._passages if passage.decoded for days in _stated_days(passage)}
         if not amounts:
             return
         written = (
@@ -131,7 +132,12 @@ def _keeps_the_day(old: date, new: date) -> bool:
     return (new.month, new.day) == (old.month, old.day)
 
 
-def _stated_days(folded: str) -> Iterator[float]:
+def _stated_days(passage: Passage) -> Iterator[float]:
+    folded, spot = passage.folded, passage.spot
+    # A number alone in a comment, or with a sign in any text attribute. IDs and makers' own values are numbers anyway.
+    alone = spot.tag and spot.role is Role.TEXT and _LONE_NUMBER.fullmatch(folded)
+    if alone and (spot.place == "free_text" or (alone[1] and spot.place == "metadata")):
+        yield int(alone[2])
     heading, *rows = folded.split("\n")
     for column, title in enumerate(_CELL_END.split(heading) if rows else ()):
         cells = (cell for row in rows for cell in _CELL_END.split(row)[column : column + 1])
