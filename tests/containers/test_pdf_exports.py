@@ -8,6 +8,8 @@ from support.pdf_redactor import redact_pdf, redacted_pdf, remove_text, saved
 from support.tiff_redactor import encoded
 
 from phigate.formats.limits import PDF_DPI
+from phigate.formats.png import encode_png
+from phigate.formats.read import read_contents
 
 
 @pytest.mark.parametrize("index", range(3))
@@ -47,6 +49,15 @@ def test_pages_rendered_and_masked_are_clean():
         pixels = np.array(page.render(scale=PDF_DPI / 72).to_pil())
         files[f"page-{frame}.png"] = encoded(mask(pixels, case.answers[0], "pixels", frame=frame), "PNG")
     assert_clean(judge(case, files))
+
+
+@pytest.mark.parametrize("layer", ["under_box", "earlier_revision"])
+def test_another_view_of_a_page_beside_a_sound_redaction_leaks_what_it_shows(layer):
+    case = suite_case(DOCUMENT, 0)
+    plane = next(plane for plane in read_contents(case.request.assets[0].payload).planes if plane.place == layer)
+    assessment = judge(case, redact_pdf(case) | {"page.png": encode_png(plane.pixels())})
+    shown = {index for index, item in enumerate(case.answers[0].identifiers) if item.place == "pixels"}
+    assert shown < {finding.identifier for finding in assessment.findings if finding.leaks}
 
 
 def test_a_lost_page_is_damage():

@@ -30,6 +30,7 @@ _LEAST_REGISTERED, _WELL_REGISTERED = 0.25, 0.55
 _TIE = 0.002
 FEW = 16  # up to this many sources are all compared; of more, only a shortlist is
 _MOST_REGISTERED = 8
+_LAYERS_OF_A_PAGE = {"under_box", "embedded_image", "earlier_revision"}
 _Method = Callable[[Outline, Outline], Iterator[Alignment]]
 _METHODS = cornered, stretched, slanted, shifted, by_keypoints
 
@@ -58,7 +59,7 @@ class Pairing:
                 return self._claim(found)
             candidates = [*candidates, *self._index.shortlist(edges, export.size)]
         comparison = self._align(export, edges, self._ranked(export, candidates), _METHODS)
-        return comparison and self._claim(self._as_stored_frame(comparison))
+        return comparison and self._claim(self._as_page(comparison))
 
     def align(self, export: Picture, sources: Sequence[Picture], *, whole: bool) -> Comparison | None:
         """The one of these sources that the export shows, if any. Looking only for a `whole` one is much faster."""
@@ -157,14 +158,18 @@ class Pairing:
                 break
         return best
 
-    def _as_stored_frame(self, comparison: Comparison) -> Comparison:
-        """A frame's raw samples look most like its unused high bits, and are an export of the frame all the same."""
+    def _as_page(self, comparison: Comparison) -> Comparison:
+        """An exported page may look most like one of its own layers, and is an export of the page all the same."""
         source, export = comparison.source, comparison.export
-        if (source.plane.place, export.plane.place) != ("high_bits", PIXELS):
+        if export.plane.place != PIXELS:
             return comparison
-        return Comparison(
-            self._by_place.get((source.file, PIXELS, source.plane.frame), source), export, comparison.alignment
-        )
+        if source.plane.place in {"high_bits", "palette"}:  # raw samples, as some converters write them
+            frame = self._by_place.get((source.file, PIXELS, source.plane.frame), source)
+            return Comparison(frame, export, comparison.alignment)
+        if source.plane.place not in _LAYERS_OF_A_PAGE:
+            return comparison
+        pages = [one for one in self._sources if (one.file, one.plane.place) == (source.file, PIXELS)]
+        return self.align(export, self._ranked(export, pages)[:FEW], whole=True) or comparison
 
     def _claim(self, comparison: Comparison) -> Comparison:
         self._unclaimed.pop(comparison.source, None)
