@@ -37,7 +37,7 @@ def is_on_paint(views: Sequence[Array], zones: Zones, whole: Shade) -> bool:
 
 
 def _is_one_tone(view: Array, whole: Shade) -> bool:
-    """Whether pale marks have one tone over much of the line. What `wide_median` leaves has many, or is a few specks."""
+    """Whether pale marks have one tone over much of the line. What `wide_median` leaves has many, or is specks."""
     distance = np.abs(view - np.median(view[whole.bare]).astype(np.float32)) * whole.bare
     peak = float(distance.max())
     full, columns = distance == peak, np.count_nonzero(whole.bare.any(0))
