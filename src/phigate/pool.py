@@ -36,6 +36,7 @@ _LEAST_JUDGING_S = 10.0
 _JUDGING_S_PER_FILE = 2.0
 _JUDGING_S_PER_BYTE = 1e-6
 _LONGEST_LIMIT_S = 1e6
+_ITEMS_PER_FULL_COLLECTION = 200
 
 
 class Lost(Enum):
@@ -227,7 +228,7 @@ def _serve(state: object, pipe: Connection) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     gc.freeze()  # a collection that walked a fork's inherited objects would copy every page that they lie on
     with suppress(EOFError, ConnectionError):
-        while True:
+        for done in itertools.count(1):
             work, arguments = pipe.recv()
             answer: tuple[object, Exception | None]
             try:
@@ -237,7 +238,8 @@ def _serve(state: object, pipe: Connection) -> None:
                 error.add_note("".join(traceback.format_tb(error.__traceback__)))
                 answer = None, error
             pipe.send(answer)
-            gc.collect(1)  # a case's pictures are held by cycles, and would otherwise pile up
+            # A case's pictures are held by cycles, and would otherwise pile up. What a cache has let go of is older.
+            gc.collect(1 if done % _ITEMS_PER_FULL_COLLECTION else 2)
 
 
 def _exit_with_parent() -> None:

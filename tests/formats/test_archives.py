@@ -12,7 +12,7 @@ from support.format_files import NAME, SECRET, blob_places, codes, picture_place
 from support.release_files import HIDDEN, PAGE
 
 from phigate.formats.png import encode_png
-from phigate.formats.read import read_contents, read_exports
+from phigate.formats.read import read_contents, unpack_exports
 
 PNG = encode_png(PAGE)
 
@@ -59,7 +59,7 @@ ARCHIVES = {
 
 @pytest.mark.parametrize("kind", ARCHIVES)
 def test_members_are_exports_of_their_own(kind):
-    archive, other, page, manifest, *_ = exports = read_exports([ARCHIVES[kind], PNG], ["all.x", "b.png"])
+    archive, other, page, manifest, *_ = exports = unpack_exports([ARCHIVES[kind], PNG], ["all.x", "b.png"])
     assert (archive.contents.format, archive.contents.planes, other.file) == ("archive", (), 1)
     assert (page.file, page.payload, manifest.contents.format) == (0, PNG, "text")
     assert page.name.startswith("all.x/")
@@ -80,7 +80,7 @@ def test_members_are_exports_of_their_own(kind):
     ],
 )
 def test_names_comments_and_owners_are_searched(data):
-    contents = read_exports([data])[0].contents
+    contents = unpack_exports([data])[0].contents
     assert text_places(contents) == {"archive"}
     assert not contents.problems
 
@@ -91,7 +91,7 @@ def test_a_member_dropped_from_the_zips_directory_is_unexplained():
         archive.writestr("page.png", PNG)
         archive.writestr("original.png", encode_png(HIDDEN))
         archive.filelist.pop()
-    contents = read_exports([stream.getvalue()])[0].contents
+    contents = unpack_exports([stream.getvalue()])[0].contents
     assert codes(contents) == {"unexplained_bytes"}
     assert picture_places(contents, HIDDEN) == {"unlinked_bytes"}
 
@@ -100,23 +100,23 @@ def test_a_member_dropped_from_the_zips_directory_is_unexplained():
 def test_damaged_archives_never_pass(kind):
     data = ARCHIVES[kind]
     for damaged in (data[:900], data + SECRET):
-        assert any(export.contents.problems for export in read_exports([damaged]))
+        assert any(export.contents.problems for export in unpack_exports([damaged]))
         assert read_contents(damaged).problems
 
 
 def test_a_large_member_is_mapped_and_a_bomb_is_refused(monkeypatch):
     monkeypatch.setattr("phigate.formats.archives.members.MAP_ABOVE_BYTES", 100)
-    member = read_exports([ARCHIVES["zip"]])[1]
+    member = unpack_exports([ARCHIVES["zip"]])[1]
     assert not isinstance(member.payload, bytes)
     assert picture_places(member.contents, PAGE) == {"pixels"}
     monkeypatch.setattr("phigate.formats.limits.MAX_UNPACKED_BYTES", 0)
-    assert codes(read_exports([gzip.compress(b"a" * 10**6)])[0].contents) == {"over_limit"}
+    assert codes(unpack_exports([gzip.compress(b"a" * 10**6)])[0].contents) == {"over_limit"}
 
 
 def test_finders_own_members_are_searched_and_no_problem():
     note = b"\0\5\x16\7" + bytes(40) + SECRET
     data = zipped({"__MACOSX/._page.png": note})
-    for contents in (read_exports([data])[1].contents, read_contents(data)):
+    for contents in (unpack_exports([data])[1].contents, read_contents(data)):
         assert (blob_places(contents), contents.problems) == ({"stray_file"}, ())
     assert codes(read_contents(zipped({"page.bin": note}))) == {"stray_file"}
 

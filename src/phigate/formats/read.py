@@ -69,7 +69,7 @@ def read_contents(payload: Payload) -> Contents:
         return _read(payload, Budget(), depth=0).contents()
 
 
-def read_exports(payloads: Sequence[Payload], names: Sequence[str] = ()) -> list[Export]:
+def unpack_exports(payloads: Sequence[Payload], names: Sequence[str] = ()) -> list[Export]:
     """The files in their order, and then the members of those that are archives."""
     files, members = [], []
     for index, payload in enumerate(payloads):

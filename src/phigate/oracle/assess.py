@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from phigate.formats.contents import Contents, Text
-from phigate.formats.read import Export, read_exports, read_inputs
+from phigate.formats.read import Export, read_inputs, unpack_exports
 from phigate.model.cases import CaseList, VisionCase
 from phigate.model.exchange import VisionOutput
 from phigate.model.findings import Effect, Finding
@@ -37,7 +37,7 @@ def assess(
 ) -> Assessment:
     rules = rules or OracleRules()
     search = TextSearch(case, others or OtherCases(CaseList(())))
-    files = read_exports(output.pages, output.names)
+    files = unpack_exports(output.pages, output.names)
     exports, names = [file.contents for file in files], [file.name for file in files] if output.names else []
     findings = [Finding(code=output.failure, channel="case")] if output.failure else []
     with stage(findings):

@@ -12,10 +12,10 @@ import cv2
 import numpy as np
 
 from phigate.candidates.exports import read_exports
-from phigate.formats import read
 from phigate.formats.contents import Contents, Pixels, Plane, Unreadable
 from phigate.formats.display import to_display
 from phigate.formats.png import encode_png
+from phigate.formats.read import read_inputs, unpack_exports
 from phigate.model.cases import Corpus, VisionCase
 from phigate.model.errors import VisionGateError
 from phigate.model.findings import Finding
@@ -63,7 +63,7 @@ def _varied_sample(report: VisionReport) -> Iterator[tuple[CaseResult, list[Find
     def sorts(row: CaseResult, finding: Finding) -> list[tuple[object, ...]]:
         return [(finding.code, finding.channel), (finding.code, finding.kind), (finding.code, row.track)]
 
-    def novelty(row: CaseResult, finding: Finding) -> float:
+    def not_yet_shown(row: CaseResult, finding: Finding) -> float:
         return sum((2 if finding.leaks else 1) / 4.0 ** shown[sort] for sort in sorts(row, finding))
 
     examples: dict[tuple[object, ...], list[CaseResult]] = defaultdict(list)
@@ -72,10 +72,10 @@ def _varied_sample(report: VisionReport) -> Iterator[tuple[CaseResult, list[Find
             examples[sort].append(row)
     rows = {row.id: row for listed in examples.values() for row in listed[:_MOST_CASES]}
     for _ in range(min(_MOST_CASES, len(rows))):
-        row = rows.pop(max(rows.values(), key=lambda r: max(novelty(r, finding) for finding in _pictured(r))).id)
+        row = rows.pop(max(rows.values(), key=lambda r: max(not_yet_shown(r, finding) for finding in _pictured(r))).id)
         remaining, chosen = _pictured(row), list[Finding]()
         while remaining and len(chosen) < _MOST_PER_CASE:
-            chosen.append(max(remaining, key=lambda finding: novelty(row, finding)))
+            chosen.append(max(remaining, key=lambda finding: not_yet_shown(row, finding)))
             remaining = [other for other in remaining if sorts(row, other) != sorts(row, chosen[-1])]
             for sort in sorts(row, chosen[-1]):
                 shown[sort] += 1
@@ -91,8 +91,8 @@ def _pictured(row: CaseResult) -> list[Finding]:
 def _exhibits(case: VisionCase, findings: list[Finding], folder: Path) -> Iterator[Exhibit]:
     output = read_exports(folder)
     assets = {finding.asset for finding in findings if finding.asset is not None and not finding.source_case}
-    exports = read.read_exports(output.pages, output.names)
-    inputs = read.read_inputs((case.request.assets[index].payload for index in assets), exports)
+    exports = unpack_exports(output.pages, output.names)
+    inputs = read_inputs((case.request.assets[index].payload for index in assets), exports)
     sources = dict(zip(assets, inputs, strict=True))
     shown = cache(to_display)
     reduced = cache(lambda plane: _reduced(shown(plane)))

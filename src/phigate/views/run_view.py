@@ -49,15 +49,7 @@ class RunView:
     @property
     def headline(self) -> str:
         report, tally = self.report, self.report.overall
-        word = (
-            "FAILED"
-            if report.leaked
-            else "PASSED"
-            if report.passed
-            else "INCOMPLETE"
-            if report.interrupted
-            else "FAILED"
-        )
+        word = "PASSED" if report.passed else "INCOMPLETE" if report.interrupted and not report.leaked else "FAILED"
         limits = {
             f"{len(report.required_tracks)} of {len(VisionTrack)} tracks": self._tracks_left_out,
             f"only {', '.join(self._formats)}": self._formats,

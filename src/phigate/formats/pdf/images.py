@@ -96,9 +96,11 @@ def _read_samples(
         if has_repeated_colour(palette[used_entries(indexes, len(palette))[: len(palette)]]):
             found.plane("palette", indexes)
 
+    kept = data if found.budget.keeps_pixels else b""
+
     def decode() -> Pixels:
-        # Inflated again, so that a long scan is never held whole. The first pass has reported what there was.
-        again = unfiltered(Collector("pdf", Budget()), place, document.get_object(image.objgen), needed(count))
+        # A long scan is inflated again, so that it is never held whole. The first pass has reported what there was.
+        again = kept or unfiltered(Collector("pdf", Budget()), place, document.get_object(image.objgen), needed(count))
         return _displayed(_unpack(again, size, count, depth), depth, palette)
 
     found.lazy_plane(place, size, (0, 65535 if depth == 16 and palette is None else 255), decode)
