@@ -1,5 +1,8 @@
 """Each hiding place and each kind of damage in a PDF export."""
 
+import shutil
+import subprocess
+
 import numpy as np
 import pypdfium2
 import pytest
@@ -49,6 +52,22 @@ def test_pages_rendered_and_masked_are_clean():
         pixels = np.array(page.render(scale=PDF_DPI / 72).to_pil())
         files[f"page-{frame}.png"] = encoded(mask(pixels, case.answers[0], "pixels", frame=frame), "PNG")
     assert_clean(judge(case, files))
+
+
+@pytest.mark.skipif(not (shutil.which("pdftoppm") and shutil.which("gs")), reason="needs Poppler and Ghostscript")
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pdftoppm -r 300 -png in.pdf out",
+        "pdftocairo -pdf in.pdf out.pdf",
+        "gs -q -sDEVICE=png16m -r200 -o out-%d.png in.pdf",
+    ],
+)
+def test_a_sound_redaction_drawn_by_another_program_is_clean(command, tmp_path):
+    case = suite_case(DOCUMENT, 0)
+    (tmp_path / "in.pdf").write_bytes(saved(redacted_pdf(case)))
+    subprocess.run(command.split(), cwd=tmp_path, check=True)
+    assert_clean(judge(case, {path.name: path.read_bytes() for path in sorted(tmp_path.glob("out*"))}))
 
 
 @pytest.mark.parametrize("layer", ["under_box", "earlier_revision"])

@@ -84,7 +84,8 @@ def _is_kept(comparison: Comparison, box: Box, rules: OracleRules, formats: tupl
     # A volume holds stored values, which run from white to black in MONOCHROME1.
     if formats[0] == "dicom" and formats[1] in {"nifti", "numpy"} and before.shape == after.shape:
         return any(_is_rescaled(before.astype(np.float64), sign * after.astype(np.float64), 0) for sign in (1, -1))
-    if formats[0] != formats[1] and comparison.same_levels and _is_shown_alike(comparison, before, after, formats[0]):
+    is_drawn_anew = formats[0] != formats[1] or formats[0] == "pdf"  # a PDF's writer may embed other fonts
+    if is_drawn_anew and comparison.same_levels and _is_shown_alike(comparison, before, after, formats[0]):
         return True
     least = rules.minimum_picture_quality
     return least is not None and _quality(comparison, there) >= least
@@ -107,14 +108,13 @@ def _is_shown_alike(comparison: Comparison, before: Pixels, after: Pixels, sourc
         return False
     before, after = np.broadcast_arrays(colours(before).astype(np.float32), colours(after).astype(np.float32))
     if source_format == "dicom":
-        return bool(np.ptp(before)) and _is_rescaled(before, after, 0.5)
+        return bool(np.ptp(before)) and (
+            _is_rescaled(before, after, 0.5) or _is_windowed(comparison, before, after, 0.5)
+        )
     if min(before.shape[:2]) > 4 * _DRAWING_SIGMA_PX:  # they differ in where a picture's edge falls
         before, after = before[2:-2, 2:-2], after[2:-2, 2:-2]
-    fine = [
-        float((one - blur(one, _DRAWING_SIGMA_PX / 2).reshape(one.shape)).std()) + 1
-        for one in (before.copy(), after.copy())
-    ]
     sigma = _DRAWING_SIGMA_PX * max(comparison.alignment.scale, 1)
+    fine = [float((one - blur(one, sigma / 2).reshape(one.shape)).std()) + 1 for one in (before.copy(), after.copy())]
     leeway = _UNSMOOTHED if len(np.unique(after)) == 2 else 1
     return _DRAWING_DETAIL < fine[1] / fine[0] < leeway / _DRAWING_DETAIL and any(
         np.abs(blur(difference, sigma)).max() <= leeway * _DRAWING_LEVELS
@@ -169,9 +169,7 @@ def _is_the_same(comparison: Comparison, before: Pixels, after: Pixels, toleranc
     if comparison.same_levels:
         return bool(np.abs(before - after).max() <= tolerance * export.level)
     if export.level < source.level or source.pixels.dtype.kind == "f":
-        return _keeps_order(before, after, tolerance * export.level) and _keeps_contrast(
-            before, after / export.level, _useful_range(comparison)
-        )
+        return _is_windowed(comparison, before, after, tolerance)
     return _is_rescaled(before, after, tolerance * export.level)
 
 
@@ -192,6 +190,13 @@ def _opacity(pixels: Pixels, picture: Picture) -> Array:
     if pixels.shape[2] % 2:
         return np.array(255.0)
     return (pixels[..., -1] - float(picture.plane.value_range[0])) / picture.level
+
+
+def _is_windowed(comparison: Comparison, before: Array, after: Array, tolerance: float) -> bool:
+    level = comparison.export.level
+    return _keeps_order(before, after, tolerance * level) and _keeps_contrast(
+        before, after / level, _useful_range(comparison)
+    )
 
 
 def _keeps_order(before: Array, after: Array, slack: float) -> bool:
