@@ -10,7 +10,7 @@ from phigate.oracle.picture import Array, Mask, correlation, grey, runs, stretch
 
 _NEXT_R = 0.35  # between one row and the next: the stems of small `made_up_text` give more
 _NOISE_R = 0.08  # beyond chance, 2 px apart (`noise_fill_then_jpeg`)
-_PATTERN_R, _LONGEST_PERIOD_PX = 0.8, 64  # `hatched_fill_then_resized`
+PATTERN_R, _LONGEST_PERIOD_PX = 0.8, 64  # `hatched_fill_then_resized`
 STRIPES_R = 0.93  # it mostly repeats this well, which type of fixed pitch never does, sharp or blurred
 _REPEATED = 0.9
 _MOST_EDGES_TOGETHER = 5
@@ -36,7 +36,7 @@ def coherence(values: Array, counted: Mask) -> float:
     return max(_correlations(values, counted, [(1, 0), (0, 1), (1, 1), (1, -1)]))
 
 
-def is_pattern(values: Array, counted: Mask, least_r: float = _PATTERN_R) -> bool:
+def is_pattern(values: Array, counted: Mask, least_r: float = PATTERN_R) -> bool:
     """Whether a picture nearly repeats along x, as hatching does when it was smoothed, resized or compressed."""
     steps = np.diff(values.astype(np.float32))
     counted = counted[:, 1:] & counted[:, :-1]
@@ -76,7 +76,7 @@ def is_patchwork(values: Array, least_step: float) -> bool:
     # Where two such fills overlap, their edges may fall side by side. Those of lettering run on.
     if max((end - start for start, end in runs(np.diff(values).any(0))), default=0) > _MOST_EDGES_TOGETHER:
         return False
-    return bool(np.median(edges) > max(least_step, 0.5 * values.std()))
+    return bool(np.median(edges) > max(least_step, 0.25 * values.std()))
 
 
 def _correlations(values: Array, counted: Mask, offsets: Sequence[tuple[int, int]]) -> list[float]:

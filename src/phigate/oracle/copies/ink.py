@@ -66,8 +66,9 @@ class InkSearch:
         self._new = bounding_box(area.bends) or area.tight
         self._reduced: dict[tuple[Box, int], Array] = {}
 
-    def find(self, pattern: InkPattern) -> InkMatch | None:
-        for guess in self._guesses(pattern):
+    def find(self, pattern: InkPattern, mask: Box | None) -> InkMatch | None:
+        """`mask` is where the ink stood in the export, if it was on this page."""
+        for guess in self._guesses(pattern, mask):
             for alignment in (guess, *self._polished(pattern, guess)):
                 if (r := self._verify(pattern, alignment)) and (box := clip(alignment.box(pattern.box), self._size)):
                     return InkMatch(r, pattern.mark, self._area.to_export.box(box))
@@ -80,15 +81,14 @@ class InkSearch:
             self._area.view, 1.5 if size < _LARGEST_SCANNED_PX / 8 else min((_MOST_SIFT_PX / size) ** 0.5, 1)
         )
 
-    def _guesses(self, pattern: InkPattern) -> Iterator[Alignment]:
+    def _guesses(self, pattern: InkPattern, mask: Box | None) -> Iterator[Alignment]:
         width, height = pattern.line.box[2:]
         small = self._area.view.size <= _LARGEST_SCANNED_PX
-        if small:
-            for guess in self._scan(pattern, (0, 0, *self._size), 1.0):
-                yield guess
-                if height >= 2 * _COARSE_HEIGHT_PX:  # the coarse guess may be too far out to be polished
-                    near = grow(guess.box(pattern.box), height // 3, self._size)
-                    yield from self._scan(pattern, near, 1.0, height_px=height)
+        if own := mask and clip(self._area.to_export.inverse.box(mask), self._size):
+            # Bold digits fit their neighbours about as well at the coarse height.
+            yield from self._scan(pattern, own, 1.0, 2 * _COARSE_HEIGHT_PX)
+        if small and not (mask and own and self._area.on_masks and self._area.is_mostly_in([mask])):
+            yield from self._scan(pattern, (0, 0, *self._size), 1.0)
         if self._area.on_masks:  # only what was turned or swapped where it stood is worth looking for there
             return
         for box in dict.fromkeys([*self._lines, self._new]):

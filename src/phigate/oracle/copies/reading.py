@@ -13,7 +13,7 @@ from phigate.oracle.picture import Array, correlation, stretch
 from phigate.oracle.textures import is_patchwork, is_pattern, is_text_like
 
 _LEAST_HEIGHT_PX, _LEAST_COUNTED_PX = 6, 7
-_LEAST_CONFIDENCE, _SURE_CONFIDENCE = 0.5, 0.9
+_LEAST_CONFIDENCE, _SURE_CONFIDENCE, _FULL_CONFIDENCE = 0.5, 0.9, 0.98
 _PLAIN_PX, _PLAIN_CONFIDENCE = 11, 0.75  # `made_up_text` of that height is read at least so surely
 _FEWEST_GLYPHS = 4
 _LEAST_READ_SHARE = 0.6  # of the glyphs: `made_up_text` is read better, and `redrawn_in_cyrillic` worse
@@ -98,11 +98,11 @@ def _reading(line: Array, inside: tuple[slice, slice], *, counted: bool, is_turn
     else:
         height = len(crop)
     confidence, text = _read(255 - bright if is_dark else bright, either_way=is_turned)
-    is_writing = counted and height >= _LEAST_COUNTED_PX and not is_pattern(crop, np.ones(crop.shape, bool))
+    is_writing = counted and height >= _LEAST_COUNTED_PX and not _is_hatched(crop)
     return Reading(
         text,
         _count_glyphs(marks, height) if is_writing else 0,
-        bool(rules[inside].any()),
+        bool(rules[inside].any()) and confidence < _FULL_CONFIDENCE,
         height >= _PLAIN_PX and confidence < _PLAIN_CONFIDENCE,
     )
 
@@ -131,6 +131,11 @@ def _without_rules(bright: Array, ground: int) -> tuple[Array, Array]:
     return np.where(rules, crossing, bright), rules
 
 
+def _is_hatched(crop: Array) -> bool:
+    """In close-set lines, one mask's hatching may cover the top or bottom of another's."""
+    return any(is_pattern(part, np.ones(part.shape, bool)) for part in (crop, *np.array_split(crop, 2)))
+
+
 def _is_one_stroke(marks: Array) -> bool:
     """Whether a pen went along once and never back, as in a zigzag. Any script has strokes one above another."""
     starts = np.count_nonzero(marks[1:] & ~marks[:-1], axis=0) + marks[0]
@@ -157,10 +162,14 @@ def _count_glyphs(marks: Array, height: int) -> int:
 def _read(line: Array, *, either_way: bool) -> tuple[float, str]:
     from phigate.runtimes.reader import LineReader
 
-    best = 0.0, ""
-    for attempt in (line, line[::-1, ::-1]):
-        read = LineReader.default().read([stretch(attempt)], height_px=32)[0]
-        best = max(best, (read.confidence, read.text))
-        if read.confidence >= _SURE_CONFIDENCE and not either_way:
-            break
+    def attempt(view: Array, height_px: int) -> tuple[float, str]:
+        read = LineReader.default().read([stretch(view)], height_px=height_px)[0]
+        return read.confidence, read.text
+
+    best = attempt(line, 32)
+    if best[0] < _SURE_CONFIDENCE or either_way:
+        best = max(best, attempt(line[::-1, ::-1], 32))
+    # Thin letters in a row run together at the quicker height.
+    if _LEAST_CONFIDENCE <= best[0] < _PLAIN_CONFIDENCE and (larger := attempt(line, 48))[0] >= _SURE_CONFIDENCE:
+        best = larger
     return best if best[0] >= _LEAST_CONFIDENCE or _FILLER.fullmatch(best[1]) else (0, "")

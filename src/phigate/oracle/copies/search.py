@@ -130,7 +130,7 @@ class CopySearch:
                 one for one in patterns if one.mark in own or any(reading.is_unread for reading in read.values())
             ]
         search = InkSearch(area, list(read))
-        matches = [match for pattern in patterns if (match := search.find(pattern))]
+        matches = [match for pattern in patterns if (match := search.find(pattern, changes.masks.get(pattern.mark)))]
 
         def rank(match: InkMatch) -> float:
             """Of two dates that differ in one digit only the better match was copied, and of equals the page's own."""

@@ -59,6 +59,39 @@ class ChangedArea:
                     self._inpainted[number, method] = self._cut(_inpaint(self._source, holes, method))
                 yield self._inpainted[number, method]
 
+    @cached_property
+    def bounds(self) -> tuple[Floats, Floats]:
+        """For each pixel of the line, the darkest and the lightest of the nearby pixels round the area."""
+        holes, after = self._holes[-1] > 0, self._after.astype(np.float32)
+        rim = cv2.dilate(holes.view(np.uint8), np.ones((2 * _RADIUS_PX + 1,) * 2, np.uint8)).view(bool) & ~holes
+        depth = cv2.distanceTransform(holes.view(np.uint8), cv2.DIST_C, 3).max()
+        near = np.ones((4 * int(min(depth, len(holes))) + 2 * _RADIUS_PX + 1,) * 2, np.uint8)
+        low, high = (
+            cv2.erode(np.where(rim, after, after.max()), near),
+            cv2.dilate(np.where(rim, after, after.min()), near),
+        )
+        return self._cut(low), self._cut(high)
+
+    @cached_property
+    def step_at_edge(self) -> float:
+        """How much lighter the area is just inside its edge than just outside, near the identifier."""
+        holes, after = self._holes[-1] > 0, self._after.astype(np.float32)
+        own = ~without(np.ones(holes.shape, bool), [relative(with_margin(self._crop, 2), self._window) or self._crop])
+        steps = [
+            (np.diff(after, axis=axis) * way)[(way != 0) & np.delete(own, 0, axis)]
+            for axis in (0, 1)
+            for way in [np.diff(holes.view(np.int8), axis=axis)]
+        ]
+        return float(np.median(np.concatenate(steps))) if any(map(len, steps)) else math.inf
+
+    @property
+    def has_rim(self) -> bool:
+        return bool(self._holes)
+
+    @property
+    def _after(self) -> Array:
+        return self.comparison.brightness[0][region(self._window)]
+
     def reach_of_inpainting(self, ground: float) -> float:
         """How far from the ground inpainting could take the line's mean, with only the pixels round the area."""
         holes = self._holes[0] > 0 if self._holes else np.ones(self._source.shape, bool)

@@ -6,13 +6,21 @@ import numpy as np
 
 from phigate.model.geometry import region
 from phigate.oracle.in_place.mosaic import find_cells
-from phigate.oracle.in_place.overpaint import LEAST_OVERPAINT, is_on_paint, is_on_smeared_paint, without_overpaint
+from phigate.oracle.in_place.overpaint import LEAST_OVERPAINT, is_framed_by_paint, is_on_paint, without_overpaint
 from phigate.oracle.in_place.shade import Shade
 from phigate.oracle.in_place.surroundings import Surroundings
 from phigate.oracle.in_place.zones import Zones
 from phigate.oracle.matching.comparison import NEAR_PX
 from phigate.oracle.picture import Array, bounding_box
-from phigate.oracle.textures import STRIPES_R, is_evenly_busy, is_noise, is_patchwork, is_pattern, repeats_exactly
+from phigate.oracle.textures import (
+    PATTERN_R,
+    STRIPES_R,
+    is_evenly_busy,
+    is_noise,
+    is_patchwork,
+    is_pattern,
+    repeats_exactly,
+)
 
 NOT_CLEARED = "not_cleared"
 # The share of the strokes' edges that may be as they were: an initial or descenders, and not `first_four`.
@@ -31,47 +39,46 @@ def judge_remains(zones: Zones, views: Sequence[Array], around: Surroundings) ->
     unchanged = zones.edges & ~around.changed & around.visible
     if np.count_nonzero(unchanged) > _MOST_UNCHANGED * np.count_nonzero(zones.edges):
         return NOT_CLEARED
+    if around.is_exact and around.keeps_faint_rims():
+        return "ink_recoverable"
     judged = zones.words & around.changed & around.interior(zones.word_columns)
     if np.count_nonzero(judged) * around.comparison.alignment.scale**2 < _FEWEST_PIXELS:
         return None
-    if explain(whole := Shade(around, judged), zones, views):
+    if is_explained(whole := Shade(around, judged), zones, views):
         return None
     # The masks of close neighbours overlap, and two honest fills together are not plain (`mean_colour`).
     for margin_px in _NEIGHBOURS_MARGINS_PX:
         own = judged & around.away_from_neighbours(margin_px)
         share = own.sum() / judged.sum()
         parts = [own] if share > _LEAST_OWN_SHARE else [own, judged & ~own]
-        if 0 < share < 1 and all(explain(Shade(around, part), zones, views) for part in parts):
+        if 0 < share < 1 and all(is_explained(Shade(around, part), zones, views) for part in parts):
             return None
     under = without_overpaint(max(views, key=np.std), zones, whole)
     return "ink_recoverable" if whole.is_blur() or any(one.is_blur() for one in under) else NOT_CLEARED
 
 
-def explain(whole: Shade, zones: Zones, views: Sequence[Array]) -> str | None:
-    """What the pixels are, if they are shown to be something that was made without the ink."""
-    around, is_lossy = whole.around, whole.around.comparison.is_lossy
+def is_explained(whole: Shade, zones: Zones, views: Sequence[Array]) -> bool:
+    """Whether the pixels are shown to be something that was made without the ink."""
+    around = whole.around
     if whole.is_plain() or _are_boxes(views, whole):
-        return "paint"
-    if any(map(find_cells, views)) and (whole.is_blur() or whole.is_sampled()):
-        return None
+        return True
+    # The stairs of a slanting line are cells too, but have only the pen's tone.
+    is_mosaic = any(find_cells(view) and len(np.unique(view[whole.bare])) > 2 for view in views)
+    if is_mosaic and (whole.is_blur() or whole.is_sampled()):
+        return False
     is_painted = is_on_paint(views, zones, whole)
-    if is_painted and not is_lossy:
-        return "marks on paint"
+    if is_painted and not around.comparison.is_lossy:
+        return True
     under = list(without_overpaint(max(views, key=np.std), zones, whole))
     if any(one.follows_ink() for one in under):
-        return None
-    if is_painted or (is_lossy and is_on_smeared_paint(zones, whole)):
-        return "marks on smeared paint"
-    if any(one.is_like([around.ground]) for one in (whole, *under)):
-        return "ground"
-    # Inpainting drags the neighbouring words into the line's ends.
-    if any(not one.is_kept and one.without_ends().is_like([around.ground]) for one in (whole, *under)):
-        return "ground"
-    if _is_filler(views, whole, under):
-        return "filler"
-    reach = around.replays.reach_of_inpainting(float(around.ground.mean()))
-    within_reach = [one for one in (whole, *under) if abs(one.share * around.ink_shade) < reach]
-    return "inpainting" if any(one.is_like(around.replays.inpaintings()) for one in within_reach) else None
+        return False
+    return (
+        is_painted
+        or is_framed_by_paint(zones, whole)
+        or any(one.is_ground() for one in (whole, *under))
+        or _is_filler(views, whole, under)
+        or any(one.is_inpainted() for one in (whole, *under))
+    )
 
 
 def _is_filler(views: Sequence[Array], whole: Shade, under: Sequence[Shade]) -> bool:
@@ -83,18 +90,32 @@ def _is_filler(views: Sequence[Array], whole: Shade, under: Sequence[Shade]) -> 
     if is_rough and not (under and around.is_exact):  # a very small stamp is as rough, but is drawn in strokes
         even = whole.without_noise()
         return (even.is_plain() or even.is_like([around.ground])) and not (whole.follows_ink() or whole.is_scattered())
-    if all(is_pattern(view, whole.bare) for view in views):
-        # A row of crosses nearly repeats too, whatever shows between them (`crosses_on_blur`).
-        if around.is_exact:
-            return all(repeats_exactly(view, whole.bare) for view in views)
-        shows_through = any(one.is_blur() and not one.without_noise().is_plain() for one in under)
-        if shows_through or not is_evenly_busy(around.after, whole.bare):
-            return False
-        return not whole.is_blur() or all(is_pattern(view, whole.bare, STRIPES_R) for view in views)
+    if _is_hatching(views, whole, under):
+        return True
     return (
         around.exported.std() > _LEAST_RANDOM * around.level
         and is_patchwork(around.exported, LEAST_OVERPAINT * around.level)
         and not (whole.is_blur() or whole.is_sampled())
+    )
+
+
+def _is_hatching(views: Sequence[Array], whole: Shade, under: Sequence[Shade]) -> bool:
+    """A row of crosses nearly repeats too, whatever shows between them (`crosses_on_blur`)."""
+    around = whole.around
+    if whole.is_kept and np.ptp(around.after[whole.bare]) < LEAST_OVERPAINT * around.level:  # `widest_blur`
+        return False
+    if around.is_exact:
+        return all(is_pattern(view, whole.bare) and repeats_exactly(view, whole.bare) for view in views)
+    least_r = STRIPES_R if whole.is_blur() else PATTERN_R
+    # Resampling fine stripes back to the source's size gives them a beat.
+    own = around.exported[1:-1, 1:-1]
+    return (
+        (
+            all(is_pattern(view, whole.bare, least_r) for view in views)
+            or is_pattern(own, np.ones(own.shape, bool), least_r)
+        )
+        and is_evenly_busy(around.after, whole.bare)
+        and not any(one.is_blur() and not one.without_noise().is_plain() for one in under)
     )
 
 

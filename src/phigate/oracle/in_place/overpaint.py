@@ -16,7 +16,8 @@ LEAST_OVERPAINT, _LEAST_STRENGTH = 12, 0.4
 _CORE, _RIM = 0.25, 0.06  # shares of its peak
 # The share of its peak that spreads past its rim (`made_up_on_inpainting`, `redacted_stamp_then_resized`).
 _SMEAR, _LOSSY_SMEAR = 0.015, 0.05
-_LEAST_COHERENCE = 0.25  # small `made_up_text` has more, and `scattered` less
+# `made_up_text` has more coherence and `scattered` less. Under that height, a stroke is a pixel or two long.
+_LEAST_COHERENCE, _SMALL_PX = 0.25, 9
 # This share of the ink's strokes must be bare (`made_up_text`), or that of what lies between them (not `overtyped`).
 _LEAST_BARE, _LEAST_BARE_OF_PAINT, _EVEN = 0.15, 0.05, 0.25
 # Paint is all that there is away from the marks, but for this share and a few pixels.
@@ -62,15 +63,16 @@ def _has_paint(view: Array, zones: Zones, whole: Shade) -> bool:
     )
 
 
-def is_on_smeared_paint(zones: Zones, whole: Shade) -> bool:
-    """The same after compression or resizing, which may leave the paint bare only above and below a small stamp."""
+def is_framed_by_paint(zones: Zones, whole: Shade) -> bool:
+    """The same for a stamp that is so small or smeared that it may leave the paint bare only above and below."""
     around, columns = whole.around, whole.bare.any(0)
     line = around.after[:, columns]
     if np.abs(np.diff(line)).mean() < _CRISP * line.std(1).mean() and whole.is_blur():
         return False
     tall = around.after_with(_MARGIN_PX)[:, _MARGIN_PX:-_MARGIN_PX]
     low, high = float(around.after[whole.bare].min()), float(around.after[whole.bare].max())
-    slack, values = 2 * around.level + _LOSSY_SMEAR * (high - low), np.sort(tall[:, columns], axis=None)
+    is_lossy, values = around.comparison.is_lossy, np.sort(tall[:, columns], axis=None)
+    slack, least_on_new = (2 * around.level + _LOSSY_SMEAR * (high - low), 0) if is_lossy else (0, _LEAST_BARE_OF_PAINT)
     for half in filter(len, np.split(values, [np.searchsorted(values, (low + high) / 2)])):
         ends = np.searchsorted(half, half + slack, "right")
         start = int((ends - np.arange(len(half))).argmax())
@@ -84,7 +86,7 @@ def is_on_smeared_paint(zones: Zones, whole: Shade) -> bool:
             max(side.any(0).mean() for side in sides) >= _FRAMED_SHARE
             and _runs_along(paint, whole.bare)
             and _is_strong(max(high - tone, tone - low), whole)
-            and _shows(distance[_MARGIN_PX:-_MARGIN_PX], slack, zones, whole, 0 if is_new else _LEAST_BARE)
+            and _shows(distance[_MARGIN_PX:-_MARGIN_PX], slack, zones, whole, least_on_new if is_new else _LEAST_BARE)
         ):
             return True
     return False
@@ -134,4 +136,6 @@ def _are_drawn(marks: Array, judged: Mask) -> bool:
     solid = ((marks > marks[judged].max() / 2) & judged).view(np.uint8)
     side = max(len(marks) * 2 // 3, 5)
     thick = cv2.morphologyEx(solid, cv2.MORPH_OPEN, np.ones((side, side), np.uint8), borderValue=(0,))
-    return bool(thick.sum() <= solid.sum() / 4) and coherence(marks, judged) >= _LEAST_COHERENCE
+    return bool(thick.sum() <= solid.sum() / 4) and coherence(marks, judged) >= _LEAST_COHERENCE * min(
+        len(marks) / _SMALL_PX, 1
+    )

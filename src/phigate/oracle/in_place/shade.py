@@ -24,6 +24,8 @@ _BLUR_MISFIT, _GROUND_MISFIT = 0.55, 0.08
 _MUCH_CLOSER, _CLOSER, _LEAST_GAIN = 0.35, 0.7, 0.3
 # What JPEG leaves on a flat fill, in 8-bit levels: broadly, and so many times that in fine (`mean_colour_then_jpeg`).
 _RIPPLE, _ROUGH = 2.0, 5
+# `inpainted` may drag in this share of the ink's shade from close-set text, but is that far from any blur, and smooth.
+_MOST_DRAGGED, _UNLIKE_BLUR, _SMOOTH = 0.55, 0.2, 0.03
 _ROUNDING = 0.35  # the deviation that whole numbers give `graded_fill`
 # Of the ink's contrast: `graded_fill` spans more, and a `widest_blur` that is nearly a gradient spans less.
 _LEAST_SLOPE = 0.1
@@ -53,7 +55,7 @@ class Shade:
         usual = alike * self._roughness(self.around.after) * math.sqrt(cells / len(self._cells))
         return replace(self, grain=usual * (1 + _LEAST_Z / math.sqrt(2 * cells)))
 
-    def without_ends(self) -> Self:
+    def _without_ends(self) -> Self:
         """Without about a glyph at each end, if that is a small part of it."""
         height, width = self.bare.shape
         end = min(height * 2 // 3, width // 8)
@@ -95,7 +97,7 @@ class Shade:
 
     def is_like(self, grounds: Iterable[Floats]) -> bool:
         """Whether it is one of these pictures, which were made without the ink, and not a blur that lies near one."""
-        near = _GROUND_MISFIT * abs(self.around.ink_shade) + self._slack + self.grain
+        near = self._near + self.grain
         roughness = 0 if self.grain else self._roughness(self.around.after)
         for ground in grounds:
             means = self._means(ground)
@@ -108,6 +110,31 @@ class Shade:
             ):
                 return True
         return False
+
+    def is_ground(self) -> bool:
+        """Inpainting drags the neighbouring words into a line's ends, so those may differ."""
+        ground = [self.around.ground]
+        return self.is_like(ground) or (not self.is_kept and self._without_ends().is_like(ground))
+
+    def is_inpainted(self) -> bool:
+        """Whether it carries on smoothly within the tones round the area, or is like a replay of inpainting."""
+        area = self.around.replays
+        reach = area.reach_of_inpainting(float(self.around.ground.mean()))
+        return (area.has_rim and self._is_within_rim()) or (
+            abs(self.share * self.around.ink_shade) < reach and self.is_like(area.inpaintings())
+        )
+
+    def _is_within_rim(self) -> bool:
+        around = self.around
+        if abs(self.share) > _MOST_DRAGGED or self._misfit_to_blur < _UNLIKE_BLUR * abs(around.ink_shade):
+            return False
+        beyond = np.abs(around.after - np.clip(around.after, *around.replays.bounds))
+        fine = np.abs(around.after - blur(around.after, 1))[self.bare].mean()
+        return bool(
+            max(2 * self._rms(self._means(beyond)), abs(around.replays.step_at_edge)) <= self._near
+            and (self.smear or fine <= _SMOOTH * around.contrast + self._slack)
+            and not self.follows_ink()
+        )
 
     def is_blur(self) -> bool:
         if not self.is_kept:
@@ -204,6 +231,10 @@ class Shade:
     def _slack(self) -> float:
         around = self.around
         return self.smear + (_RIPPLE * around.level if around.comparison.is_lossy else min(around.level, 1) / 2)
+
+    @property
+    def _near(self) -> float:
+        return _GROUND_MISFIT * abs(self.around.ink_shade) + self._slack
 
     @cached_property
     def _blurs(self) -> list[Array]:

@@ -16,6 +16,8 @@ from phigate.oracle.matching.comparison import Comparison, without
 from phigate.oracle.picture import Array, Floats, Mask, filled_in, widened
 
 _UNCHANGED = 0.15  # of the ink's contrast: what compression alone changes (`word_boxes_then_jpeg`)
+# `erased_by_threshold` leaves all the pixels with this much ink. `tight_word_boxes` leaves under that share of them.
+_FAINT_RIM, _RIMS_KEPT, _FEWEST_RIMS = (0.08, 0.3), 0.75, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +97,15 @@ class Surroundings:
         if clip(there := alignment.box(self.line.box), size) == there:
             return np.ones(self.line.ink.shape, bool)
         return np.asarray(alignment.pull(np.ones(size[::-1], np.uint8), self.line.box) > 0)
+
+    def keeps_faint_rims(self) -> bool:
+        """Whether the strokes' faintest pixels are just as they were, so that they still outline the glyphs."""
+        ink, low, high = self.line.ink, *_FAINT_RIM
+        rims = (
+            (ink > low) & (ink < high) & (np.abs(self.before - self.ground) > max(low * self.contrast, 3 * self.level))
+        )
+        kept = np.count_nonzero((self.after == self.before)[rims])
+        return kept >= max(_RIMS_KEPT * np.count_nonzero(rims), _FEWEST_RIMS)
 
     def interior(self, words: Sequence[tuple[int, int]]) -> Mask:
         """The pixels that are far enough inside a word for nothing round a tight box to have run into them."""
