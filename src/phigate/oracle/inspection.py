@@ -134,7 +134,7 @@ class _Inspection:
         return bool(comparison and self._judge(export, comparison, registered=True))
 
     def _judge_unmatched(self, export: Picture) -> bool:
-        return self._judge(export, self._pairing.assume(export), registered=False)
+        return self._judge(export, self._pairing.assume(export, self._key.marks), registered=False)
 
     def _judge(self, export: Picture, comparison: Comparison | None, *, registered: bool) -> bool:
         comparison = comparison and self._keyed(comparison)

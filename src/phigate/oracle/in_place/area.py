@@ -33,15 +33,15 @@ class ChangedArea:
     _inpainted: dict[tuple[int, int], Floats] = field(default_factory=dict)
 
     @cached_property
-    def blurs(self) -> list[Floats]:
+    def blurs(self) -> list[Array]:
         """From light to total, of the area alone and of the page."""
-        found = []
+        found: list[Array] = []
         for part in (self._crop, self._window):
             values = self._source[region(relative(part, self._window) or part)].astype(np.float32)
-            size = [math.ceil(side * _BLURRED_HEIGHT_PX / len(self.line.ink)) for side in values.shape[::-1]]
-            small = cv2.resize(values, size, interpolation=cv2.INTER_AREA)
+            height, width = (math.ceil(side * _BLURRED_HEIGHT_PX / len(self.line.ink)) for side in values.shape)
+            small = cv2.resize(values, (width, height), interpolation=cv2.INTER_AREA)
             stack = cv2.merge([blur(small, _BLURRED_HEIGHT_PX * share) for share in _BLUR_SHARES])
-            to_small = self.comparison.alignment.then(Alignment.between(part, (0, 0, *size)))
+            to_small = self.comparison.alignment.then(Alignment.between(part, (0, 0, width, height)))
             found += cv2.split(self.line.to_source.then(to_small).pull(stack, self.line.box, reflect=True))
         return found
 

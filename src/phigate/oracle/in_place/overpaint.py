@@ -112,12 +112,12 @@ def _shows(distance: Array, slack: float, zones: Zones, whole: Shade, least_bare
         return False
     near = widened(distance > _CORE * peak / 2) if whole.around.is_exact else widened(widened(distance > _CORE * peak))
     away = paint[judged & ~near]
-    return np.count_nonzero(~away) <= _UNPAINTED_SHARE * away.size + _STRAY_PX and _are_drawn(distance, judged)
+    return int(np.count_nonzero(~away)) <= _UNPAINTED_SHARE * away.size + _STRAY_PX and _are_drawn(distance, judged)
 
 
 def _runs_along(paint: Mask, judged: Mask) -> bool:
     """Whether there is paint in every stretch of a few glyphs."""
-    shown = paint.any(0)[judged.any(0)]
+    shown = np.count_nonzero(paint[:, judged.any(0)], axis=0)
     return bool(np.convolve(shown, np.ones(min(2 * len(judged), len(shown))), "valid").all())
 
 

@@ -195,7 +195,7 @@ class Shade:
         """The cell of each bare pixel."""
         height, width = self.bare.shape
         rows, columns = np.nonzero(self.bare)
-        return columns * max(round(width / max(height, 8)), 2) // width * 2 + rows * 2 // height
+        return np.asarray(columns * max(round(width / max(height, 8)), 2) // width * 2 + rows * 2 // height)
 
     @cached_property
     def _counts(self) -> Array:

@@ -105,7 +105,7 @@ class Surroundings:
             (ink > low) & (ink < high) & (np.abs(self.before - self.ground) > max(low * self.contrast, 3 * self.level))
         )
         kept = np.count_nonzero((self.after == self.before)[rims])
-        return kept >= max(_RIMS_KEPT * np.count_nonzero(rims), _FEWEST_RIMS)
+        return bool(kept >= max(_RIMS_KEPT * np.count_nonzero(rims), _FEWEST_RIMS))
 
     def interior(self, words: Sequence[tuple[int, int]]) -> Mask:
         """The pixels that are far enough inside a word for nothing round a tight box to have run into them."""

@@ -1,6 +1,6 @@
 """Which source plane each exported plane came from. Contents decide; names and order only break ties."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
@@ -65,10 +65,14 @@ class Pairing:
         """The one of these sources that the export shows, if any. Looking only for a `whole` one is much faster."""
         return self._align(export, sample_edges(export.pixels), sources, (stretched,) if whole else _METHODS)
 
-    def assume(self, export: Picture) -> Comparison | None:
-        """For an export that shows nothing of any source, the source that it most likely stands for."""
+    def assume(self, export: Picture, marked: Container[Picture]) -> Comparison | None:
+        """For an export that shows nothing of any source, the source that it most likely stands for.
+
+        A side picture that is not among those `marked` with an identifier would not have been painted over.
+        """
         few = len(self._sources) <= FEW
         guesses = self._ranked(export, self._sources if few else self._next_in_order(export))
+        guesses.sort(key=lambda source: source.plane.place != PIXELS and source not in marked)
         free = [source for source in guesses if source in self._unclaimed]
         fitting = [source for source in free + guesses if source.size == export.size] or free
         return self._claim(Comparison(fitting[0], export, IDENTITY)) if fitting else None

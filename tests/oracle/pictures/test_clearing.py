@@ -1,0 +1,87 @@
+"""Fills that look like a leak, and leaks that look like a fill."""
+
+import cv2
+import numpy as np
+import pytest
+from support.pictures import draw_page, filled, flagged, judge, leaks
+
+from phigate.calibration.effects import lettering, overpainted, recompressed, resized
+from phigate.corpus.canvas import KEEP, Canvas, Span
+from phigate.corpus.lettering import SANS, Pen
+from phigate.model.geometry import grow, region
+
+
+def page_with(text, size=18, face="sans", ink=20):
+    page = Canvas(np.full((140, 360, 1), 240, np.uint8))
+    page.write(Span("Impression: no acute finding, stable", KEEP), (12, 100), Pen("sans", 16, 20))
+    page.write(Span(text, "mrn"), (30, 30), Pen(face, size, ink))
+    return page
+
+
+def edited(page, edit, margin_px=2):
+    export, place = page.pixels.copy(), region(grow(page.identifiers[0].box, margin_px, (360, 140)))
+    export[place] = np.rint(edit(export[place].astype(np.float32))).reshape(export[place].shape)
+    return export
+
+
+@pytest.mark.parametrize("change", [np.asarray, lambda pixels: recompressed(pixels, 90)], ids=["png", "jpeg"])
+@pytest.mark.parametrize("is_opaque", [True, False])
+def test_a_row_of_crosses_excuses_no_blur_beside_it(is_opaque, change):
+    def edit(crop):
+        under = np.full_like(crop, 160) if is_opaque else cv2.GaussianBlur(crop, (0, 0), 5)[..., None]
+        return overpainted(under, lettering("XXXXXXXX", 18), 0)
+
+    page = page_with("Kingsbridge Health 4471")
+    assert bool(flagged(judge(page, change(edited(page, edit))))) != is_opaque
+
+
+@pytest.mark.parametrize("pen", [200, 30])
+def test_a_box_that_is_crossed_out_in_any_shade_passes(pen):
+    def edit(crop):
+        box, (height, width) = np.full(crop.shape[:2], 255, np.uint8), crop.shape[:2]
+        return cv2.line(cv2.line(box, (0, 0), (width, height), pen, 2), (0, height), (width, 0), pen, 2)
+
+    page = page_with("MARTIN Bertrand")
+    assert not flagged(judge(page, edited(page, edit)))
+
+
+def test_erasing_small_type_by_threshold_leaves_its_outline():
+    page = page_with("03/14/77 NT12926", size=9)
+    assert flagged(judge(page, edited(page, lambda crop: np.where(crop < 160, 240, crop))))
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_bold_digits_that_were_flipped_where_they_stood_are_found(axis):
+    page = page_with("NP18374143", size=22, face=SANS.bold)
+    assert flagged(judge(page, edited(page, lambda crop: np.flip(crop, axis)))) == {(0, 0)}
+
+
+def test_boxes_that_part_beside_narrow_digits_pass_when_resized():
+    def edit(crop):
+        inked = cv2.dilate((crop < 130).any(0).astype(np.uint8), np.ones((5, 1), np.uint8))
+        return np.broadcast_to(np.where(inked, 0, 240), crop.shape)
+
+    page = page_with("11/15/1949 2016", size=30, face="mono")
+    assert not flagged(judge(page, resized(edited(page, edit), 0.75)))
+
+
+@pytest.mark.parametrize("is_blurred", [False, True])
+def test_a_fill_that_spreads_from_a_rule_at_its_edge_passes_and_a_blur_does_not(is_blurred):
+    page = page_with("24.01.61 Perrier")
+    left, top, right, bottom = grow(page.identifiers[0].box, 2, (360, 140))
+    page.pixels[bottom : bottom + 2, : (left + right) // 2] = 150
+    hole, export = np.s_[top:bottom, left:right], page.pixels[..., 0].astype(np.float32)
+    for _ in range(1 if is_blurred else 400):  # repeated, this is inpainting by diffusion
+        export[hole] = cv2.GaussianBlur(export, (0, 0), 9 if is_blurred else 1)[hole]
+    assert bool(flagged(judge(page, np.rint(export).astype(np.uint8)[..., None]))) == is_blurred
+
+
+@pytest.mark.parametrize("cell_px", [5, 8])
+def test_a_mosaic_of_a_linear_barcode_is_a_leak(cell_px):
+    page = draw_page(barcode="Code128")
+    last = len(page.identifiers) - 1
+    export, place = filled(page, but=[last]), region(page.identifiers[last].box)
+    height, width = export[place].shape[:2]
+    cells = cv2.resize(export[place], (width // cell_px, height // cell_px), interpolation=cv2.INTER_AREA)
+    export[place] = cv2.resize(cells, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+    assert leaks(judge(page, export)) == {(0, last)}
