@@ -40,7 +40,7 @@ def kinds_in(text, stand_ins=()):
     [
         *(("KAUFMANNLONG", "name"), ("KAUFRNANN", "name"), ("FMANN", "name"), ("KAUFMANN, L.", "name")),
         *(("ID:677482S273", "mrn"), ("825273", "mrn"), ("22 JUL 43", "birth_date"), ("DOB:07.22.1943", "birth_date")),
-        ("BRANNOCK INFIRM", "institution"),
+        *(("BRANNOCK INFIRM", "institution"), ("1943-0772", "birth_date")),
     ],
 )
 def test_a_known_value_is_found_though_misread_or_cut(text, kind):

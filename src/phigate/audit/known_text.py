@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, get_close_matches
 from itertools import pairwise, permutations
 from typing import NamedTuple
 
@@ -112,6 +112,7 @@ class KnownText:
 
     def _find_dates(self, line: Sequence[Word]) -> Iterator[FoundText]:
         if not (self._days and self._days_in(line)):
+            yield from self._find_misread_dates(line)
             return
         taken: set[int] = set()
         for length in range(1, _WORDS_IN_A_DATE + 1):
@@ -121,6 +122,16 @@ class KnownText:
                     taken.update(span)
                     kind = min(self._days[day] for day in days)
                     yield from without_label(kind, line[start : start + length], "a known date")
+
+    def _find_misread_dates(self, line: Sequence[Word]) -> Iterator[FoundText]:
+        """One digit of eight is wrong or lost, in a word that is no other date."""
+        for word in line:
+            digits = "".join(filter(str.isdigit, word.text))
+            if len(digits) in {7, 8} and re.search(r"\d[-/]\d", word.text) and not dates_in(fold(word.text)):
+                for day, kind in self._days.items():
+                    spellings = [f"{day:{order}}" for order in ("%Y%m%d", "%d%m%Y", "%m%d%Y")]
+                    if get_close_matches(digits, spellings, 1, 7 / 8):
+                        yield from without_label(kind, [word], "a known date")
 
     def _days_in(self, line: Sequence[Word]) -> set[date]:
         return dates_in(fold(" ".join(word.text for word in line))) & self._days.keys()
