@@ -37,10 +37,15 @@ _OTHER_FORMS = (
     ("age", re.compile(r"(?i)\b(?:age|edad)\W{0,2}0?(?:9[1-9]|1[01]\d)\b|\b(?:9[1-9]|10\d) ?/ ?[MF]$")),
     ("vehicle_id", re.compile(r"\b[A-Z]{2}-\d{3}-[A-Z]{2}\b")),
     ("national_id", re.compile(r"(?<!\S)[12] \d\d [01]\d \d[\dAB] \d{3} \d{3}(?: \d\d)?(?!\S)")),
-    ("plan_number", re.compile(r"\b[A-Z]\d{3} \d{3} \d{3}\b")),
+    ("plan_number", re.compile(r"\b[A-Z]{1,3}\d\w\w? \d{3} \d{3}\b|\b\d[A-Z]\w\d-[A-Z]\w\d-[A-Z]{2}\d\d\b")),
+    ("date", re.compile(r"(?<![\d.,])[0-3]\d(?:,[01]\d[.,]|\.[01]\d,)(?:19|20)\d\d\b")),
     ("ip_address", re.compile(r"(?<![\d.])(?:10|172|192)(?:\.\d{1,3}){3}(?![\d.])")),
+    ("address", re.compile(r"^\d{1,5} [A-Z][a-z]{2,} (?:Dr|St|Rd|Ave|Ln|Blvd|Ct)\b|\bAvda\.\D{4,}\d+")),
+    ("address", re.compile(r"(?:^|(?<=, ))\d{5} [A-ZÁÉ][a-zà-ÿ]{3,}$")),
     ("address", re.compile(r"\b[A-Z][a-z]{2,}, ?[A-Z]{2} ?\d{5}\b|\bC/ ?(?:[a-z]+ )*[A-ZÁ][^\W\d]{2,}\D*\d+")),
 )
+# As "ca11" is, which would count as a part of the number after it.
+_MISREAD_WORD = re.compile(r"[A-Za-z][a-z]+[01]{1,2}[a-z]*")
 _BORN = re.compile(r"(?i)\b(?:d\.?[o0]\.?b|born|birth|ddn|naissance|n[eé]e? le|nac(?:imiento)?|geb)(?![a-z])")
 _DUMMY_DATE = re.compile(r"(?:0?1\W0?1\W190[01]|190[01]\W0?1\W0?1|0+\W0+\W0+)")
 # Tissue is now and then read as a few doubtful characters.
@@ -62,7 +67,10 @@ def _by_the_reference(lines: Sequence[TextLine]) -> Iterator[tuple[str, Sequence
         if (kind := _KIND_BY_FORM.get(form)) and _is_sure(form, value):
             # A date is a long number too, and a policy that keeps dates must see it as a date.
             is_date = kind == "date" or (kind in {"mrn", "other"} and value.box in dates)
-            yield ("birth_date" if _is_of_birth(value, lines) else "date") if is_date else kind, words
+            if is_date:
+                yield "birth_date" if _is_of_birth(value, lines) else "date", words
+            elif own := [word for word in words if not _MISREAD_WORD.fullmatch(word.text)]:
+                yield kind, own
 
 
 def _is_sure(form: str, value: TextLine) -> bool:

@@ -87,7 +87,7 @@ def read_drawn(sources: Sequence[Contents], export: Contents, reader: PictureRea
             if (scan.lines or scan.barcodes) and not (plane.shown or plane.place == "palette"):
                 frame = plane.frame if plane.place != PIXELS else 0 if one_frame else earlier_frames + plane.frame
                 change = _Change(plane, exported.get((plane.place, frame, plane.size)))
-                for item, line in change.to_test(sort_text(scan, known), drawn):
+                for item, line in change.to_test(sort_text(scan, known, unmasked=True), drawn):
                     one = Identifier(kind=item.kind, text=item.text, place=plane.place, frame=plane.frame, box=item.box)
                     identifiers.setdefault(one, line)
             if plane.place == PIXELS:

@@ -1,6 +1,5 @@
 """What a pool's process does in an audit: index some originals, check some released files, or test its eyesight."""
 
-import gc
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
@@ -29,7 +28,6 @@ Files = Sequence[tuple[int, str]]
 # Of one accidental match in a whole release, however large.
 _CHANCE_PER_AUDIT = 0.01
 _LARGEST_KEPT_BYTES = 16 * 2**20
-_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 class FileBatch(NamedTuple):
@@ -62,8 +60,6 @@ class AuditJob:
         # Once glibc has freed a block this large, it keeps smaller ones for reuse (see M_MMAP_THRESHOLD in mallopt(3)).
         # Getting each slice's arrays afresh from the kernel would add a third to the time.
         np.empty(_LARGEST_KEPT_BYTES, np.uint8)
-        # A header is thousands of short-lived tuples with no cycles, and the default looks for those after every 700.
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         return audit_digest()
 
     def read_originals(self, files: Files) -> list[OriginalFile]:

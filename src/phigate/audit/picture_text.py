@@ -28,17 +28,18 @@ def sort_text(
     others: OtherPatients | None = None,
     stand_ins: Container[str] = (),
     seen: Collection[str] = (),
+    *,
+    unmasked: bool = False,
 ) -> SortedText:
     """`stand_ins` has the squeezed pseudonyms of the new header, which a tool may have drawn.
 
-    `seen` has the folded words of the names that the original's pictures showed.
+    `seen` has the folded words of the names that the original's pictures showed. Only in an `unmasked` picture is
+    a label sure to stand before its own value.
     """
     found = SortedText()
     symbols = [TextLine((Word(code.text or "", code.box, float(bool(code.text))),)) for code in scan.barcodes]
-    by_box = {
-        item.box: item for item in sorted(_forms(scan.lines, stand_ins, seen), key=lambda item: item.kind != "other")
-    }
-    forms = list(by_box.values())
+    in_order = sorted(_forms(scan.lines, stand_ins, seen, unmasked), key=lambda item: item.kind != "other")
+    forms = list({item.box: item for item in in_order}.values())
     for line in (*scan.lines, *symbols):
         sightings = known.find(line)
         if others and not sightings:
@@ -67,12 +68,16 @@ def lies_in(item: FoundText, word: Word) -> bool:
     return inside or (item.box[0] <= left and item.box[1] <= top and right <= item.box[2] and bottom <= item.box[3])
 
 
-def _forms(lines: Sequence[TextLine], stand_ins: Container[str], seen: Collection[str]) -> Iterator[FoundText]:
+def _forms(
+    lines: Sequence[TextLine], stand_ins: Container[str], seen: Collection[str], unmasked: bool
+) -> Iterator[FoundText]:
     # Every form takes a few characters, and its word lists a second to load.
     if not any(len(line.text) > 2 for line in lines):
         return
     from phigate.audit.forms import find_forms
+    from phigate.audit.labelled_names import labelled_names
 
-    for kind, found in find_forms(lines, seen):
+    labelled = (("name", words) for words in labelled_names(lines if unmasked else ()))
+    for kind, found in (*labelled, *find_forms(lines, seen)):
         if letters_and_digits(" ".join(word.text for word in found)) not in stand_ins:
             yield from without_label(kind, found, BY_FORM)

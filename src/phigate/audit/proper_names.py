@@ -20,7 +20,7 @@ from phigate.text_finder.results import TextLine, Word
 
 _PART = re.compile(r"(?<![^\W_])[^\W\d_]+(?![^\W_])")
 # Where the reader lost a space: before a capital, and after the "de" of "Cliniquedes".
-_JOINT = re.compile(r"(?<=[a-zà-ÿ]{3})(?=[A-ZÀ-Þ][a-zà-ÿ]{2})|(?<=[A-ZÀ-Þ]{3})(?=[A-ZÀ-Þ][a-zà-ÿ]{2})")
+_JOINT = re.compile(r"(?<=[a-zà-ÿ]{3})(?=[A-ZÀ-Þ][a-zà-ÿ]{2}|Dr$)|(?<=[A-ZÀ-Þ]{3})(?=[A-ZÀ-Þ][a-zà-ÿ]{2})")
 _BETWEEN_NAMES = re.compile(r" |[,^] ?")
 # In capitals and with no full stop, the others are a modality or a setting.
 _PLAIN_TITLES = {"mrs", "mme", "mlle", "dra", "prof", "docteur", "madame", "monsieur"}
@@ -42,12 +42,13 @@ _CENTRES = {
     ("health", "center"),
 }
 # These follow a department's name or a preset's as often.
-_DOUBTFUL_LAST = {"clinic", "general", "regional", "university"}
+_DOUBTFUL_LAST = {"clinic", "general", "health", "regional", "university"}
+_HOLY = {"st", "saint", "holy", "cross", "s"}
 # A French hospital's, before its town. On an echocardiogram, CH is a chamber.
 _HOSPITAL_INITIALS = {"CH", "CHR", "CHU", "CHRU"}
 _RUN_ON = re.compile(rf"({'|'.join(_HOSPITALS_FIRST)})(?:des?|du|del)")
 _SHORTEST_NAME, _LONGEST_NAME_LINE = 4, 4
-_SHORTEST_FOREIGN_NAME = 6
+_SHORTEST_FOREIGN_NAME, _SHORTEST_RUN_TOGETHER = 6, 10
 _ALIKE = 0.85
 
 
@@ -75,6 +76,10 @@ class _Part:
         return self.is_proper and (self.key in load_lexicon().names or is_name_somewhere(self.text))
 
     @property
+    def is_given_name(self) -> bool:
+        return self.is_proper and self.kind >= Kind.NAME_OR_WORD and self.key in names_of()[0]
+
+    @property
     def is_no_word(self) -> bool:
         is_long = self.is_proper and len(self.key) >= _SHORTEST_NAME
         return is_long and self.kind >= Kind.NAME and not load_lexicon().is_abbreviation(self.key)
@@ -89,7 +94,9 @@ def people_in(line: TextLine, seen: Collection[str] = ()) -> Iterator[Sequence[W
             continue
         if _is_titled(first, second) or _is_labelled(parts[: at + 1], second):
             yield (second.word,)
-        elif _follows_an_initial(first, second) or _is_full_name(first, second, len(parts)):
+        elif _follows_an_initial(first, second):
+            yield (second.word,) if first.text == "M" else (first.word, second.word)  # which may be Monsieur
+        elif _is_full_name(first, second, len(parts)):
             yield tuple(dict.fromkeys((first.word, second.word)))
 
 
@@ -109,6 +116,15 @@ def is_a_name(line: TextLine) -> bool:
     return bool(sure) or sum(part.is_no_word for part in parts) > 1
 
 
+def may_be_a_name(line: TextLine) -> bool:
+    """Names are everyday words too, but seldom all words of imaging."""
+    parts = [part for part in _parts(line) if len(part.key) > 2]
+    is_free = any(part.is_proper or part.kind >= Kind.NAME_OR_WORD for part in parts)
+    are_listed = all(part.key in load_lexicon().names or is_name_somewhere(part.text) for part in parts)
+    has_capitals = all(part.text[0].isupper() or part.kind >= Kind.NAME for part in parts)
+    return bool(parts) and has_capitals and (is_free or are_listed) and identifies("name", line.text)
+
+
 def institutions_in(line: TextLine) -> Iterator[Sequence[Word]]:
     """Only the words that tell it from other hospitals."""
     parts = _parts(line)
@@ -123,14 +139,15 @@ def institutions_in(line: TextLine) -> Iterator[Sequence[Word]]:
         if is_centre or key in _HOSPITALS_LAST:
             own += (one for one in before if one.is_proper)
         elif key in _DOUBTFUL_LAST and not after:
-            is_named = len(before) > 1 and all(one.is_proper for one in before)
+            is_named = len(before) > 1 and all(one.is_proper or one.key in _HOLY for one in before)
             own += (one for one in before if is_named or one.is_listed or one.is_no_word)
         if key in _HOSPITALS_FIRST or (earlier, key) == ("centro", "medico"):
             # Hospital Course is a heading, and Hospital del Norte is not.
             is_plain = key != "hospital" or any(one.key in terms.CONNECTORS | {"general"} for one in after[:1])
+            is_plain |= len(parts) == 2 and parts[1].kind >= Kind.NAME_OR_WORD
             own += (one for one in after if one.is_no_word or one.is_listed or (is_plain and one.is_proper))
         elif part.text in _HOSPITAL_INITIALS and not re.search(r"\d\W?CH", line.text):
-            own += (one for one in after[:2] if one.is_no_word and one.kind is Kind.NAME)
+            own += (one for one in after[:2] if one.is_listed or (one.is_no_word and one.kind is Kind.NAME))
         if own:
             yield tuple(dict.fromkeys(one.word for one in own))
 
@@ -152,8 +169,19 @@ def _parts(line: TextLine) -> list[_Part]:
 def _pieces(run: str) -> list[str]:
     """Makers run words together on purpose, as in SmartScan."""
     pieces = _JOINT.split(run)
-    is_split = len(pieces) > 1 and (_RUN_ON.fullmatch(fold(pieces[0])) or all(map(is_name_somewhere, pieces)))
-    return pieces if is_split else [run]
+    if len(pieces) == 1:
+        return _two_names(run)
+    is_hospital = fold(pieces[0]) in _HOSPITALS_FIRST or _RUN_ON.fullmatch(fold(pieces[0]))
+    return pieces if is_hospital or pieces[-1] == "Dr" or all(map(is_name_somewhere, pieces)) else [run]
+
+
+def _two_names(run: str) -> list[str]:
+    """The reader drops the ^ between them."""
+    if len(run) >= _SHORTEST_RUN_TOGETHER and run.isupper() and load_lexicon().kind(fold(run)) is Kind.UNKNOWN:
+        for cut in range(_SHORTEST_NAME, len(run) - _SHORTEST_NAME + 1):
+            if is_name_somewhere(run[:cut]) and is_name_somewhere(run[cut:]):
+                return [run[:cut], run[cut:]]
+    return [run]
 
 
 def _as_listed(part: _Part) -> str:
@@ -228,10 +256,12 @@ def _is_full_name(first: _Part, second: _Part, parts_on_line: int) -> bool:
     listed, no_words = (sum(getattr(part, sign) for part in pair) for sign in ("is_listed", "is_no_word"))
     if "^" in second.gap:  # as DICOM writes names, and Siemens its protocols
         return bool(listed) or no_words == 2
+    if parts_on_line == 2 and first.is_given_name and second.text.istitle() and second.kind >= Kind.NAME_OR_WORD:
+        return second.key not in NOBODYS_WORDS
     if not (first.is_proper and second.is_proper):
         return False
     if "," in second.gap and parts_on_line <= _LONGEST_NAME_LINE:
-        return no_words == 2 or bool(listed and max(part.kind for part in pair) >= Kind.NAME_OR_WORD)
+        return no_words == 2 or bool(listed and (parts_on_line == 2 or max(one.kind for one in pair) > Kind.ORDINARY))
     if listed == 2:
         return max(part.kind for part in pair) >= Kind.NAME_OR_WORD
     return any(

@@ -1,0 +1,86 @@
+"""What follows a person's label in an original is a name, though it be everyday words or a script that we can't read."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+
+from phigate.audit.proper_names import may_be_a_name
+from phigate.model.folding import fold
+from phigate.model.geometry import overlaps
+from phigate.redactor.language import terms
+from phigate.text_finder.results import TextLine, Word
+
+_PERSON = (
+    r"(?:(?:patient'?s?|pt|first|last|given|family|full) ?)name|surname|forename|patiente?|paciente|physician|attending"
+    r"|sonographer|operator|radiologist|pathologist|surgeon|(?:referred|reported|signed|read) ?by|next ?of ?kin"
+    r"|nom du patient|nom|prenom|medecin|prescripteur|operateur|nombre|apellidos?|medico|solicitante|operador"
+    r"|emergency contact|personne a prevenir|persona de contacto"
+)
+# A title needs no colon, and "Protocol name" is no person's.
+_BEFORE_A_NAME = re.compile(rf"(?:(?:^| )(?:{_PERSON})|^name) ?:$|^(?:nom du )?patient$")
+_TITLE = re.compile(r"(?:Dra?|Mme|Mrs)\.?")
+_ALONE = re.compile(rf"(?:{_PERSON}|name|signature|firma) ?:?")
+_MOST_WORDS = 4
+_LEAST_CONFIDENCE_IF_READ = 0.5
+# In heights of the label: the space before a value on its line, and in a form's next column.
+_WIDEST_SPACE, _WIDEST_COLUMN = 2, 25
+
+
+def labelled_names(lines: Sequence[TextLine]) -> Iterator[Sequence[Word]]:
+    for line in lines:
+        for end, last in enumerate(line.words, 1):
+            label, rest = fold(TextLine(line.words[:end]).text), line.words[end:]
+            if rest and (_BEFORE_A_NAME.search(label) or _TITLE.fullmatch(last.text)):
+                value = tuple(takewhile(_is_of_a_name, rest))
+                if value and value[0].box[0] - last.box[2] <= _WIDEST_SPACE * _height(last):
+                    yield from _names(value, last, _below(line, lines, 0.8) if value == rest else None)
+            elif not rest and _ALONE.fullmatch(label):
+                fields = filter(None, (_beside(line, lines), _below(line, lines, 1.5)))
+                if field := next((one for one in fields if all(map(_is_of_a_name, one.words))), None):
+                    yield from _names(field.words, last, _below(field, lines, 0.8))
+
+
+def _beside(label: TextLine, lines: Sequence[TextLine]) -> TextLine | None:
+    _, top, right, bottom = label.box
+    reach = (right, (top + bottom) // 2, right + _WIDEST_COLUMN * (bottom - top), (top + bottom) // 2 + 1)
+    row = (one for one in lines if one.box[0] >= right and overlaps(one.box, reach))
+    return min(row, key=lambda one: one.box, default=None)
+
+
+def _below(line: TextLine, lines: Sequence[TextLine], heights: float) -> TextLine | None:
+    """The next line that begins where this one does, within so many of its heights."""
+    left, top, _, bottom = line.box
+    reach, middle = heights * (bottom - top), (top + bottom) / 2
+    column = (one for one in lines if middle < one.box[1] <= bottom + reach and abs(one.box[0] - left) <= reach)
+    return min(column, key=lambda one: one.box[1], default=None)
+
+
+def _names(value: Sequence[Word], label: Word, next_line: TextLine | None) -> Iterator[Sequence[Word]]:
+    """A name of which the line has one word may end on the next."""
+    if name := _name_in(value, label):
+        yield name
+        is_wrapped = len(name) == 1 and next_line and len(next_line.words) == 1 and _is_of_a_name(next_line.words[0])
+        if next_line and is_wrapped and (more := _name_in(next_line.words, label)):
+            yield more
+
+
+def _name_in(value: Sequence[Word], label: Word) -> Sequence[Word]:
+    line, height = TextLine(tuple(value)), max(map(_height, value))
+    if len(value) > _MOST_WORDS or height > 3 * _height(label):
+        return ()
+    if max(word.confidence for word in value) < _LEAST_CONFIDENCE_IF_READ:
+        return value if line.box[2] - line.box[0] > 2 * height else ()
+    # A letter alone may be the patient's sex.
+    keys = ((word, fold(word.text).strip(".,")) for word in value)
+    own = [word for word, key in keys if len(key) > 1 and key not in terms.TITLES | terms.CREDENTIALS]
+    return own if may_be_a_name(line) else ()
+
+
+def _is_of_a_name(word: Word) -> bool:
+    if len(word.text) > 1 and fold(word.text).strip(".:") in terms.LABELS:
+        return False
+    return word.confidence < _LEAST_CONFIDENCE_IF_READ or not re.search(r"[\d(|:]", word.text)
+
+
+def _height(word: Word) -> int:
+    return word.box[3] - word.box[1]
