@@ -78,7 +78,7 @@ def _audit(folder: Path) -> tuple[float, float]:
         while process.poll() is None:
             with suppress(psutil.Error):
                 peaks.append(sum(one.memory_info().rss for one in (process, *process.children())))
-            time.sleep(0.25)
+            time.sleep(0.05)
 
     seconds = cpu_seconds(run, repeats=1) - (watching_s + time.process_time())
     if not json.loads((folder / "run" / "report.json").read_text())["passed"]:

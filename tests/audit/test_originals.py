@@ -20,7 +20,7 @@ def test_a_number_in_a_colour_profile_joins_the_key_and_its_makers_words_do_not(
     for profile in (stock, marked):
         Image.new("RGB", (8, 8)).save(saved := io.BytesIO(), "PNG", icc_profile=profile)
         (tmp_path / "a.png").write_bytes(saved.getvalue())
-        keys.append([value.text for value in next(read_originals(tmp_path, 0, "a.png")).values])
+        keys.append([value.text for value in next(filter(None, read_originals(tmp_path, 0, "a.png"))).values])
     assert keys == [[], ["Y95805864"]]
 
 

@@ -60,6 +60,15 @@ def test_a_large_index_needs_no_pass_over_all_thumbnails(series, tmp_path, monke
     assert matcher_of(tmp_path, series).match(export).originals == (17,)
 
 
+def test_a_lossy_copy_is_told_from_the_same_picture_with_other_text(tmp_path):
+    pictures = [windowed(ct_slice(0, 0, 256)) for _ in range(6)]
+    for number, picture in enumerate(pictures):
+        cv2.putText(picture, "4829173", (80, 70 + 22 * number), cv2.FONT_HERSHEY_PLAIN, 1, 255)
+    matcher = matcher_of(tmp_path, [encoded(picture, "PNG") for picture in pictures])
+    for number, picture in enumerate(pictures):
+        assert matcher.match(read_contents(encoded(picture, "JPEG", quality=70)))[:2] == ((number,), ())
+
+
 def test_a_stack_has_several_originals_and_a_stranger_none(series, tmp_path):
     matcher = matcher_of(tmp_path, series)
     stack = ct_dataset(9, 0, np.stack([ct_slice(1, number) for number in (4, 5, 6)]))

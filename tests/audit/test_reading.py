@@ -1,5 +1,8 @@
 """What counts as an identifier in a picture, how the rest is grouped and decided on, and what the screen lets by."""
 
+import re
+
+import cv2
 import numpy as np
 import pytest
 from support.series import ct_slice, windowed
@@ -7,16 +10,19 @@ from support.series import ct_slice, windowed
 from phigate.audit.decisions import read_decisions
 from phigate.audit.groups import group_of
 from phigate.audit.known_text import KnownText
+from phigate.audit.labelled_names import labelled_names
 from phigate.audit.picture_text import sort_text
 from phigate.audit.proper_names import name_words
 from phigate.audit.strokes import around_strokes
+from phigate.audit.windows import Window
 from phigate.corpus.file_key import HeaderValue
 from phigate.corpus.lettering import Pen, letter
 from phigate.formats.contents import Plane
 from phigate.formats.read import read_contents
 from phigate.model.errors import VisionGateError
+from phigate.model.geometry import overlaps
 from phigate.text_finder import Scan, TextLine, Word
-from phigate.text_finder.screen import may_hold_text
+from phigate.text_finder.screen import may_hold_text, places_like_text
 
 HEADER = {"name": "Kaufmann^Long", "mrn": "6774825273", "birth_date": "19430722", "institution": "Brannock Infirmary"}
 KNOWN = KnownText(HeaderValue(kind, text, "metadata") for kind, text in HEADER.items())
@@ -75,6 +81,8 @@ def test_a_name_is_found_run_together_or_read_as_latin_letters(name, read, other
         ),
         *(("Name: Zzyrkwa", "name"), ("EPMOAAOE", "name"), ("Holy Cross Infirmary", "institution")),
         *(("Clínica del Mar", "institution"), ("46 Church Avenue", "address"), ("5/16/20", "date")),
+        *(("ROMAINPIERRE", "name"), ("vuavecDr Savage", "name"), ("St. Brigid's Health", "institution")),
+        *(("02,07.2021", "date"), ("8EG1-TE5-MK58", "plan_number"), ("14009 Córdoba", "address")),
         *(("DOB: 03/09/1952", "birth_date"), ("AGE 93", "age"), ("93Y", "age")),
     ],
 )
@@ -113,6 +121,43 @@ def test_ordinary_words_are_a_name_if_the_original_showed_them_as_one():
     assert not sort_text(scan, KNOWN).by_form
     assert sort_text(scan, KNOWN, seen=name_words("Canyon Ball", sure=False)).by_form
     assert not name_words("Philips Abdomen General", sure=False)
+
+
+@pytest.mark.parametrize(
+    ("rows", "names"),
+    [
+        (["Patient: WORTH M"], ["WORTH"]),
+        (["Nom du patient: ROSE", "CONSTANT", "ID patient:"], ["ROSE", "CONSTANT"]),
+        (["Referred by", "River Oak"], ["River", "Oak"]),
+        (["Attending: ????????"], ["????????"]),
+        *(([text], []) for text in ("Patient: Supine", "Protocol name: Rose", "Name: ANONYMOUS", "Patient ID: X")),
+        (["Name", "Date of birth"], []),
+    ],
+)
+def test_in_an_original_what_follows_a_persons_label_is_a_name(rows, names):
+    lines = []
+    for row, text in enumerate(rows):
+        boxes = ((8 * word.start(), 12 * row, 8 * word.end(), 12 * row + 10) for word in re.finditer(r"\S+", text))
+        words = zip(text.split(), boxes, strict=True)
+        lines.append(TextLine(tuple(Word(word, box, float("?" not in word)) for word, box in words)))
+    assert [word.text for words in labelled_names(lines) for word in words] == names
+
+
+def test_a_title_or_a_misread_word_is_not_part_of_the_identifier_after_it():
+    for text, found in (("adressé M. Roger Perez", {"Roger", "Perez"}), ("ca11 4829173", {"4829173"})):
+        by_form = sort_text(Scan([line_of(text)]), KNOWN).by_form
+        assert {item.text for _, items in by_form for item in items} == found
+
+
+def test_a_doubtful_reading_of_a_window_is_dropped_only_where_it_is_the_originals_anatomy():
+    before = ct_slice(1, 1, 256)
+    before[60:70, 100:160:3] = 2000
+    after = cv2.imdecode(cv2.imencode(".jpg", windowed(before))[1], 0)
+    after[150:160, 100:160:3] = 255
+    anatomy, kept, added = (TextLine((Word("wmpey", (100, top, 160, top + 10), 0.2),)) for top in (110, 60, 150))
+    window = Window(before[..., None], after[..., None])
+    assert not window.is_blank()
+    assert list(window.without_anatomy(Scan([anatomy, kept, added])).lines) == [kept, added]
 
 
 def test_a_box_that_takes_in_tissue_is_drawn_in_to_the_strokes():
@@ -155,14 +200,16 @@ def test_a_mistake_in_the_decisions_is_named_by_line(tmp_path, text, message):
 
 @pytest.mark.parametrize("ink", [0, 2100, 1400])
 @pytest.mark.parametrize("size_px", [7, 12, 30])
-def test_the_screen_stops_at_a_word_and_not_at_a_slice(ink, size_px):
+@pytest.mark.parametrize(("dtype", "gain"), [(np.uint16, 1), (np.int16, 3.3), (np.uint16, 30), (np.float32, 0.01)])
+def test_the_screen_stops_at_a_word_and_not_at_a_slice(ink, size_px, dtype, gain):
     blank, mask = ct_slice(1, 1, 256).astype(float), letter("Li Na", Pen("sans", size_px, 255)).mask / 255
-    assert not may_hold_text(blank.astype(np.uint16)[..., None])
+    assert not may_hold_text((gain * blank).astype(dtype)[..., None])
     for cover in (mask, mask.T):
         marked = blank.copy()
         part = marked[100 : 100 + cover.shape[0], 90 : 90 + cover.shape[1]]
         part += (ink - part) * cover
-        assert may_hold_text(marked.astype(np.uint16)[..., None])
+        places = places_like_text((gain * marked).astype(dtype)[..., None])
+        assert any(overlaps(box, (90, 100, 90 + cover.shape[1], 100 + cover.shape[0])) for box in places)
 
 
 def test_the_screen_passes_real_slices_and_stops_at_a_real_scout(samples):

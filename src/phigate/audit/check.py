@@ -7,10 +7,12 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from phigate.audit.groups import TextGroup, doubtful_names
+from phigate.audit.in_step import Steps
 from phigate.audit.index import Marker, Originals
 from phigate.audit.ink import Drawn, around_frame, has_the_same_planes, judge_ink, read_drawn
 from phigate.audit.known_text import KnownText
 from phigate.audit.listing import is_empty_folder
+from phigate.audit.originals import is_one_slice
 from phigate.audit.other_patients import OtherPatients
 from phigate.audit.own_values import OwnValues, search_files_own, shared_values
 from phigate.audit.pictures import PictureText
@@ -70,7 +72,7 @@ class Checker:
         self._own = lru_cache(_KEYS_IN_MEMORY)(lambda values: OwnValues(values, chance))
         self._known = lru_cache(_KEYS_IN_MEMORY)(lambda own: KnownText(own.values))
 
-    def check(self, file: int, name: str) -> Checked:
+    def check(self, file: int, name: str) -> Steps[Checked]:
         result, path = Checked(file), self._release / name
         names = [Text("file_name", name)]
         if path.is_symlink():
@@ -82,15 +84,24 @@ class Checker:
             if not is_empty_folder(path):
                 result.findings.append(Finding(code="unreadable_export", channel="case", detail=str(error)))
             result.findings += self._other_patients(names, Contents("unknown"), self._own(()), result)
-            return result
+            yield result
+            return
         result.digest = digest_bytes(payload)
+        yield None
         with stage(result.findings):
             for part in unpack(name, payload):
-                self._check_part(part, names if part.payload is payload else [Text("file_name", part.name)], result)
-        return result
+                is_the_file = part.payload is payload
+                for is_light in self._check_part(
+                    part, names if is_the_file else [Text("file_name", part.name)], result
+                ):
+                    if is_light and is_the_file:
+                        yield None
+        yield result
 
-    def _check_part(self, part: Export, names: Sequence[Text], result: Checked) -> None:
+    def _check_part(self, part: Export, names: Sequence[Text], result: Checked) -> Iterator[bool]:
+        """Between its steps, it gives whether it holds so little memory that it may wait."""
         contents, findings = part.contents, result.findings
+        yield is_one_slice(contents)
         start = len(findings)
         matched = Matched()
         sources: list[Contents] = []
@@ -111,15 +122,20 @@ class Checker:
             findings += problem_findings([contents], self._rules)
             if not sources and contents.format != "archive":
                 findings.append(Finding(code="no_original", channel="case"))
+        is_light = bool(unchanged) and is_one_slice(contents)
+        yield is_light
         if contents.planes or contents.pyramid:
             own = self._check_pictures(contents, sources, own, result, may_differ=not unchanged)
+        yield is_light
         with stage(findings):
             findings += own.search(part, [*contents.texts, *names])
             findings += search_files_own(values, part)
+        yield is_light
         with stage(findings):
             findings += self._other_patients(names, contents, own, result)
             doubts = (group for group in doubtful_names(contents) if not own.holds(squeeze(fold(group.wording))))
             result.groups += [(group, None) for group in doubts]
+        yield is_light
         with stage(findings):
             if sources and contents.format == "dicom":
                 twins = map(self.originals.contents, matched.twins[:_MOST_TWINS])

@@ -1,5 +1,6 @@
 """Measuring what the audit would see: identifiers are planted, in memory, on the release's own pictures."""
 
+from datetime import date, timedelta
 from random import Random
 
 import numpy as np
@@ -7,7 +8,6 @@ import numpy as np
 from phigate.audit.known_text import KnownText
 from phigate.corpus.file_key import HeaderValue
 from phigate.corpus.lettering import SCREEN_FONTS, Pen, letter
-from phigate.corpus.people import make_patient
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, grow, overlaps, region
 from phigate.text_finder import TextFinder
@@ -16,6 +16,7 @@ from phigate.text_finder.screen import may_hold_text
 SIZES_PX = range(7, 13)
 _KINDS = ("name", "mrn", "date", "name", "mrn", "date")
 _TRIES, _ROOM_PX = 8, 6
+_SYLLABLE = ("bcdfghjklmnprstvwz", "aeiou", ("", "", "", "l", "n", "r", "s"))
 
 
 def try_picture(pixels: Pixels, seed: int, *, screened: bool) -> list[bool]:
@@ -48,12 +49,15 @@ def try_picture(pixels: Pixels, seed: int, *, screened: bool) -> list[bool]:
 
 def _made_up(kind: str, rng: Random) -> tuple[HeaderValue, str]:
     """A value as a header has it, and as a scanner draws it."""
-    patient = make_patient(rng, "en", str(rng.randrange(10**7, 10**8)))
     if kind == "name":
-        return HeaderValue(kind, patient.name.dicom, "metadata"), patient.name.on_screen(rng)
+        family, given = ("".join(map(rng.choice, _SYLLABLE * rng.randint(2, 3))).title() for _ in range(2))
+        text = rng.choice((f"{family}, {given}", f"{family}^{given}", f"{given} {family}"))
+        return HeaderValue(kind, f"{family}^{given}", "metadata"), rng.choice((text, text.upper()))
     if kind == "date":
-        return HeaderValue(kind, f"{patient.born:%Y%m%d}", "metadata"), f"{patient.born:%m/%d/%Y}"
-    return HeaderValue(kind, patient.mrn, "metadata"), patient.mrn
+        day = date(1930, 1, 1) + timedelta(rng.randrange(90 * 365))
+        return HeaderValue(kind, f"{day:%Y%m%d}", "metadata"), f"{day:%m/%d/%Y}"
+    number = str(rng.randrange(10**7, 10**8))
+    return HeaderValue(kind, number, "metadata"), number
 
 
 def _free_place(shape: tuple[int, ...], size: tuple[int, int], taken: list[Box], rng: Random) -> Box | None:

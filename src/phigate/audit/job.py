@@ -1,9 +1,8 @@
 """What a pool's process does in an audit: index some originals, check some released files, or test its eyesight."""
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -11,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from phigate.audit.check import Checked, Checker
+from phigate.audit.in_step import Files, in_step, size_of
 from phigate.audit.index import Originals
-from phigate.audit.originals import MEMBERS, OriginalFile, is_slice, read_originals
+from phigate.audit.originals import OriginalFile, is_slice, read_originals
 from phigate.audit.tally import audit_digest
 from phigate.corpus.user_images import Unusable, read_file
 from phigate.formats.contents import Unreadable
@@ -22,8 +22,6 @@ from phigate.model.record import require
 from phigate.oracle.rules import OracleRules
 from phigate.oracle.text.search import CHANCE_PER_CASE
 from phigate.pool import judging_seconds, time_limit
-
-Files = Sequence[tuple[int, str]]
 
 # Of one accidental match in a whole release, however large.
 _CHANCE_PER_AUDIT = 0.01
@@ -63,14 +61,7 @@ class AuditJob:
         return audit_digest()
 
     def read_originals(self, files: Files) -> list[OriginalFile]:
-        found: list[OriginalFile] = []
-        for file, name in files:
-            with self._limit(self.originals / name):
-                try:
-                    found += list(read_originals(self.originals, file, name))
-                except Exception as error:  # a fault of ours, whose text may quote the file
-                    found.append(OriginalFile(file * MEMBERS, name, f"cannot be read ({type(error).__name__})"))
-        return found
+        return list(in_step(partial(read_originals, self.originals), self.originals, files, self.timeout_s))
 
     def do_case(self, item: FileBatch | Trial) -> list[Checked] | list[bool]:
         if isinstance(item, Trial):
@@ -79,11 +70,7 @@ class AuditJob:
             chance = min(CHANCE_PER_CASE, _CHANCE_PER_AUDIT / item.total)
             originals = Originals(self.originals, self.private)
             self._checkers.append(Checker(self.release, originals, self.rules, chance))
-        checked = []
-        for file, name in item.files:
-            with self._limit(self.release / name):
-                checked.append(self._checkers[0].check(file, name))
-        return checked
+        return list(in_step(self._checkers[0].check, self.release, item.files, self.timeout_s))
 
     def close(self) -> None:
         while self._checkers:
@@ -94,17 +81,12 @@ class AuditJob:
         """This process's, once it has one."""
         return []
 
-    def _limit(self, path: Path) -> AbstractContextManager[None]:
-        size = 0
-        with suppress(OSError):
-            size = path.stat().st_size
-        return time_limit(judging_seconds(self.timeout_s, 1, size))
-
     def _try_eyesight(self, trial: Trial) -> list[bool]:
         from phigate.audit.eyesight import try_picture
 
         for _, name in trial.files:
-            with self._limit(self.release / name), suppress(Unusable, Unreadable):
+            seconds = judging_seconds(self.timeout_s, 1, size_of(self.release / name))
+            with time_limit(seconds), suppress(Unusable, Unreadable):
                 contents = read_contents(read_file(self.release / name))
                 if planes := [plane for plane in contents.planes if not plane.shown]:
                     plane = Random(trial.seed).choice(planes)

@@ -1,4 +1,4 @@
-"""What follows a person's label in an original is a name, though it be everyday words or a script that we can't read."""
+"""What follows a person's label in an original is a name, even in everyday words or a script that can't be read."""
 
 import re
 from collections.abc import Iterator, Sequence

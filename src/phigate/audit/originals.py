@@ -1,10 +1,11 @@
 """What is read from one original: its key, whose it is, and what it can be paired by."""
 
 import re
-from collections.abc import Iterator
+from math import prod
 from pathlib import Path
 from typing import NamedTuple
 
+from phigate.audit.in_step import Steps
 from phigate.audit.listing import is_empty_folder
 from phigate.corpus.file_key import HeaderValue, distinct, header_values, path_values, values_hidden, values_inside
 from phigate.corpus.user_images import Unusable, read_file
@@ -35,6 +36,7 @@ _LONGEST_PROSE = 2**20
 # More than this is a picture or a table, in which any form turns up by chance.
 _LONGEST_HIDDEN_BYTES = 4096
 _LONGEST_KEPT_HEADER = 8192
+_LARGEST_SLICE_PIXELS = 2**20
 _VOLUMES = {"CT", "MR", "PT"}
 _HEAD = re.compile(
     r"head|brain|skull|face|facial|sinus|orbit|neuro|cran|cerebr|kopf|sch.del|t.te\b|cabeza|jaw|maxill|mandib|dental"
@@ -62,7 +64,7 @@ class OriginalFile(NamedTuple):
     header: bytes | None = None
 
 
-def read_originals(root: Path, file: int, name: str) -> Iterator[OriginalFile]:
+def read_originals(root: Path, file: int, name: str) -> Steps[OriginalFile]:
     """The file, or each member if it is an archive. An empty folder and a file manager's litter give nothing."""
     try:
         payload = read_file(root / name)
@@ -70,21 +72,34 @@ def read_originals(root: Path, file: int, name: str) -> Iterator[OriginalFile]:
         if not is_empty_folder(root / name):
             yield OriginalFile(file * MEMBERS, name, str(error))
         return
-    for position, part in enumerate(unpack(name, payload)):
-        problem, number = _problem(part.contents), file * MEMBERS + position
-        if is_litter(part.name, part.payload) or (part.contents.format == "archive" and not problem):
-            continue
-        try:
-            values = tuple(_key_of(part))
-        except Unusable as error:
-            values, problem = tuple(path_values(part.name)), str(error)
-        patient = _patient(part.contents, values) or f"file {number}"
-        signature = describe(part.contents, part.name)
-        planes = part.contents.planes
-        is_plain = part.contents.format == "dicom" and part.payload is payload and not problem
-        frames = len(planes) if is_plain and all(plane.place == PIXELS for plane in planes) else None
-        more = _head_scan(part.contents), signature, frames, _short_header(part) if frames else None
-        yield OriginalFile(number, part.name, problem, patient, values, *more)
+    yield None
+    try:
+        for position, part in enumerate(unpack(name, payload)):
+            yield from _read_part(part, file * MEMBERS + position, is_the_file=part.payload is payload)
+    except Exception as error:  # a fault of ours, whose text may quote the file
+        yield OriginalFile(file * MEMBERS + MEMBERS - 1, name, f"cannot be read ({type(error).__name__})")
+
+
+def _read_part(part: Export, number: int, *, is_the_file: bool) -> Steps[OriginalFile]:
+    contents, problem = part.contents, _problem(part.contents)
+    if is_litter(part.name, part.payload) or (contents.format == "archive" and not problem):
+        return
+    is_small = is_the_file and is_one_slice(contents)
+    if is_small:
+        yield None
+    try:
+        values = tuple(_key_of(part))
+    except Unusable as error:
+        values, problem = tuple(path_values(part.name)), str(error)
+    patient = _patient(contents, values) or f"file {number}"
+    is_plain = contents.format == "dicom" and is_the_file and not problem
+    frames = len(contents.planes) if is_plain and all(plane.place == PIXELS for plane in contents.planes) else None
+    head_scan, header = _head_scan(contents), _short_header(part) if frames else None
+    if is_small:
+        yield None
+    yield OriginalFile(
+        number, part.name, problem, patient, values, head_scan, describe(contents, part.name), frames, header
+    )
 
 
 def _short_header(file: Export) -> bytes | None:
@@ -136,6 +151,11 @@ def is_slice(contents: Contents) -> bool:
         return contents.format == "nifti"
     is_captured = f"{header.text(_CLASS)}.".startswith(_SECONDARY_CAPTURE) or header.text(_BURNED_IN) == "YES"
     return header.text(_MODALITY) in {*_VOLUMES, "NM"} and not is_captured
+
+
+def is_one_slice(contents: Contents) -> bool:
+    """Several such files may be held in memory at once."""
+    return contents.format == "dicom" and sum(prod(plane.size) for plane in contents.planes) <= _LARGEST_SLICE_PIXELS
 
 
 def _head_scan(contents: Contents) -> str | None:

@@ -1,24 +1,20 @@
 """What can be read in the pictures of a released file, and what is left there of its originals' text."""
 
 from collections.abc import Container, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-
-import numpy as np
 
 from phigate.audit.groups import TextGroup, group_of, layout_of
 from phigate.audit.ink import Drawn
 from phigate.audit.known_text import FoundText, KnownText
-from phigate.audit.originals import is_slice
 from phigate.audit.other_patients import OtherPatients
 from phigate.audit.picture_text import SortedText, lies_in, sort_text
 from phigate.audit.scanning import PictureReader, pixels_to_read
+from phigate.audit.windows import window_of
 from phigate.formats.contents import Contents, Unreadable
 from phigate.model.findings import Finding
 from phigate.model.geometry import Box, overlaps
 from phigate.model.places import PIXELS
 from phigate.text_finder.results import Scan, TextLine, Word
-from phigate.text_finder.screen import may_hold_text
 
 
 @dataclass
@@ -36,15 +32,15 @@ class PictureText:
     def read(
         self, reader: PictureReader, known: KnownText, others: OtherPatients, stand_ins: Container[str], drawn: Drawn
     ) -> None:
-        slices = all(map(is_slice, self.sources or [self.export]))
-        planes = () if slices and _is_a_window_of_blank(self.export, self.sources) else self.export.planes
+        window = window_of(self.export, self.sources)
+        planes = () if window and window.is_blank() else self.export.planes
         indexes = {plane: index for index, plane in enumerate(planes)}
         shown: dict[int, list[Box]] = {}
         try:
             for plane, scan in reader.scan(planes, self.sources or [self.export]):
                 if scan is None and plane not in drawn.kept:
                     continue
-                scan = scan or Scan()
+                scan = window.without_anatomy(scan) if window and scan else scan or Scan()
                 self.boxes[indexes[plane]] = boxes = [line.box for line in scan.lines]
                 if plane.place == PIXELS:
                     shown[plane.frame] = boxes
@@ -100,17 +96,3 @@ def _is_clear(box: Box, others: Iterable[Box]) -> bool:
     left, top, right, bottom = box
     margin = (bottom - top) // 3
     return not any(overlaps((left, top + margin, right, bottom - margin), other) for other in others)
-
-
-def _is_a_window_of_blank(export: Contents, sources: Sequence[Contents]) -> bool:
-    """Clipping makes sharp edges, which the screen would stop at. But a window of a blank slice is blank."""
-    if len(export.planes) != 1 or len(sources) != 1 or len(sources[0].planes) != 1:
-        return False
-    with suppress(Unreadable):
-        before, after = sources[0].planes[0].pixels(), export.planes[0].pixels()
-        if after.dtype != np.uint8 or before.itemsize != 2 or before.shape != (*after.shape[:2], 1):
-            return False
-        levels, table = before[..., 0].view(np.uint16), np.zeros((2**16, after.shape[2]), np.uint8)
-        table[levels] = after
-        return np.array_equal(table[levels], after) and not may_hold_text(before)
-    return False

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import cv2
+import numpy as np
 
 from phigate.formats.contents import Pixels, Plane
 from phigate.formats.display import window
@@ -12,20 +13,22 @@ from phigate.model.places import PIXELS
 from phigate.oracle.picture import colours, stretch
 from phigate.oracle.textures import is_busy
 from phigate.text_finder import Scan, TextFinder, TextLine, Word
+from phigate.text_finder.screen import places_like_text
 
 _REDUCTION, _SMALLEST_REDUCED_PX = 4, 64
 _ENLARGEMENT, _LARGEST_ENLARGED_PX = 2, 1024
 _SURE = 0.6
+_LINE_PX = 48
 _SMALL_TYPE_PX, _MOST_READ_AGAIN = 12, 8
 
 
 def with_second_looks(scan: Scan, plane: Plane, pixels: Pixels, *, is_ct: bool) -> Scan:
     """Of a clip, only the first frame gets them. `is_ct` is for a slice that the screen stopped at."""
+    whole = (0, 0, *plane.size)
+    lines = [_placed(line, whole, 1, plane) for line in scan.lines if not _is_the_body(line, plane)]
     if plane.frame and plane.place == PIXELS:
-        return scan
-    lines, whole = list(scan.lines), (0, 0, *plane.size)
-    # The screen seldom stops at a CT slice for nothing.
-    for box in [whole] if is_ct and max(plane.size) <= _LARGEST_ENLARGED_PX else _doubtful(scan, plane):
+        return Scan(lines, scan.barcodes)
+    for box in _stopped_at(pixels) if is_ct and max(plane.size) <= _LARGEST_ENLARGED_PX else _doubtful(scan, plane):
         for line in _read(stretch(colours(pixels[region(box)])), box, _ENLARGEMENT, plane):
             rivals = [other for other in lines if overlaps(_middle(line.box), other.box)]
             is_whole = len(line.text) >= sum(len(other.text) - 1 for other in rivals)
@@ -38,6 +41,17 @@ def with_second_looks(scan: Scan, plane: Plane, pixels: Pixels, *, is_ct: bool) 
         if plane.place == "label" and not (lines or scan.barcodes) and is_busy(pixels):
             lines.append(TextLine((Word("", whole, 0),)))
     return Scan(lines, scan.barcodes)
+
+
+def _stopped_at(pixels: Pixels) -> list[Box]:
+    """The screen seldom stops at a CT slice for nothing, but may have seen only a part of a line."""
+    near = np.zeros(pixels.shape[:2], np.uint8)
+    for left, top, right, bottom in places_like_text(pixels):
+        across, down = (_LINE_PX, 0) if right - left > bottom - top else (0, _LINE_PX)
+        longer = left - across, top - down, right + across, bottom + down
+        near[region(grow(longer, 2 * _SMALL_TYPE_PX, (pixels.shape[1], len(pixels))))] = 1
+    parts = cv2.connectedComponentsWithStats(near)[2][1:].tolist()
+    return [(left, top, left + width, top + height) for left, top, width, height, _ in parts]
 
 
 def _doubtful(scan: Scan, plane: Plane) -> list[Box]:
@@ -55,14 +69,30 @@ def _doubtful(scan: Scan, plane: Plane) -> list[Box]:
 def _read(view: Pixels, box: Box, scale: float, plane: Plane) -> Iterator[TextLine]:
     """The lines that are plain to read in a view of a box, with their places in the picture."""
     resized = cv2.resize(view, None, None, scale, scale, cv2.INTER_CUBIC if scale > 1 else cv2.INTER_AREA)
+    for line in TextFinder.default().scan(resized.reshape(*resized.shape[:2], -1)).lines:
+        if line.confidence >= _SURE and len(line.text) > 2:
+            yield _placed(line, box, scale, plane)
+
+
+def _placed(line: TextLine, box: Box, scale: float, plane: Plane) -> TextLine:
+    """A slanted word's box may reach past the picture."""
 
     def placed(word: Word) -> Word:
         left, top, right, bottom = (round(side / scale) + box[at % 2] for at, side in enumerate(word.box))
+        left, top = min(max(left, 0), plane.size[0] - 1), min(max(top, 0), plane.size[1] - 1)
         return replace(word, box=grow((left, top, max(right, left + 1), max(bottom, top + 1)), 0, plane.size))
 
-    for line in TextFinder.default().scan(resized.reshape(*resized.shape[:2], -1)).lines:
-        if line.confidence >= _SURE and len(line.text) > 2:
-            yield TextLine(tuple(map(placed, line.words)))
+    return replace(line, words=tuple(map(placed, line.words)))
+
+
+def _is_the_body(line: TextLine, plane: Plane) -> bool:
+    """A small slice's outline reads as an O."""
+    left, top, right, bottom = line.box
+    return (
+        2 * (right - left) > plane.size[0]
+        and 2 * (bottom - top) > plane.size[1]
+        and line.text.strip("[]()") in {"O", "0"}
+    )
 
 
 def _middle(box: Box) -> Box:

@@ -10,8 +10,9 @@ from typing import Any
 from phigate.audit.check import Checked
 from phigate.audit.conclusion import conclude
 from phigate.audit.decisions import Decision
+from phigate.audit.in_step import Files
 from phigate.audit.index import is_indexed, write_originals
-from phigate.audit.job import AuditJob, FileBatch, Files, Trial
+from phigate.audit.job import AuditJob, FileBatch, Trial
 from phigate.audit.listing import digest_listing, walk
 from phigate.audit.originals import MEMBERS, OriginalFile
 from phigate.audit.report import AuditManifest, AuditReport

@@ -50,10 +50,10 @@ def places_like_text(pixels: Pixels) -> Iterator[Box]:
         return
     values, highest = pixels[..., 0], pixels.max()
     # Noise reaches its highest value once, and white ink all along its strokes, however little brighter it is.
-    if _FEWEST_WHITE_PIXELS <= np.count_nonzero(white := values == highest) < pixels.size:
-        if (upright := white[1:] & white[:-1]).any():
-            left, top, across, down = cv2.boundingRect(upright.view(np.uint8))
-            yield left, top, left + across, top + down + 1
+    white = values == highest
+    if _FEWEST_WHITE_PIXELS <= np.count_nonzero(white) < pixels.size and (upright := white[1:] & white[:-1]).any():
+        left, top, across, down = cv2.boundingRect(upright.view(np.uint8))
+        yield left, top, left + across, top + down + 1
     if pixels.dtype.kind == "f":
         finite = np.nan_to_num(values, posinf=0, neginf=0).astype(np.float32)
         values = cv2.normalize(finite, np.empty(0), 0, 4095, cv2.NORM_MINMAX)
@@ -103,7 +103,9 @@ def _fourth_difference(flat: Pixels, step: int) -> Pixels:
 def _words(rows: _Places, columns: _Places) -> Iterator[Box]:
     """Where enough pixels follow an outline's worth of others on their row, within a word's length and height."""
     gaps = columns[_OUTLINE_PIXELS:] - columns[:-_OUTLINE_PIXELS]
-    follows = np.flatnonzero((rows[_OUTLINE_PIXELS:] == rows[:-_OUTLINE_PIXELS]) & (gaps < _LETTER_PX)) + _OUTLINE_PIXELS
+    follows = (
+        np.flatnonzero((rows[_OUTLINE_PIXELS:] == rows[:-_OUTLINE_PIXELS]) & (gaps < _LETTER_PX)) + _OUTLINE_PIXELS
+    )
     if len(follows) < _FEWEST_SHARP_PIXELS:
         return
     # Half cells, so that a small word is whole in some window.

@@ -66,12 +66,22 @@ def finest(fits: list[Fit]) -> list[OriginalPlane]:
     """Of pictures that a sample can't tell apart, those that leave the fewest of the export's steps unexplained."""
     if len({fit.original for fit in fits}) == 1:
         return [fits[0].original]
+    # One of another size, or that lies under only a part of the picture, is seldom its original if one fits it whole.
+    whole = [
+        fit
+        for fit in fits
+        if (fit.original.height, fit.original.width) == fit.export.shape[:2] == fit.picture.shape[:2]
+    ]
+    fits = whole or fits
+    steps = [np.diff(grey(fit.source).astype(np.float32)) for fit in fits]
+    # Compression upsets steps all over, and would drown the few in which the originals differ.
+    telling = np.any([one != steps[0] for one in steps], 0) if whole else ...
     shares = []
-    for fit in fits:
-        ours, theirs = (np.sign(np.diff(grey(one).astype(np.float32))) for one in (fit.export, fit.source))
-        agreement = ours * theirs
+    for fit, theirs in zip(fits, steps, strict=True):
+        ours = np.sign(np.diff(grey(fit.export).astype(np.float32))[telling])
+        agreement = ours * np.sign(theirs[telling])
         agreeing = max(np.count_nonzero(agreement > 0), np.count_nonzero(agreement < 0))
-        shares.append((np.count_nonzero(ours) - agreeing, ours.size))
+        shares.append((np.count_nonzero(ours) - agreeing, max(ours.size, 1)))
     fewest = min(count / size for count, size in shares)
     # The rim of a mask agrees with what lay under it by chance.
     return [fit.original for fit, (count, size) in zip(fits, shares, strict=True) if count <= 1.1 * fewest * size]
