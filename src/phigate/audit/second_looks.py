@@ -88,11 +88,7 @@ def _placed(line: TextLine, box: Box, scale: float, plane: Plane) -> TextLine:
 def _is_the_body(line: TextLine, plane: Plane) -> bool:
     """A small slice's outline reads as an O."""
     left, top, right, bottom = line.box
-    return (
-        2 * (right - left) > plane.size[0]
-        and 2 * (bottom - top) > plane.size[1]
-        and line.text.strip("[]()") in {"O", "0"}
-    )
+    return 3 * min(right - left, bottom - top) > min(plane.size) and line.text.strip("[]()") in {"O", "0"}
 
 
 def _middle(box: Box) -> Box:
