@@ -23,6 +23,8 @@ from phigate.openphi_vision import SyntheticVisionControl, load_vision_cases, ru
 from phigate.openphi_vision.policy import load_policy
 
 _FLOOR = "start-up and "
+# Each suite, with its cases for a track.
+_CORPORA = (("full", None), ("clinical", 1), ("clinical", 20), ("containers", 6), ("containers", 30), ("controls", 100))
 
 
 def measure(seed: int) -> Iterator[Ratio]:
@@ -30,7 +32,7 @@ def measure(seed: int) -> Iterator[Ratio]:
     start = _start("numpy, cv2, PIL.Image, imagecodecs")
     yield Ratio("`doctor`", timed("doctor"), "start-up", start)
     with tempfile.TemporaryDirectory() as scratch:
-        for suite, size in (("full", None), ("clinical", 1), ("clinical", 20), ("containers", 6), ("controls", 100)):
+        for suite, size in _CORPORA:
             yield from _suite(Path(scratch, f"{suite}-{size}"), suite, size, seed, start)
         yield from _on_controls(Path(scratch, "controls-100"), start)
     yield from _library(seed)
@@ -71,7 +73,8 @@ def _suite(folder: Path, suite: str, size: int | None, seed: int, start: float) 
         shutil.copytree(corpus / "inputs", exports)
     yield Ratio(f"`corpus`: {what}", making, _FLOOR + "encoding", start + encoding)
     scoring = _timed_afresh(folder / "run", "score", corpus, exports, "--out", folder / "run")
-    yield Ratio(f"`score`: {what}", scoring, _FLOOR + "decoding", start + _decoding(corpus / "inputs", exports))
+    decoding, target = _decoding(corpus / "inputs", exports), 3 if suite == "containers" else None
+    yield Ratio(f"`score`: {what}", scoring, _FLOOR + "decoding", start + decoding, target)
 
 
 def _on_controls(folder: Path, start: float) -> Iterator[Ratio]:

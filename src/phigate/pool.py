@@ -37,6 +37,7 @@ _JUDGING_S_PER_FILE = 2.0
 _JUDGING_S_PER_BYTE = 1e-6
 _LONGEST_LIMIT_S = 1e6
 _ITEMS_PER_FULL_COLLECTION = 200
+_LARGEST_KEPT_BYTES = 16 * 2**20
 
 
 class Lost(Enum):
@@ -122,13 +123,18 @@ def allow_more_time(seconds: float) -> None:
         signal.setitimer(signal.ITIMER_PROF, min(left + seconds, _LONGEST_LIMIT_S))
 
 
-def map_in_order(work: Callable[[State, int], Result], state: State, count: int, jobs: int) -> Iterator[Result]:
-    """Yield `work(state, index)` for each index up to `count`, for a job that can't go on without any of them."""
-    if min(jobs, count) < 2:
-        yield from (work(state, index) for index in range(count))
-        return
-    with ProcessPool(state, min(jobs, count)) as pool:
-        yield from in_order(pool, work, range(count))
+def map_in_order(
+    work: Callable[[State, int], Result], state: State, count: int, jobs: int, *, warm_up: bool = False
+) -> Iterator[Result]:
+    """Yield `work(state, index)` for each index up to `count`, for a job that can't go on without any of them.
+
+    With `warm_up` the first is done here, so that each fork has what it loaded.
+    """
+    here = count if min(jobs, count - warm_up) < 2 else int(warm_up)
+    yield from (work(state, index) for index in range(here))
+    if here < count:
+        with ProcessPool(state, min(jobs, count - here)) as pool:
+            yield from in_order(pool, work, range(here, count))
 
 
 def in_order(pool: Pool[State], work: Callable[[State, int], Result], indexes: Sequence[int]) -> Iterator[Result]:
@@ -226,6 +232,8 @@ def _serve(state: object, pipe: Connection) -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):  # the parent decides what these mean
         signal.signal(stop, lambda *_: None)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    # Once glibc has freed a block this large, it keeps smaller ones for reuse (see M_MMAP_THRESHOLD in mallopt(3)).
+    bytes(_LARGEST_KEPT_BYTES)
     gc.freeze()  # a collection that walked a fork's inherited objects would copy every page that they lie on
     with suppress(EOFError, ConnectionError):
         for done in itertools.count(1):

@@ -150,7 +150,7 @@ def write_corpus(
     unfinished = folder / f"{KEY_NAME}.partial"
     with unfinished.open("x", encoding="utf-8", errors="backslashreplace", newline="\n") as stream:
         stream.write(json.dumps(header.to_json()).removesuffix("}") + ', "cases": [')
-        for number, line in enumerate(map_in_order(_write_case, (corpus, folder), len(ids), jobs)):
+        for number, line in enumerate(map_in_order(_write_case, (corpus, folder), len(ids), jobs, warm_up=True)):
             stream.write(("," if number else "") + "\n" + line)
             progress(number + 1, len(ids))
         stream.write("\n]}\n")
