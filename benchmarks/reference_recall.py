@@ -1,14 +1,15 @@
 """The reference on real pictures with made-up values drawn on them: python -m benchmarks.reference_recall SAMPLES
 
 SAMPLES is a folder with pydicom's sample files. The values come in blocks of "Label: value" lines, in 7 to 12 px pure
-white or black type, with no header to help. Nothing here is shared with the suites' generator, apart from Faker.
-It needs the DejaVu and Liberation fonts.
+white or black type. Each picture is stored in one of several ways, and half of the DICOM headers name the patient.
+Nothing here is shared with the suites' generator, apart from Faker. It needs the DejaVu, Liberation and URW fonts.
 """
 
 import argparse
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date
+from io import BytesIO
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -17,6 +18,8 @@ import cv2
 import numpy as np
 from faker import Faker
 from PIL import Image, ImageDraw, ImageFont
+from pydicom import Dataset, uid
+from pydicom.encaps import encapsulate
 
 from phigate.cli.app import use_one_thread
 from phigate.formats.png import encode_png
@@ -28,6 +31,7 @@ from phigate.redactor.reference import ReferenceRedactor
 PICTURES = (
     ("693_J2KR", np.s_[:], (860, 1260)),
     ("693_J2KR", np.s_[:], (0, 2500)),
+    ("693_J2KR", np.s_[:], (-2000, 2500)),
     ("CT_small", np.s_[:], None),
     ("CT_small", np.s_[:], (860, 1300)),
     ("MR2_J2KI", np.s_[:], None),
@@ -36,12 +40,17 @@ PICTURES = (
     ("RG3_J2KI", np.s_[500:1500, 400:1400], None),
     ("RG3_J2KI", np.s_[900:1700, 500:1300], (1023, 0)),
     ("JPGLosslessP14SV1_1s_1f_8b", np.s_[250:650, 300:750], None),
+    ("US1_J2KR", np.s_[110:335, 90:560], (0, 255)),
+    ("color-pl", np.s_[:, 40:200], (0, 255)),
 )
 FONTS = (
     *("DejaVuSans", "DejaVuSans-Bold", "DejaVuSansMono", "DejaVuSansCondensed"),
     *("LiberationSans-Regular", "LiberationSans-Bold", "LiberationSerif-Regular", "LiberationMono-Regular"),
+    *("DejaVuSerif", "DejaVuSansMono-Bold", "LiberationSansNarrow-Regular", "LiberationSans-Italic"),
+    *("NimbusSans-Regular.otf", "NimbusMonoPS-Bold.otf", "URWGothic-Book.otf", "C059-Roman.otf"),
     *("Pillow's bitmap", "Pillow's default"),
 )
+STORAGE = ("8-bit PNG", "8-bit DICOM", "12-bit", "signed", "MONOCHROME1", "ink far out of range", "JPEG", "JPEG 2000")
 DATES = ("%Y-%m-%d", "%m/%d/%Y", "%d.%m.%Y", "%Y%m%d", "%b %d, %Y", "%d %B %Y", "%m/%d/%y")
 IDENTIFIERS, PLACES, CLINICAL = "names, IDs and dates", "institutions and addresses", "clinical values"
 # Of a value's visible ink: masking this much covers it, and masking more than the rest changes it.
@@ -56,7 +65,7 @@ class Value(NamedTuple):
 
 
 class Picture(NamedTuple):
-    pixels: np.ndarray
+    payload: bytes
     # Each value with the pixels in which it shows.
     values: list[tuple[Value, np.ndarray]]
     near_text: np.ndarray
@@ -66,19 +75,21 @@ class Picture(NamedTuple):
 def load_grounds(samples: Path) -> list[np.ndarray]:
     grounds = []
     for name, part, window in PICTURES:
-        stored = read_contents((samples / f"{name}.dcm").read_bytes()).planes[0].pixels()[..., 0][part]
+        stored = read_contents((samples / f"{name}.dcm").read_bytes()).planes[0].pixels()[part]
         black, white = window or np.percentile(stored, [1, 99.7])
         grounds.append(((stored.astype(np.float32) - black) / (white - black)).clip(0, 1))
     return grounds
 
 
-def make_values(rng: Random) -> list[Value]:
-    fake, pick = Faker(rng.choice(["en_US", "en_US", "en_GB", "de_DE"])), rng.choice
+def make_values(rng: Random, header: Dataset) -> list[Value]:
+    fake, pick = Faker(rng.choice(["en_US", "en_US", "en_US", "en_GB", "de_DE", "en_IN", "it_IT"])), rng.choice
     fake.seed_instance(rng.random())
     given, family = fake.first_name(), fake.last_name()
     name = pick([f"{given} {family}", f"{family}, {given}", f"{family}^{given}", f"{family}^{given}".upper()])
     number = fake.bothify(pick(["#######", "??######", "###-##-####", "PAT-#####"])).upper()
     born, seen = (date(rng.randint(1940, 2024), rng.randint(1, 12), rng.randint(1, 28)) for _ in range(2))
+    if rng.random() < 0.5:
+        header.PatientName, header.PatientID, header.PatientBirthDate = f"{family}^{given}", number, born
     values = [
         Value(pick(["Patient Name:", "Name:", "PatientName:", "Patient:", ""]), name, IDENTIFIERS),
         Value(pick(["Patient ID:", "MRN:", "ID:", "PatientID:", ""]), number, IDENTIFIERS),
@@ -89,6 +100,7 @@ def make_values(rng: Random) -> list[Value]:
             f"{fake.first_name()} {fake.last_name()}",
             IDENTIFIERS,
         ),
+        Value(pick(["Accession Number:", "Acc#", "StudyID:"]), fake.numerify("#" * rng.randint(5, 10)), IDENTIFIERS),
         Value("Institution:", fake.city() + pick([" Hospital", " Medical Center", " Clinic"]), PLACES),
         Value("Address:", fake.address().replace("\n", ", "), PLACES),
         Value("Modality:", pick(["CT", "MR", "CR"]), CLINICAL),
@@ -102,9 +114,10 @@ def make_values(rng: Random) -> list[Value]:
 def make_picture(rng: Random, grounds: list[np.ndarray]) -> Picture:
     side, face, size_px = rng.choice([256, 256, 320, 384, 512, 512, 512, 1024]), rng.choice(FONTS), rng.randint(7, 12)
     method = cv2.INTER_AREA if side < 400 else cv2.INTER_CUBIC
-    ground = cv2.resize(rng.choice(grounds), (side, side), interpolation=method).clip(0, 1)
+    ground = np.atleast_3d(cv2.resize(rng.choice(grounds), (side, side), interpolation=method).clip(0, 1))
     font, size_px = _open_font(face, size_px)
-    smooth, values = rng.random() < 0.5, make_values(rng)
+    header = Dataset()
+    smooth, values = rng.random() < 0.5, make_values(rng, header)
     split = rng.randint(1, len(values))
     drawn, inks, near_text = ground.copy(), {}, np.zeros((side, side), bool)
     for block in filter(None, (values[:split], values[split:])):
@@ -124,13 +137,38 @@ def make_picture(rng: Random, grounds: list[np.ndarray]) -> Picture:
             pen.fontmode = "L" if smooth else "1"
             pen.text((left + x, top + y), word.encode("latin1", "replace").decode("latin1"), fill=255, font=font)
             ink = np.asarray(layer, np.float32) / 255
-            drawn += ink * (level - drawn)
+            drawn += ink[..., None] * (level - drawn)
             if value:
                 inks[value] = inks.get(value, False) | (ink > 0.4)
-    shows = np.abs(drawn - ground) > 0.06
-    pixels = np.rint(drawn * 4095).astype(np.uint16) if rng.random() < 0.4 else np.rint(drawn * 255).astype(np.uint8)
+    shows = np.abs(drawn - ground).max(axis=2) > 0.06
+    storage = rng.choice(STORAGE if ground.shape[2] == 1 else [way for way in STORAGE if way[0] in "8J"])
     visible = [(value, ink & shows) for value, ink in inks.items() if (ink & shows).sum() >= _FEWEST_VISIBLE_PIXELS]
-    return Picture(pixels, visible, near_text, f"{size_px} px {'smooth' if smooth else 'unsmoothed'} {face}")
+    description = f"{size_px} px {'smooth' if smooth else 'unsmoothed'} {face}, {storage}"
+    return Picture(_store(drawn, ground, storage, header), visible, near_text, description)
+
+
+def _store(drawn: np.ndarray, ground: np.ndarray, storage: str, header: Dataset) -> bytes:
+    if storage == "8-bit PNG":
+        return encode_png(np.rint(drawn * 255).astype(np.uint8))
+    levels, kind, bits = {
+        "12-bit": (drawn * 4095, np.uint16, 12),
+        "signed": (drawn * 3000 - 1024, np.int16, 16),
+        "MONOCHROME1": ((1 - drawn) * 1023, np.uint16, 10),
+        "ink far out of range": (drawn * 900 + (drawn - ground).clip(0) / (1.001 - ground) * 30000, np.int16, 16),
+    }.get(storage, (drawn * 255, np.uint8, 8))
+    is_grey = drawn.shape[2] == 1
+    pixels = np.rint(levels[..., 0] if is_grey else levels).astype(kind)
+    header.SpecificCharacterSet, header.SOPClassUID = "ISO_IR 192", uid.SecondaryCaptureImageStorage
+    header.set_pixel_data(pixels, storage if storage == "MONOCHROME1" else "MONOCHROME2" if is_grey else "RGB", bits)
+    if storage == "JPEG":
+        Image.fromarray(pixels).save(coded := BytesIO(), "JPEG", quality=85)
+        header.PixelData, header.file_meta.TransferSyntaxUID = encapsulate([coded.getvalue()]), uid.JPEGBaseline8Bit
+        header.PhotometricInterpretation = "MONOCHROME2" if is_grey else "YBR_FULL_422"
+    elif storage == "JPEG 2000":
+        Image.fromarray(pixels).save(coded := BytesIO(), "JPEG2000", no_jp2=True, irreversible=True, quality_layers=[8])
+        header.PixelData, header.file_meta.TransferSyntaxUID = encapsulate([coded.getvalue()]), uid.JPEG2000
+    header.save_as(file := BytesIO(), enforce_file_format=True)
+    return file.getvalue()
 
 
 def _open_font(face: str, size_px: int):
@@ -138,7 +176,7 @@ def _open_font(face: str, size_px: int):
         return ImageFont.load_default_imagefont(), 11
     if face == "Pillow's default":
         return ImageFont.load_default(size_px), size_px
-    return ImageFont.truetype(f"{face}.ttf", size_px), size_px
+    return ImageFont.truetype(face if "." in face else f"{face}.ttf", size_px), size_px
 
 
 def _set_block(values: list[Value], font, width: int, pitch: int) -> Iterator[tuple[int, int, str, Value | None]]:
@@ -154,13 +192,13 @@ def _set_block(values: list[Value], font, width: int, pitch: int) -> Iterator[tu
         y += pitch
 
 
-def masked_pixels(redactor: ReferenceRedactor, pixels: np.ndarray) -> np.ndarray:
+def masked_pixels(redactor: ReferenceRedactor, payload: bytes) -> np.ndarray:
     """Black ink is the same under a mask as without one, so a mask is a black area with changed pixels around."""
-    request = VisionInput(assets=(VisionAsset(payload=encode_png(pixels)),), track="image")
-    export = read_contents(redactor.process(request).pages[0]).planes[0].pixels()[..., 0]
-    square = np.ones((5, 5), np.uint8)
-    black_areas = cv2.morphologyEx((export == 0).view(np.uint8), cv2.MORPH_OPEN, square)
-    return (black_areas & cv2.dilate(((export == 0) & (pixels != 0)).view(np.uint8), square)).view(bool)
+    (page,) = redactor.process(VisionInput(assets=(VisionAsset(payload=payload),), track="image")).pages
+    before, after = (read_contents(file).planes[0].pixels().max(axis=2) for file in (payload, page))
+    black, square = after == after.min(), np.ones((5, 5), np.uint8)
+    black_areas = cv2.morphologyEx(black.view(np.uint8), cv2.MORPH_OPEN, square)
+    return (black_areas & cv2.dilate((black & (before != after)).view(np.uint8), square)).view(bool)
 
 
 def main() -> None:
@@ -174,7 +212,7 @@ def main() -> None:
     counts, faults, strays = Counter(), Counter(), 0
     for index in range(options.pictures):
         picture = make_picture(Random(f"{options.seed}/{index}"), grounds)
-        masked = masked_pixels(redactor, picture.pixels)
+        masked = masked_pixels(redactor, picture.payload)
         strays += (masked & ~picture.near_text).any()
         for value, ink in picture.values:
             share = masked[ink].mean()
