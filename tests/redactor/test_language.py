@@ -13,23 +13,24 @@ from phigate.text_finder.results import TextLine, Word
 
 
 def cells_of(page):
-    """Rows are parted by newlines, and the phrases of a row by bars."""
+    """Rows are parted by newlines, and the phrases of a row by bars. A word that ends in ~ was read with doubt."""
     phrases = []
     for row, line in enumerate(re.sub("[«»]", "", page).split("\n")):
         for column, text in enumerate(line.split(" | ")):
             lefts = range(250 * column, 10_000, 30)
             boxes = [(left, 24 * row, left + 26, 24 * row + 14) for left in lefts]
-            phrases.append(TextLine(tuple(map(Word, text.split(), boxes))))
+            confidences = [0.4 if word.endswith("~") else 1 for word in text.split()]
+            phrases.append(TextLine(tuple(map(Word, text.replace("~", "").split(), boxes, confidences))))
     return lay_out(phrases, load_lexicon())
 
 
 def check(page, hints=()):
     cells = cells_of(page)
     mask_identifiers(cells, KnownValues(hints))
-    words = re.sub("[«»]", "", page).replace(" | ", " ").split()
+    words = re.sub("[«»~]", "", page).replace(" | ", " ").split()
     tokens = [token for cell in cells for token in cell.tokens]
     masked = [word for word, token in zip(words, tokens, strict=True) if token.masked]
-    assert masked == " ".join(re.findall("«(.*?)»", page)).split()
+    assert masked == " ".join(re.findall("«(.*?)»", page.replace("~", ""))).split()
 
 
 @pytest.mark.parametrize(
@@ -57,6 +58,10 @@ def check(page, hints=()):
         "«Summit Medical Center»",
         "«Hôpital de la Source»",
         "«BAPTIST MED CTR»",
+        "«Northfield clinic»",
+        "«Bello 28-MAR-72»",
+        "Printed «28-MAR-72»",
+        "«Clínica Virgen de1 Valle»",
         "«12 Station Road, Reading RG1 1AA»",
         "«4 bis rue des Fleurs, 69003 Lyon»",
         "«C/ Mayor 12, 28013 Madrid»",
@@ -78,6 +83,8 @@ def test_names_and_places(page):
         "el «5 de marzo de 2022» a las 10",
         "on «May 3, 2019» she had 5 mg",
         "«18/1 1/2013»",
+        "«G/23/188»",
+        "Te1. «912 13 S1 02»",
         "call «(611) 555-0114» or «01.23.45.67.89»",
         "NIR «1 85 05 78 006 084 36»",
         "«12.345.678-Z»",
@@ -108,6 +115,8 @@ def test_dates_and_numbers(page):
         "Cirugía General\nRIÑÓN DERECHO\nSin adenopatías mediastínicas.",
         "Patient position: supine\nPage 1 of 2",
         "MR BRAIN",
+        "TR3737TE102",
+        "Prélèvement àjeun. El dolor interrumpeel sueño.",
         "Aplcal 4 Chamber",
         "the patient wil folow up",
     ],
@@ -132,6 +141,11 @@ def test_clinical_text_is_kept(page):
     ],
 )
 def test_a_labelled_value_is_masked_however_it_is_wrapped_or_misread(page):
+    check(page)
+
+
+@pytest.mark.parametrize("page", ["«12 y~ 2001»", "«Brend~ Long»", "150 -~ 400", "120 kV~ 2300 mA"])
+def test_a_line_that_was_read_badly_is_masked_but_for_its_measurements(page):
     check(page)
 
 

@@ -7,10 +7,10 @@ from phigate.model.geometry import Box, grow, overlaps
 from phigate.redactor.coverage import Inspection
 from phigate.redactor.language.layout import Cell
 from phigate.text_finder.results import Barcode, Word, enclose
+from phigate.text_finder.trails import SMALL_TYPE_PX
 
 # Enough for anti-aliasing and a scanner's blur, and short of a neighbour 4 px away.
 _MARGIN_PX = 2
-_SMALL_TYPE_PX = 14
 # In line heights.
 _PAST_A_CUT = 4
 _HANDWRITING_PX, _SCRAWLED = 24, 0.6
@@ -35,10 +35,11 @@ def _reach(word: Word, cell: Cell) -> Box:
     left, top, right, bottom = word.box
     size = min(bottom - top, right - left)
     # Glyphs may show again past the ground that hid their neighbours, and a pen trails off in hairlines.
-    across = 3 * size // 2 if word.cut else 0
+    across = 3 * min(size, _HANDWRITING_PX) // 2 if word.cut else 0
     is_scrawled = any(token.word.confidence < _SCRAWLED for token in cell.tokens)
     down = size // 4 if size >= _HANDWRITING_PX and is_scrawled else 0
-    return left - across - down, top - down, right + across + down, bottom + down
+    before, after = (max(across + down, trail) for trail in word.trails)
+    return left - before, top - down, right + after, bottom + down
 
 
 def _lost_ends(cell: Cell) -> Iterator[Box]:
@@ -47,14 +48,13 @@ def _lost_ends(cell: Cell) -> Iterator[Box]:
     for token, direction in ((first, -1), (last, 1)):
         left, top, right, bottom = token.word.box
         size = bottom - top
-        if token.masked and len(token.text) > 1 and size < _SMALL_TYPE_PX:
+        if token.masked and len(token.text) > 1 and size < SMALL_TYPE_PX:
             reach = _PAST_A_CUT * size if token.word.cut else size // 2 * token.is_doubtfully_read
             yield (left - reach, top, right, bottom) if direction < 0 else (left, top, right + reach, bottom)
     if last.masked and cell.right and cell.right[0].masked:
         (_, top, right, bottom), beyond = last.word.box, cell.right[0].word.box
-        if max(bottom - top, beyond[3] - beyond[1]) < _SMALL_TYPE_PX and beyond[0] - right < _PAST_A_CUT * (
-            bottom - top
-        ):
+        size = bottom - top
+        if max(size, beyond[3] - beyond[1]) < SMALL_TYPE_PX and beyond[0] - right < _PAST_A_CUT * size:
             yield enclose(last.word.box, beyond)
 
 

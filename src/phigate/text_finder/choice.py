@@ -1,6 +1,7 @@
 """Which readings are of text, and which one stands where several cover the same marks."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from phigate.text_finder.look import Look
 from phigate.text_finder.reading import StripReading
 from phigate.text_finder.results import TextLine, enclose
 from phigate.text_finder.strips import CLEAR, Strip
+from phigate.text_finder.trails import with_trails
 from phigate.text_finder.words import split_line
 
 
@@ -20,10 +22,16 @@ def is_text(reading: StripReading, look: Look) -> bool:
     is_long = strip.extent[2] - strip.extent[0] >= 4 * strip.height
     if strip.height > look.organ_px and not is_long:
         return reading.legible and len(line.text) >= 3 and min(line.probabilities) > 0.8
-    characters = sum(line.probabilities)
+    characters = sum(score for sign, score in zip(line.text, line.probabilities, strict=True) if sign not in ".…·")
+    if characters < 3 and not reading.legible and strip.is_dotted:
+        return False
     # In small or blurred type the strokes run together.
     if reading.legible or (characters >= 6 and line.confidence > 0.6):
         return True
+    is_slanted = min(map(abs, strip.outline.direction)) > 0.09
+    # The steps along the rim of a CT's field of view. Type so small does not survive being turned.
+    if is_slanted and strip.outline.thickness < 4:
+        return False
     if not strip.has_glyphs:
         return _is_short_label(reading)
     if characters < 2 and strip.is_like_tissue:
@@ -63,7 +71,7 @@ def best_lines(looks: Sequence[Look]) -> list[TextLine]:
     for code in looks[0].scan.barcodes:
         covered[region(code.box)] = True
     # A box may take in a line above or below, but two readings of one line share its middle.
-    middles = covered.astype(np.uint8)
+    middles = np.zeros(covered.shape, np.uint8)
     readings = [(look, reading) for look in looks for reading in look.readings.values()]
     lines = []
     for look, reading in sorted(readings, key=lambda pair: _rank(pair[1])):
@@ -76,11 +84,12 @@ def best_lines(looks: Sequence[Look]) -> list[TextLine]:
             if uncovered:
                 # What is illegible here may have been read well as part of another line.
                 first, last = (line.words.index(word) for word in (uncovered[0], uncovered[-1]))
-                lines.append(TextLine(line.words[first : last + 1] if reading.legible else uncovered))
+                words = line.words[first : last + 1] if reading.legible else uncovered
+                lines.append((look, [replace(word, box=grow(word.box, 0, look.size)) for word in words]))
                 cv2.line(middles, tuple(start.tolist()), tuple(end.tolist()), 1, round(outline.thickness))
                 for word in line.words:
                     covered[region(grow(word.box, 1 if reading.strip.height < 10 else 2, look.size))] = True
-    return lines
+    return [TextLine(with_trails(words, look, covered)) for look, words in lines]
 
 
 def _rank(reading: StripReading) -> tuple[int, float]:

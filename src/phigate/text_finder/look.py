@@ -65,6 +65,10 @@ class Look:
         margin = int(np.clip(min(box[2] - box[0], box[3] - box[1]) // 5, 1, 3))
         self.explained[region(grow(box, margin, self.size))] = True
 
+    def explain_text(self, box: Box) -> None:
+        self.explain(box)
+        self.text[region(grow(box, 2, self.size))] = True
+
     def note_barcodes(self, codes: Sequence[Barcode], left: int = 0, top: int = 0) -> None:
         for code in codes:
             box = (code.box[0] + left, code.box[1] + top, code.box[2] + left, code.box[3] + top)
@@ -77,11 +81,12 @@ class Look:
         # The bars and corner marks of a barcode can be read as these.
         is_text = reading.legible and not set(reading.line.text) <= set("Il1i|O0oD ")
         for box in reading.strip.inked_boxes() if is_text else ():
-            self.explain(box)
-            self.text[region(grow(box, 2, self.size))] = True
+            self.explain_text(box)
 
-    def explains(self, box: Box) -> bool:
-        part = self.explained[region(grow(box, 0, self.size))]
+    def explains(self, outline: LineOutline) -> bool:
+        """The box around a slanting barcode may take in the middle of a line and leave its top."""
+        spine, whole = (region(grow(outline.spine, margin, self.size)) for margin in (0, round(outline.thickness)))
+        part = self.explained[spine if self.text[spine].any() else whole]
         return not part.size or bool(part.mean() > 0.8)
 
 

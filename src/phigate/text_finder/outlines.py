@@ -46,9 +46,14 @@ class LineOutline:
         columns, rows = zip(*self.ends, strict=True)
         return int(min(columns)), int(min(rows)), int(max(columns)) + 1, int(max(rows)) + 1
 
+    @property
+    def is_short(self) -> bool:
+        """It has room for about five glyphs at most."""
+        return self.length < 5 * self.thickness
+
     def parts_outside(self, covered: NDArray[np.bool_]) -> Iterator["LineOutline"]:
         """The stretches of it, as long as a few glyphs, whose middle line the map does not cover."""
-        points = np.linspace(*self.ends, max(round(self.length), 2))
+        points = np.linspace(self.ends[0], self.ends[1], max(round(self.length), 2))
         columns, rows = points.astype(int).clip(0, np.subtract(covered.shape[::-1], 1)).T
         steps = np.flatnonzero(np.diff(covered[rows, columns], prepend=True, append=True))
         for start, end in steps.reshape(-1, 2).tolist():

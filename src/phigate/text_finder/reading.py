@@ -52,6 +52,7 @@ class StripReader:
         readings = self._read_quickly(targets)
         inked = {index: reading for index, reading in enumerate(readings) if reading}
         inked |= self._lift_again(targets, {at: each for at, each in inked.items() if _may_be_badly_lifted(each)})
+        blots = {index: inked.pop(index) for index in list(inked) if _is_blot(inked[index])}
         doubted = {index for index, reading in inked.items() if _may_be_upside_down(reading)}
         turned = self._turn_over(targets, {index: inked[index] for index in doubted})
         # The reader can make out some lines upside down, but then has their words in the wrong places.
@@ -63,7 +64,7 @@ class StripReader:
         turned |= self._turn_over(
             targets, {index: inked[index] for index in inked.keys() - doubted if id(targets[index][0]) in upturned}
         )
-        checked = dict(zip(inked, self._check(list((inked | turned).values())), strict=True))
+        checked = dict(zip(inked, self._check(list((inked | turned).values())), strict=True)) | blots
         return [checked.get(index) for index in range(len(targets))]
 
     def read_plain(self, targets: Sequence[tuple[Pixels, LineOutline]]) -> list[StripReading | None]:
@@ -193,7 +194,7 @@ def _stretch(strip: Strip) -> float:
 def _fits(strip: Strip, outline: LineOutline) -> bool:
     """Its ink is clear, and is one line that goes no further than the outline."""
     is_whole = abs(strip.extent[2] - strip.extent[0] - outline.length) < strip.height
-    return is_whole and strip.clarity > CLEAR and not strip.is_overgrown
+    return is_whole and strip.clarity > CLEAR and not (strip.is_overgrown or strip.is_two_lines)
 
 
 def _merit(reading: StripReading) -> float:
@@ -207,7 +208,16 @@ def _is_level(reading: StripReading) -> bool:
 
 
 def _may_be_badly_lifted(reading: StripReading) -> bool:
-    return not reading.legible or reading.line.confidence < _WELL_LIFTED or reading.strip.is_overgrown
+    strip, line = reading
+    scores = [score for sign, score in zip(line.text, line.probabilities, strict=True) if sign != " "]
+    return not reading.legible or sum(scores) < _WELL_LIFTED * len(scores) or strip.is_overgrown
+
+
+def _is_blot(reading: StripReading) -> bool:
+    """It is short and murky, and no way of lifting it gave so much as a character. Turning it won't help."""
+    strip = reading.strip
+    is_murky = strip.clarity < CLEAR or strip.is_overgrown
+    return is_murky and strip.outline.is_short and _merit(reading) < 1
 
 
 def _may_be_upside_down(reading: StripReading) -> bool:

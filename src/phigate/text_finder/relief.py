@@ -20,6 +20,7 @@ _SURELY_EXACT, _PERHAPS_EXACT = 0.7, 0.25
 _ROUNDING = 5
 # Of the ink's contrast: with less than this left, the ground hides it.
 _HIDING = 0.1
+_FLAT = 50
 
 
 class Relief(NamedTuple):
@@ -85,8 +86,11 @@ def _light_reliefs(grey: Grey, core: Box) -> Iterator[Relief]:
         ((grey == level) & (steps > 0)).astype(np.float32), (ground[core[1] : core[3]] == level).any(axis=0), clarity
     )
     share *= peak > _ROUNDING
-    if share > _SURELY_EXACT:
+    # On a flat ground there is nothing to gain, and smoothed type would lose its thin strokes.
+    is_flat = clarity > _FLAT and np.ptp(ground[region(core)]) < _HIDING * peak
+    surely = share > _SURELY_EXACT and not is_flat
+    if surely:
         yield exact
     yield smooth
-    if _PERHAPS_EXACT < share <= _SURELY_EXACT:
+    if share > _PERHAPS_EXACT and not surely:
         yield exact

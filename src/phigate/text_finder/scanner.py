@@ -42,7 +42,7 @@ def locate_lines(pixels: Pixels, detector: Detector) -> list[Box]:
         for look, outlines in zip(searched, found, strict=True):
             strips = (next(cut_strips(look.pixels, outline), None) for outline in _new_lines(look, outlines))
             for box in [box for strip in strips if strip for box in strip.boxes()]:
-                look.explain(box)
+                look.explain_text(box)
                 boxes.append(grow(box, 0, look.size))
     return boxes
 
@@ -87,17 +87,24 @@ def _unread_parts(look: Look, outlines: Sequence[LineOutline]) -> list[LineOutli
 
 def _new_lines(look: Look, outlines: Sequence[LineOutline]) -> list[LineOutline]:
     """The lines to read. One that continues a line already read is read again with it."""
-    fresh = [outline for outline in outlines if not (look.explains(outline.spine) or _is_organ_shaped(outline))]
+    fresh = [outline for outline in outlines if not (look.explains(outline) or _is_organ_shaped(outline))]
     legible = [outline for outline, reading in look.readings.items() if reading.legible]
     return _untried(look, join_outlines(fresh + legible) if fresh else [])
 
 
 def _untried(look: Look, outlines: Iterable[LineOutline]) -> list[LineOutline]:
-    new = [outline for outline in outlines if not any(map(outline.repeats, look.tried))]
+    new = [
+        outline for outline in outlines if not (_is_large_and_lone(outline) or any(map(outline.repeats, look.tried)))
+    ]
     look.tried += new
     return new
 
 
 def _is_organ_shaped(outline: LineOutline) -> bool:
     """The detector takes a whole sector or slice for one giant character."""
-    return outline.thickness > ORGAN_SIZED_PX and outline.length < 5 * outline.thickness
+    return outline.thickness > ORGAN_SIZED_PX and outline.is_short
+
+
+def _is_large_and_lone(outline: LineOutline) -> bool:
+    """A marker of one or two glyphs, which identifies nobody, or more often a vessel or a gland."""
+    return outline.thickness > ORGAN_SIZED_PX / 4 and outline.length < 2.2 * outline.thickness

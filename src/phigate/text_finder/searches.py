@@ -26,6 +26,7 @@ _OVERALL_PIXELS = 200_000
 _LEAST_SCALE, _GREATEST_SCALE = 0.4, 1.5
 _INK_SCALE, _FAINT_SCALE = 2, 0.7
 _SMALLEST_FAINT_CODE_PX = 40
+_THICKEST_IN_INK_PX = 18
 
 
 def detect(looks: Sequence[Look], detector: Detector) -> Iterator[tuple[Sequence[Look], list[list[LineOutline]]]]:
@@ -38,7 +39,7 @@ def detect(looks: Sequence[Look], detector: Detector) -> Iterator[tuple[Sequence
     for inks in zip_longest(*(ink_views(look.pixels) for look in one_each)):
         pairs = [(look, ink) for look, ink in zip(one_each, inks, strict=True) if ink is not None]
         found = detector.find([Search(ink, glyph_regions(ink, look.done), _INK_SCALE) for look, ink in pairs])
-        yield [look for look, _ in pairs], [list(map(_levelled, outlines)) for outlines in found]
+        yield [look for look, _ in pairs], [list(map(_levelled, filter(_is_small_type, each))) for each in found]
     yield looks, detector.find([_faint_search(look) for look in looks])
     # The detector now and then passes over a plain line, so whatever has the shape of one is read too.
     yield looks, [stray_outlines(look.strokes, look.done) for look in looks]
@@ -69,6 +70,11 @@ def _faint_search(look: Look) -> Search:
             look.note_barcodes(decode_barcodes(patch) or find_barcode_shapes(patch, look.text[region(box)]), *box[:2])
     scale = _overall_scale(look)
     return Search(boosted, boxes, min(1.5 * scale, max(scale, _FAINT_SCALE)))
+
+
+def _is_small_type(outline: LineOutline) -> bool:
+    """An ink's view shows thin strokes only. What is large and short in it is a web of vessels or a bone's rim."""
+    return outline.thickness <= _THICKEST_IN_INK_PX or not outline.is_short
 
 
 def _levelled(outline: LineOutline) -> LineOutline:

@@ -24,6 +24,7 @@ Gap = tuple[int, int]
 _CROP_MARGIN = 0.1
 _MOST_EXTENSIONS = 4
 _NARROWEST_LINE = 1.1
+_SMALLEST_TYPE_PX = 5
 _WIDEST_GLYPH = 1.25
 # Ink that fills more of its box is likelier to be the ground around the letters.
 _DENSEST_TYPE = 0.7
@@ -98,6 +99,26 @@ class Strip:
         squares = (self.extent[2] - self.extent[0]) / self.height
         return bool(np.count_nonzero(masses) > 0.4 * np.count_nonzero(ink)) or specks > _MOST_MARKS * squares
 
+    @cached_property
+    def is_dotted(self) -> bool:
+        """Along most of its length its ink is too low for any glyph, as the dots between two calipers are."""
+        left, top, right, bottom = self.extent
+        lengths = np.logical_or.reduceat(self.ink[top:bottom, left:right], range(0, right - left, 8), axis=1)
+        heights = lengths.sum(axis=0)
+        return quantile(heights[heights > 0], 0.6) < max(0.45 * self.height, 4)
+
+    @cached_property
+    def is_two_lines(self) -> bool:
+        """A row near its middle is nearly clear, with many strokes above and below. The reader would read only one."""
+        rows = self.ink[region(self.extent)]
+        if len(rows) < 2 * _SMALLEST_TYPE_PX + 1:
+            return False
+        inked, strokes = rows.sum(axis=1), (rows[:, 1:] > rows[:, :-1]).sum(axis=1)
+        margin = max(len(rows) // 3, _SMALLEST_TYPE_PX)
+        gap = margin + int((inked * strokes)[margin:-margin].argmin())
+        fewest_inked, fewest_strokes = (min(counts[:gap].max(), counts[gap:].max()) for counts in (inked, strokes))
+        return bool(fewest_strokes >= 8 and 4 * strokes[gap] < fewest_strokes and 2 * inked[gap] < fewest_inked)
+
     def open_width(self, left: int, right: int) -> int:
         """How many columns between these two would show ink if they had any."""
         return right - left - int(np.count_nonzero(self.hiding[left:right]))
@@ -109,6 +130,8 @@ class Strip:
 
     def outruns(self, text: str, left: int, right: int) -> bool:
         """Is there far more ink between two columns than was read there? The reader passes over other scripts."""
+        if self.is_two_lines:
+            return True
         widest = (len(text) + 0.6) * _WIDEST_GLYPH * self.height
         strokes = self.strokes(left, right)
         if right - left > 1.3 * widest and strokes > len(text) + 3:
@@ -297,12 +320,16 @@ def _without_rules(marks: Ink, core: Box) -> NDArray[np.uint8]:
     """Underlines and the lines of a table would join every word that touches them."""
     rows, columns = marks.shape
     levels = marks.view(np.uint8)
-    rules = cv2.morphologyEx(
-        levels, cv2.MORPH_OPEN, np.ones((1, min(2 * rows, columns * 2 // 3) | 1), np.uint8), borderValue=0
-    )
-    rules[core[1] : core[3]] = 0
+    shortest = min(2 * rows, columns * 2 // 3) | 1
+    full = np.count_nonzero(marks, axis=1) >= shortest
+    full[core[1] : core[3]] = False
+    rules = np.zeros_like(levels)
+    if full.any():
+        rules[full] = cv2.morphologyEx(levels[full], cv2.MORPH_OPEN, np.ones((1, shortest), np.uint8), borderValue=0)
     reach = rows * 2 // 3
     rules[:, marks[:reach].all(axis=0) | marks[-reach:].all(axis=0)] = 1
+    if not rules.any():
+        return levels
     rest = cv2.subtract(levels, rules)
     # Where a stroke crosses a rule, as handwriting does, the two are one.
     closed = np.asarray(cv2.morphologyEx(rest, cv2.MORPH_CLOSE, np.ones((5, 1), np.uint8)), np.uint8)

@@ -106,5 +106,6 @@ def _restore_capital(text: str, strip: Strip, left: int, right: int) -> str:
     first = max(strip.height // 3, 2)
     if len(tops) < 2 * first:
         return text
-    stands_taller = quantile(tops[first:], 0.4) - quantile(tops[:first], 0.3) > max(0.13 * strip.height, 1.5)
+    # A word such as Clinic has few letters that are low.
+    stands_taller = quantile(tops[first:], 0.7) - quantile(tops[:first], 0.45) > max(0.13 * strip.height, 1.5)
     return text[0].upper() + text[1:] if stands_taller else text

@@ -170,13 +170,17 @@ class Lexicon:
 
     def is_near_word(self, word: str) -> bool:
         """Two words run together, or one slip away from a word: a compound, a typing error or a misreading."""
-        if _INFLECTED.search(word) or self.is_compound(word):
+        if _INFLECTED.search(word) or self.is_compound(word) or self._has_lost_a_space(word):
             return True
         cuts = [(word[:index], word[index:]) for index in range(len(word) + 1)]
         slips = (
             head + letter + tail[skip:] for head, tail in cuts for letter in ("", *ascii_lowercase) for skip in (0, 1)
         )
         return any(self._is_word(slip) for slip in (*slips, word.replace("rn", "m"), word.replace("m", "rn")))
+
+    def _has_lost_a_space(self, word: str) -> bool:
+        rests = {cut(short) for short in terms.FUNCTION_WORDS for cut in (word.removeprefix, word.removesuffix)}
+        return any(len(rest) > 3 and self.frequency(rest) > 2.5 and rest not in self.names for rest in rests)
 
     def is_compound(self, word: str, *, shortest: int = 1) -> bool:
         cuts = range(shortest, len(word) - shortest + 1)

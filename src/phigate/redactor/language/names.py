@@ -13,6 +13,7 @@ from phigate.redactor.language.tokens import Token, opens_field
 
 # A longer run of capitals is a sentence, of which only the doubtful words are masked.
 _LONGEST_NAME = 6
+_AFTER_A_NAME = terms.AUXILIARIES | terms.INSTITUTIONS | terms.STREETS
 
 
 @dataclass(frozen=True)
@@ -154,7 +155,7 @@ def _is_full_name(run: _Run) -> bool:
 def _is_lone_name(run: _Run, token: Token, kind: Kind) -> bool:
     """Is there any other reason for its capital?"""
     if kind >= Kind.NAME:
-        goes_on = bool(run.after) and run.after[0].text.islower() and run.after[0].key not in terms.AUXILIARIES
+        goes_on = bool(run.after) and run.after[0].text.islower() and run.after[0].key not in _AFTER_A_NAME
         wraps = bool(run.before) and not run.after and run.before[-1].ends_sentence and run.before[-1].text.islower()
         return not (token.rare and token.text.isalpha() and (goes_on or wraps) and not run.mid_sentence)
     if kind < Kind.NAME_OR_WORD or token.key in terms.ABBREVIATIONS or token.ends_label:
@@ -190,7 +191,7 @@ def _fragments(run: _Run) -> Sequence[Token]:
         return ()
     # A lone surname is rarer than a given name that is also a label's word.
     is_given_name = others[0].capitalised and len(run.tokens) == 1 and others[0].key not in terms.GREETINGS
-    return others if is_given_name or not others[0].known else ()
+    return others if is_given_name or not others[0].known or others[0].key in terms.INSTITUTIONS else ()
 
 
 def _is_name_in_lower_case(pair: tuple[Token, Token]) -> bool:

@@ -29,6 +29,7 @@ _TWO_DIGITS, _FULL_YEAR = r"\d(?:\s?\d)?", r"[12](?:\s?\d){3}"
 _DATE = re.compile(
     rf"""(?<!\d)(?<!\d\.)(?:{_TWO_DIGITS}\s?([-/.])\s?{_TWO_DIGITS}\s?\1\s?(?:{_FULL_YEAR}|\d\d)
         |{_FULL_YEAR}\s?([-/.])\s?{_TWO_DIGITS}\s?\2\s?{_TWO_DIGITS})(?!\s?{_LONG_UNIT})
+    |{_START}\w\w?/\w\w?/[12]\d{{2,3}}{_END}(?!\s?{_LONG_UNIT})
     |{_START}\d\d?-[a-z]\S\S-(?:\d\d){{1,2}}{_END}
     |{_START}(?!\d+0/\d+00)\d{{1,4}}[/-](?:19|20)\d\d{_END}""",
     re.VERBOSE,
@@ -70,6 +71,8 @@ _MEASUREMENT = re.compile(
 )
 _DIGIT_GROUPS = re.compile(r"\+?\(?\d+(?:(?:[ ./-]|\) ?| ?\(| - )\d+)*")
 _CODE = re.compile(r"[a-z\d]+(?:[-_/][a-z\d]+)*")
+# As in TR3737TE102, where the spaces were too narrow to be read.
+_SETTINGS = re.compile(r"(?:[a-z]{2,3}[1-9]\d{0,3}){2,3}")
 _MEASURED = re.compile(rf"[<>=:(]*(?:\d+[.,]\d{{1,3}}{_END}|\d+(?:[.,/]\d+)? ?{_LONG_UNIT}|\d+ ?g\b)")
 _AGE = re.compile(r"\(?\d+ ?(?:years?|yrs?|ans|anos)\b")
 
@@ -100,9 +103,10 @@ def starts_with_postcode(tokens: Sequence[Token]) -> bool:
 
 
 def _mend_look_alikes(text: str) -> str:
-    """O and 0, and l and 1, are alike in many typefaces: take each as its neighbours suggest."""
+    """O and 0, l and 1, and S and 5 are alike in many typefaces: take each as its neighbours suggest."""
     text = re.sub(r"0(?=ct|v\b|vem|viem)|(?<=[a-z]{2})0(?=[a-z]{2})", "o", text)
     text = re.sub(r"(?:(?<=\bju)|(?<=\bjui)|(?<=\ba[bpv]ri))1", "l", text)
+    text = re.sub(r"(?<=\d\d[ .-])[sb](?=\d+[ .-]\d\d)|(?<=\d\d)[sb](?=\d\d)", "5", text)
     return re.sub(
         r"(?:(?<=\d)|(?<=\d[/.-]))[ol]+(?=[/. -]?\d)", lambda run: run[0].replace("o", "0").replace("l", "1"), text
     )
@@ -141,7 +145,7 @@ def _is_code(text: str) -> bool:
     """Letters and digits in a mixture that is too long for a probe, a preset or a setting."""
     numbers, letters = re.findall(r"\d+", text), re.findall(r"[a-z]+", text)
     technical = all(run in terms.UNITS or run in terms.ABBREVIATIONS for run in letters)
-    if not numbers or not letters or (technical and len(numbers) == 1):
+    if not numbers or not letters or (technical and (len(numbers) == 1 or _SETTINGS.fullmatch(text))):
         return False
     digits = sum(map(len, numbers))
     scrambled = len(text) >= 7 and 3 <= digits < len(text) - 1 and len(numbers) + len(letters) >= 3 and not technical

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from phigate.redactor.language import terms
 from phigate.redactor.language.lexicon import Kind
@@ -11,7 +11,10 @@ from phigate.redactor.language.tokens import Token
 
 _DIGIT_GROUP = re.compile(r"[\d.]*\d\.|\d+[-:]?")
 _TIME = re.compile(r"\d\d?(?::\d\d){1,2}")
+_MISREAD_YEAR = re.compile(r"[12][\d\W]{3}")
+_PARTICIPLE = re.compile(r"...(?:ed|[ai]d[oa]|ion)$")
 _SHORT_LINE = 10
+_SURELY_READ = 0.85
 _CODE_LETTERS = re.compile("[A-Z]{1,2}")
 _NEVER_IN_CODES = terms.LABELS | terms.ABBREVIATIONS | {"m", "f", "h", "l", "r"}
 
@@ -21,7 +24,22 @@ def mask_remnants(tokens: Sequence[Token]) -> None:
     _mask_among_misread(tokens)
     _mask_broken_ends(tokens)
     _mask_scraps_of_names(tokens)
+    _mask_name_beside_number(tokens)
     _close_gaps(tokens)
+
+
+def _mask_name_beside_number(tokens: Sequence[Token]) -> None:
+    """A word or two before a date or a number say what it is, or else whose it is."""
+    words = list(takewhile(lambda token: token.capitalised and not token.has_digit, tokens))
+    rest = tokens[len(words) :]
+    if not (1 <= len(words) <= 2 and rest and all(token.masked for token in rest) and rest[0].has_digit):
+        return
+    if not any(
+        token.ends_label or token.is_plainly_clinical or token.label in _NEVER_IN_CODES or _PARTICIPLE.search(token.key)
+        for token in words
+    ):
+        for token in words:
+            token.masked |= token.key not in terms.FUNCTION_WORDS
 
 
 def _mask_among_misread(tokens: Sequence[Token]) -> None:
@@ -29,21 +47,33 @@ def _mask_among_misread(tokens: Sequence[Token]) -> None:
     is_misread = any(token.masked for token in tokens) and any(
         token.is_doubtfully_read and len(token.text) > 2 and (token.masked or not token.is_word) for token in tokens
     )
-    unknown_label = tokens[0].ends_label and tokens[0].guessed and sum(map(str.isdigit, _text(tokens))) >= 7
+    is_misread |= len(tokens) <= 4 and _is_masked_word(tokens[0]) and any(token.is_doubtfully_read for token in tokens)
+    digits = sum(map(str.isdigit, _text(tokens)))
+    unread = sum(len(token.text) for token in tokens if token.is_doubtfully_read and token.key)
+    is_misread |= (unread >= 8 and 2 * unread > len(_text(tokens))) or (unread > 0 and digits >= 6)
+    unknown_label = tokens[0].ends_label and tokens[0].guessed and digits >= 7
     if len(tokens) > _SHORT_LINE or not (is_misread or unknown_label):
         return
     for index, token in enumerate(tokens):
         if token.has_digit:
             token.masked |= not (starts_with_measurement(tokens[index:]) or _is_setting(tokens[: index + 1]))
-        elif token.key and not (token.ends_label or token.is_title or token.label in terms.LABELS):
-            is_scrap = token.guessed or (token.capitalised and token.kind is not Kind.CLINICAL)
+        elif index and token.key in terms.UNITS and len(token.key) > 1 and not tokens[index - 1].masked:
+            continue
+        elif token.key and not (token.is_title or token.label in terms.LABELS or (token.ends_label and index < 2)):
+            follows_name = index > 0 and _is_masked_word(tokens[index - 1]) and token.text.istitle()
+            is_scrap = token.guessed or follows_name or (token.capitalised and token.kind is not Kind.CLINICAL)
+            is_scrap |= token.word.confidence < _SURELY_READ and (len(token.key) < 3 or not token.is_plainly_clinical)
+            is_scrap |= len(token.key) == 1 and index > 0
             token.masked |= is_scrap and is_misread and token.text not in terms.SEXES
 
 
 def _is_setting(tokens: Sequence[Token]) -> bool:
     """The last is a time, or a short number that has or follows a clinical word."""
     last = tokens[-1]
-    named = any(token.key and token.is_plainly_clinical and token.key not in terms.LABELS for token in tokens[-2:])
+    named = any(
+        token.key and token.is_plainly_clinical and token.key not in terms.LABELS and not token.is_doubtfully_read
+        for token in tokens[-2:]
+    )
     return bool(_TIME.fullmatch(last.text)) or (
         named and not any(token.masked or token.guessed for token in tokens[-2:])
     )
@@ -63,7 +93,8 @@ def _mask_scraps_of_names(tokens: Sequence[Token]) -> None:
         if _is_masked_word(name) and not (before.ends_label or before.is_title or before.has_digit):
             is_head = before.capitalised and name.text[0].islower() and (len(before.key) < 3 or before.guessed)
             starts_line = all(token.joins_name for token in tokens[:index]) and tokens[-1].masked and len(tokens) <= 5
-            before.masked |= before.is_initial or is_head or starts_line
+            starts_value = index == 2 and tokens[0].ends_label and tokens[0].guessed and name.capitalised
+            before.masked |= before.is_initial or is_head or starts_line or (starts_value and before.may_be_name)
 
 
 def _is_masked_word(token: Token) -> bool:
@@ -84,6 +115,8 @@ def _mask_broken_ends(tokens: Sequence[Token]) -> None:
     for known, other in (*pairs, *(pair[::-1] for pair in reversed(pairs))):
         if known.masked and _DIGIT_GROUP.fullmatch(known.text) and _DIGIT_GROUP.fullmatch(other.text):
             other.masked |= not starts_with_measurement(tokens[tokens.index(other) :])
+    if len(tokens) >= 2 and tokens[-2].masked and tokens[-2].has_digit and _MISREAD_YEAR.fullmatch(tokens[-1].text):
+        tokens[-1].masked = True
     if 2 <= len(tokens) <= 5 and tokens[-2].masked and tokens[-2].capitalised and not tokens[-2].has_digit:
         last = tokens[-1]
         last.masked |= last.text.isalpha() and last.text.islower() and (tokens[-2].text.endswith(",") or not last.core)
@@ -98,6 +131,7 @@ def _close_gaps(tokens: Sequence[Token]) -> None:
         enclosed = len(beside) == 2 and (
             len(token.key) < 2 or (token.capitalised and token.key not in terms.LABELS) or token.text.isupper()
         )
+        enclosed |= len(beside) == 2 and (token.is_doubtfully_read or (token.has_digit and bool(token.key)))
         tagged = bool(beside) and token.text.startswith("[")
         in_code = _CODE_LETTERS.fullmatch(token.text) and token.key not in _NEVER_IN_CODES
         given_name = token.is_title and token.may_be_name and bool(beside) and len(tokens) <= 4

@@ -17,7 +17,7 @@ _LIGATURE = re.compile("[œæ]e?")
 _MISREAD_INITIALS = {"0.": "O.", "l.": "I.", ").": "J.", "].": "J.", "}.": "J."}
 # What the reader may make of a colon in small type.
 _MISREAD_COLON = re.compile(r"(?<=[^\W\d])[ıil1!tr]$")
-_WITH_ONES = re.compile(r"(?<!\w)[A-Z][a-z]+(?:1+[a-z]*)+(?!\w|[.,]\d)")
+_WITH_ONES = re.compile(r"(?<!\w)[A-Za-z][a-z]+(?:1+[a-z]*)+(?!\w|[.,]\d)")
 _WITH_ZEROS = re.compile(r"(?<!\w)(?=\w*0)(?:[^\W\d]|0)+(?!\w|[.,]\d)")
 _O_FOR_ZERO = re.compile(r"O(?=[.,]\d)")
 _INNER_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -107,7 +107,7 @@ def tokenise(phrase: TextLine, lexicon: Lexicon) -> list[Token]:
     for word in _mend_broken_words(phrase.words, lexicon):
         may_be_initial = not tokens or tokens[-1].is_title or tokens[-1].ends_label
         text = _MISREAD_INITIALS.get(word.text, word.text) if may_be_initial else word.text
-        text = re.sub(r"(?<=[^\W\d]:)\W+$", "", text)
+        text = re.sub(r"(?<=[^\W\d]:)\W+$", "", text).replace("ł", "l")
         text = re.sub(r"^[1I](?=['’][^\W\d]{3})", "l", text)
         if tokens and tokens[-1].is_title and tokens[-1].capitalised and fold_each(text) not in terms.FUNCTION_WORDS:
             text = re.sub("^l(?!['’])", "I", text)
@@ -127,7 +127,8 @@ def _mend_broken_words(words: Sequence[Word], lexicon: Lexicon) -> list[Word]:
         alike = head.text.isupper() if word.text.isupper() else word.text.islower()
         if alike and first.isalpha() and second.isalpha() and _is_one_word(first, second, lexicon):
             confidence = min(head.confidence, word.confidence)
-            mended[-1] = Word(head.text + word.text, enclose(head.box, word.box), confidence, head.cut or word.cut)
+            box, trails = enclose(head.box, word.box), (head.trails[0], word.trails[1])
+            mended[-1] = Word(head.text + word.text, box, confidence, head.cut or word.cut, trails)
         else:
             mended.append(word)
     return mended
@@ -233,7 +234,10 @@ def _mend_digits(text: str, lexicon: Lexicon) -> str:
 
     def with_ls(found: re.Match[str]) -> str:
         word = found[0].replace("1", "l")
-        return word if len(word) > 3 and (lexicon.frequency(fold_each(word)) > 2 or found[0][-1] != "1") else found[0]
+        frequency = lexicon.frequency(fold_each(word))
+        if len(word) == 3 or word.islower():  # more often a setting or a gene, as Gn1 and her1 are
+            return word if frequency > 4.5 else found[0]
+        return word if frequency > 2 or found[0][-1] != "1" else found[0]
 
     text = _WITH_ONES.sub(with_ls, text)
     return _O_FOR_ZERO.sub("0", _WITH_ZEROS.sub(as_word, text))
@@ -267,7 +271,7 @@ def _run_kind(run: str, coded: bool, lexicon: Lexicon) -> Kind:
         return Kind.ORDINARY
     if run.islower() and kind is Kind.UNKNOWN and lexicon.is_near_word(folded):
         return Kind.ORDINARY
-    if kind is Kind.UNKNOWN and lexicon.is_compound(folded, shortest=5):
+    if kind is Kind.UNKNOWN and (lexicon.is_compound(folded, shortest=5) or lexicon.is_terms_run_together(folded)):
         return Kind.NAME_OR_WORD
     pieces = _INNER_CAPITAL.split(run)
     if len(pieces) > 1 and kind is Kind.UNKNOWN:
