@@ -12,7 +12,7 @@ from phigate.model.geometry import Box, grow, overlaps, region
 from phigate.oracle.in_place.marks import Line
 from phigate.oracle.matching.alignment import Alignment, relative, with_margin
 from phigate.oracle.matching.comparison import NEAR_PX, Comparison, without
-from phigate.oracle.picture import Array, Floats, Mask, blur, is_flat, stretch, widened
+from phigate.oracle.picture import Array, Floats, Mask, blur, is_flat, stretch
 
 _BLUR_SHARES = 0.3, 0.7, 1.5, 3  # sigma, in heights of the line: from `heavy_blur` to past `widest_blur`
 _BLURRED_HEIGHT_PX = 4  # the line's height in the reduced picture that is blurred
@@ -62,9 +62,8 @@ class ChangedArea:
     @cached_property
     def bounds(self) -> tuple[Floats, Floats]:
         """For each pixel of the line, the darkest and the lightest of the nearby pixels round the area."""
-        holes, after = self._holes[-1] > 0, self._after.astype(np.float32)
-        rim = cv2.dilate(holes.view(np.uint8), np.ones((2 * _RADIUS_PX + 1,) * 2, np.uint8)).view(bool) & ~holes
-        depth = cv2.distanceTransform(holes.view(np.uint8), cv2.DIST_C, 3).max()
+        holes, after = self._holes[-1], self._after.astype(np.float32)
+        rim, depth = _rim(holes), cv2.distanceTransform(holes, cv2.DIST_C, 3).max()
         near = np.ones((4 * int(min(depth, len(holes))) + 2 * _RADIUS_PX + 1,) * 2, np.uint8)
         low, high = (
             cv2.erode(np.where(rim, after, after.max()), near),
@@ -94,9 +93,9 @@ class ChangedArea:
 
     def reach_of_inpainting(self, ground: float) -> float:
         """How far from the ground inpainting could take the line's mean, with only the pixels round the area."""
-        holes = self._holes[0] > 0 if self._holes else np.ones(self._source.shape, bool)
-        rim = self._source[widened(widened(holes)) & ~holes]
-        return 2 * float(np.sqrt(np.mean((rim - ground) ** 2))) if rim.size else 0
+        if not self.has_rim:
+            return 0
+        return 2 * float(np.sqrt(np.mean((self._source[_rim(self._holes[0])] - ground) ** 2)))
 
     @property
     def _widest_margin(self) -> int:
@@ -114,11 +113,10 @@ class ChangedArea:
     @cached_property
     def _boxes(self) -> tuple[list[Box], list[Box]]:
         """In the window: the masks on neighbours that were painted over, and all the other identifiers."""
-        after = self.comparison.brightness[0][region(self._window)]
         own, *others = (
             relative(self.comparison.alignment.box(one), self._window) for one in (self.box, *self.neighbours)
         )
-        painted = [box for box in others if box and is_flat(after[region(box)])]
+        painted = [box for box in others if box and is_flat(self._after[region(box)])]
         return [with_margin(box, NEAR_PX) for box in painted], [
             one for one in (own, *others) if one and one not in painted
         ]
@@ -132,7 +130,7 @@ class ChangedArea:
     @cached_property
     def _changes(self) -> tuple[Mask, Array, int]:
         """In the window: what changed, the distance from the key's boxes, and the margin that the changes have."""
-        changed = cv2.absdiff(self.comparison.brightness[0][region(self._window)], self._source) > self.noise
+        changed = cv2.absdiff(self._after, self._source) > self.noise
         distance = cv2.distanceTransform(without(np.ones(changed.shape, np.uint8), self._boxes[1]), cv2.DIST_C, 3)
         return changed, distance, int(distance[changed & (distance < self._widest_margin)].max(initial=0))
 
@@ -152,6 +150,11 @@ class ChangedArea:
     def _cut(self, picture: Array) -> Floats:
         to_window = self.comparison.alignment.then(Alignment.of(shift=(-self._window[0], -self._window[1])))
         return self.line.cut(picture, to_window).astype(np.float32)
+
+
+def _rim(holes: Array) -> Mask:
+    """The pixels that inpainting draws on."""
+    return np.asarray(cv2.dilate(holes, np.ones((2 * _RADIUS_PX + 3,) * 2, np.uint8)) > holes)
 
 
 def _inpaint(source: Array, holes: Array, method: int) -> Array:

@@ -172,6 +172,8 @@ class Shade:
         around, weights = self.around, self.bare.astype(np.float32)
         fine = (around.after - blur(around.after * weights, _FINE_PX) / (blur(weights, _FINE_PX) + 1e-6)) * weights
         limit = 1.5 * float(np.abs(fine[self.bare]).mean())  # so that the rims of overpaint don't outweigh faint ink
+        if limit < around.level / 20:  # only the rounding of floats
+            return False
         fine, ink = np.clip(fine, -limit, limit), around.before - around.ground
         ink = ink - blur(ink, _FINE_PX)
         ink -= ink.mean(1, keepdims=True)
