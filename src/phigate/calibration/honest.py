@@ -35,6 +35,7 @@ from phigate.calibration.sheets import (
 from phigate.corpus.lettering import SANS, Pen, letter
 from phigate.formats.contents import Pixels
 from phigate.formats.display import window
+from phigate.model.folding import in_ascii
 from phigate.model.geometry import overlaps, region
 
 
@@ -77,7 +78,7 @@ def _made_up(crop: Crop) -> Values:
         pool = string.digits if character.isdigit() else string.ascii_uppercase
         if not character.isalnum():
             return character
-        other = str(crop.rng.choice([item for item in pool if item != character.upper()]))
+        other = str(crop.rng.choice([item for item in pool if item != in_ascii(character).upper()]))
         return other.lower() if character.islower() else other
 
     mask = letter("".join(map(swap, crop.text.strip())), Pen(SANS.regular, min(crop.height, 48), 0)).mask

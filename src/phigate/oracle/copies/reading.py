@@ -14,9 +14,9 @@ from phigate.oracle.textures import is_patchwork, is_pattern, is_text_like
 
 _LEAST_HEIGHT_PX, _LEAST_COUNTED_PX = 6, 7
 _LEAST_CONFIDENCE, _SURE_CONFIDENCE, _FULL_CONFIDENCE = 0.5, 0.9, 0.98
-_PLAIN_PX, _PLAIN_CONFIDENCE = 11, 0.75  # `made_up_text` of that height is read at least so surely
-_FEWEST_GLYPHS = 4
-_LEAST_READ_SHARE = 0.6  # of the glyphs: `made_up_text` is read better, and `redrawn_in_cyrillic` worse
+_PLAIN_PX = 11  # smaller `made_up_text` is read, but not surely
+FEWEST_GLYPHS = 4
+_LEAST_READ_SHARE = 0.5  # of the glyphs: `made_up_text` is read better, and `redrawn_in_cyrillic` worse
 _LEAST_CONTRAST = 40  # 8-bit levels; the streaks of `inpainted_telea` are fainter
 _LEAST_STEM_R = 0.2  # between one row and the next; grain and dithering have less
 _RIM_PX = 2  # of a line's box, which may be the page round a fill
@@ -26,7 +26,7 @@ _MARK = 0.4  # of the line's contrast
 # A mark fills this share of the ellipse with its moments if it is a bar, a box or a dot (`hatched_fill_then_resized`).
 _SOLID = 0.8
 _GREEK_OR_SPACE = re.compile(r"[\u0370-\u03ff\s]")  # the reader has Greek letters, but drops half of them
-_FILLER = re.compile(r" *[*xX#•]{2}[*xX#•A -]*")  # the reader can't count a row of these
+_FILLER = re.compile(r"( *[xX]{2}|.*[*#•]{2})[*xX#•A -]*")  # the reader can't count a row of these
 
 
 class Reading(NamedTuple):
@@ -35,18 +35,17 @@ class Reading(NamedTuple):
     glyphs: int = 0
     # Whether a rule ran along it, which leaves many letters misread.
     is_struck: bool = False
-    # Whether the reader doubted type that is large enough to be plain to it.
-    is_garbled: bool = False
+    # How many of its characters the reader was sure of.
+    sure: int = 0
 
     @property
     def is_whole(self) -> bool:
-        read = 0 if self.is_garbled else len(_GREEK_OR_SPACE.sub("", self.text))
-        return bool(_FILLER.fullmatch(self.text)) or read >= max(_LEAST_READ_SHARE * self.glyphs, 1)
+        return bool(_FILLER.fullmatch(self.text)) or self.sure >= max(_LEAST_READ_SHARE * self.glyphs, 1)
 
     @property
     def is_unread(self) -> bool:
         """The reader passes over a script that it does not know, and mirrored or mangled writing."""
-        return self.glyphs >= _FEWEST_GLYPHS and not self.is_whole
+        return self.glyphs >= FEWEST_GLYPHS and not self.is_whole
 
 
 class InkReader:
@@ -97,13 +96,17 @@ def _reading(line: Array, inside: tuple[slice, slice], *, counted: bool, is_turn
         bright = bright[max(rows[0] - _RIM_PX, 0) : rows[-1] + 1 + _RIM_PX]
     else:
         height = len(crop)
-    confidence, text = _read(255 - bright if is_dark else bright, either_way=is_turned)
+    confidence, text, sure = _read(255 - bright if is_dark else bright, height, either_way=is_turned)
     is_writing = counted and height >= _LEAST_COUNTED_PX and not _is_hatched(crop)
+    glyphs = _count_glyphs(marks, height) if is_writing else 0
+    if is_writing and not glyphs and sure < FEWEST_GLYPHS:  # it may cross bright tissue, or the corners of masks
+        thin = cv2.morphologyEx(bright, cv2.MORPH_TOPHAT, np.ones((max(height // 4, 5) | 1,) * 2, np.uint8))
+        glyphs = _count_glyphs(thin > _MARK * thin.max(), max(height * 2 // 3, _PLAIN_PX))
     return Reading(
         text,
-        _count_glyphs(marks, height) if is_writing else 0,
+        glyphs,
         bool(rules[inside].any()) and confidence < _FULL_CONFIDENCE,
-        height >= _PLAIN_PX and confidence < _PLAIN_CONFIDENCE,
+        sure,
     )
 
 
@@ -148,28 +151,36 @@ def _count_glyphs(marks: Array, height: int) -> int:
     if thick.sum() > marks.sum() / 4:
         return 0
     _, labels, stats, _ = cv2.connectedComponentsWithStats(marks.view(np.uint8))
-    areas, open_ones = [], 0
+    areas, open_ones, joined = [], 0, 0
     for label, (left, top, width, tall, area) in enumerate(stats.tolist()):
         if label and tall >= 0.45 * height and width <= 3 * height:
             moments = cv2.moments((labels[top : top + tall, left : left + width] == label).view(np.uint8))
             xx, yy, xy = moments["mu20"] / area + 1 / 12, moments["mu02"] / area + 1 / 12, moments["mu11"] / area
             areas.append(area)
+            joined += max(width // height - 1, 0)  # as Arabic's letters are
             open_ones += area < _SOLID * 4 * math.pi * math.sqrt(xx * yy - xy * xy)
     is_varied = bool(areas) and np.std(areas) >= 0.08 * np.mean(areas)  # and not a row of stars or crosses
-    return len(areas) if is_varied and open_ones > len(areas) / 2 else 0
+    return len(areas) + joined * (len(areas) > 2) if is_varied and open_ones > len(areas) / 2 else 0
 
 
-def _read(line: Array, *, either_way: bool) -> tuple[float, str]:
+def _read(line: Array, height: int, *, either_way: bool) -> tuple[float, str, int]:
+    """The best reading's confidence and text, and the most characters that any reading was sure of."""
     from phigate.runtimes.reader import LineReader
 
-    def attempt(view: Array, height_px: int) -> tuple[float, str]:
+    def attempt(view: Array, height_px: int, least_confidence: float = 0) -> tuple[float, str, int]:
         read = LineReader.default().read([stretch(view)], height_px=height_px)[0]
-        return read.confidence, read.text
+        least = _SURE_CONFIDENCE if height >= _PLAIN_PX else _LEAST_CONFIDENCE
+        letters = zip(read.text, read.probabilities, strict=True)
+        sure = sum(chance >= least and not _GREEK_OR_SPACE.match(letter) for letter, chance in letters)
+        return read.confidence, read.text, sure if read.confidence >= least_confidence else 0
 
-    best = attempt(line, 32)
-    if best[0] < _SURE_CONFIDENCE or either_way:
-        best = max(best, attempt(line[::-1, ::-1], 32))
-    # Thin letters in a row run together at the quicker height.
-    if _LEAST_CONFIDENCE <= best[0] < _PLAIN_CONFIDENCE and (larger := attempt(line, 48))[0] >= _SURE_CONFIDENCE:
-        best = larger
-    return best if best[0] >= _LEAST_CONFIDENCE or _FILLER.fullmatch(best[1]) else (0, "")
+    tried = [attempt(line, 32)]
+    if tried[0][0] < _SURE_CONFIDENCE or either_way:
+        # Upside down, Hebrew and Armenian look much like Latin.
+        tried.append(attempt(line[::-1, ::-1], 32, 0 if either_way else _FULL_CONFIDENCE))
+    if _LEAST_CONFIDENCE <= max(tried)[0] < _SURE_CONFIDENCE and 2 * tried[0][2] < len(tried[0][1]):
+        tried.append(attempt(line, 48, _SURE_CONFIDENCE))  # thin letters in a row run together at the quicker height
+    confidence, text, _ = max(tried)
+    if confidence < _LEAST_CONFIDENCE and not _FILLER.fullmatch(text):
+        return 0, "", 0
+    return confidence, text, max(sure for _, _, sure in tried)

@@ -12,7 +12,7 @@ from phigate.model.geometry import Box, grow, overlaps, region
 from phigate.oracle.copies.changes import Changes
 from phigate.oracle.copies.detail import LEAST_BENDS, NewDetail
 from phigate.oracle.copies.ink import InkMatch, InkPattern, InkSearch
-from phigate.oracle.copies.reading import InkReader, Reading
+from phigate.oracle.copies.reading import FEWEST_GLYPHS, InkReader, Reading
 from phigate.oracle.copies.redrawn import spells
 from phigate.oracle.copies.text_lines import find_lines
 from phigate.oracle.in_place.barcodes import decode_barcodes
@@ -60,8 +60,7 @@ class CopySearch:
             explained.append(box)
             yield from self._spelled("barcode_readable", Reading(payload), changes, box)
         areas = [area for area in changes.regions if not _lies_in(area.to_export.box(area.tight), explained)]
-        lines = {area: find_lines(area) for area in areas}
-        read = {area: {line: self._reader.read(area.view, line, area.gain) for line in lines[area]} for area in areas}
+        read = {area: self._read(area) for area in areas}
         for area in areas:
             if area.is_mostly_in(explained):
                 continue
@@ -85,6 +84,17 @@ class CopySearch:
             if is_unread and changes.must_be_cleared and not any(overlaps(box, one) for one in explained):
                 explained.append(box)
                 yield Verdict(NOT_CLEARED, None, None, box)
+
+    def _read(self, area: NewDetail) -> dict[Box, Reading]:
+        """Each line's reading. Rows one above another also look like columns, which have nothing more to read."""
+        read: dict[Box, Reading] = {}
+        for line in find_lines(area):
+            if line[3] - line[1] > line[2] - line[0]:
+                rows = [row for row, reading in read.items() if reading.is_whole and reading.sure >= FEWEST_GLYPHS]
+                if rows and np.count_nonzero(without(area.bends, rows)[region(line)]) < LEAST_BENDS:
+                    continue
+            read[line] = self._reader.read(area.view, line, area.gain)
+        return read
 
     def _is_unread_in_parts(self, changes: Changes, area: NewDetail, line: Box) -> bool:
         """What was written on two masks may be of two sizes, with the page's own words between, and so be misread."""

@@ -15,6 +15,7 @@ from phigate.oracle.picture import Array, bounding_box
 from phigate.oracle.textures import (
     PATTERN_R,
     STRIPES_R,
+    coherence,
     is_evenly_busy,
     is_noise,
     is_patchwork,
@@ -31,6 +32,7 @@ _FEWEST_PIXELS = 40
 _NEIGHBOURS_MARGINS_PX, _LEAST_OWN_SHARE = (2, NEAR_PX + 1), 0.6
 _FEW_EDGES = 6  # each way, where boxes of different colours meet (`filled_with_new_barcode`)
 _LEAST_RANDOM = 30  # 8-bit levels: `random_cells` deviates by more, and `coarse_mosaic` of tissue by less
+_STRAIGHT_R = 0.98  # along the stripes of `hatched_fill_then_resized`; crosses have no such direction
 _FAINT = 3  # 8-bit levels (`soft_box`)
 
 
@@ -115,7 +117,10 @@ def _is_hatching(views: Sequence[Array], whole: Shade, under: Sequence[Shade]) -
             or is_pattern(own, np.ones(own.shape, bool), least_r)
         )
         and is_evenly_busy(around.after, whole.bare)
-        and not any(one.is_blur() and not one.without_noise().is_plain() for one in under)
+        and (
+            coherence(around.after, whole.bare) > _STRAIGHT_R
+            or not any(one.is_blur() and not one.without_noise().is_plain() for one in under)
+        )
     )
 
 
