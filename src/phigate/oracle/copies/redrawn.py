@@ -34,7 +34,8 @@ def spells(reading: str, identifier: Identifier, *, cut_off: bool = False, struc
     if identifier.kind in {"date", "birth_date"}:
         # A date that was shifted to hide it differs from the true one by as little as a misreading does.
         squeezed = "".join(words(reading))
-        return any(spelling in squeezed for spelling in date_spellings(identifier.text, set()))
+        is_spelt = any(spelling in squeezed for spelling in date_spellings(identifier.text, set()))
+        return is_spelt or _is_misread_date(reading, identifier.text)
     if cut_off and any(
         wanted.startswith(read[at:end])
         for end in (None, -1)
@@ -55,6 +56,12 @@ def spells(reading: str, identifier: Identifier, *, cut_off: bool = False, struc
         return False
     allowed = len(wanted) // (3 if shares_a_word and len(wanted) > 12 else 7) + reading.count("??")
     return any(misread <= allowed for misread in _differences(read, wanted))
+
+
+def _is_misread_date(reading: str, date: str) -> bool:
+    """Its numbers are all there, but a slash was read as a one, or the end of its month's name is wrong."""
+    parts = [part if part.isdigit() else f"{re.escape(part[:3])}[a-z]*" for part in words(date)]
+    return len(parts) > 2 and bool(re.search("[ 1l]?".join(parts), " ".join(words(reading))))
 
 
 def _plain(parts: Sequence[str]) -> str:
