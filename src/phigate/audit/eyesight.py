@@ -42,7 +42,7 @@ def try_picture(pixels: Pixels, seed: int, *, screened: bool) -> list[bool]:
             planted.append((value, box, not screened or may_hold_text(alone)))
     if not planted:
         return []
-    scan, known = TextFinder.default().scan(marked), KnownText(value for value, _, _ in planted)
+    scan, known = TextFinder.default().scan(marked), KnownText((value for value, _, _ in planted), made_up=True)
     seen = [item for line in scan.lines for item in known.find(line)]
     return [passes and any(overlaps(box, item.box) for item in seen) for _, box, passes in planted]
 

@@ -1,13 +1,12 @@
 """What a pool's process does in an audit: index some originals, check some released files, or test its eyesight."""
 
+import gc
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
-
-import numpy as np
 
 from phigate.audit.check import Checked, Checker
 from phigate.audit.in_step import Files, in_step, size_of
@@ -25,7 +24,7 @@ from phigate.pool import judging_seconds, time_limit
 
 # Of one accidental match in a whole release, however large.
 _CHANCE_PER_AUDIT = 0.01
-_LARGEST_KEPT_BYTES = 16 * 2**20
+_FILES_PER_COLLECTION = 512
 
 
 class FileBatch(NamedTuple):
@@ -55,9 +54,6 @@ class AuditJob:
         require(
             seen, "--scheduler: the workers must see the originals, the release and the run folder at the same paths"
         )
-        # Once glibc has freed a block this large, it keeps smaller ones for reuse (see M_MMAP_THRESHOLD in mallopt(3)).
-        # Getting each slice's arrays afresh from the kernel would add a third to the time.
-        np.empty(_LARGEST_KEPT_BYTES, np.uint8)
         return audit_digest()
 
     def read_originals(self, files: Files) -> list[OriginalFile]:
@@ -70,6 +66,8 @@ class AuditJob:
             chance = min(CHANCE_PER_CASE, _CHANCE_PER_AUDIT / item.total)
             originals = Originals(self.originals, self.private)
             self._checkers.append(Checker(self.release, originals, self.rules, chance))
+        if item.files[0][0] % _FILES_PER_COLLECTION < len(item.files):
+            gc.collect()  # the keys of earlier series are held by cycles
         return list(in_step(self._checkers[0].check, self.release, item.files, self.timeout_s))
 
     def close(self) -> None:

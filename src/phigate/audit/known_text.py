@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from difflib import SequenceMatcher, get_close_matches
 from itertools import pairwise, permutations
@@ -66,7 +66,9 @@ def without_label(kind: str, found: Iterable[Word], how: str) -> Iterator[FoundT
 
 
 class KnownText:
-    def __init__(self, values: Iterable[HeaderValue]) -> None:
+    def __init__(self, values: Iterable[HeaderValue], *, made_up: bool = False) -> None:
+        """Names that are `made_up` are like no word, which saves loading the word lists."""
+        self._is_a_word = (lambda _: False) if made_up else _is_a_word
         self._names: dict[str, str] = {}
         self._full_names: dict[str, str] = {}
         self._phrases: dict[str, str] = {}
@@ -92,7 +94,7 @@ class KnownText:
             for name, kind in self._full_names.items():
                 is_near = abs(len(read) - len(name)) <= 2 and all(parts)
                 if is_near and SequenceMatcher(None, read, name).ratio() >= _LEAST_OF_A_FULL_NAME:
-                    if not any(part.isdigit() or _is_a_word(part) for part in parts):
+                    if not any(part.isdigit() or self._is_a_word(part) for part in parts):
                         yield from without_label(kind, run, "a known name")
                     break
 
@@ -106,7 +108,7 @@ class KnownText:
                     # "LONG AXIS" is not Mrs Long, unless her other name stands beside it.
                     is_plain = len(name) < 3 or name in technical_words()
                     is_beside = len(on_line) > 1 and name in on_line and name == read
-                    if is_beside if is_plain else any(_is_name(spelling, name) for spelling in spellings):
+                    if is_beside if is_plain else any(_is_name(one, name, self._is_a_word) for one in spellings):
                         yield FoundText(kind, letters[0], part_of(word, *letters.span()), "a known name")
                         break
 
@@ -160,7 +162,7 @@ def _run_together(names: Iterable[str]) -> list[str]:
     return [both.translate(_LOOK_ALIKES) for both in pairs if len(both) >= _SHORTEST_FULL_NAME]
 
 
-def _is_name(read: str, name: str) -> bool:
+def _is_name(read: str, name: str, is_a_word: Callable[[str], bool]) -> bool:
     if name in (read, *_LETTERS.findall(read)):
         return True
     ours, theirs = read.translate(_LOOK_ALIKES), name.translate(_LOOK_ALIKES)
@@ -169,7 +171,7 @@ def _is_name(read: str, name: str) -> bool:
     # The reader drops the ^ between names, and a mask that is too short leaves one end.
     alike = theirs in ours or theirs.startswith(ours) or theirs.endswith(ours)
     alike = alike or (abs(len(ours) - len(theirs)) <= 2 and SequenceMatcher(None, ours, theirs).ratio() >= 0.79)
-    return alike and not read.isdigit() and not _is_a_word(read)
+    return alike and not read.isdigit() and not is_a_word(read)
 
 
 def _is_a_word(read: str) -> bool:
