@@ -60,11 +60,12 @@ def test_a_large_index_needs_no_pass_over_all_thumbnails(series, tmp_path, monke
     assert matcher_of(tmp_path, series).match(export).originals == (17,)
 
 
-def test_a_lossy_copy_is_told_from_the_same_picture_with_other_text(tmp_path):
+def test_a_lossy_copy_is_told_from_the_same_picture_with_other_text_or_size(tmp_path):
     pictures = [windowed(ct_slice(0, 0, 256)) for _ in range(6)]
     for number, picture in enumerate(pictures):
         cv2.putText(picture, "4829173", (80, 70 + 22 * number), cv2.FONT_HERSHEY_PLAIN, 1, 255)
-    matcher = matcher_of(tmp_path, [encoded(picture, "PNG") for picture in pictures])
+    preview = cv2.resize(pictures[0], (128, 128), interpolation=cv2.INTER_AREA)
+    matcher = matcher_of(tmp_path, [encoded(picture, "PNG") for picture in (*pictures, preview)])
     for number, picture in enumerate(pictures):
         assert matcher.match(read_contents(encoded(picture, "JPEG", quality=70)))[:2] == ((number,), ())
 

@@ -56,6 +56,7 @@ def test_a_known_value_is_found_though_misread_or_cut(text, kind):
 @pytest.mark.parametrize(
     ("name", "read", "other"),
     [
+        ("Buckley^Vincent", "BUCKIFYVDICINT", "BACKSCATTERINT"),
         ("Cohen^Paul", "PALCCHENI", "PULSE GEN"),
         ("Ζαφείριος^Αραμπατζής", "ZAΦEIPIOΣ", "ΔT"),
         ("Ζαφείριος^Αραματζή", "APAMATZH", "APICAL"),

@@ -31,6 +31,7 @@ _SHORTEST_PART_OF_A_NUMBER = 5
 _SHORTEST_PART_OF_A_PHRASE = 12
 _LEAST_SHARE_READ = 0.8
 _SHORTEST_FULL_NAME, _LEAST_OF_A_FULL_NAME = 8, 0.75
+_LONG_NAME, _LEAST_OF_A_LONG_NAME = 12, 2 / 3
 _LETTERS = re.compile(r"[^\W\d_]+")
 
 
@@ -93,7 +94,8 @@ class KnownText:
             read = "".join(parts).translate(_LOOK_ALIKES)
             for name, kind in self._full_names.items():
                 is_near = abs(len(read) - len(name)) <= 2 and all(parts)
-                if is_near and SequenceMatcher(None, read, name).ratio() >= _LEAST_OF_A_FULL_NAME:
+                least = _LEAST_OF_A_FULL_NAME if len(name) < _LONG_NAME else _LEAST_OF_A_LONG_NAME
+                if is_near and SequenceMatcher(None, read, name).ratio() >= least:
                     if not any(part.isdigit() or self._is_a_word(part) for part in parts):
                         yield from without_label(kind, run, "a known name")
                     break

@@ -28,7 +28,8 @@ def with_second_looks(scan: Scan, plane: Plane, pixels: Pixels, *, is_ct: bool) 
     lines = [_placed(line, whole, 1, plane) for line in scan.lines if not _is_the_body(line, plane)]
     if plane.frame and plane.place == PIXELS:
         return Scan(lines, scan.barcodes)
-    for box in _stopped_at(pixels) if is_ct and max(plane.size) <= _LARGEST_ENLARGED_PX else _doubtful(scan, plane):
+    is_as_stored = is_ct and pixels.itemsize > 1 and max(plane.size) <= _LARGEST_ENLARGED_PX
+    for box in _stopped_at(pixels) if is_as_stored else _doubtful(scan, plane):
         for line in _read(stretch(colours(pixels[region(box)])), box, _ENLARGEMENT, plane):
             rivals = [other for other in lines if overlaps(_middle(line.box), other.box)]
             is_whole = len(line.text) >= sum(len(other.text) - 1 for other in rivals)

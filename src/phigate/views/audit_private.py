@@ -19,7 +19,7 @@ from phigate.views.html import write_page
 from phigate.views.terms import describe_finding, describe_tag, first_few
 
 _MOST_ON_THE_PAGE = 2000
-_REASONS_SHOWN = 6
+_CASES_SHOWN = 4
 _FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r")
 # Text that has an identifier's form is offered too if several patients have it, as a scanner's part number would.
 _TO_REVIEW = """
@@ -29,7 +29,8 @@ WHERE groups.id NOT IN (SELECT id FROM decisions) GROUP BY groups.id
 ORDER BY max(kind) > '' AND patients < 2, layout, patients, wording, groups.id
 """
 _FINDINGS = """
-SELECT code, channel, kind, tag, detail, exempt, plane FROM findings WHERE file = ? AND verdict < ? ORDER BY verdict
+SELECT code, channel, kind, tag, detail, plane FROM findings WHERE file = ? AND verdict < ?
+ORDER BY verdict, kind = '', kind = 'date'
 """
 
 
@@ -83,15 +84,20 @@ def _files(results: Results) -> Iterator[Sequence[str]]:
         sources = run("SELECT name FROM pairs JOIN originals ON original = id WHERE file = ? ORDER BY id", (file,))
         found = run(_FINDINGS, (file, VERDICTS.index("clean"))).fetchall() if verdict != "clean" else []
         codes = " ".join(dict.fromkeys(code for code, *_ in found))
-        why = first_few(list(dict.fromkeys(_reason(*row) for row in found)), _REASONS_SHOWN)
+        why = _why(found)
         original = "|".join(_path(source) for (source,) in sources)
         yield _path(name), original, verdict or "failed", codes, why if verdict else "not checked yet", digest or ""
 
 
-def _reason(code: str, channel: str, kind: str, tag: str, detail: str, exempt: bool, plane: int | None) -> str:
-    where = describe_tag(tag) if tag else f"picture {plane + 1}" if plane else ""
-    particulars = "; ".join(filter(None, (kind, detail, where)))
-    return describe_finding(Finding(code=code, channel=channel)) + (f" [{particulars}]" if particulars else "")
+def _why(found: Iterable[tuple[str, str, str, str, str, int | None]]) -> str:
+    """Each reason once, with its first few cases."""
+    reasons: dict[str, dict[str, None]] = {}
+    for code, channel, kind, tag, detail, plane in found:
+        where = describe_tag(tag) if tag else f"picture {plane + 1}" if plane else ""
+        cases = reasons.setdefault(describe_finding(Finding(code=code, channel=channel)), {})
+        if particulars := "; ".join(filter(None, (kind, detail, where))):
+            cases[f"[{particulars}]"] = None
+    return " | ".join(f"{reason} {first_few(list(cases), _CASES_SHOWN)}".strip() for reason, cases in reasons.items())
 
 
 def _decision(choice: str, group: str, wording: str, layout: str) -> tuple[str, ...]:

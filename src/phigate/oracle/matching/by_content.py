@@ -127,6 +127,9 @@ class ContentMatcher:
             tried = {fit.original for fit in fits if fit.likeness >= _TURNED_RIGHT}
             named = [one for file in export.by_rare_words for one in self._index.pictures_of(file)[:1]]
             fits += self._fits(pixels, [(one, None) for one in named if one not in tried])
+        # Pictures of two sizes are compared at half size, where a copy's copy looks as good as its original.
+        if best_likeness(fit for fit in fits if fit.is_whole) >= _LEAST:
+            fits = [fit for fit in fits if fit.is_whole or fit.corner]
         if (best := best_likeness(fits)) >= _LEAST:
             return finest([fit for fit in fits if fit.likeness >= best - _CLOSE])
         # Compression may have taken the noise, and left the outlines.

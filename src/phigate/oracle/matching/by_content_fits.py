@@ -26,6 +26,11 @@ class Fit(NamedTuple):
     export: Pixels
     source: Pixels
 
+    @property
+    def is_whole(self) -> bool:
+        """The two are of one size, and lie exactly over each other."""
+        return (self.original.height, self.original.width) == self.export.shape[:2] == self.picture.shape[:2]
+
 
 def best_likeness(fits: Iterable[Fit]) -> float:
     return max((fit.likeness for fit in fits), default=0)
@@ -66,12 +71,7 @@ def finest(fits: list[Fit]) -> list[OriginalPlane]:
     """Of pictures that a sample can't tell apart, those that leave the fewest of the export's steps unexplained."""
     if len({fit.original for fit in fits}) == 1:
         return [fits[0].original]
-    # One of another size, or that lies under only a part of the picture, is seldom its original if one fits it whole.
-    whole = [
-        fit
-        for fit in fits
-        if (fit.original.height, fit.original.width) == fit.export.shape[:2] == fit.picture.shape[:2]
-    ]
+    whole = [fit for fit in fits if fit.is_whole]
     fits = whole or fits
     steps = [np.diff(grey(fit.source).astype(np.float32)) for fit in fits]
     # Compression upsets steps all over, and would drown the few in which the originals differ.
