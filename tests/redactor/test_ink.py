@@ -44,6 +44,17 @@ def test_calipers_on_speckle_are_not_masked_as_unread_text(rise):
     assert all(line.confidence > 0.6 for line in TextFinder.default().scan(np.array(picture)[..., None]).lines)
 
 
+def test_a_loop_is_followed_across_the_rule_that_it_is_written_on():
+    picture = Image.new("L", (320, 200), 240)
+    pen = ImageDraw.Draw(picture)
+    pen.line((0, 106, 320, 106), fill=60, width=2)
+    for left in range(60, 160, 14):
+        pen.ellipse((left, 70, left + 12, 120 if left == 88 else 98), outline=20, width=2)
+    (look,) = start_looks(np.array(picture)[..., None], Scan())
+    (word,) = with_trails([Word("logo", (60, 70, 170, 100), 0.8)], look, np.zeros((200, 320), bool))
+    assert word.trails == (0, 0, 0, 21)
+
+
 def test_a_number_is_followed_through_bone_to_its_last_digit():
     pixels = write(((40, 60), "6941616864"))
     end = np.flatnonzero((pixels > 200).any(axis=(0, 2)))[-1]
@@ -51,4 +62,17 @@ def test_a_number_is_followed_through_bone_to_its_last_digit():
     (look,) = start_looks(pixels, Scan())
     (word,) = with_trails([Word("694", (40, 64, 61, 74))], look, np.zeros((200, 320), bool))
     assert word.trails[0] == 0
-    assert abs(61 + word.trails[1] - end) <= 2
+    assert abs(61 + word.trails[2] - end) <= 2
+
+
+def test_coloured_type_is_read_on_speckle_as_bright_as_it_is():
+    speckle = np.random.default_rng(2).integers(110, 230, (100, 160), np.uint8).repeat(2, axis=0).repeat(2, axis=1)
+    pixels = np.dstack([speckle] * 3)
+    pixels[write(((40, 60), "call 555 0185"), font="sans_bold", size=13)[..., 0] > 140] = (90, 220, 240)
+    assert "call5550185" in [line.text.replace(" ", "") for line in TextFinder.default().scan(pixels).lines]
+
+
+def test_faint_type_under_a_strong_edge_is_read_to_its_ends():
+    pixels = write(((20, 100), "Policlinica del Mar"), size=19) // 24
+    pixels[:103] = 225
+    assert [line.text for line in TextFinder.default().scan(pixels).lines] == ["Policlinica del Mar"]

@@ -7,13 +7,13 @@ from phigate.model.geometry import Box, grow, overlaps
 from phigate.redactor.coverage import Inspection
 from phigate.redactor.language.layout import Cell
 from phigate.text_finder.results import Barcode, Word, enclose
-from phigate.text_finder.trails import SMALL_TYPE_PX
+from phigate.text_finder.trails import HANDWRITING_PX, SMALL_TYPE_PX
 
 # Enough for anti-aliasing and a scanner's blur, and short of a neighbour 4 px away.
 _MARGIN_PX = 2
 # In line heights.
-_PAST_A_CUT = 4
-_HANDWRITING_PX, _SCRAWLED = 24, 0.6
+_WIDEST_BREAK = 4
+_SCRAWLED = 0.6
 
 
 def plan_masks(cells: Sequence[Cell], codes: Sequence[Barcode], *, frame: int, size: tuple[int, int]) -> Inspection:
@@ -35,26 +35,26 @@ def _reach(word: Word, cell: Cell) -> Box:
     left, top, right, bottom = word.box
     size = min(bottom - top, right - left)
     # Glyphs may show again past the ground that hid their neighbours, and a pen trails off in hairlines.
-    across = 3 * min(size, _HANDWRITING_PX) // 2 if word.cut else 0
+    across = 3 * min(size, HANDWRITING_PX) // 2 if word.cut else 0
     is_scrawled = any(token.word.confidence < _SCRAWLED for token in cell.tokens)
-    down = size // 4 if size >= _HANDWRITING_PX and is_scrawled else 0
-    before, after = (max(across + down, trail) for trail in word.trails)
-    return left - before, top - down, right + after, bottom + down
+    down = size // 4 if size >= HANDWRITING_PX and is_scrawled else 0
+    before, above, after, below = map(max, word.trails, (across + down, down) * 2)
+    return left - before, top - above, right + after, bottom + below
 
 
 def _lost_ends(cell: Cell) -> Iterator[Box]:
-    """Where small type may go on unseen: in a thin last glyph, or beyond the ground that cut its line."""
+    """Where small type may go on unseen: in a thin last glyph, or between two masked parts of a line."""
     first, last = cell.tokens[0], cell.tokens[-1]
     for token, direction in ((first, -1), (last, 1)):
         left, top, right, bottom = token.word.box
         size = bottom - top
         if token.masked and len(token.text) > 1 and size < SMALL_TYPE_PX:
-            reach = _PAST_A_CUT * size if token.word.cut else size // 2 * token.is_doubtfully_read
+            reach = size // 2 * token.is_doubtfully_read
             yield (left - reach, top, right, bottom) if direction < 0 else (left, top, right + reach, bottom)
     if last.masked and cell.right and cell.right[0].masked:
         (_, top, right, bottom), beyond = last.word.box, cell.right[0].word.box
         size = bottom - top
-        if max(size, beyond[3] - beyond[1]) < SMALL_TYPE_PX and beyond[0] - right < _PAST_A_CUT * size:
+        if max(size, beyond[3] - beyond[1]) < SMALL_TYPE_PX and beyond[0] - right < _WIDEST_BREAK * size:
             yield enclose(last.word.box, beyond)
 
 

@@ -39,7 +39,8 @@ def find_barcode_shapes(grey: View, text: NDArray[np.bool_]) -> list[Barcode]:
 def _shaped_codes(grey: View, text: NDArray[np.bool_]) -> list[Box]:
     edges = (edge_strength(grey) > _EDGE_LEVELS) & ~text
     contours = cv2.findContours(edges.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-    shapes = [(contour, box) for contour in contours if _longer_side(box := _bounds(contour)) >= _SHORTEST_BAR_PX]
+    sides = np.array(list(map(cv2.boundingRect, contours))).reshape(-1, 4)[:, 2:].max(axis=1)
+    shapes = [(contours[at], _bounds(contours[at])) for at in np.flatnonzero(sides >= _SHORTEST_BAR_PX).tolist()]
     return [*_linear_codes(grey, [contour for contour, _ in shapes]), *_matrix_codes(grey, shapes)]
 
 

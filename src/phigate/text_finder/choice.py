@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phigate.model.geometry import Box, grow, region
-from phigate.text_finder.look import Look
+from phigate.text_finder.look import ORGAN_SIZED_PX, Look
 from phigate.text_finder.reading import StripReading
 from phigate.text_finder.results import TextLine, enclose
 from phigate.text_finder.strips import CLEAR, Strip
@@ -23,7 +23,7 @@ def is_text(reading: StripReading, look: Look) -> bool:
     if strip.height > look.organ_px and not is_long:
         return reading.legible and len(line.text) >= 3 and min(line.probabilities) > 0.8
     characters = sum(score for sign, score in zip(line.text, line.probabilities, strict=True) if sign not in ".…·")
-    if characters < 3 and not reading.legible and strip.is_dotted:
+    if not reading.legible and _is_drawing(reading, characters):
         return False
     # In small or blurred type the strokes run together.
     if reading.legible or (characters >= 6 and line.confidence > 0.6):
@@ -45,6 +45,15 @@ def is_text(reading: StripReading, look: Look) -> bool:
     may_be_script = strip.height <= tallest and (characters >= 2 or abs(strip.outline.direction[0]) > 0.8)
     is_crisp = strip.outline.score > (0.7 if is_long else 0.8) and strip.clarity > (1 if is_long else 2) * CLEAR
     return characters >= 4 or (may_be_script and (is_crisp or _is_in_block(strip, look)))
+
+
+def _is_drawing(reading: StripReading, characters: float) -> bool:
+    """Calipers and the dots between them, a rule, or a Doppler spectrum."""
+    strip, line = reading
+    if "+" in line.text and set(line.text) <= set("+.…·- "):
+        return True
+    is_spectrum = strip.height > ORGAN_SIZED_PX / 2 and line.confidence < 0.6 and strip.is_like_tissue
+    return is_spectrum or ((characters < 3 or line.confidence < 0.5) and strip.is_dotted)
 
 
 def _is_short_label(reading: StripReading) -> bool:
@@ -98,7 +107,8 @@ def _rank(reading: StripReading) -> tuple[int, float]:
     if reading.legible:
         return 0, -sum(line.probabilities)
     # A scrap of a reading is kept from masking by its shortness, so it must not stand in for a fuller one.
-    return 1 + strip.is_overgrown + 2 * (len(line.text) < 4), strip.extent[0] - strip.extent[2]
+    size = sum(line.probabilities) if strip.is_overgrown else strip.extent[2] - strip.extent[0]
+    return 1 + strip.is_overgrown + 2 * (len(line.text) < 4), -size
 
 
 def _is_uncovered(box: Box, covered: NDArray[np.bool_], look: Look) -> bool:

@@ -87,7 +87,7 @@ class StripReader:
             (index, strip)
             for index in readings
             for strip in islice(cut_strips(*targets[index]), 1, 4)
-            if strip.has_glyphs and strip.clarity > _FAR_LESS_CLEAR * readings[index].strip.clarity
+            if _may_be_better(strip, readings[index])
         ]
         best = dict(readings)
         for (index, _), other in zip(others, self._read_strips([strip for _, strip in others]), strict=True):
@@ -106,6 +106,7 @@ class StripReader:
             index: other
             for (index, first), other in zip(readings.items(), others, strict=True)
             if other and other.legible and _merit(other) > _merit(first)
+            if other.line.confidence > _UPRIGHT or not _is_level(other)
         }
 
     def _read_quickly(self, targets: Sequence[tuple[Pixels, LineOutline]]) -> list[StripReading | None]:
@@ -211,6 +212,12 @@ def _may_be_badly_lifted(reading: StripReading) -> bool:
     strip, line = reading
     scores = [score for sign, score in zip(line.text, line.probabilities, strict=True) if sign != " "]
     return not reading.legible or sum(scores) < _WELL_LIFTED * len(scores) or strip.is_overgrown
+
+
+def _may_be_better(other: Strip, reading: StripReading) -> bool:
+    # The ground between the letters reads well too, but has no spaces and seems to hide the line's ends.
+    is_ground = reading.legible and other.hiding.mean() > reading.strip.hiding.mean() + 0.3
+    return other.has_glyphs and other.clarity > _FAR_LESS_CLEAR * reading.strip.clarity and not is_ground
 
 
 def _is_blot(reading: StripReading) -> bool:

@@ -20,7 +20,8 @@ _SURELY_EXACT, _PERHAPS_EXACT = 0.7, 0.25
 _ROUNDING = 5
 # Of the ink's contrast: with less than this left, the ground hides it.
 _HIDING = 0.1
-_FLAT = 50
+# Clarities: the greatest, that of a flat ground, and the ratio at which the unlikely ink is the real one.
+_CLEAREST, _FLAT, _MISLED = 100, 50, 2.5
 
 
 class Relief(NamedTuple):
@@ -32,13 +33,17 @@ class Relief(NamedTuple):
     clarity: float
 
 
-def reliefs(grey: Grey, core: Box) -> list[Relief]:
+def reliefs(grey: Grey, core: Box) -> Iterator[Relief]:
     """`core` is the band along the middle of the line."""
     sign = 1 if _is_light(grey, core) else -1
-    likely, other = (list(_light_reliefs(grey * each, core)) for each in (sign, -sign))
+    likely = list(_light_reliefs(grey * sign, core))
+    if likely and _MISLED * likely[0].clarity >= _CLEAREST:
+        yield from likely
+        likely = []
+    other = list(_light_reliefs(grey * -sign, core))
     # Beside an edge the median can mislead. The gaps between letters stand out far less clearly than the letters.
-    misled = likely and other and other[0].clarity > 2.5 * likely[0].clarity
-    return [*other, *likely] if misled else [*likely, *other]
+    misled = likely and other and other[0].clarity > _MISLED * likely[0].clarity
+    yield from [*other, *likely] if misled else [*likely, *other]
 
 
 def grain(heights: Grey) -> float:
@@ -78,7 +83,7 @@ def _light_reliefs(grey: Grey, core: Box) -> Iterator[Relief]:
     heights = steps * (peak / np.clip(room, peak / _GREATEST_GAIN, None))
     heights -= quantile(heights[::2, ::3], 0.5)
     # Whole levels vary by half a level, however flat they look.
-    clarity = peak / max(grain(heights), peak / 100, 0.5 * (peak == round(peak)))
+    clarity = peak / max(grain(heights), peak / _CLEAREST, 0.5 * (peak == round(peak)))
     smooth = Relief(heights, hiding, clarity)
     levels, counts = np.unique(strong, return_counts=True)
     level, share = levels[counts.argmax()], counts.max() / len(strong)

@@ -14,8 +14,8 @@ class Word:
     confidence: float = 1.0
     # It runs into ground of its own shade, which may hide part of it.
     cut: bool = False
-    # At the ends of a line of small type: for how many pixels unread strokes of its ink go on, to the left and right.
-    trails: tuple[int, int] = (0, 0)
+    # For how many pixels unread strokes of its ink go on past each side of its box.
+    trails: Box = (0, 0, 0, 0)
 
 
 @dataclass(frozen=True, eq=False)

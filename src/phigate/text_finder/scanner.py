@@ -14,6 +14,7 @@ from phigate.text_finder.results import Scan
 from phigate.text_finder.rows import plain_outlines
 from phigate.text_finder.searches import detect
 from phigate.text_finder.strips import cut_strips
+from phigate.text_finder.trails import continuations
 
 _PICTURES_AT_ONCE = 4
 _SURELY_A_LINE = 0.7
@@ -29,6 +30,7 @@ def scan_pictures(pictures: Iterable[Pixels], detector: Detector, reader: StripR
         _read_plain_lines(unsettled, reader)
         for searched, found in detect(unsettled, detector):
             _read_lines(searched, found, reader)
+        _read([(look, line) for look in unsettled for line in _untried(look, continuations(look))], reader)
         for looks in started:
             looks[0].scan.lines = best_lines(looks)
             yield looks[0].scan

@@ -1,7 +1,7 @@
 """Cut a line of text out of a picture, upright, and find which of its pixels are the line's ink."""
 
 from bisect import bisect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -15,7 +15,7 @@ from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, grow, region
 from phigate.text_finder.outlines import LineOutline
 from phigate.text_finder.relief import Grey, Relief, grain, reliefs
-from phigate.text_finder.views import luma, quantile
+from phigate.text_finder.views import COLOURED, chroma, luma, quantile
 
 Ink = NDArray[np.bool_]
 Gap = tuple[int, int]
@@ -157,7 +157,7 @@ class Strip:
         if (left, right) not in self._stroke_counts:
             rows = self.ink[self.extent[1] : self.extent[3], left:right]
             starts = (rows[:, 1:] > rows[:, :-1]).sum(axis=1) + rows[:, :1].sum(axis=1)
-            self._stroke_counts[left, right] = quantile(starts, 0.75)
+            self._stroke_counts[left, right] = quantile(starts, 0.9 if self.is_overgrown else 0.75)
         return self._stroke_counts[left, right]
 
     def locate(self, left: int, right: int) -> Box:
@@ -200,11 +200,13 @@ def _cut_strips(pixels: Pixels, outline: LineOutline) -> Iterator[Strip]:
     half_height = ceil(1.9 * outline.thickness) + 3
     half_length = ceil(outline.length / 2 + 3.2 * outline.thickness) + 3
     to_picture = _placement(outline, half_length, half_height)
-    grey = _upright(pixels, to_picture, (2 * half_length + 1, 2 * half_height + 1))
+    size = 2 * half_length + 1, 2 * half_height + 1
     reach_x, reach_y = ceil(outline.length / 2), max(round(outline.thickness / 2), 1)
     core = (half_length - reach_x, half_height - reach_y, half_length + reach_x + 1, half_height + reach_y + 1)
     grounds = []
-    for relief in reliefs(grey, core):
+    for index, relief in enumerate(reliefs(_upright(pixels, to_picture, size, _strongest_grey), core)):
+        if not index and relief.clarity < 2 * CLEAR and pixels.shape[2] >= 3:
+            yield from _in_colour(outline, to_picture, _upright(pixels, to_picture, size, chroma), core)
         strip = _strip(outline, to_picture, relief, core)
         if strip and strip.ink[region(strip.extent)].mean() > _DENSEST_TYPE:
             grounds.append(strip)
@@ -214,6 +216,21 @@ def _cut_strips(pixels: Pixels, outline: LineOutline) -> Iterator[Strip]:
             if _has_strayed(strip) and (banded := _strip(outline, to_picture, _banded(relief, outline), core)):
                 yield banded
     yield from grounds
+
+
+def _in_colour(outline: LineOutline, to_picture: NDArray[np.float64], colour: Grey, core: Box) -> Iterator[Strip]:
+    """The line by its colour alone, if it has one from end to end and its ground has none."""
+    if quantile(colour[region(core)], 0.9) <= 4 * quantile(colour[::2, ::2], 0.4) + COLOURED:
+        return
+    relief = next(reliefs(colour, core), None)
+    strip = relief and _strip(outline, to_picture, relief, core)
+    if (
+        strip
+        and strip.has_glyphs
+        and not strip.is_unbroken
+        and strip.extent[2] - strip.extent[0] > 0.8 * outline.length
+    ):
+        yield strip
 
 
 def _has_strayed(strip: Strip) -> bool:
@@ -256,11 +273,13 @@ def _placement(outline: LineOutline, half_length: int, half_height: int) -> NDAr
     return np.column_stack([turn, origin])
 
 
-def _upright(pixels: Pixels, to_picture: NDArray[np.float64], size: tuple[int, int]) -> Grey:
+def _upright(
+    pixels: Pixels, to_picture: NDArray[np.float64], size: tuple[int, int], shade: Callable[[Pixels], Grey]
+) -> Grey:
     corners = to_picture @ [[0, size[0], 0, size[0]], [0, 0, size[1], size[1]], [1, 1, 1, 1]]
     (left, top), (right, bottom) = corners.min(axis=1).astype(int), corners.max(axis=1).astype(int)
     around = grow((left, top, right, bottom), 2, (pixels.shape[1], pixels.shape[0]))
-    source = _strongest_grey(pixels[region(around)])
+    source = shade(pixels[region(around)])
     shifted = to_picture - [[0, 0, around[0]], [0, 0, around[1]]]
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     ground = quantile(source[::3, ::3], 0.5)

@@ -12,6 +12,8 @@ View = NDArray[np.uint8]
 
 # Whole multiples of 1/256, so that equal colours give exactly equal levels.
 _LUMA = np.array([[77, 150, 29]], np.float32) / 256
+# A chroma, in 8-bit levels, that no codec or scanner gives to grey.
+COLOURED = 30
 _SURROUNDINGS_PX = 21
 _TAIL_PERCENT = 2
 _LEAST_TAIL_PIXELS = 40
@@ -78,6 +80,12 @@ def luma(pixels: Pixels) -> NDArray[np.float32]:
     values = pixels[..., :3].astype(np.float32)
     grey = np.asarray(cv2.transform(values, _LUMA), np.float32) if pixels.shape[2] >= 3 else values[..., 0]
     return np.nan_to_num(grey, copy=False, posinf=0, neginf=0) if pixels.dtype.kind == "f" else grey
+
+
+def chroma(pixels: Pixels) -> NDArray[np.float32]:
+    """How far each pixel is from grey, in which coloured type stands clear of any tissue."""
+    channels = cv2.split(pixels[..., :3].astype(np.float32))
+    return np.asarray(np.maximum.reduce(channels) - np.minimum.reduce(channels), np.float32)
 
 
 def exact_grey(pixels: Pixels) -> Pixels:

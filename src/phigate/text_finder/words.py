@@ -107,5 +107,6 @@ def _restore_capital(text: str, strip: Strip, left: int, right: int) -> str:
     if len(tops) < 2 * first:
         return text
     # A word such as Clinic has few letters that are low.
-    stands_taller = quantile(tops[first:], 0.7) - quantile(tops[:first], 0.45) > max(0.13 * strip.height, 1.5)
+    low = 0.7 if 2 * sum(letter in "bdfhiklt" for letter in text) >= len(text) else 0.4
+    stands_taller = quantile(tops[first:], low) - quantile(tops[:first], 0.4) > max(0.13 * strip.height, 1.5)
     return text[0].upper() + text[1:] if stands_taller else text

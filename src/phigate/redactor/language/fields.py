@@ -38,7 +38,7 @@ def find_fields(cell: Cell) -> Iterator[Field]:
             continue
         rest = [token for token in tokens[end:] if token.text not in {":", "#"}]
         places = [rest] if rest else [cell.right, cell.below]
-        announced = label[-1].ends_label or not rest
+        announced = (label[-1].ends_label or not rest) and label[-1].label not in terms.MAYBE_NUMBER_LABELS
         surely = holds == "name" and all(token.label in terms.LABELS for token in label if not token.joins_name)
         surely &= not terms.PERSON_LABELS.isdisjoint(token.label for token in label)
         values = (
@@ -56,11 +56,9 @@ def read_value(tokens: Sequence[Token], holds: Holds, *, announced: bool) -> Seq
         starts_one = announced and any(token.capitalised and not token.is_plainly_clinical for token in tokens[:1])
         return tokens if starts_one or any(token.has_digit or _may_be_proper(token) for token in tokens) else ()
     if holds == "signature":
-        return (
-            ()
-            if all(token.is_word and len(token.key) > 3 and not _may_be_proper(token) for token in tokens)
-            else tokens
-        )
+        is_prose = all(token.is_word and len(token.key) > 3 and not _may_be_proper(token) for token in tokens)
+        is_name = sum(token.text.istitle() and token.key not in terms.LABELS for token in tokens) >= 2
+        return () if is_prose and not is_name else tokens
     return (announced and _misread_name(tokens)) or _name(tokens)
 
 
@@ -109,7 +107,8 @@ def _what_it_holds(label: Sequence[Token]) -> Holds | None:
     if heads & terms.SIGNATURE_LABELS:
         return "signature"
     numbered = {keys[0], keys[-1]} & _NUMBER_SIGNS or label[-1].text.startswith("#")
-    if heads & terms.NUMBER_LABELS or (numbered and set(keys) & (terms.NAME_LABELS | terms.NUMBER_LABELS)):
+    owned = set(keys) & (terms.NAME_LABELS | terms.NUMBER_LABELS | terms.MAYBE_NUMBER_LABELS)
+    if heads & terms.NUMBER_LABELS or (numbered and owned) or keys[-1] in terms.MAYBE_NUMBER_LABELS:
         return "number"
     return "name" if heads & terms.NAME_LABELS or (keys[-1] in terms.TITLES and label[-1].ends_label) else None
 

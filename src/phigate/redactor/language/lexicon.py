@@ -32,7 +32,7 @@ _MEDICAL_ENDING = re.compile(
     |(ph|f|in|id|er|at)as[ae]|pn[oe]e?[ae]|cardi[ae]|genic[oa]?|genique|ectasi[ae]|oid(e|al|ea|eo)?
     |(cill?|m[yi]c|c[yi]cl|xac|stat|form|par|far|dip|z[ae]p|tid|ox[ei]t|rox|cod|morph|morf|pent|tript|lipt|sul|spir|ferr?it|ub)in[ae]?
     |pril|olol|sartan|azol[e]?|[sz]epam|olam|semid[ae]|(z|os)id[ae]|[sz]olon[ae]|[ai]son[ae]|mab|nib|vir|xaban|pro[fx]en[eo]?
-    |amol|adol|erol|ogrel|setron|pram|caine?|amin[ae])s?$""",
+    |amol|adol|inol|erol|ogrel|setron|pram|caine?|amin[ae])s?$""",
     re.VERBOSE,
 )
 _MEDICAL_ROOT = re.compile(
@@ -170,7 +170,7 @@ class Lexicon:
 
     def is_near_word(self, word: str) -> bool:
         """Two words run together, or one slip away from a word: a compound, a typing error or a misreading."""
-        if _INFLECTED.search(word) or self.is_compound(word) or self._has_lost_a_space(word):
+        if _INFLECTED.search(word) or self.is_compound(word) or self.without_joined_word(word) != word:
             return True
         cuts = [(word[:index], word[index:]) for index in range(len(word) + 1)]
         slips = (
@@ -178,9 +178,11 @@ class Lexicon:
         )
         return any(self._is_word(slip) for slip in (*slips, word.replace("rn", "m"), word.replace("m", "rn")))
 
-    def _has_lost_a_space(self, word: str) -> bool:
+    def without_joined_word(self, word: str) -> str:
+        """Less a short word whose space was lost, as in interrumpeel."""
         rests = {cut(short) for short in terms.FUNCTION_WORDS for cut in (word.removeprefix, word.removesuffix)}
-        return any(len(rest) > 3 and self.frequency(rest) > 2.5 and rest not in self.names for rest in rests)
+        words = (rest for rest in sorted(rests) if len(rest) > 3 and self.frequency(rest) > 2.5)
+        return next((rest for rest in words if rest not in self.names), word)
 
     def is_compound(self, word: str, *, shortest: int = 1) -> bool:
         cuts = range(shortest, len(word) - shortest + 1)

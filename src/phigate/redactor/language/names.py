@@ -13,6 +13,7 @@ from phigate.redactor.language.tokens import Token, opens_field
 
 # A longer run of capitals is a sentence, of which only the doubtful words are masked.
 _LONGEST_NAME = 6
+_JOINED = re.compile(r"[^\W\d_]{3}[_,~*][^\W\d_]{3}|[A-Z]{3}[-'\"][A-Z]{3}")
 _AFTER_A_NAME = terms.AUXILIARIES | terms.INSTITUTIONS | terms.STREETS
 
 
@@ -97,7 +98,13 @@ def _is_announced(run: _Run) -> bool:
     words = run.words
     signed = len(words) > 2 and words[-1].key in terms.CREDENTIALS and words[-2].text.endswith(",")
     monsieur = run.tokens[0].text == "M." and run.mid_sentence
-    return signed or monsieur or any("^" in token.text and len(token.key) > 4 for token in words)
+    return signed or monsieur or any(map(_is_joined_name, words))
+
+
+def _is_joined_name(token: Token) -> bool:
+    """In small type the caret may be read as any other sign."""
+    doubtful = token.may_be_name or token.kind >= Kind.NAME_OR_WORD
+    return len(token.key) > 4 and ("^" in token.text or (doubtful and bool(_JOINED.search(token.text))))
 
 
 def _is_institution(run: _Run) -> bool:
@@ -136,6 +143,11 @@ def _is_unvouched(run: _Run) -> bool:
 def _is_full_name(run: _Run) -> bool:
     kinds, words = run.kinds, run.words
     if max(kinds) >= Kind.NAME or (len(words) <= 3 and all(token.may_be_name for token in words)):
+        return True
+    # Green is a clinical word as well as a name, so it does not vouch for the word beside it.
+    is_pair = len(run.tokens) == 2 and not (run.before or run.after) and all(token.text.istitle() for token in words)
+    others = [kind for token, kind in zip(words, kinds, strict=True) if not token.may_be_name]
+    if is_pair and len(words) == 2 and len(others) == 1 and others[0] > Kind.CLINICAL:
         return True
     surname_first = len(words) <= 4 and any(token.text.endswith(",") for token in words[:-1])
     # French and Spanish headings capitalise their first word only.

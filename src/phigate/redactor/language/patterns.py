@@ -28,8 +28,9 @@ _AMOUNT = r"(?:0|[1-9]\d{0,2})(?:[.,]\d{1,3})?"
 _TWO_DIGITS, _FULL_YEAR = r"\d(?:\s?\d)?", r"[12](?:\s?\d){3}"
 _DATE = re.compile(
     rf"""(?<!\d)(?<!\d\.)(?:{_TWO_DIGITS}\s?([-/.])\s?{_TWO_DIGITS}\s?\1\s?(?:{_FULL_YEAR}|\d\d)
-        |{_FULL_YEAR}\s?([-/.])\s?{_TWO_DIGITS}\s?\2\s?{_TWO_DIGITS})(?!\s?{_LONG_UNIT})
+        |{_FULL_YEAR}\s?([-/._])\s?{_TWO_DIGITS}\s?\2\s?{_TWO_DIGITS})(?!\s?{_LONG_UNIT})
     |{_START}\w\w?/\w\w?/[12]\d{{2,3}}{_END}(?!\s?{_LONG_UNIT})
+    |{_START}(?:19|20)\d\d-(?:0\d|1[0-2]){_END}
     |{_START}\d\d?-[a-z]\S\S-(?:\d\d){{1,2}}{_END}
     |{_START}(?!\d+0/\d+00)\d{{1,4}}[/-](?:19|20)\d\d{_END}""",
     re.VERBOSE,
@@ -37,12 +38,14 @@ _DATE = re.compile(
 _WRITTEN_DATE = re.compile(
     rf"{_DAY}{_BETWEEN}(?:{_MONTH}(?:{_BETWEEN}{_YEAR})?|{_MISREAD_MONTH}{_BETWEEN}(?:19|20)\d\d)"
     rf"|{_MONTH}{_BETWEEN}(?:{_DAY}{_BETWEEN}(?:\d{{4}}|{_YEAR})|{_FULL_YEAR}|{_DAY}(?!\d| ?{_UNIT}))"
+    rf"|(?<![\w.,])(?:19|20)\d\d[ ./-]{_MONTH}[ ./-]{_DAY}(?!\d)"
     # Whatever was made of the month.
-    rf"|(?<![\w.,])(?:(?:[a-z]{{2,4}}\.? )?[0-3]?\d(?:, ?|\. )|[0-3]?\d (?!{_UNIT}|to|and|in|of)[a-z]{{3,9}}\.? )"
-    rf"(?:19|20)\d\d(?![\w.,]\d| ?{_LONG_UNIT})"
+    rf"|(?<![\w.,])(?:(?:[a-z]{{2,4}}\.? )?[0-3]?\d(?:, ?|\. )|[0-3]?\d (?!{_UNIT}|to|and|in|of)[a-z]\w{{2,8}}\.? )"
+    rf"(?:[17]9|20)\d\d(?![\w.,]\d| ?{_LONG_UNIT})"
 )
 _CONTACT = re.compile(
     r"[\w.]+@\w\S*|\bwww\.|https?:|\w\.(?:com|org|net|edu|gov|uk|fr|es)\b|\b\d{1,3}(?: ?\. ?\d{1,3}){3}\b"
+    r"|(?<!\S)\+\d\d(?: \d{1,4}){2,}(?!\S)"
 )
 _POSTCODE = re.compile(rf"\b(?:[a-z]{{1,2}}\d[a-z\d]? [\do](?!{_UNIT})[abd-hjlnp-uw-z]{{2}}|[a-z]\d[a-z] ?\d[a-z]\d)\b")
 _PLATE = re.compile(rf"\b(?:[a-z]{{2}}\d\d [a-z]{{3}}|\d{{4}} (?!{_UNIT})[b-df-hj-np-tv-z]{{3}})\b")
@@ -104,6 +107,7 @@ def starts_with_postcode(tokens: Sequence[Token]) -> bool:
 
 def _mend_look_alikes(text: str) -> str:
     """O and 0, l and 1, and S and 5 are alike in many typefaces: take each as its neighbours suggest."""
+    text = re.sub(r"(?<=\d)[~—](?=\d{4})", "-", text)
     text = re.sub(r"0(?=ct|v\b|vem|viem)|(?<=[a-z]{2})0(?=[a-z]{2})", "o", text)
     text = re.sub(r"(?:(?<=\bju)|(?<=\bjui)|(?<=\ba[bpv]ri))1", "l", text)
     text = re.sub(r"(?<=\d\d[ .-])[sb](?=\d+[ .-]\d\d)|(?<=\d\d)[sb](?=\d\d)", "5", text)
@@ -138,7 +142,11 @@ def _runs_backward(text: str) -> bool:
 def _is_long_number(text: str) -> bool:
     groups = re.findall(r"\d+", text)
     digits = sum(map(len, groups))
-    return max(map(len, groups)) >= 5 or digits >= 7 or (digits == 6 and len(groups) == 3)
+    return (
+        max(map(len, groups)) >= 5
+        or digits >= 7
+        or (digits == 6 and (len(groups) == 3 or bool(re.fullmatch(r"\d{4}-\d\d|\d\d-\d{4}", text))))
+    )
 
 
 def _is_code(text: str) -> bool:

@@ -59,10 +59,10 @@ def _mask_among_misread(tokens: Sequence[Token]) -> None:
             token.masked |= not (starts_with_measurement(tokens[index:]) or _is_setting(tokens[: index + 1]))
         elif index and token.key in terms.UNITS and len(token.key) > 1 and not tokens[index - 1].masked:
             continue
-        elif token.key and not (token.is_title or token.label in terms.LABELS or (token.ends_label and index < 2)):
+        elif token.key and not (token.is_title or token.label in terms.LABELS or (token.ends_label and index == 0)):
             follows_name = index > 0 and _is_masked_word(tokens[index - 1]) and token.text.istitle()
             is_scrap = token.guessed or follows_name or (token.capitalised and token.kind is not Kind.CLINICAL)
-            is_scrap |= token.word.confidence < _SURELY_READ and (len(token.key) < 3 or not token.is_plainly_clinical)
+            is_scrap |= token.word.confidence < _SURELY_READ and (len(token.key) < 3 or not token.core)
             is_scrap |= len(token.key) == 1 and index > 0
             token.masked |= is_scrap and is_misread and token.text not in terms.SEXES
 
@@ -88,13 +88,16 @@ def _mask_scraps_of_names(tokens: Sequence[Token]) -> None:
     for name, after in pairwise(tokens):
         if _is_masked_word(name) and name.capitalised and not name.ends_sentence:
             after.masked |= after.guessed and after.text.rstrip(".,").islower() and not after.has_digit
+    if len(tokens) == 2 and _is_masked_word(tokens[1]) and tokens[0].is_title and len(tokens[0].key) > 3:
+        tokens[0].masked = True  # Dame and Sister are given names too
     for index in reversed(range(1, len(tokens))):
         before, name = tokens[index - 1], tokens[index]
         if _is_masked_word(name) and not (before.ends_label or before.is_title or before.has_digit):
             is_head = before.capitalised and name.text[0].islower() and (len(before.key) < 3 or before.guessed)
             starts_line = all(token.joins_name for token in tokens[:index]) and tokens[-1].masked and len(tokens) <= 5
             starts_value = index == 2 and tokens[0].ends_label and tokens[0].guessed and name.capitalised
-            before.masked |= before.is_initial or is_head or starts_line or (starts_value and before.may_be_name)
+            is_part = before.is_initial or before.key in terms.PARTICLES or (starts_value and before.may_be_name)
+            before.masked |= is_part or is_head or starts_line
 
 
 def _is_masked_word(token: Token) -> bool:

@@ -19,6 +19,7 @@ CONNECTORS = _words("""
 """)
 # They follow the subject of a sentence, which may be a person.
 AUXILIARIES = _words("is was has had will would can does did and est a etait avait et es ha fue tiene esta y")
+PARTICLES = _words("van von der den ten ter da das dos di al bin ben")
 FUNCTION_WORDS = CONNECTORS | _words("""
     a an as at by for from in into is are was were be no not or to with without this that these it its he she his her
     we our you your yours i if all any has have had please thank thanks per via than but there
@@ -78,7 +79,7 @@ YEARS = _words("y yr yrs years ans anos")
 
 # What a field's label says that its value is.
 NAME_LABELS = _words("""
-    name names surname forename forenames patient pt pat physician clinician consultant doctor gp surgeon radiologist
+    name names surname forename forenames patient pt pat pn physician clinician consultant doctor gp surgeon radiologist
     pathologist sonographer radiographer technologist tech operator op referrer referring attending provider author
     signed signature by ref kin relative contact guardian mother father spouse from to attn re cc
     hospital institution institucion facility site clinic practice
@@ -92,16 +93,20 @@ ADDRESS_LABELS = _words("""
 """)
 # After one of these, any word is a name.
 PERSON_LABELS = _words("name surname forename nom prenom nombre apellido apellidos")
+# At the start of a line and before a capital, these are labels even with no colon.
+SELDOM_IN_PROSE = PERSON_LABELS | _words("institution institucion etablissement physician operator sonographer")
 SIGNATURE_LABELS = _words("signature firma")
 PLACE_LABELS = _words("hospital institution facility etablissement hopital centro institucion")
 NUMBER_LABELS = _words("""
-    mrn id pid urn nhs ssn sin accession acc acct account chart record case policy member insurance licence
-    license sn serial vin plate vehicle plan udi uid identifier ip url mail
+    mrn id ids pid patid ptid urn nhs ssn sin accession acc acct account chart record case policy member insurance
+    licence license sn serial vin plate vehicle plan udi uid identifier ip url mail
     dob born birth date tel telephone phone mobile cell fax email postcode zip
     ipp nir nss ins nda dossier sejour secu compte permis vehicule immatriculation courriel ddn ne nee naissance
     cuenta licencia poliza vehiculo matricula correo
     historia nhc dni nie nif cip curp nuss expediente episodio fecha nacimiento nac telefono tfno tlf movil
 """)
+# These name a number only if one follows.
+MAYBE_NUMBER_LABELS = _words("exam study examen estudio order visit encounter specimen device station")
 # Words that go with the above to make a longer label, and the labels of values that are kept.
 LABEL_FILLERS = _words("""
     no nr num number numero n full first last given family maiden next home ref reference national social security

@@ -107,11 +107,12 @@ def tokenise(phrase: TextLine, lexicon: Lexicon) -> list[Token]:
     for word in _mend_broken_words(phrase.words, lexicon):
         may_be_initial = not tokens or tokens[-1].is_title or tokens[-1].ends_label
         text = _MISREAD_INITIALS.get(word.text, word.text) if may_be_initial else word.text
-        text = re.sub(r"(?<=[^\W\d]:)\W+$", "", text).replace("ł", "l")
+        text = re.sub(r"(?<=[^\W\d]:)\W+$", "", text)
         text = re.sub(r"^[1I](?=['’][^\W\d]{3})", "l", text)
         if tokens and tokens[-1].is_title and tokens[-1].capitalised and fold_each(text) not in terms.FUNCTION_WORDS:
             text = re.sub("^l(?!['’])", "I", text)
-        tokens.append(_token(replace(word, text=_mend_digits(_mend_label(text, lexicon), lexicon)), lexicon))
+        text = _mend_digits(_mend_label(text, lexicon), lexicon).replace("ł", "l").replace("ı", "i")
+        tokens.append(_token(replace(word, text=text), lexicon))
     _mend_colon(tokens)
     if 2 <= len(tokens) <= 3 and tokens[1].capitalised:
         tokens[0] = _mend_start_of_name(tokens[0])
@@ -127,7 +128,7 @@ def _mend_broken_words(words: Sequence[Word], lexicon: Lexicon) -> list[Word]:
         alike = head.text.isupper() if word.text.isupper() else word.text.islower()
         if alike and first.isalpha() and second.isalpha() and _is_one_word(first, second, lexicon):
             confidence = min(head.confidence, word.confidence)
-            box, trails = enclose(head.box, word.box), (head.trails[0], word.trails[1])
+            box, trails = enclose(head.box, word.box), (*head.trails[:2], *word.trails[2:])
             mended[-1] = Word(head.text + word.text, box, confidence, head.cut or word.cut, trails)
         else:
             mended.append(word)
@@ -147,7 +148,7 @@ def _mend_colon(tokens: list[Token]) -> None:
         return
     last, value = tokens[count - 1], tokens[count]
     stopped = last.text.endswith((".", ";")) and len(last.key) > 3
-    names = last.key in terms.NAME_LABELS and value.capitalised and (stopped or last.key in terms.PERSON_LABELS)
+    names = last.key in terms.NAME_LABELS and value.capitalised and (stopped or last.key in terms.SELDOM_IN_PROSE)
     if names or (last.key in terms.ADDRESS_LABELS and last.capitalised and (stopped or value.has_digit)):
         tokens[count - 1] = replace(last, word=replace(last.word, text=last.text.rstrip(".;") + ":"))
 
@@ -195,6 +196,14 @@ def _token(word: Word, lexicon: Lexicon) -> Token:
         and (kind > Kind.CLINICAL or not lexicon.is_listed(key))
     )
     label = (may_be_label and key not in terms.LABELS and lexicon.nearest_label(key)) or key
+    if (
+        text.endswith(":")
+        and label not in terms.LABELS
+        and parts[-1:]
+        and parts[-1] in terms.LABELS
+        and len(parts[-1]) > 2
+    ):
+        label = parts[-1]  # as in F.nac.:
     if label != key or (may_be_label and lexicon.is_near_word(key)):
         kind = min(kind, Kind.ORDINARY)
     return Token(
@@ -268,6 +277,8 @@ def _run_kind(run: str, coded: bool, lexicon: Lexicon) -> Kind:
     if run.isupper() and kind is Kind.UNKNOWN and lexicon.is_terms_run_together(folded):
         return Kind.CLINICAL
     if kind is Kind.UNKNOWN and lexicon.is_phrase_run_together(folded):
+        return Kind.ORDINARY
+    if kind is Kind.UNKNOWN and len(run) > 8 and lexicon.kind(lexicon.without_joined_word(folded)) is Kind.CLINICAL:
         return Kind.ORDINARY
     if run.islower() and kind is Kind.UNKNOWN and lexicon.is_near_word(folded):
         return Kind.ORDINARY

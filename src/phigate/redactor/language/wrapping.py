@@ -45,11 +45,8 @@ def _rest_of_value(line: Sequence[Token], following: Sequence[Token], holds: Hol
     if holds == "number":
         value = read_value(tokens, holds, announced=True)
         is_whole = line[-1].has_digit and len(line[-1].text) >= 6
-        return (
-            value
-            if len(value) == len(tokens) and not (is_whole and any(token.known and token.key for token in value))
-            else ()
-        )
+        is_setting = any(token.key and (token.known or sum(map(str.isdigit, token.text)) < 3) for token in value)
+        return value if len(value) == len(tokens) and not (is_whole and is_setting) else ()
     clinical = [token for token in tokens if token.is_plainly_clinical and token.key not in _PLACE_WORDS and token.key]
     if holds == "address":
         # A state or a postcode may spell an abbreviation.
@@ -81,6 +78,8 @@ def _rest_of_name(line: Sequence[Token], following: Sequence[Token]) -> Sequence
 
 
 def _wrapped_date(line: Sequence[Token], following: Sequence[Token]) -> list[Token]:
+    if starts_with_measurement(line[-1:]) and starts_with_measurement(following):  # a column of results
+        return []
     joined = [*line[-4:], *following[:4]]
     dates = (tokens for form, tokens in match_patterns(joined) if form == "date")
     return [token for tokens in dates if line[-1] in tokens and following[0] in tokens for token in tokens]
