@@ -110,7 +110,15 @@ def test_an_identifiers_form_is_found_unless_the_tool_made_it_up(text, kind):
             "Cardiology Clinic Letter",
         ),
         *("ACUSON Sequoia", "NIERE LINKS", "A. Carotis", "L. Ovary", "Head^Routine", "MR Angio", "Hadlock, Shepard"),
-        *("Mallory Weiss Syndrome", "Historia Clínica", "Abdomen General", "3 Vessel View", "AGE 45", "01/01/1900"),
+        *(
+            "Mallory Weiss Syndrome",
+            "Historia Clínica",
+            "Abdomen General",
+            "3 Vessel View",
+            "AGE 45",
+            "Centro: Edad 031Y",
+            "01/01/1900",
+        ),
     ],
 )
 def test_a_scanners_own_words_are_neither(text):
@@ -133,6 +141,8 @@ def test_ordinary_words_are_a_name_if_the_original_showed_them_as_one():
         (["Attending: ????????"], ["????????"]),
         *(([text], []) for text in ("Patient: Supine", "Protocol name: Rose", "Name: ANONYMOUS", "Patient ID: X")),
         (["Name", "Date of birth"], []),
+        (["Patient Bith Date: 1967-10-09"], []),
+        (["Firmado por Dr. Santiago Pizarro el 10-10-2013"], ["Santiago", "Pizarro"]),
     ],
 )
 def test_in_an_original_what_follows_a_persons_label_is_a_name(rows, names):

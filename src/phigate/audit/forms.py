@@ -7,6 +7,7 @@ from phigate.audit.proper_names import institutions_in, is_a_name, people_in
 from phigate.corpus.file_key import values_inside
 from phigate.corpus.file_key.names import is_working_word
 from phigate.corpus.file_key.values import identifies
+from phigate.model.folding import fold
 from phigate.model.geometry import overlaps
 from phigate.model.places import PIXELS
 from phigate.redactor.language import terms
@@ -27,7 +28,7 @@ _KIND_BY_FORM = {
     "number": "other",
     "code": "other",
 }
-_FEWEST_DIGITS = {"labelled_number": 4, "date": 3, "labelled_address": 1}
+_FEWEST_DIGITS = {"labelled_number": 4, "date": 3}
 _LONG_NUMBER = re.compile(
     r"(?<![\d.,])\d{7,}(?![.,]\d)|\d{3}[-.) ]{1,2}\d{2,3}[-. ]\d{4}|[A-Z](?:-?\d){6,}"
     r"|(?=(?:-?\d){8})\d{2,}(?:-\d{2,}){2}"
@@ -56,7 +57,16 @@ def find_forms(lines: Sequence[TextLine], seen: Collection[str] = ()) -> Iterato
     """Each identifier's kind and words. `seen` has the folded words of names that the original showed."""
     for kind, words in (*_by_the_reference(lines), *(found for line in lines for found in _in_line(line, seen))):
         if max(word.confidence for word in words) >= _LEAST_CONFIDENCE:
-            yield kind, words
+            yield kind, words if kind.endswith("date") else list(filter(_tells, words)) or words
+
+
+def _tells(word: Word) -> bool:
+    """A tool may rightly leave a title, an initial or a small word beside what it masks."""
+    key = fold(word.text).strip(".,:;()")
+    is_small = key.isalpha() and (
+        len(key) < 3 or key in terms.TITLES or (word.text.islower() and key in terms.FUNCTION_WORDS)
+    )
+    return not (is_small or _MISREAD_WORD.fullmatch(word.text))
 
 
 def _by_the_reference(lines: Sequence[TextLine]) -> Iterator[tuple[str, Sequence[Word]]]:
@@ -67,10 +77,7 @@ def _by_the_reference(lines: Sequence[TextLine]) -> Iterator[tuple[str, Sequence
         if (kind := _KIND_BY_FORM.get(form)) and _is_sure(form, value):
             # A date is a long number too, and a policy that keeps dates must see it as a date.
             is_date = kind == "date" or (kind in {"mrn", "other"} and value.box in dates)
-            if is_date:
-                yield "birth_date" if _is_of_birth(value, lines) else "date", words
-            elif own := [word for word in words if not _MISREAD_WORD.fullmatch(word.text)]:
-                yield kind, own
+            yield ("birth_date" if _is_of_birth(value, lines) else "date") if is_date else kind, words
 
 
 def _is_sure(form: str, value: TextLine) -> bool:
@@ -79,6 +86,8 @@ def _is_sure(form: str, value: TextLine) -> bool:
         return False
     if form == "labelled_name":
         return is_a_name(value)
+    if form == "labelled_address" and not re.search(r"\b\d+\b", text):
+        return False
     if form in {"number", "code"} and not (_LONG_NUMBER.search(text) or values_inside(text, PIXELS)):
         return False
     says_something = form == "date" or identifies(_KIND_BY_FORM[form], text)

@@ -17,7 +17,7 @@ _PERSON = (
     r"|emergency contact|personne a prevenir|persona de contacto"
 )
 # A title needs no colon, and "Protocol name" is no person's.
-_BEFORE_A_NAME = re.compile(rf"(?:(?:^| )(?:{_PERSON})|^name) ?:$|^(?:nom du )?patient$")
+_BEFORE_A_NAME = re.compile(rf"(?:(?:^| )(?:{_PERSON})|^name) ?:$|^nom du patient$")
 _TITLE = re.compile(r"(?:Dra?|Mme|Mrs)\.?")
 _ALONE = re.compile(rf"(?:{_PERSON}|name|signature|firma) ?:?")
 _MOST_WORDS = 4
@@ -70,16 +70,18 @@ def _name_in(value: Sequence[Word], label: Word) -> Sequence[Word]:
         return ()
     if max(word.confidence for word in value) < _LEAST_CONFIDENCE_IF_READ:
         return value if line.box[2] - line.box[0] > 2 * height else ()
-    # A letter alone may be the patient's sex.
+    # A letter or two may be the patient's sex, or the start of something else.
     keys = ((word, fold(word.text).strip(".,")) for word in value)
-    own = [word for word, key in keys if len(key) > 1 and key not in terms.TITLES | terms.CREDENTIALS]
+    own = [word for word, key in keys if len(key) > 2 and key not in terms.TITLES | terms.CREDENTIALS]
     return own if may_be_a_name(line) else ()
 
 
 def _is_of_a_name(word: Word) -> bool:
-    if len(word.text) > 1 and fold(word.text).strip(".:") in terms.LABELS:
+    key = fold(word.text).strip(".,:")
+    if len(key) > 1 and key in terms.LABELS:
         return False
-    return word.confidence < _LEAST_CONFIDENCE_IF_READ or not re.search(r"[\d(|:]", word.text)
+    is_prose = word.text.islower() and key in terms.FUNCTION_WORDS
+    return not is_prose and (word.confidence < _LEAST_CONFIDENCE_IF_READ or not re.search(r"[\d(|:]", word.text))
 
 
 def _height(word: Word) -> int:

@@ -94,9 +94,7 @@ def people_in(line: TextLine, seen: Collection[str] = ()) -> Iterator[Sequence[W
             continue
         if _is_titled(first, second) or _is_labelled(parts[: at + 1], second):
             yield (second.word,)
-        elif _follows_an_initial(first, second):
-            yield (second.word,) if first.text == "M" else (first.word, second.word)  # which may be Monsieur
-        elif _is_full_name(first, second, len(parts)):
+        elif _follows_an_initial(first, second) or _is_full_name(first, second, len(parts)):
             yield tuple(dict.fromkeys((first.word, second.word)))
 
 
