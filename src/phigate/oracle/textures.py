@@ -36,6 +36,11 @@ def coherence(values: Array, counted: Mask) -> float:
     return max(_correlations(values, counted, [(1, 0), (0, 1), (1, 1), (1, -1)]))
 
 
+def has_strokes(values: Array, counted: Mask) -> bool:
+    """Whether it is more coherent than white noise of its size ever is."""
+    return coherence(values, counted) > 2 * _NOISE_R + 4 / float(np.count_nonzero(counted)) ** 0.5
+
+
 def is_pattern(values: Array, counted: Mask, least_r: float = PATTERN_R) -> bool:
     """Whether a picture nearly repeats along x, as hatching does when it was smoothed, resized or compressed."""
     steps = np.diff(values.astype(np.float32))

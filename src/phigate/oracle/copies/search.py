@@ -97,12 +97,12 @@ class CopySearch:
         return read
 
     def _is_unread_in_parts(self, changes: Changes, area: NewDetail, line: Box) -> bool:
-        """What was written on two masks may be of two sizes, with the page's own words between, and so be misread."""
+        """A line may join what is on masks with the page's own words, in another size, and so be misread."""
         if changes.spans_masks(area.to_export.box(line)):
             return False
         masks = [area.to_export.inverse.box(mask) for mask in changes.masks.values()]
         parts = [Alignment.of(shift=line[:2]).box(part) for mask in masks if (part := relative(mask, line))]
-        if len(parts) < 2 or np.count_nonzero(without(area.bends, masks)[region(line)]) >= LEAST_BENDS:
+        if not parts or np.count_nonzero(without(area.bends, masks)[region(line)]) >= LEAST_BENDS:
             return True
         return any(self._reader.read(area.view, part, area.gain).is_unread for part in parts)
 

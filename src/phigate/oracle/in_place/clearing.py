@@ -16,6 +16,7 @@ from phigate.oracle.textures import (
     PATTERN_R,
     STRIPES_R,
     coherence,
+    has_strokes,
     is_evenly_busy,
     is_noise,
     is_patchwork,
@@ -89,13 +90,16 @@ def _is_filler(views: Sequence[Array], whole: Shade, under: Sequence[Shade]) -> 
     # Straightening a slanting line smooths noise.
     is_slanted = not around.line.to_source.exact
     is_rough = all(is_noise(view, whole.bare) for view in views) or (is_slanted and is_noise(around.exported))
-    if is_rough and not (under and around.is_exact):  # a very small stamp is as rough, but is drawn in strokes
+    # A very small stamp is as rough, but is drawn in strokes.
+    if is_rough and not (around.is_exact and has_strokes(around.after, whole.bare)):
         even = whole.without_noise()
         return (even.is_plain() or even.is_like([around.ground])) and not (whole.follows_ink() or whole.is_scattered())
     if _is_hatching(views, whole, under):
         return True
-    return (
-        around.exported.std() > _LEAST_RANDOM * around.level
+    # One row is too few cells to tell from `sampled_mosaic`.
+    return bool(
+        (whole.is_covered or np.diff(around.exported, axis=0).any())
+        and around.exported.std() > _LEAST_RANDOM * around.level
         and is_patchwork(around.exported, LEAST_OVERPAINT * around.level)
         and not (whole.is_blur() or whole.is_sampled())
     )

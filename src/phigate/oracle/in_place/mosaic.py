@@ -11,6 +11,7 @@ from phigate.oracle.in_place.replay import MARGIN, Original
 from phigate.oracle.picture import Array, blur
 
 _LEAST_CELLS = 4  # in a row
+_LEAST_JOINED_PX = 4
 _LEAST_Z = 6.0
 _LEAST_R, _LEAST_SAMPLED_R = 0.75, 0.9  # `coarse_mosaic` and `sampled_mosaic` reach these, and `random_cells` doesn't
 
@@ -22,12 +23,28 @@ def find_cells(view: Array) -> tuple[Array, Array] | None:
     if not _LEAST_CELLS - 1 <= len(columns) <= 0.55 * width:
         return None
     rows = np.flatnonzero((view[1:] != view[:-1]).any(1)) + 1
+    if len(np.unique(view[:, columns])) > 2:
+        columns = _with_unseen_edges(columns, width)
     spacing = np.diff(columns)
     # One box for each word also makes cells, but not evenly spaced ones.
     regular = np.abs(spacing - np.median(spacing)) <= 1
     if (regular[1:] & regular[:-1]).mean() < 0.3 or np.median(spacing) < 2 + (len(rows) > 0.6 * height):
         return None
     return np.r_[0, rows, height], np.r_[0, columns, width]
+
+
+def _with_unseen_edges(columns: Array, width: int) -> Array:
+    """Neighbouring cells that sampled the ground have the same tone, and no edge between them."""
+    spacing = np.diff(columns)
+    size = spacing[spacing <= spacing.min() + 1].mean()
+    counts = np.round(spacing / size)
+    if size < _LEAST_JOINED_PX or np.abs(spacing - counts * size).max() > 1.5:
+        return columns
+    size = spacing.sum() / counts.sum()
+    beyond = size * np.arange(1, width // size + 1)
+    inner = np.interp(np.arange(counts.sum() + 1), np.r_[0, counts.cumsum()], columns)
+    edges = np.r_[columns[0] - beyond[::-1], inner, columns[-1] + beyond].round().astype(int)
+    return np.asarray(edges[(edges > 0) & (edges < width)])
 
 
 def mosaic_follows_ink(view: Array, level: float, original: Original) -> bool:

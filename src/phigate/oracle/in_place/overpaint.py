@@ -19,7 +19,7 @@ _SMEAR, _LOSSY_SMEAR = 0.015, 0.05
 # `made_up_text` has more coherence and `scattered` less. Under that height, a stroke is a pixel or two long.
 _LEAST_COHERENCE, _SMALL_PX = 0.25, 9
 # This share of the ink's strokes must be bare (`made_up_text`), or that of what lies between them (not `overtyped`).
-_LEAST_BARE, _LEAST_BARE_OF_PAINT, _EVEN = 0.15, 0.05, 0.25
+_LEAST_BARE, _LEAST_BARE_OF_PAINT, _EVEN = 0.15, 0.05, 0.15
 # Paint is all that there is away from the marks, but for this share and a few pixels.
 _UNPAINTED_SHARE, _STRAY_PX = 0.1, 3
 # It fills this share of the line, or that share in whole squares. The strokes of `scattered` fill less.

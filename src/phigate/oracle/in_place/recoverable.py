@@ -34,6 +34,8 @@ _BOXES_ENOUGH, _MOST_MISSING = ((0.85, 4), (0.7, 7)), 0.12
 
 
 def is_recoverable(trace: Trace) -> bool:
+    if trace.is_bars:
+        return _has_glyph_boxes(trace)
     if _is_leak(trace, trace.plain, 0) or _is_mosaic(trace):
         return True
     if trace.is_grain and abs(trace.plain.r) < _LEAST_GRAIN_R:

@@ -99,6 +99,15 @@ class Trace:
         return _AS_MANY_STROKES[0] < self._strokes_drawn < _AS_MANY_STROKES[1]
 
     @property
+    def is_bars(self) -> bool:
+        """Whether it is boxes of one tone and of the line's full height, which show only where glyphs lie apart."""
+        rim = min(len(self.widest) // 6, 2)
+        view = self.widest[rim : len(self.widest) - rim]
+        columns, reach = view.mean(0), float(np.ptp(view))
+        is_two_toned = np.mean(np.minimum(columns - columns.min(), columns.max() - columns) < 0.1 * reach) > 0.75
+        return bool(is_two_toned and np.abs(view - columns).mean() < 0.02 * reach and np.ptp(columns) > 0.8 * reach)
+
+    @property
     def is_stamped(self) -> bool:
         """Whether it has crisp strokes on a plain ground, however few. No wide blur leaves those."""
         return bool(self._strokes_drawn and np.abs(np.diff(self.widest)).max() > _CRISP * np.ptp(self.widest))
