@@ -60,6 +60,12 @@ def check(page, hints=()):
         "«BAPTIST MED CTR»",
         "«Northfield clinic»",
         "«Petit_François»",
+        "pt is «Lyric Pant»",
+        "«Johann Vaca Prieto» Im 87/133",
+        "«DRUM, PAT» | KIDNEY, LEFT",
+        "«Carreño, íñigo»",
+        "«C/ Mayor 110»",
+        "«163 bis tue des Tilleuls, 89700 Sens»",
         "«Green Pant» | White Matter | Long Axis",
         "P: «BOND-HOPE» | NON-CONTRAST",
         "Performed by «van Engeland Lisa»",
@@ -88,7 +94,10 @@ def test_names_and_places(page):
         "el «5 de marzo de 2022» a las 10",
         "on «May 3, 2019» she had 5 mg",
         "«18/1 1/2013»",
-        "«G/23/188»",
+        "«25 dejulio de 1946» | call «505.555:0112»",
+        "DOB: «16 September 1960»\nS5-1",
+        "«RN4G 983 068» M | RECIBIDO «21//17»",
+        "«G/23/188» | «03./07/1978» | «08/2440» | 40/1500",
         "F.nac.: «28/451M» | «14 a90 7942»",
         "call «(614) 555~0126» with questions",
         "«1993_08_12» | «1990 MAY 14» | «1972-01»",
@@ -124,7 +133,7 @@ def test_dates_and_numbers(page):
         "Cirugía General\nRIÑÓN DERECHO\nSin adenopatías mediastínicas.",
         "Patient position: supine\nPage 1 of 2",
         "MR BRAIN",
-        "TR3737TE102",
+        "TR3737TE102 | TR 4245TE114",
         "4.5\n0.67",
         "Prélèvement àjeun. El dolor interrumpeel sueño.",
         "Aplcal 4 Chamber",
@@ -148,6 +157,9 @@ def test_clinical_text_is_kept(page):
         "Exam date: «ppr 09, 1985»",
         "Signature\n«B Can»",
         "Op: «C. Long»",
+        "Patient Name:\n«JEAN»\n«DEEP»\nMRN: «4711»",
+        "«Patient Romain»\n«close»",
+        "Té1. «01 99 00 G4~ 39»",
         "Firma\n«Primitiva Valenciano»",
         "Établissement «Polyclisque du Val Fleuri»",
         "appeler «+33 2 01»",
@@ -157,7 +169,9 @@ def test_a_labelled_value_is_masked_however_it_is_wrapped_or_misread(page):
     check(page)
 
 
-@pytest.mark.parametrize("page", ["«12 y~ 2001»", "«Brend~ Long»", "150 -~ 400", "120 kV~ 2300 mA"])
+@pytest.mark.parametrize(
+    "page", ["«12 y~ 2001»", "«Brend~ Long»", "«413/68~»", "110/70", "150 -~ 400", "120 kV~ 2300 mA"]
+)
 def test_a_line_that_was_read_badly_is_masked_but_for_its_measurements(page):
     check(page)
 

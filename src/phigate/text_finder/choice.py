@@ -19,32 +19,26 @@ from phigate.text_finder.words import split_line
 def is_text(reading: StripReading, look: Look) -> bool:
     """An unread line is masked, but a mask on tissue does harm, and one or two glyphs identify nobody."""
     strip, line = reading
-    is_long = strip.extent[2] - strip.extent[0] >= 4 * strip.height
-    if strip.height > look.organ_px and not is_long:
+    if strip.height > look.organ_px and not _is_long(strip):
         return reading.legible and len(line.text) >= 3 and min(line.probabilities) > 0.8
+    if reading.legible:
+        # A glyph or two that are far taller than their outline would hide the lines that they lie across.
+        return len(line.text) >= 3 or not strip.is_overgrown
+    if strip.has_glyphs and _is_in_block(strip, look):
+        return True
     characters = sum(score for sign, score in zip(line.text, line.probabilities, strict=True) if sign not in ".…·")
-    if not reading.legible and _is_drawing(reading, characters):
+    if _is_drawing(reading, characters):
         return False
     # In small or blurred type the strokes run together.
-    if reading.legible or (characters >= 6 and line.confidence > 0.6):
+    if characters >= 6 and line.confidence > 0.6:
         return True
-    is_slanted = min(map(abs, strip.outline.direction)) > 0.09
-    # The steps along the rim of a CT's field of view. Type so small does not survive being turned.
-    if is_slanted and strip.outline.thickness < 4:
-        return False
     if not strip.has_glyphs:
         return _is_short_label(reading)
-    if characters < 2 and strip.is_like_tissue:
-        return False
-    if line.confidence < 0.5 and strip.clarity < CLEAR / 2:  # the grain along a faint edge
-        return _is_in_block(strip, look)
-    if strip.is_unbroken and (characters < 2 or line.confidence < 0.45):  # a trace or a spectrum
-        return False
-    # What reads as nothing may be another script, or else the upright edge of an organ.
-    tallest = look.organ_px if characters >= 2 and not strip.is_overgrown else look.organ_px * 2 // 3
-    may_be_script = strip.height <= tallest and (characters >= 2 or abs(strip.outline.direction[0]) > 0.8)
-    is_crisp = strip.outline.score > (0.7 if is_long else 0.8) and strip.clarity > (1 if is_long else 2) * CLEAR
-    return characters >= 4 or (may_be_script and (is_crisp or _is_in_block(strip, look)))
+    return not _is_tissue(reading, characters) and (characters >= 4 or _may_be_script(strip, characters, look))
+
+
+def _is_long(strip: Strip) -> bool:
+    return strip.extent[2] - strip.extent[0] >= 4 * strip.height
 
 
 def _is_drawing(reading: StripReading, characters: float) -> bool:
@@ -53,7 +47,30 @@ def _is_drawing(reading: StripReading, characters: float) -> bool:
     if "+" in line.text and set(line.text) <= set("+.…·- "):
         return True
     is_spectrum = strip.height > ORGAN_SIZED_PX / 2 and line.confidence < 0.6 and strip.is_like_tissue
+    # The dark specks in a bright mass, with a darker ground all around it.
+    is_spectrum |= len(line.text) <= 5 and strip.hiding.mean() > 0.3
     return is_spectrum or ((characters < 3 or line.confidence < 0.5) and strip.is_dotted)
+
+
+def _is_tissue(reading: StripReading, characters: float) -> bool:
+    strip, line = reading
+    along, across = map(abs, strip.outline.direction)
+    is_slanted = min(along, across) > 0.09
+    is_contour = strip.is_overgrown and along < 0.8 and line.confidence < 0.6
+    is_contour |= (strip.is_overgrown or is_slanted) and line.confidence < 0.5 and strip.outline.score < 0.8
+    # The steps along the edge of a CT's field of view. Type so small does not survive being turned.
+    is_rim = is_slanted and strip.outline.thickness < 4
+    is_grain = line.confidence < 0.5 and strip.clarity < CLEAR / 2
+    is_trace = strip.is_unbroken and (characters < 2 or line.confidence < 0.45)
+    return is_contour or is_rim or is_grain or is_trace or (characters < 2 and strip.is_like_tissue)
+
+
+def _may_be_script(strip: Strip, characters: float, look: Look) -> bool:
+    """What reads as nothing may be another script, or else the upright edge of an organ."""
+    tallest = look.organ_px if characters >= 2 and not strip.is_overgrown else look.organ_px * 2 // 3
+    is_long = _is_long(strip)
+    is_crisp = strip.outline.score > (0.7 if is_long else 0.8) and strip.clarity > (1 if is_long else 2) * CLEAR
+    return is_crisp and strip.height <= tallest and (characters >= 2 or abs(strip.outline.direction[0]) > 0.8)
 
 
 def _is_short_label(reading: StripReading) -> bool:
@@ -66,11 +83,12 @@ def _is_short_label(reading: StripReading) -> bool:
 def _is_in_block(strip: Strip, look: Look) -> bool:
     """It starts where a legible line does, just above or below that, and is about as tall."""
     left, top, _, bottom = enclose(*strip.boxes())
-    others = (enclose(*other.strip.boxes()) for other in look.readings.values() if other.legible)
+    lines = (other for other in look.readings.values() if other.legible or sum(other.line.probabilities) >= 6)
+    others = (enclose(*other.strip.boxes()) for other in lines)
     return strip.outline.score > 0.75 and any(
         abs(left - box[0]) < (height := box[3] - box[1])
         and bottom - top < 1.8 * height
-        and 0.8 * height < abs(top + bottom - box[1] - box[3]) / 2 < 2.2 * height
+        and 0.8 * height < abs(top + bottom - box[1] - box[3]) / 2 < 2.2 * max(height, bottom - top)
         for box in others
     )
 

@@ -216,7 +216,7 @@ def _may_be_badly_lifted(reading: StripReading) -> bool:
 
 def _may_be_better(other: Strip, reading: StripReading) -> bool:
     # The ground between the letters reads well too, but has no spaces and seems to hide the line's ends.
-    is_ground = reading.legible and other.hiding.mean() > reading.strip.hiding.mean() + 0.3
+    is_ground = reading.line.confidence > _SURE and other.hiding.mean() > reading.strip.hiding.mean() + 0.3
     return other.has_glyphs and other.clarity > _FAR_LESS_CLEAR * reading.strip.clarity and not is_ground
 
 

@@ -1,6 +1,6 @@
 """Scan pictures for text and barcodes: each search's outlines are read before the next search is made."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from phigate.formats.contents import Pixels
@@ -9,12 +9,12 @@ from phigate.text_finder.choice import best_lines, is_text
 from phigate.text_finder.detector import Detector
 from phigate.text_finder.look import ORGAN_SIZED_PX, Look, start_looks
 from phigate.text_finder.outlines import LineOutline, join_outlines
-from phigate.text_finder.reading import StripReader
+from phigate.text_finder.reading import StripReader, StripReading
 from phigate.text_finder.results import Scan
 from phigate.text_finder.rows import plain_outlines
 from phigate.text_finder.searches import detect
 from phigate.text_finder.strips import cut_strips
-from phigate.text_finder.trails import continuations
+from phigate.text_finder.trails import continuations, next_lines
 
 _PICTURES_AT_ONCE = 4
 _SURELY_A_LINE = 0.7
@@ -30,7 +30,7 @@ def scan_pictures(pictures: Iterable[Pixels], detector: Detector, reader: StripR
         _read_plain_lines(unsettled, reader)
         for searched, found in detect(unsettled, detector):
             _read_lines(searched, found, reader)
-        _read([(look, line) for look in unsettled for line in _untried(look, continuations(look))], reader)
+        _read_on(unsettled, reader)
         for looks in started:
             looks[0].scan.lines = best_lines(looks)
             yield looks[0].scan
@@ -65,12 +65,25 @@ def _read_lines(looks: Sequence[Look], found: Sequence[Sequence[LineOutline]], r
     _read([(look, part) for look, outlines in pairs for part in _unread_parts(look, outlines)], reader)
 
 
-def _read(targets: Sequence[tuple[Look, LineOutline]], reader: StripReader) -> None:
+def _read_on(looks: Sequence[Look], reader: StripReader) -> None:
+    """From the lines that have been read to those beside them, and on to the ends of all."""
+    while targets := [(look, line) for look in looks for line in _untried(look, next_lines(look))]:
+        _read(targets, reader, only=lambda reading: reading.legible and len(reading.line.text) > 2)
+    targets = [(look, line) for look in looks for line in _untried(look, continuations(look))]
+    _read(targets, reader, only=lambda reading: reading.legible or not reading.strip.is_overgrown)
+
+
+def _read(
+    targets: Sequence[tuple[Look, LineOutline]],
+    reader: StripReader,
+    only: Callable[[StripReading], bool] = lambda _: True,
+) -> None:
+    """`only` asks more of an outline that the detector has not vouched for."""
     readings = reader.read([(look.pixels, outline) for look, outline in targets])
     inked = [(look, outline, reading) for (look, outline), reading in zip(targets, readings, strict=True) if reading]
     # The legible first, since they vouch for their neighbours.
     for look, outline, reading in sorted(inked, key=lambda each: not each[2].legible):
-        if is_text(reading, look):
+        if only(reading) and is_text(reading, look):
             look.note_reading(outline, reading)
 
 

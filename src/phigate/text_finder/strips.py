@@ -224,12 +224,9 @@ def _in_colour(outline: LineOutline, to_picture: NDArray[np.float64], colour: Gr
         return
     relief = next(reliefs(colour, core), None)
     strip = relief and _strip(outline, to_picture, relief, core)
-    if (
-        strip
-        and strip.has_glyphs
-        and not strip.is_unbroken
-        and strip.extent[2] - strip.extent[0] > 0.8 * outline.length
-    ):
+    if not strip or strip.is_overgrown or strip.is_unbroken or strip.is_like_tissue:
+        return
+    if strip.has_glyphs and strip.extent[2] - strip.extent[0] > 0.8 * outline.length:
         yield strip
 
 

@@ -1,4 +1,4 @@
-"""Follow a word's ink out of its box: small type along its line, past where the reader stopped, and a pen's loops."""
+"""Follow ink on from what has been read: along its line, to the next line of its block, and around a pen's loops."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -19,6 +19,8 @@ SMALL_TYPE_PX, HANDWRITING_PX = 14, 24
 _LONGEST_TRAIL, _WIDEST_GAP = 12, 1.3
 # Of the ink's contrast with its ground: how near to the ink's level a pixel must be, and how much a stroke stands out.
 _LIKE_THE_INK, _MAYBE_THE_INK, _LEAST_STROKE = 0.15, 0.3, 0.3
+# Of the strength of a line's strokes: the least in a row beside it that may be another line.
+_LIKE_THE_LINE = 0.6
 # Print of that size is read with more confidence than this.
 _PRINTED = 0.97
 
@@ -45,6 +47,22 @@ def continuations(look: Look) -> Iterator[LineOutline]:
             if max(before, after) >= 2 * strip.height:
                 left, right = box[0] - before, box[2] + after
                 yield replace(outline, x=(left + right) / 2, length=right - left)
+
+
+def next_lines(look: Look) -> Iterator[LineOutline]:
+    """Unread rows of strokes just above or below a small line. The detector may take close-set lines for one."""
+    for strip, line in [reading for reading in look.readings.values() if reading.legible]:
+        left, top, right, bottom = box = grow(enclose(*strip.boxes()), 0, look.size)
+        height = bottom - top
+        if strip.outline.degrees % 180 > 1 or not 4 < height < SMALL_TYPE_PX or len(line.text) < 4:
+            continue
+        least = _LIKE_THE_LINE * look.strokes[region(box)].mean()
+        for start, end in ((max(top - 2 * height, 0), top), (bottom, bottom + 2 * height)):
+            near = np.s_[start:end, left:right]
+            rows = (look.strokes[near] * ~(look.explained[near] | look.settled[near])).mean(axis=1)
+            means = np.convolve(rows, np.full(height, 1 / height), "valid") if len(rows) >= height else [0]
+            if max(means) > least:
+                yield replace(strip.outline, y=start + int(np.argmax(means)) + height / 2)
 
 
 def _levels(box: Box, look: Look) -> tuple[float, float]:

@@ -15,7 +15,7 @@ from phigate.text_finder.views import quantile
 _WORD_GAP = 0.7
 _LINE_GAP = 1.35
 _NARROWEST_SPACE = 0.14
-_SKIPPED = 2
+_SKIPPED, _SKIPPED_NEAR_UNREAD = 2, 1.2
 _READ_SOMEHOW, _POORLY_READ = 0.01, 0.8
 _BREAK = re.compile(
     r"""(?<=\S)\ +(?=[^ :;,.)])                             # a space, unless closing punctuation follows
@@ -40,10 +40,15 @@ def split_line(strip: Strip, line: RecognisedLine) -> list[TextLine]:
     groups: list[list[Word]] = []
     last_right = None
     columns = [column + strip.crop_left for column in line.columns]
-    for left, right, text, confidence in _spans(strip, line):
+    spans = list(_spans(strip, line))
+    # The first glyphs of another script may have gone to the word before them.
+    skipped = (
+        _SKIPPED_NEAR_UNREAD if any(strip.outruns(text, left, right) for left, right, text, _ in spans) else _SKIPPED
+    )
+    for left, right, text, confidence in spans:
         if last_right is None or strip.open_width(last_right, left) > widest_space:
             groups.append([])
-        unread = strip.outruns(text, left, right) or _skips_ink(strip, columns, left, right)
+        unread = strip.outruns(text, left, right) or _skips_ink(strip, columns, left, right, skipped)
         groups[-1].append(
             Word(
                 _restore_capital(text, strip, left, right),
@@ -56,11 +61,11 @@ def split_line(strip: Strip, line: RecognisedLine) -> list[TextLine]:
     return [TextLine(tuple(words)) for words in groups]
 
 
-def _skips_ink(strip: Strip, columns: Sequence[float], left: int, right: int) -> bool:
-    """Is there a stretch of several glyphs from which nothing was read?"""
+def _skips_ink(strip: Strip, columns: Sequence[float], left: int, right: int, heights: float) -> bool:
+    """Is there a stretch of glyphs, this many line heights long, from which nothing was read?"""
     stops = [left, *(round(column) for column in columns if left < column < right), right]
-    stretches = ((start, end) for start, end in pairwise(stops) if end - start > _SKIPPED * strip.height)
-    return any(strip.strokes(start, end) >= 5 for start, end in stretches)
+    stretches = ((start, end) for start, end in pairwise(stops) if end - start > heights * strip.height)
+    return any(strip.strokes(start, end) >= 2.5 * heights for start, end in stretches)
 
 
 def _spans(strip: Strip, line: RecognisedLine) -> Iterator[tuple[int, int, str, float]]:

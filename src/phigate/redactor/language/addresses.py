@@ -19,7 +19,8 @@ def mask_addresses(tokens: Sequence[Token]) -> None:
     for index in anchors:
         _spread(tokens, index, 1)
         _spread(tokens, index, -1)
-    prose = [token for token in tokens if token.text.islower() and not (token.masked or token.joins_name)]
+    words = (token for token in tokens if token.text.islower() and token.key not in terms.ADDRESS_PARTS)
+    prose = [token for token in words if not (token.masked or token.joins_name)]
     if anchors and len(prose) <= 1 and not any(token.ends_label for token in tokens):
         for token in tokens:
             token.masked |= token.key not in terms.LABELS
@@ -57,6 +58,8 @@ def _anchors(tokens: Sequence[Token], index: int) -> bool:
         return True
     if token.key in terms.ADDRESS_PARTS and token.capitalised and after and after[0].has_digit:
         return any(other.masked and other.capitalised for other in (*before, *after))
+    if token.text.upper() == "C/":  # calle
+        return any(other.text.istitle() for other in after[:3]) and any(map(_is_house_number, after))
     return token.key in terms.STREETS and (_opens_street(before, token, after) or _closes_street(before, token))
 
 

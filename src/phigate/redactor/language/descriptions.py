@@ -37,8 +37,15 @@ class DescriptionCleaner:
         unsafe = [token.masked or not self._is_safe(tokens, index) for index, token in enumerate(tokens)]
         # The other half of a name may be a clinical word.
         named = [token.capitalised and token.kind >= Kind.NAME and not token.has_digit for token in tokens]
+        doubted = [
+            dropped and token.text.istitle() and not token.is_title
+            for token, dropped in zip(tokens, unsafe, strict=True)
+        ]
         for index, token in enumerate(tokens):
             unsafe[index] |= token.text.istitle() and any(named[max(index - 1, 0) : index + 2])
+            # French and Spanish give a capital to a heading's first word only, and any long word passes for a term.
+            is_foreign = token.text.istitle() and not token.english and len(token.key) >= 9
+            unsafe[index] |= is_foreign and any(doubted[max(index - 1, 0) : index + 2])
         kept = [word for word, dropped in zip(words, unsafe, strict=True) if not dropped]
         return " ".join(kept) if any(unsafe) else line
 

@@ -75,6 +75,7 @@ def _may_be_in_name(tokens: Sequence[Token], inside: bool, *, after_title: bool)
     if (
         not token.capitalised
         or token.key in terms.GREETINGS
+        or _opens_setting(tokens)
         or (token.is_title and not inside and (token.text.endswith(".") or not after_title))
     ):
         return False
@@ -87,6 +88,12 @@ def _may_be_in_name(tokens: Sequence[Token], inside: bool, *, after_title: bool)
         or token.text.endswith(",")
         or ((inside or after_title) and not opens_field(tokens))
     )
+
+
+def _opens_setting(tokens: Sequence[Token]) -> bool:
+    """As Im 87/133 does, which may stand right after a name in the next block of text."""
+    is_short = len(tokens[0].key) == 2 and tokens[0].key in terms.ABBREVIATIONS - terms.STREETS
+    return is_short and any(token.text[:1].isdigit() and not token.masked for token in tokens[1:2])
 
 
 def _is_announced(run: _Run) -> bool:
@@ -145,9 +152,11 @@ def _is_full_name(run: _Run) -> bool:
     if max(kinds) >= Kind.NAME or (len(words) <= 3 and all(token.may_be_name for token in words)):
         return True
     # Green is a clinical word as well as a name, so it does not vouch for the word beside it.
-    is_pair = len(run.tokens) == 2 and not (run.before or run.after) and all(token.text.istitle() for token in words)
+    is_pair = len(run.tokens) == len(words) == 2 and not (run.before or run.after)
     others = [kind for token, kind in zip(words, kinds, strict=True) if not token.may_be_name]
-    if is_pair and len(words) == 2 and len(others) == 1 and others[0] > Kind.CLINICAL:
+    if is_pair and len(others) == 1 and others[0] > Kind.CLINICAL and all(token.text.istitle() for token in words):
+        return True
+    if is_pair and words[0].text.endswith(",") and (words[1].may_be_name or not any(token.core for token in words)):
         return True
     surname_first = len(words) <= 4 and any(token.text.endswith(",") for token in words[:-1])
     # French and Spanish headings capitalise their first word only.
@@ -157,9 +166,10 @@ def _is_full_name(run: _Run) -> bool:
         and not all(token.english for token in words)
     )
     with_initial = any(token.is_initial for token in run.tokens[:-1])
-    if max(kinds) < Kind.NAME_OR_WORD:
-        return Kind.CLINICAL not in kinds and (surname_first or title_case or with_initial)
     in_prose = run.mid_sentence and run.before[-1].text.islower()
+    if max(kinds) < Kind.NAME_OR_WORD:
+        names_someone = in_prose and len(words) == 2 and run.before[-1].key not in terms.CONNECTORS
+        return Kind.CLINICAL not in kinds and (surname_first or title_case or with_initial or names_someone)
     two_together = any(min(pair) is Kind.NAME_OR_WORD for pair in pairwise(kinds))
     return any((Kind.CLINICAL not in kinds, surname_first, title_case, in_prose, with_initial, two_together))
 
@@ -208,6 +218,8 @@ def _fragments(run: _Run) -> Sequence[Token]:
 
 def _is_name_in_lower_case(pair: tuple[Token, Token]) -> bool:
     least, most = sorted(token.kind for token in pair)
+    if least is Kind.NAME_OR_WORD and any(token.rare for token in pair):  # as likely a term with its adjective
+        return False
     return least >= Kind.NAME_OR_WORD and most >= Kind.NAME and not any(token.capitalised for token in pair)
 
 

@@ -13,11 +13,11 @@ def _any_of(words: frozenset[str]) -> str:
     return "(?:" + "|".join(sorted(words, key=lambda word: (-len(word), word))) + ")"
 
 
-_MONTH = rf"(?<![a-z]){_any_of(terms.MONTHS)}(?![a-z])\.?"
+_MONTH = rf"(?:(?<![a-z])|(?<=[\d ]de)){_any_of(terms.MONTHS)}(?:(?![a-z])|(?=del? ?\d))\.?"
 _MISREAD_MONTH = rf"{_any_of(frozenset(month[:2] for month in terms.MONTHS) - {'de', 'di', 'en'})}[a-z]{{0,7}}\.?"
 _DAY = r"(?<!\d)(?<!\d\.)(?:[0-3] ?|\b[ol])?[\dl](?:st|nd|rd|th|er|o|°)?"
 _YEAR = r"(?:[12](?: ?\d){3}|'?\d\d(?![\d:]))"
-_BETWEEN = r"(?:[ ,./-]{0,3}|,? (?:de|del|of) )"
+_BETWEEN = r"(?:[ ,./-]{0,3}|,? ?(?:de|del|of) ?)"
 _UNIT = rf"(?:%|°|/\s?[a-z]|{_any_of(terms.UNITS)}(?![a-z]))"
 # A single letter after a long number is a check letter more often than a unit.
 _LONG_UNIT = rf"(?:%|/\s?[a-z]|{_any_of(frozenset(unit for unit in terms.UNITS if len(unit) > 1))}(?![a-z])|u/)"
@@ -29,7 +29,9 @@ _TWO_DIGITS, _FULL_YEAR = r"\d(?:\s?\d)?", r"[12](?:\s?\d){3}"
 _DATE = re.compile(
     rf"""(?<!\d)(?<!\d\.)(?:{_TWO_DIGITS}\s?([-/.])\s?{_TWO_DIGITS}\s?\1\s?(?:{_FULL_YEAR}|\d\d)
         |{_FULL_YEAR}\s?([-/._])\s?{_TWO_DIGITS}\s?\2\s?{_TWO_DIGITS})(?!\s?{_LONG_UNIT})
-    |{_START}\w\w?/\w\w?/[12]\d{{2,3}}{_END}(?!\s?{_LONG_UNIT})
+    |{_START}\w\w?/\w{{0,2}}/(?:\d\d|[12]\d{{2,3}}){_END}(?!\s?{_LONG_UNIT})
+    |{_START}\d\d?[.,]?/[.,]?\d\d?[.,]?/[.,]?(?:19|20)\d\d{_END}
+    |{_START}(?:0\d|1[0-2])/[0-3]\d(?!00)\d\d{_END}(?!\s?{_LONG_UNIT})
     |{_START}(?:19|20)\d\d-(?:0\d|1[0-2]){_END}
     |{_START}\d\d?-[a-z]\S\S-(?:\d\d){{1,2}}{_END}
     |{_START}(?!\d+0/\d+00)\d{{1,4}}[/-](?:19|20)\d\d{_END}""",
@@ -75,7 +77,7 @@ _MEASUREMENT = re.compile(
 _DIGIT_GROUPS = re.compile(r"\+?\(?\d+(?:(?:[ ./-]|\) ?| ?\(| - )\d+)*")
 _CODE = re.compile(r"[a-z\d]+(?:[-_/][a-z\d]+)*")
 # As in TR3737TE102, where the spaces were too narrow to be read.
-_SETTINGS = re.compile(r"(?:[a-z]{2,3}[1-9]\d{0,3}){2,3}")
+_SETTINGS = re.compile(r"(?:[a-z]{2,3})?[1-9]\d{0,3}(?:[a-z]{2,3}[1-9]\d{0,2}){1,2}")
 _MEASURED = re.compile(rf"[<>=:(]*(?:\d+[.,]\d{{1,3}}{_END}|\d+(?:[.,/]\d+)? ?{_LONG_UNIT}|\d+ ?g\b)")
 _AGE = re.compile(r"\(?\d+ ?(?:years?|yrs?|ans|anos)\b")
 
@@ -107,7 +109,7 @@ def starts_with_postcode(tokens: Sequence[Token]) -> bool:
 
 def _mend_look_alikes(text: str) -> str:
     """O and 0, l and 1, and S and 5 are alike in many typefaces: take each as its neighbours suggest."""
-    text = re.sub(r"(?<=\d)[~—](?=\d{4})", "-", text)
+    text = re.sub(r"(?<=\d)[~—](?=\d{4})|(?<=\d{3}):(?=\d{4})", "-", text)
     text = re.sub(r"0(?=ct|v\b|vem|viem)|(?<=[a-z]{2})0(?=[a-z]{2})", "o", text)
     text = re.sub(r"(?:(?<=\bju)|(?<=\bjui)|(?<=\ba[bpv]ri))1", "l", text)
     text = re.sub(r"(?<=\d\d[ .-])[sb](?=\d+[ .-]\d\d)|(?<=\d\d)[sb](?=\d\d)", "5", text)
@@ -142,11 +144,9 @@ def _runs_backward(text: str) -> bool:
 def _is_long_number(text: str) -> bool:
     groups = re.findall(r"\d+", text)
     digits = sum(map(len, groups))
-    return (
-        max(map(len, groups)) >= 5
-        or digits >= 7
-        or (digits == 6 and (len(groups) == 3 or bool(re.fullmatch(r"\d{4}-\d\d|\d\d-\d{4}", text))))
-    )
+    # A date, with or without one of its signs, or groups with a leading zero, which no quantity has.
+    is_no_quantity = len(groups) == 3 or re.fullmatch(r"\d{4}-\d\d|\d\d-\d{4}|(?:.*\D)?0(?!00)\d\d.*", text)
+    return max(map(len, groups)) >= 5 or digits >= 7 or (digits == 6 and bool(is_no_quantity))
 
 
 def _is_code(text: str) -> bool:

@@ -13,6 +13,7 @@ _DIGIT_GROUP = re.compile(r"[\d.]*\d\.|\d+[-:]?")
 _TIME = re.compile(r"\d\d?(?::\d\d){1,2}")
 _MISREAD_YEAR = re.compile(r"[12][\d\W]{3}")
 _PARTICIPLE = re.compile(r"...(?:ed|[ai]d[oa]|ion)$")
+_START_OF_CODE = re.compile(r"[A-Z]{1,3}\d[A-Z\d]*")
 _SHORT_LINE = 10
 _SURELY_READ = 0.85
 _CODE_LETTERS = re.compile("[A-Z]{1,2}")
@@ -62,7 +63,8 @@ def _mask_among_misread(tokens: Sequence[Token]) -> None:
         elif token.key and not (token.is_title or token.label in terms.LABELS or (token.ends_label and index == 0)):
             follows_name = index > 0 and _is_masked_word(tokens[index - 1]) and token.text.istitle()
             is_scrap = token.guessed or follows_name or (token.capitalised and token.kind is not Kind.CLINICAL)
-            is_scrap |= token.word.confidence < _SURELY_READ and (len(token.key) < 3 or not token.core)
+            is_term = len(token.key) > 2 and (token.core or (token.is_plainly_clinical and len(token.key) > 6))
+            is_scrap |= token.word.confidence < _SURELY_READ and not is_term
             is_scrap |= len(token.key) == 1 and index > 0
             token.masked |= is_scrap and is_misread and token.text not in terms.SEXES
 
@@ -116,13 +118,22 @@ def _mask_broken_ends(tokens: Sequence[Token]) -> None:
     """The other groups of a long number, and the last word of a name if its capital was lost."""
     pairs = list(pairwise(tokens))
     for known, other in (*pairs, *(pair[::-1] for pair in reversed(pairs))):
-        if known.masked and _DIGIT_GROUP.fullmatch(known.text) and _DIGIT_GROUP.fullmatch(other.text):
+        if known.masked and _is_digit_group(known) and _is_digit_group(other):
             other.masked |= not starts_with_measurement(tokens[tokens.index(other) :])
+    for start, rest in pairs:
+        start.masked |= rest.masked and rest.text.isdigit() and bool(_START_OF_CODE.fullmatch(start.text))
     if len(tokens) >= 2 and tokens[-2].masked and tokens[-2].has_digit and _MISREAD_YEAR.fullmatch(tokens[-1].text):
         tokens[-1].masked = True
     if 2 <= len(tokens) <= 5 and tokens[-2].masked and tokens[-2].capitalised and not tokens[-2].has_digit:
         last = tokens[-1]
         last.masked |= last.text.isalpha() and last.text.islower() and (tokens[-2].text.endswith(",") or not last.core)
+
+
+def _is_digit_group(token: Token) -> bool:
+    is_misread = (
+        token.has_digit and len(token.key) == 1 and token.text.isalnum() and token.word.confidence < _SURELY_READ
+    )
+    return is_misread or bool(_DIGIT_GROUP.fullmatch(token.text))
 
 
 def _close_gaps(tokens: Sequence[Token]) -> None:

@@ -17,7 +17,7 @@ _LIGATURE = re.compile("[œæ]e?")
 _MISREAD_INITIALS = {"0.": "O.", "l.": "I.", ").": "J.", "].": "J.", "}.": "J."}
 # What the reader may make of a colon in small type.
 _MISREAD_COLON = re.compile(r"(?<=[^\W\d])[ıil1!tr]$")
-_WITH_ONES = re.compile(r"(?<!\w)[A-Za-z][a-z]+(?:1+[a-z]*)+(?!\w|[.,]\d)")
+_WITH_ONES = re.compile(r"(?<!\w)[A-Za-z][a-zé]+(?:1+[a-z]*)+(?!\w|[.,]\d)")
 _WITH_ZEROS = re.compile(r"(?<!\w)(?=\w*0)(?:[^\W\d]|0)+(?!\w|[.,]\d)")
 _O_FOR_ZERO = re.compile(r"O(?=[.,]\d)")
 _INNER_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -116,6 +116,8 @@ def tokenise(phrase: TextLine, lexicon: Lexicon) -> list[Token]:
     _mend_colon(tokens)
     if 2 <= len(tokens) <= 3 and tokens[1].capitalised:
         tokens[0] = _mend_start_of_name(tokens[0])
+    if len(tokens) == 2 and tokens[0].capitalised and tokens[0].kind >= Kind.NAME_OR_WORD and not tokens[0].ends_label:
+        tokens[1].capitalised |= tokens[1].kind >= Kind.NAME
     return tokens
 
 
@@ -245,7 +247,7 @@ def _mend_digits(text: str, lexicon: Lexicon) -> str:
         word = found[0].replace("1", "l")
         frequency = lexicon.frequency(fold_each(word))
         if len(word) == 3 or word.islower():  # more often a setting or a gene, as Gn1 and her1 are
-            return word if frequency > 4.5 else found[0]
+            return word if frequency > 4.5 or fold_each(word) in terms.LABELS else found[0]
         return word if frequency > 2 or found[0][-1] != "1" else found[0]
 
     text = _WITH_ONES.sub(with_ls, text)
@@ -278,7 +280,7 @@ def _run_kind(run: str, coded: bool, lexicon: Lexicon) -> Kind:
         return Kind.CLINICAL
     if kind is Kind.UNKNOWN and lexicon.is_phrase_run_together(folded):
         return Kind.ORDINARY
-    if kind is Kind.UNKNOWN and len(run) > 8 and lexicon.kind(lexicon.without_joined_word(folded)) is Kind.CLINICAL:
+    if kind is Kind.UNKNOWN and len(run) > 8 and lexicon.kind(lexicon.without_joined_word(folded)) <= Kind.ORDINARY:
         return Kind.ORDINARY
     if run.islower() and kind is Kind.UNKNOWN and lexicon.is_near_word(folded):
         return Kind.ORDINARY

@@ -18,7 +18,7 @@ def mask_wrapped(cells: Sequence[Cell]) -> None:
     carried: dict[Token, Holds] = {}
     for cell in cells:
         following = cell.next_line
-        if not following or any(token.ends_label for token in following[:_LONGEST_LABEL]):
+        if not following or any(token.ends_label and not _is_scrap(token) for token in following[:_LONGEST_LABEL]):
             continue
         holds = _open_field(cell) or carried.get(cell.tokens[-1])
         rest = _rest_of_value(cell.tokens, following, holds) if holds else _rest_of_name(cell.tokens, following)
@@ -26,6 +26,10 @@ def mask_wrapped(cells: Sequence[Cell]) -> None:
             token.masked = True
         if holds and rest:
             carried[rest[-1]] = holds
+
+
+def _is_scrap(token: Token) -> bool:
+    return token.is_doubtfully_read and token.label not in terms.LABELS and not token.core
 
 
 def _open_field(cell: Cell) -> Holds | None:
@@ -44,7 +48,7 @@ def _rest_of_value(line: Sequence[Token], following: Sequence[Token], holds: Hol
         return ()
     if holds == "number":
         value = read_value(tokens, holds, announced=True)
-        is_whole = line[-1].has_digit and len(line[-1].text) >= 6
+        is_whole = line[-1].has_digit and (len(line[-1].text) >= 6 or line[-1].text[:-2] in {"19", "20"})
         is_setting = any(token.key and (token.known or sum(map(str.isdigit, token.text)) < 3) for token in value)
         return value if len(value) == len(tokens) and not (is_whole and is_setting) else ()
     clinical = [token for token in tokens if token.is_plainly_clinical and token.key not in _PLACE_WORDS and token.key]
@@ -53,11 +57,21 @@ def _rest_of_value(line: Sequence[Token], following: Sequence[Token], holds: Hol
         words = [token for token in clinical if len(token.key) > 3 and not token.has_digit]
         goes_on = len(clinical) < len(tokens) or _is_postcode(tokens)
         return tokens if line[-1].text.endswith(",") or (goes_on and 3 * len(words) <= len(tokens)) else ()
-    lone_name = line[-1].text.istitle() and not any(token.masked and not token.is_title for token in line[-2:-1])
-    if lone_name and len(tokens) == 1 and tokens[0].text.istitle():
+    if _completes_name(line, tokens):
         return tokens
     is_setting = any(sum(map(str.isdigit, token.text)) > 1 for token in tokens)
     return () if clinical or is_setting or len(tokens) > _LONGEST_REST_OF_NAME else tokens
+
+
+def _completes_name(line: Sequence[Token], following: Sequence[Token]) -> bool:
+    """A name has two words, so one that stands alone under the first is the other, whatever it means."""
+    is_lone = not any(token.masked and not token.is_title and token.key not in terms.LABELS for token in line[-2:-1])
+    word = following[0] if len(following) == 1 else None
+    if not (
+        is_lone and word and (word.text.isalpha() or _is_scrap(word)) and len(word.key) > 2 and line[-1].capitalised
+    ):
+        return False
+    return word.text.istitle() or (word.text.isupper() == line[-1].text.isupper() and line[-1].masked)
 
 
 def _is_postcode(tokens: Sequence[Token]) -> bool:
@@ -71,14 +85,19 @@ def _rest_of_name(line: Sequence[Token], following: Sequence[Token]) -> Sequence
         return following[:1] if first.capitalised else ()
     if not (last.masked and last.capitalised) or last.has_digit or last.ends_sentence:
         return ()
-    if all(token.key in terms.INSTITUTIONS for token in following):
+    lost_its_colon = len(line) == 2 and line[0].key in terms.NAME_LABELS and first.key not in terms.LABELS
+    if all(token.key in terms.INSTITUTIONS for token in following) or (
+        lost_its_colon and _completes_name(line, following)
+    ):
+        return following
+    if last.text.endswith(",") and len(following) == 1 and first.capitalised and not (first.core or first.has_digit):
         return following
     in_prose = any(token.text.islower() and not token.masked for token in line)
     return following[:1] if in_prose and first.capitalised and first.kind >= Kind.NAME_OR_WORD else ()
 
 
 def _wrapped_date(line: Sequence[Token], following: Sequence[Token]) -> list[Token]:
-    if starts_with_measurement(line[-1:]) and starts_with_measurement(following):  # a column of results
+    if starts_with_measurement(line[-1:]):  # as in a column of results
         return []
     joined = [*line[-4:], *following[:4]]
     dates = (tokens for form, tokens in match_patterns(joined) if form == "date")
