@@ -7,6 +7,7 @@ a time, and its processor time is counted with its start. Put `dicomqc` on the P
 import csv
 import io
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -69,18 +70,28 @@ def write_release(folder: Path, seed: int, patients: int) -> None:
 
 
 def _audit(folder: Path) -> tuple[float, float]:
-    """Its processor time in seconds, and its peak memory in MiB."""
-    peaks, watching_s = [0], -time.process_time()
+    """Its processor time in seconds, and the sum of its processes' peak memory in MiB."""
+    peaks, watching_s = dict[int, int](), -time.process_time()
 
     def run() -> None:
         command = [sys.executable, "-m", "phigate", "audit", "originals", "release", "--out", "run", "--jobs", "1"]
         process = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
         while process.poll() is None:
             with suppress(psutil.Error):
-                peaks.append(sum(one.memory_info().rss for one in (process, *process.children())))
-            time.sleep(0.05)
+                peaks.update(
+                    (one.pid, max(_peak(one), peaks.get(one.pid, 0))) for one in (process, *process.children())
+                )
+            time.sleep(0.1)
 
     seconds = cpu_seconds(run, repeats=1) - (watching_s + time.process_time())
     if not json.loads((folder / "run" / "report.json").read_text())["passed"]:
         raise RuntimeError("a clean release did not pass")
-    return seconds, max(peaks) / 2**20
+    return seconds, sum(peaks.values()) / 2**20
+
+
+def _peak(process: psutil.Process) -> int:
+    """Linux's own high-water mark, where there is one, since sampling misses the reader's short peaks."""
+    with suppress(OSError):
+        if mark := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
+            return int(mark[1]) * 1024
+    return process.memory_info().rss

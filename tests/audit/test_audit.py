@@ -332,6 +332,14 @@ def test_a_clip_that_was_split_is_judged_frame_by_frame(tmp_path, no_eyesight):
     assert audit(tmp_path) == 0
 
 
+def test_what_may_be_a_name_in_a_text_file_goes_to_review(tmp_path, no_eyesight):
+    logs = {"a.txt": b"Transfer log\nsent 1 of 1 for Johann Vigneron\n", "b.txt": b"Export Settings\nno loss\n"}
+    for side in ("originals", "release"):
+        write(tmp_path / side, logs)
+    audit(tmp_path)
+    assert [files_of(tmp_path / "run")[name]["verdict"] for name in logs] == ["review", "clean"]
+
+
 def test_folders_that_overlap_are_refused(small, phigate):
     folder, _ = small
     assert phigate("audit", folder, folder / "release").status == 2

@@ -40,9 +40,11 @@ _OTHER_FORMS = (
     ("national_id", re.compile(r"(?<!\S)[12] \d\d [01]\d \d[\dAB] \d{3} \d{3}(?: \d\d)?(?!\S)")),
     ("plan_number", re.compile(r"\b[A-Z]{1,3}\d\w\w? \d{3} \d{3}\b|\b\d[A-Z]\w\d-[A-Z]\w\d-[A-Z]{2}\d\d\b")),
     ("date", re.compile(r"(?<![\d.,])[0-3]\d(?:,[01]\d[.,]|\.[01]\d,)(?:19|20)\d\d\b")),
+    ("date", re.compile(r"\b[0-3]?\d ?de ?[a-z]{4,10} ?de ?(?:19|20)\d\d\b")),
+    ("phone", re.compile(r"(?<!\d )\b[6-9]\d\d \d{3} \d{3}\b(?! ?\d)")),
     ("ip_address", re.compile(r"(?<![\d.])(?:10|172|192)(?:\.\d{1,3}){3}(?![\d.])")),
     ("address", re.compile(r"^\d{1,5} [A-Z][a-z]{2,} (?:Dr|St|Rd|Ave|Ln|Blvd|Ct)\b|\bAvda\.\D{4,}\d+")),
-    ("address", re.compile(r"(?:^|(?<=, ))\d{5} [A-ZÁÉ][a-zà-ÿ]{3,}$")),
+    ("address", re.compile(r"(?:^|(?<=, ))\d{5} ?[A-ZÁÉ][a-zà-ÿ]{3,}$")),
     ("address", re.compile(r"\b[A-Z][a-z]{2,}, ?[A-Z]{2} ?\d{5}\b|\bC/ ?(?:[a-z]+ )*[A-ZÁ][^\W\d]{2,}\D*\d+")),
 )
 # As "ca11" is, which would count as a part of the number after it.

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import cv2
@@ -24,6 +25,7 @@ _THREE_PARTS = re.compile(r"\d([-/.])\d\d?\1\d")
 _SPACED_DATE = re.compile(r"(?<![\d.:])[0-3]?\d([-/.,]? )[0-3]?\d\1\d\d(?![\d.:])")
 _MOST_AMOUNTS = 3
 _PROSE = {"free_text", "report_item", "sequence"}
+_NOTES = {"text_file", "annotation", "form_field", "outline", "hidden_text"}
 _IN_HEADERS = "Descriptions and reports"
 _CONTEXT_PX, _WIDEST_CROP_PX = 6, 900
 
@@ -71,10 +73,11 @@ def group_of(line: TextLine, plane: Plane, pixels: Pixels, layout: str, *, exact
 
 
 def doubtful_names(contents: Contents) -> Iterator[TextGroup]:
-    """Words in a description or a report that may be somebody's name, and are not known to be."""
+    """Words in a description, a report or a note that may be somebody's name, and are not known to be."""
     for text in contents.texts:
-        if text.place in _PROSE and text.tag and Spot(None, text.place, text.tag).role is Role.TEXT:
-            for name in possible_names_in(text.value):
+        is_attribute = text.place in _PROSE and text.tag and Spot(None, text.place, text.tag).role is Role.TEXT
+        if is_attribute or text.place in _NOTES:
+            for name in chain.from_iterable(map(possible_names_in, text.value.splitlines())):
                 yield TextGroup(_id(f"{_IN_HEADERS}\0{fold(name)}"), _IN_HEADERS, name, b"")
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import takewhile
 
 from phigate.audit.proper_names import may_be_a_name
@@ -14,7 +15,7 @@ _PERSON = (
     r"(?:(?:patient'?s?|pt|first|last|given|family|full) ?)name|surname|forename|patiente?|paciente|physician|attending"
     r"|sonographer|operator|radiologist|pathologist|surgeon|(?:referred|reported|signed|read) ?by|next ?of ?kin"
     r"|nom du patient|nom|prenom|medecin|prescripteur|operateur|nombre|apellidos?|medico|solicitante|operador"
-    r"|emergency contact|personne a prevenir|persona de contacto"
+    r"|ref|op|presc|familiar|emergency contact|personne a prevenir|persona de contacto"
 )
 # A title needs no colon, and "Protocol name" is no person's.
 _BEFORE_A_NAME = re.compile(rf"(?:(?:^| )(?:{_PERSON})|^name) ?:$|^nom du patient$")
@@ -69,7 +70,8 @@ def _name_in(value: Sequence[Word], label: Word) -> Sequence[Word]:
     if len(value) > _MOST_WORDS or height > 3 * _height(label):
         return ()
     if max(word.confidence for word in value) < _LEAST_CONFIDENCE_IF_READ:
-        return value if line.box[2] - line.box[0] > 2 * height else ()
+        is_long = line.box[2] - line.box[0] > 3 * height
+        return [replace(word, text=word.text or "?") for word in value] if is_long else ()
     # A letter or two may be the patient's sex, or the start of something else.
     keys = ((word, fold(word.text).strip(".,")) for word in value)
     own = [word for word, key in keys if len(key) > 2 and key not in terms.TITLES | terms.CREDENTIALS]

@@ -80,4 +80,7 @@ def _forms(
     labelled = (("name", words) for words in labelled_names(lines if unmasked else ()))
     for kind, found in (*labelled, *find_forms(lines, seen)):
         if letters_and_digits(" ".join(word.text for word in found)) not in stand_ins:
-            yield from without_label(kind, found, BY_FORM)
+            # The rule that a name is written on may be read as its last word again.
+            thickness = [min(right - left, bottom - top) for left, top, right, bottom in (word.box for word in found)]
+            letters = (word for word, own in zip(found, thickness, strict=True) if 3 * own >= max(thickness))
+            yield from without_label(kind, letters if kind == "name" else found, BY_FORM)

@@ -145,7 +145,9 @@ def institutions_in(line: TextLine) -> Iterator[Sequence[Word]]:
             is_plain |= len(parts) == 2 and parts[1].kind >= Kind.NAME_OR_WORD
             own += (one for one in after if one.is_no_word or one.is_listed or (is_plain and one.is_proper))
         elif part.text in _HOSPITAL_INITIALS and not re.search(r"\d\W?CH", line.text):
+            is_of = any(one.text in {"de", "du", "des"} for one in after[:1])
             own += (one for one in after[:2] if one.is_listed or (one.is_no_word and one.kind is Kind.NAME))
+            own += (one for one in after if is_of and one.is_proper)
         if own:
             yield tuple(dict.fromkeys(one.word for one in own))
 
@@ -169,7 +171,8 @@ def _pieces(run: str) -> list[str]:
     pieces = _JOINT.split(run)
     if len(pieces) == 1:
         return _two_names(run)
-    is_hospital = fold(pieces[0]) in _HOSPITALS_FIRST or _RUN_ON.fullmatch(fold(pieces[0]))
+    first, last = fold(pieces[0]), fold(pieces[-1])
+    is_hospital = first in _HOSPITALS_FIRST or last in _HOSPITALS_FIRST + _HOSPITALS_LAST or _RUN_ON.fullmatch(first)
     return pieces if is_hospital or pieces[-1] == "Dr" or all(map(is_name_somewhere, pieces)) else [run]
 
 
@@ -256,6 +259,8 @@ def _is_full_name(first: _Part, second: _Part, parts_on_line: int) -> bool:
         return bool(listed) or no_words == 2
     if parts_on_line == 2 and first.is_given_name and second.text.istitle() and second.kind >= Kind.NAME_OR_WORD:
         return second.key not in NOBODYS_WORDS
+    if parts_on_line == 2 and "," in second.gap and second.is_given_name and first.kind >= Kind.NAME_OR_WORD:
+        return first.text[0].isupper() and first.key not in NOBODYS_WORDS
     if not (first.is_proper and second.is_proper):
         return False
     if "," in second.gap and parts_on_line <= _LONGEST_NAME_LINE:

@@ -30,7 +30,7 @@ ORDER BY max(kind) > '' AND patients < 2, layout, patients, wording, groups.id
 """
 _FINDINGS = """
 SELECT code, channel, kind, tag, detail, plane FROM findings WHERE file = ? AND verdict < ?
-ORDER BY verdict, kind = '', kind = 'date'
+ORDER BY verdict, kind NOT IN ('name', 'mrn'), kind = '', kind = 'date'
 """
 
 
