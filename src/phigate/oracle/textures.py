@@ -1,5 +1,6 @@
 """What a picture is like, with no source to compare it to: noise, a pattern, lettering or a busy page."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -38,7 +39,7 @@ def coherence(values: Array, counted: Mask) -> float:
 
 def has_strokes(values: Array, counted: Mask) -> bool:
     """Whether it is more coherent than white noise of its size ever is."""
-    return coherence(values, counted) > 2 * _NOISE_R + 4 / float(np.count_nonzero(counted)) ** 0.5
+    return coherence(values, counted) > 2 * _NOISE_R + 4 / math.sqrt(np.count_nonzero(counted))
 
 
 def is_pattern(values: Array, counted: Mask, least_r: float = PATTERN_R) -> bool:
