@@ -85,3 +85,15 @@ def test_a_mosaic_of_a_linear_barcode_is_a_leak(cell_px):
     cells = cv2.resize(export[place], (width // cell_px, height // cell_px), interpolation=cv2.INTER_AREA)
     export[place] = cv2.resize(cells, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
     assert leaks(judge(page, export)) == {(0, last)}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_paper_between_stepped_boxes_is_not_writing(seed):
+    rng = np.random.default_rng(seed)
+    page = Canvas(rng.normal(245, 3, (200, 360, 1)).clip(0, 255).astype(np.uint8))
+    page.write(Span("Impression: no acute finding, stable", KEEP), (12, 170), Pen("sans", 16, 20))
+    export = page.pixels.copy()
+    for row in range(6):
+        left, width = rng.integers(20, 60), rng.integers(60, 200)
+        export[20 + 22 * row : 20 + 22 * row + rng.integers(12, 20), left : left + width] = 0
+    assert not flagged(judge(page, export))

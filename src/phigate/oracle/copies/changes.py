@@ -12,13 +12,14 @@ from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, grow, overlaps, region
 from phigate.oracle.copies.detail import LEAST_BENDS, MARGIN_PX, NewDetail
 from phigate.oracle.in_place.marks import Mark
-from phigate.oracle.matching.alignment import Alignment, clip
+from phigate.oracle.matching.alignment import Alignment, clip, relative
 from phigate.oracle.matching.comparison import NEAR_PX, Comparison, without
 from phigate.oracle.matching.tones import sample
 from phigate.oracle.picture import (
     Array,
     Mask,
     Picture,
+    any_channel,
     bounding_box,
     correlation,
     grey,
@@ -31,7 +32,7 @@ from phigate.oracle.textures import STRIPES_R, is_evenly_busy, is_filler, is_pat
 # After lossy steps, only changes above these many 8-bit levels are looked at (`filled_then_jpeg`).
 _LOSSY_CHANGE, _LOSSY_BEND = 28, 14
 _STRONG_COLOUR = 100  # between its channels (`debug_overlay`)
-_SEAM_PX = 5
+_SEAM_PX = _PAINT_PX = 5
 _CELL_PX = 4
 _PATCH_JOIN_CELLS, _JOIN_CELLS = 3, 9
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -122,6 +123,16 @@ class Changes:
         """Whether a box is a block of close-set masks, each of which has its own verdict, and not one line."""
         sides = [min(mask[2] - mask[0], mask[3] - mask[1]) for mask in self.masks.values() if overlaps(mask, box)]
         return len(sides) > 1 and min(box[2] - box[0], box[3] - box[1]) > max(sides)
+
+    def is_only_paint(self, box: Box) -> bool:
+        """Whether all that is new in a box is flat areas, so that any strokes between them are the source's."""
+        around, square = grow(box, _PAINT_PX, self.export.size), np.ones((_PAINT_PX, _PAINT_PX), np.uint8)
+        values = np.ascontiguousarray(self.export.pixels[region(around)])
+        is_flat_there = ~any_channel(cv2.morphologyEx(values, cv2.MORPH_GRADIENT, square).reshape(values.shape) > 0)
+        painted = cv2.dilate(is_flat_there.view(np.uint8), square)[region(relative(box, around) or box)]
+        return bool(
+            self.comparison and np.count_nonzero(self.comparison.changed[region(box)][painted == 0]) < LEAST_BENDS
+        )
 
     @property
     def _judged(self) -> list[Box]:

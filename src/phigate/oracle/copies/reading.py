@@ -101,7 +101,7 @@ def _reading(line: Array, inside: tuple[slice, slice], *, counted: bool, is_turn
     glyphs = _count_glyphs(marks, height) if is_writing else 0
     if is_writing and not glyphs and sure < FEWEST_GLYPHS:  # it may cross bright tissue, or the corners of masks
         thin = cv2.morphologyEx(bright, cv2.MORPH_TOPHAT, np.ones((max(height // 4, 5) | 1,) * 2, np.uint8))
-        glyphs = _count_glyphs(thin > _MARK * thin.max(), max(height * 2 // 3, _PLAIN_PX))
+        glyphs = _count_glyphs(thin > _MARK * (int(crop.max()) - ground), max(height * 2 // 3, _PLAIN_PX))
     return Reading(
         text,
         glyphs,

@@ -81,7 +81,8 @@ class CopySearch:
             explained += [box] if found or reading.is_whole else []
             yield from found
         for box, _, is_unread in placed:
-            if is_unread and changes.must_be_cleared and not any(overlaps(box, one) for one in explained):
+            is_new = is_unread and changes.must_be_cleared and not changes.is_only_paint(box)
+            if is_new and not any(overlaps(box, one) for one in explained):
                 explained.append(box)
                 yield Verdict(NOT_CLEARED, None, None, box)
 
