@@ -13,12 +13,18 @@ from phigate.text_finder.reading import StripReading
 from phigate.text_finder.results import TextLine, enclose
 from phigate.text_finder.strips import CLEAR, Strip
 from phigate.text_finder.trails import with_trails
+from phigate.text_finder.views import quantile
 from phigate.text_finder.words import split_line
+
+# The level that most of a page is lighter than.
+_PAPER = 170
 
 
 def is_text(reading: StripReading, look: Look) -> bool:
     """An unread line is masked, but a mask on tissue does harm, and one or two glyphs identify nobody."""
     strip, line = reading
+    if not reading.legible and _is_scrawl(strip, look):
+        return True
     if strip.height > look.organ_px and not _is_long(strip):
         return reading.legible and len(line.text) >= 3 and min(line.probabilities) > 0.8
     if reading.legible:
@@ -35,6 +41,15 @@ def is_text(reading: StripReading, look: Look) -> bool:
     if not strip.has_glyphs:
         return _is_short_label(reading)
     return not _is_tissue(reading, characters) and (characters >= 4 or _may_be_script(strip, characters, look))
+
+
+def _is_scrawl(strip: Strip, look: Look) -> bool:
+    """Large, sparse strokes on paper: a signature may be too tall for its length to pass for a line."""
+    left, _, right, _ = strip.extent
+    is_large = strip.height > ORGAN_SIZED_PX / 2 and right - left > 1.5 * strip.height
+    if not (is_large and strip.clarity > 4 * CLEAR and strip.outline.score > 0.8 and strip.strokes(left, right) >= 6):
+        return False
+    return bool(strip.ink[region(strip.extent)].mean() < 0.2) and quantile(look.grey[::8, ::8], 0.2) > _PAPER
 
 
 def _is_long(strip: Strip) -> bool:
@@ -59,7 +74,7 @@ def _is_tissue(reading: StripReading, characters: float) -> bool:
     is_contour = strip.is_overgrown and along < 0.8 and line.confidence < 0.6
     is_contour |= (strip.is_overgrown or is_slanted) and line.confidence < 0.5 and strip.outline.score < 0.8
     # The steps along the edge of a CT's field of view. Type so small does not survive being turned.
-    is_rim = is_slanted and strip.outline.thickness < 4
+    is_rim = is_slanted and (strip.outline.thickness < 4 or (strip.is_overgrown and not line.text))
     is_grain = line.confidence < 0.5 and strip.clarity < CLEAR / 2
     is_trace = strip.is_unbroken and (characters < 2 or line.confidence < 0.45)
     return is_contour or is_rim or is_grain or is_trace or (characters < 2 and strip.is_like_tissue)
@@ -83,13 +98,18 @@ def _is_short_label(reading: StripReading) -> bool:
 def _is_in_block(strip: Strip, look: Look) -> bool:
     """It starts where a legible line does, just above or below that, and is about as tall."""
     left, top, _, bottom = enclose(*strip.boxes())
-    lines = (other for other in look.readings.values() if other.legible or sum(other.line.probabilities) >= 6)
+    lines = (other for other in look.readings.values() if sum(other.line.probabilities) >= (2 if other.legible else 6))
     others = (enclose(*other.strip.boxes()) for other in lines)
-    return strip.outline.score > 0.75 and any(
-        abs(left - box[0]) < (height := box[3] - box[1])
-        and bottom - top < 1.8 * height
-        and 0.8 * height < abs(top + bottom - box[1] - box[3]) / 2 < 2.2 * max(height, bottom - top)
-        for box in others
+    is_level = abs(strip.outline.direction[0]) > 0.8
+    return (
+        is_level
+        and strip.outline.score > 0.75
+        and any(
+            abs(left - box[0]) < (height := box[3] - box[1])
+            and bottom - top < 1.8 * height
+            and 0.8 * height < abs(top + bottom - box[1] - box[3]) / 2 < 2.2 * max(height, bottom - top)
+            for box in others
+        )
     )
 
 

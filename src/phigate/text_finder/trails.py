@@ -28,7 +28,7 @@ _PRINTED = 0.97
 def with_trails(words: Sequence[Word], look: Look, covered: NDArray[np.bool_]) -> tuple[Word, ...]:
     """`covered` marks all the words of the picture, at which a trail stops."""
     before, after = (
-        _trail(word.box, direction, look, covered, _LIKE_THE_INK) if word.box[3] - word.box[1] < SMALL_TYPE_PX else 0
+        _trail(word.box, direction, look, covered, _LIKE_THE_INK) if _may_stop_short(word) else 0
         for word, direction in ((words[0], -1), (words[-1], 1))
     )
     followed = []
@@ -36,6 +36,10 @@ def with_trails(words: Sequence[Word], look: Look, covered: NDArray[np.bool_]) -
         above, below = _loops(word, look, covered)
         followed.append(replace(word, trails=(before * (word is words[0]), above, after * (word is words[-1]), below)))
     return tuple(followed)
+
+
+def _may_stop_short(word: Word) -> bool:
+    return word.box[3] - word.box[1] < (SMALL_TYPE_PX if word.confidence else HANDWRITING_PX)
 
 
 def continuations(look: Look) -> Iterator[LineOutline]:

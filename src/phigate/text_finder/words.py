@@ -21,6 +21,7 @@ _BREAK = re.compile(
     r"""(?<=\S)\ +(?=[^ :;,.)])                             # a space, unless closing punctuation follows
     | (?:(?<=[^\W\d][:=,])|(?<=[^\W\d][. ][:,]))(?=/?\w)    # a label or a comma that runs into the next word
     | (?<=\d)(?=[A-Z][a-z]{3})                             # a house number that runs into its street
+    | (?:(?<=\bd[eu])|(?<=\bl[ae])|(?<=\bdel)|(?<=\bof))(?=[A-Z][a-z]{2})  # a particle that runs into a name
     | (?<=\d,)(?=\d{4})                                     # a comma that is no part of a number
     | (?<=[A-Z]\.)(?=[A-Z][^\W\d]{2})                      # an initial that does
     | (?<=[a-z]\.)(?=[A-Z]|\d\d)                              # a title or a sentence that does
@@ -112,6 +113,6 @@ def _restore_capital(text: str, strip: Strip, left: int, right: int) -> str:
     if len(tops) < 2 * first:
         return text
     # A word such as Clinic has few letters that are low.
-    low = 0.7 if 2 * sum(letter in "bdfhiklt" for letter in text) >= len(text) else 0.4
+    low = 0.7 if text[0] == "c" and 2 * sum(letter in "bdfhiklt" for letter in text) >= len(text) else 0.4
     stands_taller = quantile(tops[first:], low) - quantile(tops[:first], 0.4) > max(0.13 * strip.height, 1.5)
     return text[0].upper() + text[1:] if stands_taller else text

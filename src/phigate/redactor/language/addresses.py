@@ -21,7 +21,8 @@ def mask_addresses(tokens: Sequence[Token]) -> None:
         _spread(tokens, index, -1)
     words = (token for token in tokens if token.text.islower() and token.key not in terms.ADDRESS_PARTS)
     prose = [token for token in words if not (token.masked or token.joins_name)]
-    if anchors and len(prose) <= 1 and not any(token.ends_label for token in tokens):
+    is_whole_line = len(prose) <= 1 + tokens[0].text[:1].isdigit()
+    if anchors and is_whole_line and not any(token.ends_label for token in tokens):
         for token in tokens:
             token.masked |= token.key not in terms.LABELS
 
@@ -48,7 +49,7 @@ def _anchors(tokens: Sequence[Token], index: int) -> bool:
     token = tokens[index]
     before, after = tokens[max(index - _NEAR_WORDS, 0) : index], tokens[index + 1 : index + 1 + _NEAR_WORDS]
     if token.has_digit:
-        towns = (other for other in (*before[-2:], *after[:1]) if other.capitalised and other.key not in terms.LABELS)
+        towns = (other for other in (*before[-2:], *after[:2]) if other.capitalised and other.key not in terms.LABELS)
         return (
             token.masked
             and starts_with_postcode(tokens[index:])

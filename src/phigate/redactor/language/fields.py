@@ -57,7 +57,7 @@ def read_value(tokens: Sequence[Token], holds: Holds, *, announced: bool) -> Seq
         return tokens if starts_one or any(token.has_digit or _may_be_proper(token) for token in tokens) else ()
     if holds == "signature":
         is_prose = all(token.is_word and len(token.key) > 3 and not _may_be_proper(token) for token in tokens)
-        is_name = sum(token.text.istitle() and token.key not in terms.LABELS for token in tokens) >= 2
+        is_name = all(token.text.istitle() and token.key not in terms.LABELS for token in tokens)
         return () if is_prose and not is_name else tokens
     return (announced and _misread_name(tokens)) or _name(tokens)
 
@@ -130,6 +130,7 @@ def _misread_number(tokens: Sequence[Token]) -> Sequence[Token]:
     for index, token in enumerate(tokens):
         is_word = token.is_word and len(token.key) > 3 and token.kind < Kind.NAME and token.key not in terms.MONTHS
         follows = token.text.startswith("(") or starts_with_measurement(tokens[index:]) or token.text in terms.SEXES
+        follows &= not (len(value) >= 3 and token is tokens[-1] and not token.key)  # a speck between two groups
         if is_word or (value and (follows or opens_field(tokens[index:]))):
             break
         value.append(token)

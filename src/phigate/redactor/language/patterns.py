@@ -17,7 +17,7 @@ _MONTH = rf"(?:(?<![a-z])|(?<=[\d ]de)){_any_of(terms.MONTHS)}(?:(?![a-z])|(?=de
 _MISREAD_MONTH = rf"{_any_of(frozenset(month[:2] for month in terms.MONTHS) - {'de', 'di', 'en'})}[a-z]{{0,7}}\.?"
 _DAY = r"(?<!\d)(?<!\d\.)(?:[0-3] ?|\b[ol])?[\dl](?:st|nd|rd|th|er|o|°)?"
 _YEAR = r"(?:[12](?: ?\d){3}|'?\d\d(?![\d:]))"
-_BETWEEN = r"(?:[ ,./-]{0,3}|,? ?(?:de|del|of) ?)"
+_BETWEEN = r"(?:[ ,;./-]{0,3}|,? ?(?:de|del|of) ?)"
 _UNIT = rf"(?:%|°|/\s?[a-z]|{_any_of(terms.UNITS)}(?![a-z]))"
 # A single letter after a long number is a check letter more often than a unit.
 _LONG_UNIT = rf"(?:%|/\s?[a-z]|{_any_of(frozenset(unit for unit in terms.UNITS if len(unit) > 1))}(?![a-z])|u/)"
@@ -32,6 +32,7 @@ _DATE = re.compile(
     |{_START}\w\w?/\w{{0,2}}/(?:\d\d|[12]\d{{2,3}}){_END}(?!\s?{_LONG_UNIT})
     |{_START}\d\d?[.,]?/[.,]?\d\d?[.,]?/[.,]?(?:19|20)\d\d{_END}
     |{_START}(?:0\d|1[0-2])/[0-3]\d(?!00)\d\d{_END}(?!\s?{_LONG_UNIT})
+    |(?:(?<![\d.])[12]\d{{0,2}}\s|(?<!\S))[-/][01]\d[-/][0-3]\d{_END}
     |{_START}(?:19|20)\d\d-(?:0\d|1[0-2]){_END}
     |{_START}\d\d?-[a-z]\S\S-(?:\d\d){{1,2}}{_END}
     |{_START}(?!\d+0/\d+00)\d{{1,4}}[/-](?:19|20)\d\d{_END}""",
@@ -113,6 +114,7 @@ def _mend_look_alikes(text: str) -> str:
     text = re.sub(r"0(?=ct|v\b|vem|viem)|(?<=[a-z]{2})0(?=[a-z]{2})", "o", text)
     text = re.sub(r"(?:(?<=\bju)|(?<=\bjui)|(?<=\ba[bpv]ri))1", "l", text)
     text = re.sub(r"(?<=\d\d[ .-])[sb](?=\d+[ .-]\d\d)|(?<=\d\d)[sb](?=\d\d)", "5", text)
+    text = re.sub(r"(?<=\d\d \d\d )oo\W?(?= \d\d)", lambda run: "0" * len(run[0]), text)
     return re.sub(
         r"(?:(?<=\d)|(?<=\d[/.-]))[ol]+(?=[/. -]?\d)", lambda run: run[0].replace("o", "0").replace("l", "1"), text
     )

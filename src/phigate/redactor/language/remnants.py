@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
 from phigate.redactor.language import terms
+from phigate.redactor.language.layout import Cell
 from phigate.redactor.language.lexicon import Kind
 from phigate.redactor.language.patterns import starts_with_measurement
 from phigate.redactor.language.tokens import Token
@@ -15,7 +16,8 @@ _MISREAD_YEAR = re.compile(r"[12][\d\W]{3}")
 _PARTICIPLE = re.compile(r"...(?:ed|[ai]d[oa]|ion)$")
 _START_OF_CODE = re.compile(r"[A-Z]{1,3}\d[A-Z\d]*")
 _SHORT_LINE = 10
-_SURELY_READ = 0.85
+# In line heights.
+_WIDEST_BREAK = 4
 _CODE_LETTERS = re.compile("[A-Z]{1,2}")
 _NEVER_IN_CODES = terms.LABELS | terms.ABBREVIATIONS | {"m", "f", "h", "l", "r"}
 
@@ -27,6 +29,16 @@ def mask_remnants(tokens: Sequence[Token]) -> None:
     _mask_scraps_of_names(tokens)
     _mask_name_beside_number(tokens)
     _close_gaps(tokens)
+
+
+def mask_rest_of_unread(cell: Cell) -> None:
+    """Tissue or a wide space may part a name in another script, and its end may read as a few Latin letters."""
+    last = cell.tokens[-1].word
+    if last.confidence or not cell.right or any(token.core and len(token.key) > 2 for token in cell.right):
+        return
+    is_near = cell.right[0].word.box[0] - last.box[2] < _WIDEST_BREAK * (last.box[3] - last.box[1])
+    for token in cell.right if is_near and any(not token.is_surely_read for token in cell.right) else ():
+        token.masked = True
 
 
 def _mask_name_beside_number(tokens: Sequence[Token]) -> None:
@@ -64,7 +76,7 @@ def _mask_among_misread(tokens: Sequence[Token]) -> None:
             follows_name = index > 0 and _is_masked_word(tokens[index - 1]) and token.text.istitle()
             is_scrap = token.guessed or follows_name or (token.capitalised and token.kind is not Kind.CLINICAL)
             is_term = len(token.key) > 2 and (token.core or (token.is_plainly_clinical and len(token.key) > 6))
-            is_scrap |= token.word.confidence < _SURELY_READ and not is_term
+            is_scrap |= not token.is_surely_read and not is_term
             is_scrap |= len(token.key) == 1 and index > 0
             token.masked |= is_scrap and is_misread and token.text not in terms.SEXES
 
@@ -130,9 +142,7 @@ def _mask_broken_ends(tokens: Sequence[Token]) -> None:
 
 
 def _is_digit_group(token: Token) -> bool:
-    is_misread = (
-        token.has_digit and len(token.key) == 1 and token.text.isalnum() and token.word.confidence < _SURELY_READ
-    )
+    is_misread = token.has_digit and len(token.key) == 1 and token.text.isalnum() and not token.is_surely_read
     return is_misread or bool(_DIGIT_GROUP.fullmatch(token.text))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from itertools import takewhile
 
 from phigate.model.folding import fold_each
@@ -10,7 +11,8 @@ from phigate.redactor.language import terms
 from phigate.redactor.language.lexicon import Kind, Lexicon
 from phigate.text_finder.results import TextLine, Word, enclose
 
-_LEGIBLE_NUMBER, _LEGIBLE_ABBREVIATION = 0.45, 0.6
+_LEGIBLE_NUMBER, _LEGIBLE_ABBREVIATION, _SURELY_READ = 0.45, 0.6, 0.85
+_NEARLY_A_LABEL = 0.85
 _LETTERS = re.compile(r"[^\W\d_ºª]+")
 _ELISION = re.compile(r"^\W*(?:[cdjlmnst]|qu|jusqu|lorsqu)['’](?=\w)|['’]s\b", re.IGNORECASE)
 _LIGATURE = re.compile("[œæ]e?")
@@ -71,6 +73,10 @@ class Token:
         return self.word.confidence < _LEGIBLE_ABBREVIATION
 
     @property
+    def is_surely_read(self) -> bool:
+        return self.word.confidence >= _SURELY_READ
+
+    @property
     def is_garbled(self) -> bool:
         if self.has_digit and len(self.text) > 4 and self.word.confidence < _LEGIBLE_NUMBER:
             return True
@@ -107,7 +113,7 @@ def tokenise(phrase: TextLine, lexicon: Lexicon) -> list[Token]:
     for word in _mend_broken_words(phrase.words, lexicon):
         may_be_initial = not tokens or tokens[-1].is_title or tokens[-1].ends_label
         text = _MISREAD_INITIALS.get(word.text, word.text) if may_be_initial else word.text
-        text = re.sub(r"(?<=[^\W\d]:)\W+$", "", text)
+        text = re.sub(r"(?<=[^\W\d][:,])\W+$", "", text)
         text = re.sub(r"^[1I](?=['’][^\W\d]{3})", "l", text)
         if tokens and tokens[-1].is_title and tokens[-1].capitalised and fold_each(text) not in terms.FUNCTION_WORDS:
             text = re.sub("^l(?!['’])", "I", text)
@@ -208,6 +214,8 @@ def _token(word: Word, lexicon: Lexicon) -> Token:
         label = parts[-1]  # as in F.nac.:
     if label != key or (may_be_label and lexicon.is_near_word(key)):
         kind = min(kind, Kind.ORDINARY)
+    elif kind is Kind.UNKNOWN and len(key) > 6 and not coded:  # a form's labels have no colons
+        label = next(iter(get_close_matches(key, terms.PERSON_LABELS, 1, _NEARLY_A_LABEL)), key)
     return Token(
         word,
         parts,
@@ -247,7 +255,7 @@ def _mend_digits(text: str, lexicon: Lexicon) -> str:
         word = found[0].replace("1", "l")
         frequency = lexicon.frequency(fold_each(word))
         if len(word) == 3 or word.islower():  # more often a setting or a gene, as Gn1 and her1 are
-            return word if frequency > 4.5 or fold_each(word) in terms.LABELS else found[0]
+            return word if frequency > (3.8 if word.istitle() else 4.5) or fold_each(word) in terms.LABELS else found[0]
         return word if frequency > 2 or found[0][-1] != "1" else found[0]
 
     text = _WITH_ONES.sub(with_ls, text)

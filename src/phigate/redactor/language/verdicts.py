@@ -12,13 +12,13 @@ from phigate.redactor.language.layout import Cell
 from phigate.redactor.language.lexicon import Kind, Lexicon
 from phigate.redactor.language.names import mask_names
 from phigate.redactor.language.patterns import mask_patterns
-from phigate.redactor.language.remnants import mask_remnants
+from phigate.redactor.language.remnants import mask_remnants, mask_rest_of_unread
 from phigate.redactor.language.tokens import Token, letter_runs
 from phigate.redactor.language.wrapping import mask_wrapped
 
 _RANGE = re.compile(r"\d{1,3}(?:[.,]\d+)?[-–]+\d{1,3}(?:[.,]\d+)?")
 # A slash and a 1 are alike, above all in handwriting.
-_DATE_WITH_ONES, _SURE_OF_A_SLASH = re.compile(r"(?=.*/)\d\d?[1/]\d\d?[1/]\d\d(?:\d\d)?"), 0.9
+_DATE_WITH_ONES = re.compile(r"(?=.*/)\d\d?[1/]\d\d?[1/]\d\d(?:\d\d)?")
 _GREEK = re.compile("(?!μ)[\u0386-\u03ce]")
 
 
@@ -39,6 +39,7 @@ def mask_identifiers(cells: Sequence[Cell], known: KnownValues) -> None:
         mask_remnants(cell.tokens)
     for cell in reversed(cells):
         mask_start_of_address(cell)
+        mask_rest_of_unread(cell)
 
 
 def is_plausible(text: str, lexicon: Lexicon) -> bool:
@@ -62,7 +63,7 @@ def _is_unrecognised(token: Token) -> bool:
     cut = token.word.cut and length > 1 and not token.ends_label and not (token.is_word and token.kind <= Kind.ORDINARY)
     cut = cut and not _RANGE.fullmatch(token.text)
     greek = len(_GREEK.findall(token.text)) > (token.core or length < 3)
-    if confidence < _SURE_OF_A_SLASH and _DATE_WITH_ONES.fullmatch(token.text):
+    if not token.is_surely_read and _DATE_WITH_ONES.fullmatch(token.text):
         return True
     return greek or not confidence or token.is_garbled or cut or (token.kind is Kind.UNKNOWN and not token.capitalised)
 

@@ -22,6 +22,7 @@ def mask_wrapped(cells: Sequence[Cell]) -> None:
             continue
         holds = _open_field(cell) or carried.get(cell.tokens[-1])
         rest = _rest_of_value(cell.tokens, following, holds) if holds else _rest_of_name(cell.tokens, following)
+        rest = rest or _rest_of_unread(cell.tokens[-1], following, holds)
         for token in (*rest, *_wrapped_date(cell.tokens, following)):
             token.masked = True
         if holds and rest:
@@ -72,6 +73,14 @@ def _completes_name(line: Sequence[Token], following: Sequence[Token]) -> bool:
     ):
         return False
     return word.text.istitle() or (word.text.isupper() == line[-1].text.isupper() and line[-1].masked)
+
+
+def _rest_of_unread(last: Token, following: Sequence[Token], holds: Holds | None) -> Sequence[Token]:
+    """A name in another script may read as a few digits or letters, but seldom with confidence."""
+    is_open = holds == "name" or not last.word.confidence or (last.is_garbled and not last.has_digit)
+    is_clinical = any(token.core and len(token.key) > 1 for token in following)
+    is_unsure = any(not token.is_surely_read for token in following)
+    return following if is_open and is_unsure and not is_clinical and len(following) <= _LONGEST_LABEL else ()
 
 
 def _is_postcode(tokens: Sequence[Token]) -> bool:
