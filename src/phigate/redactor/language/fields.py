@@ -152,7 +152,7 @@ def _misread_name(tokens: Sequence[Token]) -> Sequence[Token]:
         and not all(token.core or token.key in terms.LABELS for token in words)
     )
     doubtful |= sum(token.text.istitle() and token.key not in terms.LABELS for token in words) >= 2 and not all(
-        token.is_plainly_clinical and token.key not in terms.ABBREVIATIONS for token in words
+        token.is_plainly_clinical and token.english and token.key not in terms.ABBREVIATIONS for token in words
     )
     return words if doubtful and not in_prose and len(words) <= _LONGEST_NAME else ()
 

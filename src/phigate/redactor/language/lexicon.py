@@ -32,7 +32,7 @@ _MEDICAL_ENDING = re.compile(
     |(ph|f|in|id|er|at)as[ae]|pn[oe]e?[ae]|cardi[ae]|genic[oa]?|genique|ectasi[ae]|oid(e|al|ea|eo)?
     |(cill?|m[yi]c|c[yi]cl|xac|stat|form|par|far|dip|z[ae]p|tid|ox[ei]t|rox|cod|morph|morf|pent|tript|lipt|sul|spir|ferr?it|ub)in[ae]?
     |pril|olol|sartan|azol[e]?|[sz]epam|olam|semid[ae]|(z|os)id[ae]|[sz]olon[ae]|[ai]son[ae]|mab|nib|vir|xaban|pro[fx]en[eo]?
-    |amol|adol|inol|erol|ogrel|setron|pram|caine?|amin[ae])s?$""",
+    |amol|adol|inol|diol|erol|ogrel|setron|pram|caine?|amin[ae])s?$""",
     re.VERBOSE,
 )
 _MEDICAL_ROOT = re.compile(

@@ -12,7 +12,7 @@ from phigate.redactor.language.tokens import Token
 
 _DIGIT_GROUP = re.compile(r"[\d.]*\d\.|\d+[-:]?")
 _TIME = re.compile(r"\d\d?(?::\d\d){1,2}")
-_MISREAD_YEAR = re.compile(r"[12][\d\W]{3}")
+_END_OF_NUMBER = re.compile(r"[12][\d\W]{3}|\d{3}")
 _PARTICIPLE = re.compile(r"...(?:ed|[ai]d[oa]|ion)$")
 _START_OF_CODE = re.compile(r"[A-Z]{1,3}\d[A-Z\d]*")
 _SHORT_LINE = 10
@@ -110,6 +110,9 @@ def _mask_scraps_of_names(tokens: Sequence[Token]) -> None:
             is_head = before.capitalised and name.text[0].islower() and (len(before.key) < 3 or before.guessed)
             starts_line = all(token.joins_name for token in tokens[:index]) and tokens[-1].masked and len(tokens) <= 5
             starts_value = index == 2 and tokens[0].ends_label and tokens[0].guessed and name.capitalised
+            is_head |= (
+                len(tokens) == 2 and len(before.key) < 4 and before.key not in _NEVER_IN_CODES and before.text.islower()
+            )
             is_part = before.is_initial or before.key in terms.PARTICLES or (starts_value and before.may_be_name)
             before.masked |= is_part or is_head or starts_line
 
@@ -134,7 +137,7 @@ def _mask_broken_ends(tokens: Sequence[Token]) -> None:
             other.masked |= not starts_with_measurement(tokens[tokens.index(other) :])
     for start, rest in pairs:
         start.masked |= rest.masked and rest.text.isdigit() and bool(_START_OF_CODE.fullmatch(start.text))
-    if len(tokens) >= 2 and tokens[-2].masked and tokens[-2].has_digit and _MISREAD_YEAR.fullmatch(tokens[-1].text):
+    if len(tokens) >= 2 and tokens[-2].masked and tokens[-2].has_digit and _END_OF_NUMBER.fullmatch(tokens[-1].text):
         tokens[-1].masked = True
     if 2 <= len(tokens) <= 5 and tokens[-2].masked and tokens[-2].capitalised and not tokens[-2].has_digit:
         last = tokens[-1]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from phigate.model.folding import fold_each
 from phigate.redactor.language import terms
@@ -31,6 +32,7 @@ def mask_identifiers(cells: Sequence[Cell], known: KnownValues) -> None:
         mask_names(cell.tokens, cell.right)
         mask_addresses(cell.tokens)
     _mask_known_values(cells, known)
+    _mask_repeated_names(cells)
     mask_wrapped(cells)
     for cell in cells:
         mask_names(cell.tokens, cell.right)  # again, for the words beside the names just learned
@@ -92,6 +94,19 @@ def _mask_known_values(cells: Sequence[Cell], known: KnownValues) -> None:
             if named:
                 token.kind = Kind.NAME
             token.masked |= index in quoted or named or known.resembles_number(token.text)
+
+
+def _mask_repeated_names(cells: Sequence[Cell]) -> None:
+    """Two words that were a name in one place are one wherever they stand together, whatever they mean."""
+    pairs = [pair for cell in cells for pair in pairwise(cell.tokens) if all(map(_is_proper, pair))]
+    names = {frozenset((first.key, second.key)) for first, second in pairs if first.masked and second.masked}
+    for first, second in pairs:
+        if frozenset((first.key, second.key)) in names:
+            first.masked = second.masked = True
+
+
+def _is_proper(token: Token) -> bool:
+    return token.capitalised and len(token.key) > 2 and not (token.has_digit or token.key in terms.LABELS)
 
 
 def _may_be_name(tokens: Sequence[Token], index: int) -> bool:
