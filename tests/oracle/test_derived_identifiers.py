@@ -210,6 +210,23 @@ def test_a_shift_that_happens_to_keep_the_birthday_in_a_round_year_is_only_noted
     assert leaked({BORN: "20000314", STUDY: "20390608"}) == set()
 
 
+@pytest.mark.parametrize(
+    ("name", "pseudonym", "is_leak"),
+    [
+        *(("Ray^Pat", "pray", True), ("Li^Jun", "JLI", True), ("Wu^Yan", "ywu2", True), ("Miles^Sam", "smiles", True)),
+        *(("de la Paz^Ana", "adelapaz", True), ("Le^Van", "lev", True), ("Ray^Pat", "pat_r", True)),
+        *(("Non^Ann", "ANON01", False), ("Ray^Pat", "tray", False), ("Li^Jun", "4j7l2i", False)),
+    ],
+)
+def test_a_pseudonym_that_is_all_a_name_and_initials_is_a_leak(name, pseudonym, is_leak):
+    assert leaked({ID: pseudonym}, case=case_of(header(name))) == ({"name"} if is_leak else set())
+
+
+def test_values_with_few_digits_or_no_such_day_are_found_too():
+    case = case_of(header(mrn="682443344", born="19760229"))
+    assert leaked({ID: "ANON443344", BORN: "19000229"}, case=case) == {"mrn", "birth_date"}
+
+
 def test_a_made_up_institution_may_be_an_institute_too():
     case = case_of([Identifier(kind="institution", text="Institut Montclair", tag="00080080", place="metadata")])
     assert leaked({"00080080": "Institut Anonyme"}, case=case) == set()

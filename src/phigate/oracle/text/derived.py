@@ -1,10 +1,10 @@
 """Values that tools make from an identifier, and that give it away. They are weighed over a whole case's text."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import combinations, pairwise
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -26,7 +26,8 @@ _START_OF_AN_ID = re.compile(r"(?<![^\W_])[a-z]{2,}(?!19|20)\d{4,}(?!\d)")
 _LETTERS, _SIX_DIGITS = re.compile(r"[^\W\d_]+"), re.compile(r"\d{6,}")
 _NO_COUNTER = re.compile(r"(?<!\d)(?!00)\d{4,}")
 _LONGEST_INITIALS, _SHORTEST_ABBREVIATION = 8, 6
-_SHORTEST_ROTATED = 8
+_SHORTEST_USER_NAME, _SHORTEST_ROTATED = 3, 8
+_PLACEHOLDERS = frozenset(words("anon case test none null demo dummy blank subj study scan user pat patient unknown"))
 _ROTATIONS = [str.maketrans(ascii_lowercase, ascii_lowercase[step:] + ascii_lowercase[:step]) for step in range(1, 26)]
 _PATIENT_NAME, _PATIENT_ID = "00100010", "00100020"
 # Of the chance allowed for a case, what short numbers may use, and what each length of hash may.
@@ -72,6 +73,7 @@ class DerivedValues:
             ):
                 pseudonyms[passage.folded].append(passage.spot)
         yield from self._shortened_names(pseudonyms, known)
+        yield from self._user_names(pseudonyms)
         yield from self._rotated_names(pseudonyms)
         yield from self._made_alike(pseudonyms)
         yield from (Derivation(*kept) for kept in dates.kept_parts())
@@ -118,6 +120,16 @@ class DerivedValues:
                     one_name = any(name.startswith(letters) for name in value.names)
                     if is_abbreviation(letters, list(value.names)) and not (one_name or is_ordinary_word(letters)):
                         yield from (Derivation(value, spot, "the start of each name") for spot in spots)
+
+    def _user_names(self, pseudonyms: Mapping[str, list[Spot]]) -> Iterator[Derivation]:
+        """A name or ID whose letters are all a name and initials, however short or like a word: Pat Ray's `pray`."""
+        for text, spots in pseudonyms.items():
+            letters = "".join(_LETTERS.findall(text))
+            if len(letters) < _SHORTEST_USER_NAME or letters in _PLACEHOLDERS or _is_random_code(text):
+                continue
+            for value in self._values:
+                if value.is_main and value.kind == "name" and _is_name_and_initials(letters, value.text):
+                    yield from (Derivation(value, spot, "a name with initials") for spot in spots if spot.tag)
 
     def _rotated_names(self, pseudonyms: Mapping[str, list[Spot]]) -> Iterator[Derivation]:
         """ROT13, or any other number of steps along the alphabet."""
@@ -169,6 +181,22 @@ class DerivedValues:
     @cached_property
     def _hashes(self) -> Hashes:
         return Hashes(self._values)
+
+
+def _is_random_code(text: str) -> bool:
+    """Letters scattered among digits, or those of hex, spell a short name by chance."""
+    return len(re.findall(r"\d+", text)) > 1 or bool(_RANDOM_HEX.search(text))
+
+
+def _is_name_and_initials(letters: str, name: str) -> bool:
+    """`name` is taken as it is written, since a particle or a title may be somebody's name too."""
+    parts = words(name)
+    for start, end in combinations(range(len(parts) + 1), 2):
+        whole, others = "".join(parts[start:end]), [part[0] for part in parts[:start] + parts[end:]]
+        for rest in {letters.removeprefix(whole), letters.removesuffix(whole)} - {letters, ""}:
+            if len(whole) > 1 and not Counter(rest) - Counter(others):
+                return True
+    return False
 
 
 def _are_initials(letters: str, names: Sequence[str]) -> bool:

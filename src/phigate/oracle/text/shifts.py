@@ -52,7 +52,7 @@ class DateChanges:
             _Change(passage.spot, new, value, old)
             for passage in passages
             if passage.spot.role is Role.DATE
-            for new in compact_dates(passage.folded)
+            for new in compact_dates(passage.folded) or _leap_day(passage.folded)
             # Keys of 0.1.0 and users' labels name no attribute.
             for value in by_tag.get(passage.spot.tag) or by_tag[None]
             for old in value.days
@@ -122,6 +122,11 @@ class DateChanges:
             if spot.tag == _BIRTH_DATE and value.may_be_a_birth_date and same_day and new != old:
                 is_round = new.year in {1970, 2000} or not 1910 < new.year < 2100
                 yield value, spot, is_round and (spot, new) not in shifted
+
+
+def _leap_day(folded: str) -> set[date]:
+    """29 February in a year that had none is a birthday whose year was replaced. It is read in an early leap year."""
+    return {date(1904, 2, 29)} if re.fullmatch(r"\d{4}0229", folded) else set()
 
 
 def _keeps_the_month(old: date, new: date) -> bool:
