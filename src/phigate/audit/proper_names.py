@@ -21,7 +21,8 @@ from phigate.text_finder.results import TextLine, Word
 _PART = re.compile(r"(?<![^\W_])[^\W\d_]+(?![^\W_])")
 # Where the reader lost a space: before a capital, and after the "de" of "Cliniquedes".
 _JOINT = re.compile(r"(?<=[a-zà-ÿ]{3})(?=[A-ZÀ-Þ][a-zà-ÿ]{2}|Dr$)|(?<=[A-ZÀ-Þ]{3})(?=[A-ZÀ-Þ][a-zà-ÿ]{2})")
-_BETWEEN_NAMES = re.compile(r" |[,^] ?")
+# The last three are how a ^ is misread.
+_BETWEEN_NAMES = re.compile(r" |[,^] ?|['’*]")
 # In capitals and with no full stop, the others are a modality or a setting.
 _PLAIN_TITLES = {"mrs", "mme", "mlle", "dra", "prof", "docteur", "madame", "monsieur"}
 _TITLES = _PLAIN_TITLES | {"dr", "mr", "ms", "miss", "sr", "sra", "srta"}
@@ -49,7 +50,7 @@ _HOSPITAL_INITIALS = {"CH", "CHR", "CHU", "CHRU"}
 _RUN_ON = re.compile(rf"({'|'.join(_HOSPITALS_FIRST)})(?:des?|du|del)")
 _SHORTEST_NAME, _LONGEST_NAME_LINE = 4, 4
 _SHORTEST_FOREIGN_NAME, _SHORTEST_RUN_TOGETHER = 6, 10
-_ALIKE = 0.85
+_ALIKE, _LIKE_A_LABEL = 0.85, 0.8
 
 
 class _Part:
@@ -66,6 +67,8 @@ class _Part:
     def is_proper(self) -> bool:
         """It has a capital, and is no word of imaging, no label and no placeholder."""
         if not self.text[0].isupper() or self.key in NOBODYS_WORDS or is_working_word(self.text):
+            return False
+        if self.kind is Kind.UNKNOWN and not is_name_somewhere(self.text) and _is_a_misread_label(self.key):
             return False
         closed = (terms.LABELS, terms.FUNCTION_WORDS, terms.TITLES, terms.INSTITUTIONS, terms.ABBREVIATIONS)
         is_term = self.kind is Kind.CLINICAL and not (is_name_somewhere(self.text) and len(self.key) > 5)
@@ -205,6 +208,10 @@ def _adjoining(parts: Sequence[_Part], *, backward: bool) -> list[_Part]:
         return bool(is_joined) and (part.text[0].isupper() or part.key in terms.CONNECTORS | {"s"})
 
     return [part for part, _ in takewhile(goes_on, steps[:_LONGEST_NAME_LINE])]
+
+
+def _is_a_misread_label(key: str) -> bool:
+    return bool(get_close_matches(key, terms.LABELS, 1, _LIKE_A_LABEL))
 
 
 def _is_among(part: _Part, names: Collection[str]) -> bool:

@@ -72,8 +72,9 @@ def check_needed(pair: HeaderPair) -> Iterator[Finding]:
 
 
 def _missing(pair: HeaderPair) -> Iterator[Finding]:
+    changed = set(pair.changed)
     for tag in (*_REQUIRED, _PLANAR) if pair.export.text(_SAMPLES) == "3" else _REQUIRED:
-        if values_of(pair.before.get((tag,), ())) and not values_of(pair.after.get((tag,), ())):
+        if (tag,) in changed and values_of(pair.before.get((tag,), ())) and not values_of(pair.after.get((tag,), ())):
             yield pair.finding("attribute_missing", (tag,))
     for tags in pair.changed:
         if tags[-1] in _COMPANIONS and values_of(pair.before.get(tags, ())):
