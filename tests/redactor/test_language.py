@@ -1,6 +1,7 @@
 """Each line is written with the words that must be masked, and no others, in «guillemets»."""
 
 import re
+from random import Random
 
 import pytest
 
@@ -188,6 +189,28 @@ def test_a_labelled_value_is_masked_however_it_is_wrapped_or_misread(page):
 )
 def test_a_line_that_was_read_badly_is_masked_but_for_its_measurements(page):
     check(page)
+
+
+def test_a_long_number_is_masked_whatever_scraps_surround_it():
+    scraps = "Address: Name: Tel. DOB Dr de C/ Signature Rose HILL, left 12 4.5 mm 1960 May ı ł x: Röt: # : | ( - 1 …".split()
+    rng = Random(0)
+    for _ in range(400):
+        lines = [
+            [(rng.choice(["", *scraps]), rng.choice([0, 0.4, 0.7, 1, 1])) for _ in range(rng.randint(1, 4))]
+            for _ in range(3)
+        ]
+        phrases = [
+            TextLine(
+                tuple(
+                    Word(text, (30 * at, 20 * row, 30 * at + 26, 20 * row + 14), sure)
+                    for at, (text, sure) in enumerate(line)
+                )
+            )
+            for row, line in enumerate([*lines, [("48213907", 1)]])
+        ]
+        cells = lay_out(phrases, load_lexicon())
+        mask_identifiers(cells, KnownValues(()))
+        assert cells[-1].tokens[0].masked
 
 
 def test_clinical_terms_that_ran_together_are_kept():

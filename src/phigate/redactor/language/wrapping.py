@@ -45,7 +45,7 @@ def _open_field(cell: Cell) -> Holds | None:
 
 def _rest_of_value(line: Sequence[Token], following: Sequence[Token], holds: Holds) -> Sequence[Token]:
     tokens = before_next_label(following)
-    if starts_with_measurement(tokens):
+    if not tokens or starts_with_measurement(tokens):
         return ()
     if holds == "number":
         value = read_value(tokens, holds, announced=True)
