@@ -192,11 +192,11 @@ def test_a_line_that_was_read_badly_is_masked_but_for_its_measurements(page):
 
 
 def test_a_long_number_is_masked_whatever_scraps_surround_it():
-    scraps = "Address: Name: Tel. DOB Dr de C/ Signature Rose HILL, left 12 4.5 mm 1960 May ı ł x: Röt: # : | ( - 1 …".split()
+    scraps = "Address: Name: Tel. DOB Dr de C/ Signature Rose HILL, left 12 4.5 mm 1960 May ı ł x: Röt: # : | ( - 1 …"
     rng = Random(0)
     for _ in range(400):
         lines = [
-            [(rng.choice(["", *scraps]), rng.choice([0, 0.4, 0.7, 1, 1])) for _ in range(rng.randint(1, 4))]
+            [(rng.choice(["", *scraps.split()]), rng.choice([0, 0.4, 0.7, 1, 1])) for _ in range(rng.randint(1, 4))]
             for _ in range(3)
         ]
         phrases = [
