@@ -13,6 +13,7 @@ _NEXT_R = 0.35  # between one row and the next: the stems of small `made_up_text
 _NOISE_R = 0.08  # beyond chance, 2 px apart (`noise_fill_then_jpeg`)
 PATTERN_R, _LONGEST_PERIOD_PX = 0.8, 64  # `hatched_fill_then_resized`
 STRIPES_R = 0.93  # it mostly repeats this well, which type of fixed pitch never does, sharp or blurred
+_BAR_RIPPLE = 0.05  # of their contrast (`word_boxes_then_jpeg`)
 _REPEATED = 0.9
 _MOST_EDGES_TOGETHER = 5
 _STAMP_SHARE = 0.03
@@ -106,6 +107,18 @@ def _correlations(values: Array, counted: Mask, offsets: Sequence[tuple[int, int
 
 def _centred(values: Array, counted: Mask) -> Array:
     return np.asarray((values - values[counted].mean()) * counted if counted.any() else counted, np.float32)
+
+
+def is_bars(values: Array) -> bool:
+    """Whether each column is one tone from top to bottom, and nearly all have one of two."""
+    rim = min(len(values) // 6, 2)
+    inner = values[rim : len(values) - rim].astype(np.float32)
+    columns = inner.mean(0)
+    reach = float(np.ptp(columns))
+    return bool(
+        np.abs(inner - columns).mean(0).max() < _BAR_RIPPLE * reach
+        and np.mean(np.minimum(columns - columns.min(), columns.max() - columns) < 2 * _BAR_RIPPLE * reach) > 0.7
+    )
 
 
 def is_periodic(values: Array) -> bool:

@@ -143,6 +143,7 @@ def test_other_new_text_is_returned_and_is_no_leak():
         ("institution", "Mercy General Hospital", "General Hospital", False),
         ("institution", "Unity Hospital", "únit Hspitl", True),
         ("name", "Li", "clinic", False),
+        ("name", "Case, Angela", "De-identified, case 7", False),
     ],
 )
 def test_readings_are_matched_tolerantly(kind, text, reading, same):

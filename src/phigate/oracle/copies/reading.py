@@ -99,9 +99,6 @@ def _reading(line: Array, inside: tuple[slice, slice], *, counted: bool, is_turn
     confidence, text, sure = _read(255 - bright if is_dark else bright, height, either_way=is_turned)
     is_writing = counted and height >= _LEAST_COUNTED_PX and (sure >= FEWEST_GLYPHS or not _is_hatched(crop))
     glyphs = _count_glyphs(marks, height) if is_writing else 0
-    if is_writing and not glyphs and sure < FEWEST_GLYPHS:  # it may cross bright tissue, or the corners of masks
-        thin = cv2.morphologyEx(bright, cv2.MORPH_TOPHAT, np.ones((max(height // 4, 5) | 1,) * 2, np.uint8))
-        glyphs = _count_glyphs(thin > _MARK * (int(crop.max()) - ground), max(height * 2 // 3, _PLAIN_PX))
     return Reading(
         text,
         glyphs,

@@ -16,9 +16,11 @@ _LOOK_ALIKES = str.maketrans("oilsbz", "011582")
 _COMMON_WORDS = frozenset(
     words(
         "name patient anonymous unknown redacted test john jane smith example "
+        "case study subject series image page frame sample site trial date "
         "general hospital hôpital medical health center centre clinic clinique clínica main street avenue calle"
     )
 )
+_COMMON_STARTS = frozenset(word.translate(_LOOK_ALIKES) for word in _COMMON_WORDS)
 
 
 def spells(reading: str, identifier: Identifier, *, cut_off: bool = False, struck: bool = False) -> bool:
@@ -37,7 +39,7 @@ def spells(reading: str, identifier: Identifier, *, cut_off: bool = False, struc
         is_spelt = any(spelling in squeezed for spelling in date_spellings(identifier.text, set()))
         return is_spelt or _is_misread_date(reading, identifier.text)
     if cut_off and any(
-        wanted.startswith(read[at:end])
+        wanted.startswith(read[at:end]) and read[at:end] not in _COMMON_STARTS
         for end in (None, -1)
         for at in range(len(read) - _LEAST_LENGTH + 1 + (end or 0))
     ):

@@ -17,6 +17,7 @@ from phigate.oracle.picture import Array, Floats, Mask, blur, is_flat, stretch
 _BLUR_SHARES = 0.3, 0.7, 1.5, 3  # sigma, in heights of the line: from `heavy_blur` to past `widest_blur`
 _BLURRED_HEIGHT_PX = 4  # the line's height in the reduced picture that is blurred
 _RADIUS_PX = 3  # OpenCV's examples use it
+_INPAINTINGS = (cv2.INPAINT_NS, _RADIUS_PX), (cv2.INPAINT_TELEA, _RADIUS_PX), (cv2.INPAINT_TELEA, 5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,7 @@ class ChangedArea:
     neighbours: Sequence[Box]
     # A pixel that moved by no more than this was not changed.
     noise: float
-    _inpainted: dict[tuple[int, int], Floats] = field(default_factory=dict)
+    _inpainted: dict[tuple[int, tuple[int, int]], Floats] = field(default_factory=dict)
 
     @cached_property
     def blurs(self) -> list[Array]:
@@ -54,10 +55,10 @@ class ChangedArea:
                 part[:] = np.linspace(part[0], part[-1], len(part))
                 yield self._cut(filled)
         for number, holes in enumerate(self._holes):
-            for method in (cv2.INPAINT_NS, cv2.INPAINT_TELEA):
-                if (number, method) not in self._inpainted:
-                    self._inpainted[number, method] = self._cut(_inpaint(self._source, holes, method))
-                yield self._inpainted[number, method]
+            for way in _INPAINTINGS:
+                if (number, way) not in self._inpainted:
+                    self._inpainted[number, way] = self._cut(_inpaint(self._source, holes, *way))
+                yield self._inpainted[number, way]
 
     @cached_property
     def bounds(self) -> tuple[Floats, Floats]:
@@ -157,8 +158,8 @@ def _rim(holes: Array) -> Mask:
     return np.asarray(cv2.dilate(holes, np.ones((2 * _RADIUS_PX + 3,) * 2, np.uint8)) > holes)
 
 
-def _inpaint(source: Array, holes: Array, method: int) -> Array:
+def _inpaint(source: Array, holes: Array, method: int, radius_px: int) -> Array:
     if source.dtype == np.uint8:
-        return cv2.inpaint(source, holes, _RADIUS_PX, method)
+        return cv2.inpaint(source, holes, radius_px, method)
     low, reach = float(source.min()), float(source.max()) - float(source.min())
-    return cv2.inpaint(stretch(source), holes, _RADIUS_PX, method) * np.float32(reach / 255) + np.float32(low)
+    return cv2.inpaint(stretch(source), holes, radius_px, method) * np.float32(reach / 255) + np.float32(low)

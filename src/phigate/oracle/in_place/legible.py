@@ -40,7 +40,7 @@ def strokes_survive(strokes: Strokes, exported: Pixels, same: Mask) -> bool:
 
 def is_legible(trace: Trace) -> bool:
     """Whether a few glyphs correlate closely with the ink."""
-    return _best_window(trace, _GLYPHS) >= _WINDOW_R and not _is_other_writing(trace)
+    return _best_window(trace, _GLYPHS) >= _WINDOW_R and not (trace.is_bars or _is_other_writing(trace))
 
 
 def _is_other_writing(trace: Trace) -> bool:

@@ -10,7 +10,7 @@ from phigate.oracle.in_place.evidence import Evidence
 from phigate.oracle.in_place.replay import Original
 from phigate.oracle.in_place.strokes import Strokes, unit
 from phigate.oracle.picture import Array, Floats, blur, correlation, distinct_channels, with_low_bits
-from phigate.oracle.textures import is_periodic, is_ramp, is_white_noise
+from phigate.oracle.textures import is_bars, is_periodic, is_ramp, is_white_noise
 
 _AS_MANY_STROKES = 0.65, 1.7  # `made_up_text`
 _CRISP = (
@@ -98,14 +98,10 @@ class Trace:
         """Whether strokes on a plain ground fill much of the line, as those of a made-up name do."""
         return _AS_MANY_STROKES[0] < self._strokes_drawn < _AS_MANY_STROKES[1]
 
-    @property
+    @cached_property
     def is_bars(self) -> bool:
-        """Whether it is boxes of one tone and of the line's full height, which show only where glyphs lie apart."""
-        rim = min(len(self.widest) // 6, 2)
-        view = self.widest[rim : len(self.widest) - rim]
-        columns, reach = view.mean(0), float(np.ptp(view))
-        is_two_toned = np.mean(np.minimum(columns - columns.min(), columns.max() - columns) < 0.1 * reach) > 0.75
-        return bool(is_two_toned and np.abs(view - columns).mean() < 0.02 * reach and np.ptp(columns) > 0.8 * reach)
+        """Whether it is boxes of the line's full height, which show only where glyphs lie apart."""
+        return all(map(is_bars, self.views))
 
     @property
     def is_stamped(self) -> bool:
