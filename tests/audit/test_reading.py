@@ -9,17 +9,21 @@ from support.series import ct_slice, windowed
 
 from phigate.audit.decisions import read_decisions
 from phigate.audit.groups import group_of
+from phigate.audit.ink import Drawn
 from phigate.audit.known_text import KnownText
 from phigate.audit.labelled_names import labelled_names
 from phigate.audit.picture_text import sort_text
+from phigate.audit.pictures import PictureText
 from phigate.audit.proper_names import name_words
 from phigate.audit.strokes import around_strokes
 from phigate.audit.windows import Window
 from phigate.corpus.file_key import HeaderValue
 from phigate.corpus.lettering import Pen, letter
-from phigate.formats.contents import Plane
+from phigate.formats.contents import Contents, Plane
 from phigate.formats.read import read_contents
+from phigate.model.answers import AssetKey, Identifier
 from phigate.model.errors import VisionGateError
+from phigate.model.findings import Finding
 from phigate.model.geometry import overlaps
 from phigate.text_finder import Scan, TextLine, Word
 from phigate.text_finder.screen import may_hold_text, places_like_text
@@ -124,6 +128,26 @@ def test_an_identifiers_form_is_found_unless_the_tool_made_it_up(text, kind):
 )
 def test_a_scanners_own_words_are_neither(text):
     assert kinds_in(text) == (set(), set())
+
+
+def test_a_misread_caret_joins_two_names_and_a_misread_label_is_none():
+    assert kinds_in("GRENIER'JOHANN") == (set(), {"name"})
+    assert kinds_in("Padiente Marcia") == (set(), set())
+
+
+def test_a_known_number_is_found_with_two_digits_misread_but_not_among_measurements():
+    known = KnownText([HeaderValue("mrn", "28300620", "metadata")])
+    texts = ("28300 029", "23300B20", "28.3 00.029", "28391 029")
+    assert [bool(known.find(line_of(text))) for text in texts] == [True, True, False, False]
+
+
+@pytest.mark.parametrize(("text", "leaks", "groups"), [("TAK", 0, 1), ("PEPPER", 1, 0)])
+def test_a_few_untouched_letters_that_the_export_does_not_show_go_to_review(text, leaks, groups):
+    box, pixels = (10, 10, 30, 20), np.zeros((40, 60, 1), np.uint8)
+    found = PictureText(Contents("png", planes=(Plane("pixels", 0, (60, 40), (0, 255), lambda: pixels),)), [])
+    drawn = Drawn([AssetKey(file="x", identifiers=(Identifier(kind="name", text=text, box=box),))])
+    found.add_ink([Finding(code="ink_untouched", channel="pixels", asset=0, identifier=0, plane=0, box=box)], drawn)
+    assert (len(found.findings), len(found.groups)) == (leaks, groups)
 
 
 def test_ordinary_words_are_a_name_if_the_original_showed_them_as_one():

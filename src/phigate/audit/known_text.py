@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from difflib import SequenceMatcher, get_close_matches
-from itertools import pairwise, permutations
+from itertools import accumulate, pairwise, permutations
 from typing import NamedTuple
 
 from phigate.corpus.file_key import HeaderValue
@@ -28,6 +28,8 @@ _TIME = re.compile(r"\d\d?(?::\d\d){1,2}\s?(?i:[ap]m)?")
 # Shorter names must be whole words, spelled right.
 _SHORTEST_MISREAD_NAME, _SHORTEST_CUT_NAME = 5, 4
 _SHORTEST_PART_OF_A_NUMBER = 5
+_FEWEST_DIGITS_READ = 6
+_DECIMAL = re.compile(r"\d[.,:]\d")
 _SHORTEST_PART_OF_A_PHRASE = 12
 _LEAST_SHARE_READ = 0.8
 _SHORTEST_FULL_NAME, _LEAST_OF_A_FULL_NAME = 8, 0.75
@@ -182,12 +184,25 @@ def _is_a_word(read: str) -> bool:
     return read.isalpha() and is_ordinary_word(read) and load_lexicon().kind(read) <= Kind.NAME_OR_WORD
 
 
+def _span_of_a_number(number: str, read: str, line: str) -> tuple[int, int] | None:
+    """Whole words of the number's length, with at most a quarter of its digits misread."""
+    ends = list(accumulate((sum(map(str.isalnum, word)) for word in line.split()), initial=0))
+    for start, end in (*pairwise(ends), *zip(ends, ends[2:], strict=False)):
+        if end - start == len(number) and not _DECIMAL.search(line):
+            same = "".join(digit for digit, other in zip(number, read[start:end], strict=False) if digit == other)
+            if len(same.lstrip("0")) >= max(_FEWEST_DIGITS_READ, 0.75 * len(number)):
+                return start, end
+    return None
+
+
 def _span_of(phrase: str, read: str, line: str) -> tuple[int, int] | None:
     """Where the line has most of the phrase, or so long a part of it that chance would not give it."""
     if len(phrase) <= _SHORTEST_PART_OF_A_NUMBER:
         whole = phrase in words(line)
         return (read.find(phrase), read.find(phrase) + len(phrase)) if whole and phrase in read else None
     ours, theirs = read.translate(_LOOK_ALIKES), phrase.translate(_LOOK_ALIKES)
+    if phrase.isdigit() and (span := _span_of_a_number(phrase, ours, line)):
+        return span
     if not any(theirs[at : at + 3] in ours for at in range(len(theirs) - 2)):
         return None
     blocks = [block for block in SequenceMatcher(None, ours, theirs, False).get_matching_blocks() if block.size > 1]

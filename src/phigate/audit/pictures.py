@@ -16,6 +16,8 @@ from phigate.model.geometry import Box, overlaps
 from phigate.model.places import PIXELS
 from phigate.text_finder.results import Scan, TextLine, Word
 
+_FEW_LETTERS = 4
+
 
 @dataclass
 class PictureText:
@@ -56,11 +58,20 @@ class PictureText:
         """What is left of text that is no identifier goes to review, unless it was read as it is now."""
         read = {(item.channel, item.kind) for item in self.findings if item.code == "text_read"}
         for item in findings:
-            if not (line := drawn.other_text.get((item.asset, item.identifier))):
+            if not (line := drawn.other_text.get((item.asset, item.identifier)) or self._if_misplaced(item, drawn)):
                 if item.code != "ink_untouched" or (item.channel, item.kind) not in read:
                     self.findings.append(replace(item, identifier=None))  # its index is not one of the header's key
             elif item.plane is not None and item.box and _is_clear(item.box, self.boxes.get(item.plane, ())):
                 self._add(item.plane, SortedText(rest=[TextLine((Word(line.text, item.box),))]))
+
+    def _if_misplaced(self, item: Finding, drawn: Drawn) -> TextLine | None:
+        """Where a few letters of a word lie is a guess. If nothing is read there now, it may be tissue."""
+        if item.code != "ink_untouched" or item.asset is None or item.identifier is None or item.plane is None:
+            return None
+        text = drawn.keys[item.asset].identifiers[item.identifier].text
+        if item.box and len(text) <= _FEW_LETTERS and _is_clear(item.box, self.boxes.get(item.plane, ())):
+            return TextLine((Word(text, item.box),))
+        return None
 
     def _add(self, index: int, text: SortedText) -> None:
         plane = self.export.planes[index]
