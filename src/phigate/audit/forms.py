@@ -68,7 +68,7 @@ def _tells(word: Word) -> bool:
     is_small = key.isalpha() and (
         len(key) < 3 or key in terms.TITLES or (word.text.islower() and key in terms.FUNCTION_WORDS)
     )
-    return not (is_small or _MISREAD_WORD.fullmatch(word.text))
+    return len(key) > 1 and not (is_small or _MISREAD_WORD.fullmatch(word.text))
 
 
 def _by_the_reference(lines: Sequence[TextLine]) -> Iterator[tuple[str, Sequence[Word]]]:
