@@ -104,7 +104,7 @@ class Shade:
             misfit, texture = self._rms(self._seen - means), self._spread(means) + self._rms(means - self._ground) / 2
             if misfit > near + texture or roughness > 2 * self._roughness(ground) + _ROUGH * self._slack:
                 continue
-            if misfit <= _MUCH_CLOSER * self._misfit_to_blur or (
+            if misfit <= max(_MUCH_CLOSER * self._misfit_to_blur, self.smear / 2) or (
                 misfit <= (_CLOSER if self.is_kept else 1) * self._misfit_to_blur
                 and (misfit <= near or self._spread(self._seen - means) <= _CLOSER * self._misfit_to_veiled_blur())
             ):
