@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from phigate.model.geometry import region
+from phigate.model.geometry import Box, region
 from phigate.text_finder.barcodes import decode_barcodes, find_barcode_shapes
 from phigate.text_finder.detector import Detector, Search
 from phigate.text_finder.inks import ink_views
@@ -25,7 +25,7 @@ from phigate.text_finder.views import raise_marks, spread_levels
 _OVERALL_PIXELS = 200_000
 _LEAST_SCALE, _GREATEST_SCALE = 0.4, 1.5
 _INK_SCALE, _FAINT_SCALE = 2, 0.7
-_SMALLEST_FAINT_CODE_PX = 40
+_SMALLEST_FAINT_CODE_PX, _LARGEST_BARE_CODE_PX = 40, 400
 _THICKEST_IN_INK_PX = 18
 
 
@@ -33,7 +33,8 @@ def detect(looks: Sequence[Look], detector: Detector) -> Iterator[tuple[Sequence
     """Step by step, the outlines in each look. A step passes over whatever has been explained by then."""
     yield looks, detector.find([_sharp_search(look) for look in looks])
     for look in looks:
-        look.note_barcodes(find_barcode_shapes(look.grey, look.text))
+        codes = find_barcode_shapes(look.grey, look.text)
+        look.note_barcodes([code for code in codes if not _fills_picture(code.box, look)])
     yield looks, detector.find([_overall_search(look) for look in looks])
     one_each = list({id(look.scan): look for look in reversed(looks)}.values())
     for inks in zip_longest(*(ink_views(look.pixels) for look in one_each)):
@@ -43,6 +44,12 @@ def detect(looks: Sequence[Look], detector: Detector) -> Iterator[tuple[Sequence
     yield looks, detector.find([_faint_search(look) for look in looks])
     # The detector now and then passes over a plain line, so whatever has the shape of one is read too.
     yield looks, [stray_outlines(look.strokes, look.done) for look in looks]
+
+
+def _fills_picture(box: Box, look: Look) -> bool:
+    """A code has a clear margin. What runs from edge to edge of a large picture, over half of it, is anatomy."""
+    shares = (box[2] - box[0]) / look.size[0], (box[3] - box[1]) / look.size[1]
+    return min(look.size) > _LARGEST_BARE_CODE_PX and max(shares) > 0.99 and min(shares) > 0.5
 
 
 def _overall_scale(look: Look) -> float:
