@@ -10,7 +10,8 @@ from phigate.oracle.text.dates import date_spellings
 
 _LEAST_LENGTH = 4
 _LEAST_LIKENESS, _LEAST_STRUCK_LIKENESS = 0.85, 0.58  # `redrawn`, `debug_overlay`
-_STRUCK_LETTERS = 6  # `filled_then_skewed` lays a box along other words, which share fewer with a short name
+# `filled_then_skewed` lays a box along other words, which share fewer letters with an identifier than this.
+_STRUCK_LETTERS, _STRUCK_SHARE = 6, 0.62
 _STARRED = re.compile(r"[*xX#•]{2}[- ]?([0-9]+)")  # a number with all but its last digits starred out
 _LOOK_ALIKES = str.maketrans("oilsbz", "011582")
 # Words that are as likely to be in a placeholder or a caption.
@@ -47,9 +48,8 @@ def spells(reading: str, identifier: Identifier, *, cut_off: bool = False, struc
         return True
     likeness = SequenceMatcher(None, read, wanted, autojunk=False).ratio()
     dropped_letters = likeness >= _LEAST_LIKENESS and wanted[:3] in read and not any(map(str.isdigit, identifier.text))
-    if dropped_letters or (
-        struck and likeness >= _LEAST_STRUCK_LIKENESS and _shared(read, wanted) >= min(_STRUCK_LETTERS, len(wanted) - 1)
-    ):
+    enough = max(min(_STRUCK_LETTERS, len(wanted) - 1), _STRUCK_SHARE * len(wanted))
+    if dropped_letters or (struck and likeness >= _LEAST_STRUCK_LIKENESS and _shared(read, wanted) >= enough):
         return True
     if any(len(digits) >= _LEAST_LENGTH and wanted.endswith(digits) for digits in _STARRED.findall(reading)):
         return True
