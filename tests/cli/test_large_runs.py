@@ -47,7 +47,11 @@ def wait_until(condition):
 
 def start_and_stall(gate, *options):
     gate.touch()
-    process = subprocess.Popen([sys.executable, "-m", "phigate", *RUN, "--out", "r", *options], start_new_session=True)
+    process = subprocess.Popen(
+        [sys.executable, "-m", "phigate", *RUN, "--out", "r", *options],
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a shell's background job ignores it
+    )
     journal = Path("r/journal.jsonl")
     wait_until(lambda: process.poll() is not None or (journal.exists() and journal.read_text().count("\n") >= 4))
     assert process.poll() is None

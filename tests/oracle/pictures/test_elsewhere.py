@@ -142,6 +142,7 @@ def test_other_new_text_is_returned_and_is_no_leak():
         ("date", "24 août 1996", "24 avril 1996", False),
         ("institution", "Mercy General Hospital", "General Hospital", False),
         ("institution", "Unity Hospital", "únit Hspitl", True),
+        ("name", "Charlene Arroyo-Lam", "CharleneAr", True),
         ("name", "Li", "clinic", False),
         ("name", "Case, Angela", "De-identified, case 7", False),
     ],

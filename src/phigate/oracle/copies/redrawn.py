@@ -13,6 +13,7 @@ _LEAST_LIKENESS, _LEAST_STRUCK_LIKENESS = 0.85, 0.58  # `redrawn`, `debug_overla
 # `filled_then_skewed` lays a box along other words, which share fewer letters with an identifier than this.
 _STRUCK_LETTERS, _STRUCK_SHARE = 6, 0.62
 _STARRED = re.compile(r"[*xX#•]{2}[- ]?([0-9]+)")  # a number with all but its last digits starred out
+_LOST_SPACE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LOOK_ALIKES = str.maketrans("oilsbz", "011582")
 # Words that are as likely to be in a placeholder or a caption.
 _COMMON_WORDS = frozenset(
@@ -54,7 +55,7 @@ def spells(reading: str, identifier: Identifier, *, cut_off: bool = False, struc
     if any(len(digits) >= _LEAST_LENGTH and wanted.endswith(digits) for digits in _STARRED.findall(reading)):
         return True
     telling = {word for word in words(identifier.text) if len(word) >= _LEAST_LENGTH} - _COMMON_WORDS
-    shares_a_word = not telling.isdisjoint(words(reading))
+    shares_a_word = not telling.isdisjoint(words(f"{reading} {_LOST_SPACE.sub(' ', reading)}"))
     if shares_a_word and identifier.kind in {"name", "clinician"}:
         return True
     if not any(wanted[at : at + 3] in read for at in range(len(wanted) - 2)):

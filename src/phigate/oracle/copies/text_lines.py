@@ -10,7 +10,7 @@ from phigate.oracle.copies.detail import NewDetail
 from phigate.oracle.picture import Array, bounding_box, runs
 
 _LEAST_HEIGHT_PX = 4
-_LEAST_PARTED_PX = 5
+_LEAST_PARTED_PX, _TALLEST_STRUCK_PX = 5, 22
 _LEAST_ASPECT = 1.4
 
 
@@ -38,7 +38,9 @@ def _parted(box: Box, view: Array) -> list[Box]:
         return [box]
     cuts = [0, *((above[1] + below[0]) // 2 for above, below in pairwise(bands)), len(inked)]
     columns = [np.flatnonzero(inked[top:bottom].any(0)) for top, bottom in bands]
-    return [
+    # A rule through one line parts it too (`debug_overlay`).
+    is_struck = len(bands) == 2 and len(inked) <= _TALLEST_STRUCK_PX and inked[cuts[1]].mean() > 0.8
+    return [box] * bool(is_struck) + [
         (box[0] + int(across[0]), box[1] + top, box[0] + int(across[-1]) + 1, box[1] + bottom)
         for across, (top, bottom) in zip(columns, pairwise(cuts), strict=True)
     ]
