@@ -174,7 +174,12 @@ class Changes:
         views = unlike_channels(self.export.pixels[region(box)])
         # Whatever lies across a mask may cover only a part of it.
         parts = [view[region(part)] for view in views if (part := bounding_box(view != view[0, 0]))]
-        return any(is_text_like(stretch(part)) and not _is_fill(part) for part in parts)
+        # Inside a frame, writing may fill only the start (`debug_overlay`).
+        return any(
+            (is_text_like(stretch(part)) or is_text_like(stretch(part[:, : part.shape[1] // 2 + 1])))
+            and not _is_fill(part)
+            for part in parts
+        )
 
     def _has_detail(self, box: Box) -> bool:
         if is_flat(self.export.pixels[region(box)]):

@@ -102,7 +102,7 @@ def _reading(line: Array, inside: tuple[slice, slice], *, counted: bool, is_turn
     return Reading(
         text,
         glyphs,
-        bool(rules[inside].any()) and confidence < _FULL_CONFIDENCE,
+        bool(rules[inside].any()) and (confidence < _FULL_CONFIDENCE or not any(map(str.isdigit, text))),
         sure,
     )
 
