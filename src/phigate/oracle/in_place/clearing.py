@@ -17,6 +17,7 @@ from phigate.oracle.textures import (
     STRIPES_R,
     coherence,
     has_strokes,
+    is_bars,
     is_evenly_busy,
     is_noise,
     is_patchwork,
@@ -133,6 +134,9 @@ def _are_boxes(views: Sequence[Array], whole: Shade) -> bool:
     around, part = whole.around, region(bounding_box(whole.bare) or (0, 0, 1, 1))
     least_step = around.contrast / 2 if whole.is_kept else LEAST_OVERPAINT * around.level
     if all(_has_few_edges(view[part], least_step) for view in views):
+        return True
+    # Compression gives their edges ripples (`word_boxes_then_jpeg`).
+    if around.comparison.is_lossy and np.ptp(around.after) > around.contrast and all(map(is_bars, views)):
         return True
     height, width = whole.bare[part].shape
     end = min(height, width // 4)
