@@ -12,6 +12,7 @@ from phigate.oracle.picture import Array, blur
 
 _LEAST_CELLS = 4  # in a row
 _LEAST_JOINED_PX = 4
+_RINGING = 32  # 8-bit levels
 _LEAST_Z = 6.0
 _LEAST_R, _LEAST_SAMPLED_R = 0.75, 0.9  # `coarse_mosaic` and `sampled_mosaic` reach these, and `random_cells` doesn't
 
@@ -53,6 +54,9 @@ def mosaic_follows_ink(view: Array, level: float, original: Original) -> bool:
     rows, columns = cells
     seen = view[np.ix_(rows[:-1], columns[:-1])].astype(np.float64)
     if len(np.unique(seen)) < 3 and seen.size < 40:
+        return False
+    # The ringing of `filled_then_jpeg` runs in thin rows across blocks of 8 px.
+    if np.median(np.diff(columns)) == 8 and np.median(np.diff(rows)) == 1 and np.ptp(seen) < _RINGING * level:
         return False
     grid = _whole_cells(rows, columns)
     pairs = zip(_replays(original.drawn, grid), _replays(original.wiped, grid), strict=True)
