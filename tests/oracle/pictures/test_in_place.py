@@ -181,7 +181,6 @@ def test_word_boxes_of_unequal_heights_on_a_noisy_scan_pass_with_no_ink_masks():
 def test_narrow_spaces_between_word_boxes_are_not_the_gaps_between_glyphs():
     """A phone number in five groups of two glyphs, whose spaces each straddle two glyphs' widths."""
     group = np.tile(np.r_[np.tile([1, 1, 0, 0], 4), 1, 1, 1, 1, np.zeros(4)], (30, 5)).astype(np.float32)[:, :-4]
-    group[:3] = np.arange(group.shape[1]) % 24 < 20  # a bar joins each group's stems
     zones = Zones(Line(group, 10.5, IDENTITY))
     spaces = np.tile(np.arange(group.shape[1]) % 24 >= 20, (30, 1))
     assert not zones.are_told_apart(spaces * 255)

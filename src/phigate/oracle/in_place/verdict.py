@@ -79,7 +79,8 @@ def _judge_line(mark: Mark, zones: Zones, comparison: Comparison, leaks_only: bo
         return None
     if code := _leak_in(trace):
         return code
-    toned = () if comparison.is_lossy and trace.is_grain else trace.views  # `word_boxes_then_jpeg` ripples in rows
+    # Boxes are judged by their edges alone, and `word_boxes_then_jpeg` ripples in rows.
+    toned = () if trace.is_bars or (comparison.is_lossy and trace.is_grain) else trace.views
     if any(zones.are_told_apart(view) and not is_pattern(view, zones.words, STRIPES_R) for view in toned):
         return "ink_recoverable"
     shifted = None if trace.is_grain else _shifted(trace, line.cut(export.pixels, alignment, _REACH_PX))

@@ -84,13 +84,13 @@ class Zones:
         if z.max() < _LEAST_Z:
             return False
         best = outside, low, high = np.unravel_index(z.argmax(), z.shape)
-        in_range = ((tones >= low) & (tones < high)) != outside
-        has, lacks = (zone, self.gaps) if on[best] > between[best] else (self.gaps, zone)
-        # A column that is alike all the way down tells only where a box ends.
-        found = in_range & has & (lacks & ~in_range).any(0)
+        found = (((tones >= low) & (tones < high)) != outside) & (zone if on[best] > between[best] else self.gaps)
         glyphs = np.arange(zone.shape[1]) // max(round(self.line.pitch), 1)
         seen, inked = (np.bincount(glyphs, part.any(0)) > 0 for part in (found, self.cores))
-        return bool(seen.sum() >= max(_LEAST_SPREAD * inked.sum(), 3))
+        spread = int(seen.sum())
+        if on[best] < between[best]:  # a narrow space between two word boxes counts once, wherever it falls
+            spread = min(spread, sum(max(round((end - at) / self.line.pitch), 1) for at, end in runs(found.any(0))))
+        return bool(spread >= max(_LEAST_SPREAD * inked.sum(), 3))
 
 
 def _shares_of_ranges(tones: Array, count: int) -> Array:
