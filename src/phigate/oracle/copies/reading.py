@@ -52,12 +52,13 @@ class InkReader:
     """Remembers what it has read, since a tool stamps the same word many times."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[tuple[int, ...], bytes], Reading] = {}
+        self._known: dict[tuple[tuple[int, ...], bytes, bool], Reading] = {}
 
     def read(self, view: Array, box: Box, gain: float) -> Reading:
         """The text in a line's box, or nothing if the ink there is not like text."""
         short, crop = min(box[2] - box[0], box[3] - box[1]), view[region(box)]
-        key = crop.shape, crop.tobytes()
+        is_strong = bool(gain * np.ptp(crop) >= _LEAST_CONTRAST)
+        key = crop.shape, crop.tobytes(), is_strong
         if short >= _LEAST_HEIGHT_PX and key not in self._known:
             around = grow(box, 1 + short // 8, (view.shape[1], view.shape[0]))
             line, inside = view[region(around)], relative(box, around) or box
@@ -67,7 +68,6 @@ class InkReader:
                     np.rot90(line),
                     (inside[1], line.shape[1] - inside[2], inside[3], line.shape[1] - inside[0]),
                 )
-            is_strong = gain * np.ptp(crop) >= _LEAST_CONTRAST
             self._known[key] = _reading(line, region(inside), counted=is_strong, is_turned=is_turned)
         return self._known.get(key, Reading())
 
