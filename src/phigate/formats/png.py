@@ -10,7 +10,7 @@ from phigate.formats.contents import Pixels
 from phigate.model.record import require
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
-NO_FILTER, _UP_FILTER = 0, 2
+NO_FILTER, UP_FILTER = 0, 2
 _COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}
 
 
@@ -23,7 +23,7 @@ def encode_png(pixels: Pixels, *, text: Mapping[str, str] | None = None) -> byte
     rows = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder(">")).reshape(height, -1).view(np.uint8)
     # One filter for all rows: trying each would take longer than the compression.
     lines = np.empty((height, 1 + rows.shape[1]), np.uint8)
-    lines[:, 0] = _UP_FILTER
+    lines[:, 0] = UP_FILTER
     lines[0, 1:] = rows[0]
     np.subtract(rows[1:], rows[:-1], out=lines[1:, 1:])
     header = struct.pack(">IIBB3x", width, height, 8 * pixels.itemsize, _COLOUR_TYPES[channels])

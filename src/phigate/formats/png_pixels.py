@@ -13,7 +13,7 @@ from phigate.formats.arrays import has_repeated_colour, used_entries, without_id
 from phigate.formats.collector import Collector
 from phigate.formats.contents import Pixels
 from phigate.formats.deflate import inflate_exactly
-from phigate.formats.png import NO_FILTER, assemble_png
+from phigate.formats.png import NO_FILTER, UP_FILTER, assemble_png
 from phigate.formats.quiet import malformed
 
 GREY, PALETTE = 0, 3
@@ -155,6 +155,9 @@ def _unfilter_band(header: PngHeader, filtered: Pixels, rows: Pixels) -> None:
     """Fill `rows` but for the first, which is the row above the band."""
     if (filtered[:, 0] == NO_FILTER).all():
         rows[1:] = filtered[:, 1:]
+    elif (filtered[:, 0] == UP_FILTER).all():
+        for above, row, steps in zip(rows, rows[1:], filtered[:, 1:], strict=False):
+            np.add(above, steps, out=row)
     else:
         lines = b"".join([bytes([NO_FILTER]), rows[0].data, filtered.data])
         samples = _unfilter_with_libpng(header._replace(height=len(rows)), lines)[1:]

@@ -110,7 +110,7 @@ class DerivedValues:
 
     def _shortened_names(self, pseudonyms: Mapping[str, list[Spot]], known: Container[object]) -> Iterator[Derivation]:
         """The first letters of each name, as in SMIJOH."""
-        patients = [value for value in self._values if value.is_main and value.kind == "name"]
+        patients = [value for value in self._values if value.kind == "name" and value.is_main]
         for text, spots in pseudonyms.items():
             runs = _LETTERS.findall(text)
             # Telling an ordinary word loads large tables, so it is not asked where the name itself was found.
@@ -128,7 +128,7 @@ class DerivedValues:
             if len(letters) < _SHORTEST_USER_NAME or letters in _PLACEHOLDERS or _is_random_code(text):
                 continue
             for value in self._values:
-                if value.is_main and value.kind == "name" and _is_name_and_initials(letters, value.text):
+                if value.kind == "name" and value.is_main and _is_name_and_initials(letters, value.text):
                     yield from (Derivation(value, spot, "a name with initials") for spot in spots if spot.tag)
 
     def _rotated_names(self, pseudonyms: Mapping[str, list[Spot]]) -> Iterator[Derivation]:
