@@ -12,10 +12,11 @@ from phigate.model.geometry import Box, grow, overlaps, region
 from phigate.oracle.in_place.marks import Line
 from phigate.oracle.matching.alignment import Alignment, relative, with_margin
 from phigate.oracle.matching.comparison import NEAR_PX, Comparison, without
-from phigate.oracle.picture import Array, Floats, Mask, blur, is_flat, stretch
+from phigate.oracle.picture import Array, Floats, Mask, blur, is_flat, stretch, widened
 
 _BLUR_SHARES = 0.3, 0.7, 1.5, 3  # sigma, in heights of the line: from `heavy_blur` to past `widest_blur`
 _BLURRED_HEIGHT_PX = 4  # the line's height in the reduced picture that is blurred
+_MOST_NOISE = 2.5  # times the usual (`inpainted_then_jpeg`)
 _RADIUS_PX = 3  # OpenCV's examples use it
 _INPAINTINGS = (cv2.INPAINT_NS, _RADIUS_PX), (cv2.INPAINT_TELEA, _RADIUS_PX), (cv2.INPAINT_TELEA, 5)
 
@@ -74,9 +75,10 @@ class ChangedArea:
 
     @cached_property
     def step_at_edge(self) -> float:
-        """How much lighter the area is just inside its edge than just outside, near the identifier."""
+        """How much lighter the area is just inside its edge than just outside, away from any strokes."""
         holes, after = self._holes[-1] > 0, self._after.astype(np.float32)
         own = ~without(np.ones(holes.shape, bool), [relative(with_margin(self._crop, 2), self._window) or self._crop])
+        own &= ~widened(np.abs(after - cv2.medianBlur(after, 5)) > np.ptp(after) / 6)
         steps = [
             (np.diff(after, axis=axis) * way)[(way != 0) & np.delete(own, 0, axis)]
             for axis in (0, 1)
@@ -131,8 +133,11 @@ class ChangedArea:
     @cached_property
     def _changes(self) -> tuple[Mask, Array, int]:
         """In the window: what changed, the distance from the key's boxes, and the margin that the changes have."""
-        changed = cv2.absdiff(self._after, self._source) > self.noise
-        distance = cv2.distanceTransform(without(np.ones(changed.shape, np.uint8), self._boxes[1]), cv2.DIST_C, 3)
+        moved = cv2.absdiff(self._after, self._source)
+        distance = cv2.distanceTransform(without(np.ones(moved.shape, np.uint8), self._boxes[1]), cv2.DIST_C, 3)
+        # Compression moves the pixels of sharp type and grain further, and as much so away from the masks.
+        far = float(moved[distance >= self._widest_margin].max(initial=0))
+        changed = moved > np.clip(1.2 * far, self.noise, _MOST_NOISE * self.noise)
         return changed, distance, int(distance[changed & (distance < self._widest_margin)].max(initial=0))
 
     @cached_property
@@ -144,7 +149,10 @@ class ChangedArea:
         """The key's boxes with the margin that the changes have, and the changes themselves with their gaps closed."""
         changed, distance, margin = self._changes
         square = np.ones((self._widest_margin | 1,) * 2, np.uint8)
-        closed = cv2.morphologyEx(changed.view(np.uint8), cv2.MORPH_CLOSE, square) | (distance == 0)
+        # Words that were kept between two masks are no gap.
+        edges = cv2.morphologyEx(self._source, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+        kept = (edges > edges.max() / 4) & ~widened(changed)
+        closed = (cv2.morphologyEx(changed.view(np.uint8), cv2.MORPH_CLOSE, square) & ~kept) | (distance == 0)
         boxes = (distance <= margin).view(np.uint8)
         return [holes for holes in ([boxes] if np.array_equal(boxes, closed) else [boxes, closed]) if not holes.all()]
 

@@ -90,7 +90,9 @@ def _is_filler(views: Sequence[Array], whole: Shade, under: Sequence[Shade]) -> 
     around = whole.around
     # Straightening a slanting line smooths noise.
     is_slanted = not around.line.to_source.exact
-    is_rough = all(is_noise(view, whole.bare) for view in views) or (is_slanted and is_noise(around.exported))
+    # So does JPEG, in all but its brightness.
+    toned = [around.after] if around.comparison.is_lossy else views
+    is_rough = all(is_noise(view, whole.bare) for view in toned) or (is_slanted and is_noise(around.exported))
     # A very small stamp is as rough, but is drawn in strokes.
     if is_rough and not (around.is_exact and has_strokes(around.after, whole.bare)):
         even = whole.without_noise()
