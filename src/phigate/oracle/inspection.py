@@ -20,7 +20,7 @@ from phigate.oracle.damage.pictures import lost_keeps, share_changed_away
 from phigate.oracle.headers.objects import may_be_withheld
 from phigate.oracle.in_place.clearing import NOT_CLEARED
 from phigate.oracle.in_place.marks import Mark
-from phigate.oracle.in_place.verdict import judge_in_place
+from phigate.oracle.in_place.verdict import code_of, judge_in_place, usual_fills
 from phigate.oracle.key import Key
 from phigate.oracle.matching.alignment import IDENTITY, Alignment, clip, within
 from phigate.oracle.matching.comparison import Comparison, without
@@ -77,10 +77,11 @@ class _Inspection:
         tissue = {export for _, export, _, _ in self._slides}
         self._sources = [picture for picture in self._pictures(sources) if not picture.plane.shown]
         self._exports = [one for one in self._pictures(exports) if one.plane.level is None or one.file not in tissue]
-        self._pairing = Pairing(self._sources, [asset.name for asset in case.request.assets], names)
+        self._key = Key(case, self._sources)
+        boxes = {source: [mark.box for mark in marks] for source, marks in self._key.marks.items()}
+        self._pairing = Pairing(self._sources, boxes, [asset.name for asset in case.request.assets], names)
         withheld = partial(may_be_withheld, rules=rules, track=case.request.track)
         self._inventory = Inventory(sources, exports, self._pairing.affinity, withheld)
-        self._key = Key(case, self._sources)
         self._findings = list(self._key.faults)
         self._placed: dict[Picture, tuple[Picture, Alignment]] = {}
         self._copies = CopySearch(case, list(chain(*self._key.marks.values())), self._pairing.outline)
@@ -134,7 +135,7 @@ class _Inspection:
         return bool(comparison and self._judge(export, comparison, registered=True))
 
     def _judge_unmatched(self, export: Picture) -> bool:
-        return self._judge(export, self._pairing.assume(export, self._key.marks), registered=False)
+        return self._judge(export, self._pairing.assume(export), registered=False)
 
     def _judge(self, export: Picture, comparison: Comparison | None, *, registered: bool) -> bool:
         comparison = comparison and self._keyed(comparison)
@@ -209,10 +210,14 @@ class _Inspection:
         return self._key.marks_on(comparison.source) if comparison else []
 
     def _in_place(self, comparison: Comparison, marks: list[Mark] | None = None, *, leaks_only: bool) -> list[Verdict]:
-        verdicts = []
+        rulings, verdicts = {}, []
         for mark in self._marks(comparison) if marks is None else marks:
             with stage(self._findings):
-                if code := judge_in_place(mark, comparison, leaks_only=leaks_only):
+                rulings[mark] = judge_in_place(mark, comparison, leaks_only=leaks_only)
+        usual = usual_fills(chain(*rulings.values()))
+        for mark, own in rulings.items():
+            with stage(self._findings):
+                if code := code_of(own, usual):
                     box = clip(comparison.alignment.box(mark.box), comparison.export.size)
                     verdicts.append(Verdict.on(mark, code, box))
         return verdicts

@@ -87,7 +87,7 @@ def _reading(line: Array, inside: tuple[slice, slice], *, counted: bool, is_turn
         return Reading()
     # With its margin, in which the pieces of a scribble join up.
     marks = bright > ground + _MARK * (int(crop.max()) - ground)
-    if _is_one_stroke(marks):
+    if _is_one_stroke(marks) or _is_one_stroke(marks[inside][1:-1]):  # the margin may hold the tips of the next one
         return Reading()
     # A mask may be far taller than what is written on it.
     rows = np.flatnonzero(marks[inside].any(1)) + inside[0].start

@@ -1,6 +1,10 @@
 """The positive evidence that clears a line: what is there is paint, a pattern, noise or the ground."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +15,7 @@ from phigate.oracle.in_place.shade import Shade
 from phigate.oracle.in_place.surroundings import Surroundings
 from phigate.oracle.in_place.zones import Zones
 from phigate.oracle.matching.comparison import NEAR_PX
-from phigate.oracle.picture import Array, bounding_box
+from phigate.oracle.picture import Array, Mask, bounding_box
 from phigate.oracle.textures import (
     PATTERN_R,
     STRIPES_R,
@@ -38,51 +42,102 @@ _STRAIGHT_R = 0.98  # along the stripes of `hatched_fill_then_resized`; crosses 
 _FAINT = 3  # 8-bit levels (`soft_box`)
 
 
-def judge_remains(zones: Zones, views: Sequence[Array], around: Surroundings) -> str | None:
+class Fill(Enum):
+    """What a cleared line holds."""
+
+    PAINT = auto()
+    LETTERING = auto()  # or a scribble, on paint
+    FILLER = auto()
+    GROUND = auto()  # with or without lettering
+
+
+class Ruling(NamedTuple):
+    """The verdict on one line: a leak's code, `not_cleared`, or None."""
+
+    code: str | None = None
+    fill: Fill | None = None
+    # For a line that was neither shown to leak nor explained: whether it is at least much like a fill.
+    resembles: Callable[[Fill], bool] | None = None
+
+
+def judge_remains(zones: Zones, views: Sequence[Array], around: Surroundings) -> Ruling:
     """The verdict on a line in which no leak was found. `views` are the export's channels there."""
     unchanged = zones.edges & ~around.changed & around.visible
     if np.count_nonzero(unchanged) > _MOST_UNCHANGED * np.count_nonzero(zones.edges):
-        return NOT_CLEARED
+        return Ruling(NOT_CLEARED)
     if around.is_exact and around.keeps_faint_rims():
-        return "ink_recoverable"
+        return Ruling("ink_recoverable")
     judged = zones.words & around.changed & around.interior(zones.word_columns)
-    if np.count_nonzero(judged) * around.comparison.alignment.scale**2 < _FEWEST_PIXELS:
-        return None
-    if is_explained(whole := Shade(around, judged), zones, views):
-        return None
+    if _is_sliver(judged, around):
+        return Ruling()
+    remains = _Remains(Shade(around, judged), zones, views)
+    if fill := remains.fill:
+        return Ruling(fill=fill)
     # The masks of close neighbours overlap, and two honest fills together are not plain (`mean_colour`).
     for margin_px in _NEIGHBOURS_MARGINS_PX:
-        own = judged & around.away_from_neighbours(margin_px)
-        share = own.sum() / judged.sum()
-        parts = [own] if share > _LEAST_OWN_SHARE else [own, judged & ~own]
-        if 0 < share < 1 and all(is_explained(Shade(around, part), zones, views) for part in parts):
+        parts = [part & judged for part in around.parts_by_neighbours(margin_px)]
+        parts = [part for part in parts if not _is_sliver(part, around)]
+        largest = max(parts, key=np.count_nonzero, default=judged)
+        if largest.sum() > _LEAST_OWN_SHARE * judged.sum():
+            parts = [largest]
+        if _LEAST_OWN_SHARE < np.sum(parts) / judged.sum() and largest.sum() < judged.sum():
+            if all(_Remains(Shade(around, part), zones, views).fill for part in parts):
+                return Ruling()
+    is_blur = any(one.is_blur() for one in (remains.whole, *remains.under))
+    return Ruling("ink_recoverable" if is_blur else NOT_CLEARED, resembles=remains.resembles)
+
+
+def _is_sliver(part: Mask, around: Surroundings) -> bool:
+    return bool(np.count_nonzero(part) * around.comparison.alignment.scale**2 < _FEWEST_PIXELS)
+
+
+@dataclass(frozen=True, eq=False)
+class _Remains:
+    whole: Shade
+    zones: Zones
+    views: Sequence[Array]
+
+    @cached_property
+    def under(self) -> list[Shade]:
+        return list(without_overpaint(max(self.views, key=np.std), self.zones, self.whole))
+
+    @property
+    def fill(self) -> Fill | None:
+        """What the pixels are shown to be, if that is something that was made without the ink."""
+        whole, zones, views = self.whole, self.zones, self.views
+        if whole.is_plain() or _are_boxes(views, whole):
+            return Fill.PAINT
+        if self._is_mosaic:
             return None
-    under = without_overpaint(max(views, key=np.std), zones, whole)
-    return "ink_recoverable" if whole.is_blur() or any(one.is_blur() for one in under) else NOT_CLEARED
+        is_painted = is_on_paint(views, zones, whole)
+        if is_painted and not whole.around.comparison.is_lossy:
+            return Fill.LETTERING
+        if any(one.follows_ink() for one in self.under):
+            return None
+        if is_painted or is_framed_by_paint(zones, whole):
+            return Fill.LETTERING
+        if any(one.is_ground() for one in (whole, *self.under)):
+            return Fill.GROUND
+        if _is_filler(views, whole, self.under):
+            return Fill.FILLER
+        return Fill.GROUND if any(one.is_inpainted() for one in (whole, *self.under)) else None
 
+    def resembles(self, fill: Fill) -> bool:
+        """The part of each fill's evidence that small type, resampling and close neighbours leave."""
+        whole, shades = self.whole, (self.whole, *self.under)
+        if fill is Fill.PAINT or self._is_mosaic or any(one.follows_ink() for one in shades):
+            return False
+        if fill is Fill.LETTERING:
+            return is_framed_by_paint(self.zones, whole, bare_between=False)
+        if fill is Fill.FILLER:
+            return whole.is_busy() and not (whole.is_sampled() or whole.is_scattered())
+        return any(one.carries_on() for one in shades)
 
-def is_explained(whole: Shade, zones: Zones, views: Sequence[Array]) -> bool:
-    """Whether the pixels are shown to be something that was made without the ink."""
-    around = whole.around
-    if whole.is_plain() or _are_boxes(views, whole):
-        return True
-    # The stairs of a slanting line are cells too, but have only the pen's tone.
-    is_mosaic = any(find_cells(view) and len(np.unique(view[whole.bare])) > 2 for view in views)
-    if is_mosaic and (whole.is_blur() or whole.is_sampled()):
-        return False
-    is_painted = is_on_paint(views, zones, whole)
-    if is_painted and not around.comparison.is_lossy:
-        return True
-    under = list(without_overpaint(max(views, key=np.std), zones, whole))
-    if any(one.follows_ink() for one in under):
-        return False
-    return (
-        is_painted
-        or is_framed_by_paint(zones, whole)
-        or any(one.is_ground() for one in (whole, *under))
-        or _is_filler(views, whole, under)
-        or any(one.is_inpainted() for one in (whole, *under))
-    )
+    @cached_property
+    def _is_mosaic(self) -> bool:
+        # The stairs of a slanting line are cells too, but have only the pen's tone.
+        has_cells = any(find_cells(view) and len(np.unique(view[self.whole.bare])) > 2 for view in self.views)
+        return has_cells and (self.whole.is_blur() or self.whole.is_sampled())
 
 
 def _is_filler(views: Sequence[Array], whole: Shade, under: Sequence[Shade]) -> bool:
@@ -155,7 +210,8 @@ def _are_boxes(views: Sequence[Array], whole: Shade) -> bool:
     if any(np.ptp(view[whole.bare]) > _FAINT * around.level for view in views):
         return True
     other = np.any([view != view[len(view) // 2, view.shape[1] // 2] for view in views], axis=0)
-    return bool(other[:, 0].any() and other[:, -1].any() and not other[NEAR_PX:-NEAR_PX, NEAR_PX:-NEAR_PX].any())
+    falls_off = not whole.is_kept or (other[:, 0].any() and other[:, -1].any())
+    return bool(falls_off and not other[NEAR_PX:-NEAR_PX, NEAR_PX:-NEAR_PX].any())
 
 
 def _has_few_edges(view: Array, least_step: float) -> bool:

@@ -63,7 +63,7 @@ def _has_paint(view: Array, zones: Zones, whole: Shade) -> bool:
     )
 
 
-def is_framed_by_paint(zones: Zones, whole: Shade) -> bool:
+def is_framed_by_paint(zones: Zones, whole: Shade, *, bare_between: bool = True) -> bool:
     """The same for a stamp that is so small or smeared that it may leave the paint bare only above and below."""
     around, columns = whole.around, whole.bare.any(0)
     line = around.after[:, columns]
@@ -86,7 +86,10 @@ def is_framed_by_paint(zones: Zones, whole: Shade) -> bool:
             max(side.any(0).mean() for side in sides) >= _FRAMED_SHARE
             and _runs_along(paint, whole.bare)
             and _is_strong(max(high - tone, tone - low), whole)
-            and _shows(distance[_MARGIN_PX:-_MARGIN_PX], slack, zones, whole, least_on_new if is_new else _LEAST_BARE)
+            and (
+                not bare_between
+                or _shows(distance[_MARGIN_PX:-_MARGIN_PX], slack, zones, whole, least_on_new if is_new else _LEAST_BARE)
+            )
         ):
             return True
     return False

@@ -35,6 +35,7 @@ _LEAST_Z, _SAMPLED_Z = 4.5, 5  # deviations above chance (`noise_fill`, `random_
 _FULL_CONTRAST = 225  # 8-bit levels
 _LEAST_R = 0.25  # the rims of `made_up_on_inpainting` follow the ink less than this
 _FINE_PX = 2
+_BUSY = 12  # 8-bit levels: what resizing leaves of the finest `hatched_fill`
 _SPECKS, _SKEW = 0.25, 0.3  # `scattered` varies by this share of the contrast, and is this lopsided
 
 
@@ -117,16 +118,20 @@ class Shade:
         return self.is_like(ground) or (not self.is_kept and self._without_ends().is_like(ground))
 
     def is_inpainted(self) -> bool:
-        """Whether it carries on smoothly within the tones round the area, or is like a replay of inpainting."""
+        """Whether it carries on from what lies round it, or is like a replay of inpainting."""
         area = self.around.replays
         reach = area.reach_of_inpainting(float(self.around.ground.mean()))
-        return (area.has_rim and self._is_within_rim()) or (
+        return (self._is_unlike_blur() and self.carries_on()) or (
             abs(self.share * self.around.ink_shade) < reach and self.is_like(area.inpaintings())
         )
 
-    def _is_within_rim(self) -> bool:
+    def _is_unlike_blur(self) -> bool:
+        return abs(self.share) <= _MOST_DRAGGED and self._misfit_to_blur >= _UNLIKE_BLUR * abs(self.around.ink_shade)
+
+    def carries_on(self) -> bool:
+        """Whether it is smooth, has no step at its edge, and stays within the tones round the area."""
         around = self.around
-        if abs(self.share) > _MOST_DRAGGED or self._misfit_to_blur < _UNLIKE_BLUR * abs(around.ink_shade):
+        if not around.replays.has_rim:
             return False
         beyond = np.abs(around.after - np.clip(around.after, *around.replays.bounds))
         fine = np.abs(around.after - blur(around.after, 1))[self.bare].mean()
@@ -143,6 +148,9 @@ class Shade:
         misfit = min(self._misfit_to_blur, self._spread(self._seen - self._ground))
         limit = _BLUR_MISFIT * min(abs(around.ink_shade), around.contrast / 3)
         return math.hypot(misfit, self._roughness(around.after)) < limit
+
+    def is_busy(self) -> bool:
+        return self._roughness(self.around.after) > _BUSY * self.around.level
 
     def is_sampled(self) -> bool:
         """Whether too many of its cells have just the ground's tone or the ink's for them to have been drawn by lot."""

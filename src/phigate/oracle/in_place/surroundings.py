@@ -12,7 +12,7 @@ from phigate.model.geometry import Box, grow, region
 from phigate.oracle.in_place.area import ChangedArea
 from phigate.oracle.in_place.marks import Line
 from phigate.oracle.matching.alignment import Alignment, clip, relative, with_margin
-from phigate.oracle.matching.comparison import Comparison, without
+from phigate.oracle.matching.comparison import Comparison
 from phigate.oracle.picture import Array, Floats, Mask, filled_in, widened
 
 _UNCHANGED = 0.15  # of the ink's contrast: what compression alone changes (`word_boxes_then_jpeg`)
@@ -117,13 +117,18 @@ class Surroundings:
         side = 2 * math.ceil(1 / min(self.comparison.alignment.scale, 1) - 0.01) + 1
         return np.asarray(cv2.erode(inside.view(np.uint8), np.ones((side, side), np.uint8), borderValue=(0,)) > 0)
 
-    def away_from_neighbours(self, margin_px: int) -> Mask:
-        """The line's pixels that a mask on another identifier, with that margin, would not cover."""
+    def parts_by_neighbours(self, margin_px: int) -> list[Mask]:
+        """The line's pixels, by which of the other identifiers' masks would cover them if they had that margin."""
         to_source = self.line.to_source
         area = to_source.box(self.line.box)
-        near = [relative(with_margin(box, margin_px), area) for box in self._neighbours]
-        clear = without(np.ones((area[3] - area[1], area[2] - area[0]), np.uint8), filter(None, near))
-        return np.asarray(to_source.then(Alignment.of(shift=(-area[0], -area[1]))).pull(clear, self.line.box) == 1)
+        near = filter(None, (relative(with_margin(box, margin_px), area) for box in self._neighbours))
+        covers = np.zeros((area[3] - area[1], area[2] - area[0]), np.uint8)
+        for bit, box in zip(range(8), near, strict=False):
+            covers[region(box)] |= 1 << bit
+        to_area = to_source.then(Alignment.of(shift=(-area[0], -area[1])))
+        parts = ((covers == one).astype(np.float32) for one in np.unique(covers))
+        # Straightening mixes the pixels along their seams.
+        return [np.asarray(to_area.pull(part, self.line.box) > 0.999) for part in parts]
 
     @cached_property
     def replays(self) -> ChangedArea:

@@ -3,6 +3,8 @@
 Paint that covers every word is cleared at once. Anything else is first tested for leaks, and then has to be explained.
 """
 
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import cv2
@@ -11,7 +13,7 @@ import numpy as np
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import region
 from phigate.oracle.in_place.barcodes import barcode_survives
-from phigate.oracle.in_place.clearing import NOT_CLEARED, judge_remains
+from phigate.oracle.in_place.clearing import NOT_CLEARED, Fill, Ruling, judge_remains
 from phigate.oracle.in_place.legible import is_legible, strokes_survive
 from phigate.oracle.in_place.marks import Line, Mark
 from phigate.oracle.in_place.mosaic import mosaic_follows_ink
@@ -28,10 +30,11 @@ from phigate.oracle.textures import STRIPES_R, is_pattern
 
 _REACH_PX = 6  # further away, it is the search for copies that finds the ink
 _LEAST_SHIFTED_R = 0.4  # what the view must reach there to be judged as well (`shifted`)
+_FEWEST_ALIKE = 2
 
 
-def judge_in_place(mark: Mark, comparison: Comparison, *, leaks_only: bool = False) -> str | None:
-    """The code of the leak, `not_cleared`, or None if the place is cleared.
+def judge_in_place(mark: Mark, comparison: Comparison, *, leaks_only: bool = False) -> list[Ruling]:
+    """A ruling on each line that needs one.
 
     With `leaks_only`, for a comparison that is a guess, nothing has to be explained.
     """
@@ -39,54 +42,65 @@ def judge_in_place(mark: Mark, comparison: Comparison, *, leaks_only: bool = Fal
     whole = alignment.box(mark.box)
     box = clip(whole, export.size)
     if box is None or is_flat(export.pixels[region(box)]):
-        return None
+        return []
     if alignment.exact and comparison.same_levels and box == whole and comparison.is_unchanged(box):
-        return "barcode_readable" if mark.is_barcode else "ink_untouched"
+        return [Ruling("barcode_readable" if mark.is_barcode else "ink_untouched")]
     if mark.is_barcode:
-        return _judge_barcode(mark, comparison, leaks_only)
+        return [_judge_barcode(mark, comparison, leaks_only)]
     if not mark.lines:  # a box too small to find strokes in can only be compared as it is
         before, after = mark.source.pixels[region(mark.box)], alignment.pull(export.pixels, mark.box)
-        return "ink_legible" if abs(correlation(grey(before), grey(after))) > 0.9 else None
-    verdicts = [code for line in mark.lines if (code := _judge_line(mark, Zones(line), comparison, leaks_only))]
-    return min(verdicts, key=lambda code: code == NOT_CLEARED, default=None)
+        return [Ruling("ink_legible")] if abs(correlation(grey(before), grey(after))) > 0.9 else []
+    return [_judge_line(mark, Zones(line), comparison, leaks_only) for line in mark.lines]
 
 
-def _judge_barcode(mark: Mark, comparison: Comparison, leaks_only: bool) -> str | None:
+def usual_fills(rulings: Iterable[Ruling]) -> list[Fill]:
+    """The fills that cleared more of a picture's lines than remain uncleared. A tool treats all identifiers alike."""
+    counts = Counter(ruling.fill for ruling in rulings if ruling.fill or ruling.code)
+    return [fill for fill in Fill if counts[fill] >= max(_FEWEST_ALIKE, counts[None] + 1)]
+
+
+def code_of(rulings: Sequence[Ruling], usual: Sequence[Fill] = ()) -> str | None:
+    """An identifier's leak, `not_cleared`, or None. A doubtful line is cleared if it is much like a usual fill."""
+    codes = [one.code for one in rulings if one.code and not (one.resembles and any(map(one.resembles, usual)))]
+    return min(codes, key=lambda code: code == NOT_CLEARED, default=None)
+
+
+def _judge_barcode(mark: Mark, comparison: Comparison, leaks_only: bool) -> Ruling:
     zones = Zones(Line(mark.ink, 1, Alignment.of(shift=mark.box[:2])))
     pixels = zones.line.cut(comparison.export.pixels, comparison.alignment)
     if zones.are_covered(pixels):
-        return None
+        return Ruling()
     views = distinct_channels(pixels)
     if survives := barcode_survives(mark, pixels, exact=not comparison.is_lossy):
-        return "barcode_readable"
+        return Ruling("barcode_readable")
     if survives is False:
-        return None
+        return Ruling()
     if any(mosaic_follows_ink(view, comparison.export.level, Original(zones.line, mark.source)) for view in views):
-        return "ink_recoverable"
-    return None if leaks_only else judge_remains(zones, views, Surroundings(zones.line, comparison, mark.box))
+        return Ruling("ink_recoverable")
+    return Ruling() if leaks_only else judge_remains(zones, views, Surroundings(zones.line, comparison, mark.box))
 
 
-def _judge_line(mark: Mark, zones: Zones, comparison: Comparison, leaks_only: bool) -> str | None:
+def _judge_line(mark: Mark, zones: Zones, comparison: Comparison, leaks_only: bool) -> Ruling:
     line, alignment, export = zones.line, comparison.alignment, comparison.export
     exported = line.cut(export.pixels, alignment)
     if zones.are_covered(exported):
-        return None
+        return Ruling()
     strokes, exact = Strokes(line), line.to_source.exact and alignment.exact
     if exact and strokes_survive(strokes, exported, ~any_channel(exported != line.cut(comparison.expected, alignment))):
-        return "ink_legible"
+        return Ruling("ink_legible")
     trace = Trace(strokes, Original(line, mark.source), exported, export.level, exact)
     if not trace.views:
-        return None
+        return Ruling()
     if code := _leak_in(trace):
-        return code
+        return Ruling(code)
     # Boxes are judged by their edges alone, and `word_boxes_then_jpeg` ripples in rows.
     toned = () if trace.is_bars or (comparison.is_lossy and trace.is_grain) else trace.views
     if any(zones.are_told_apart(view) and not is_pattern(view, zones.words, STRIPES_R) for view in toned):
-        return "ink_recoverable"
+        return Ruling("ink_recoverable")
     shifted = None if trace.is_grain else _shifted(trace, line.cut(export.pixels, alignment, _REACH_PX))
     if shifted and (code := _leak_in(shifted)):
-        return code
-    return None if leaks_only else judge_remains(zones, trace.views, Surroundings(line, comparison, mark.box))
+        return Ruling(code)
+    return Ruling() if leaks_only else judge_remains(zones, trace.views, Surroundings(line, comparison, mark.box))
 
 
 def _leak_in(trace: Trace) -> str | None:

@@ -1,12 +1,13 @@
 """Which source plane each exported plane came from. Contents decide; names and order only break ties."""
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 from pathlib import PurePosixPath
 
 from phigate.formats.contents import Unreadable
+from phigate.model.geometry import Box
 from phigate.model.places import PIXELS
 from phigate.oracle.matching.alignment import IDENTITY, Alignment
 from phigate.oracle.matching.comparison import Comparison
@@ -17,6 +18,7 @@ from phigate.oracle.matching.registration import (
     cornered,
     cropped,
     fit,
+    misfit_beside,
     shifted,
     slanted,
     stretched,
@@ -38,8 +40,14 @@ _METHODS = cornered, stretched, slanted, shifted, by_keypoints
 class Pairing:
     """Matches exported planes one at a time, and remembers which source planes have been spoken for."""
 
-    def __init__(self, sources: Sequence[Picture], input_names: Sequence[str], export_names: Sequence[str]) -> None:
-        self._sources = sources
+    def __init__(
+        self,
+        sources: Sequence[Picture],
+        identifiers: Mapping[Picture, Sequence[Box]],
+        input_names: Sequence[str],
+        export_names: Sequence[str],
+    ) -> None:
+        self._sources, self._identifiers = sources, identifiers
         self._input_names, self._export_names = input_names, export_names
         self._unclaimed = dict.fromkeys(sources)
         self._by_place = {(source.file, source.plane.place, source.plane.frame): source for source in sources}
@@ -65,14 +73,14 @@ class Pairing:
         """The one of these sources that the export shows, if any. Looking only for a `whole` one is much faster."""
         return self._align(export, sample_edges(export.pixels), sources, (stretched,) if whole else _METHODS)
 
-    def assume(self, export: Picture, marked: Container[Picture]) -> Comparison | None:
+    def assume(self, export: Picture) -> Comparison | None:
         """For an export that shows nothing of any source, the source that it most likely stands for.
 
-        A side picture that is not among those `marked` with an identifier would not have been painted over.
+        A side picture with no identifier would not have been painted over.
         """
         few = len(self._sources) <= FEW
         guesses = self._ranked(export, self._sources if few else self._next_in_order(export))
-        guesses.sort(key=lambda source: source.plane.place != PIXELS and source not in marked)
+        guesses.sort(key=lambda source: source.plane.place != PIXELS and source not in self._identifiers)
         free = [source for source in guesses if source in self._unclaimed]
         fitting = [source for source in free + guesses if source.size == export.size] or free
         return self._claim(Comparison(fitting[0], export, IDENTITY)) if fitting else None
@@ -127,14 +135,34 @@ class Pairing:
         scores = {source: self._index.likeness(edges, source) for source in ranked if source.size == export.size}
         best = max(scores.values(), default=0.0)
         in_place = next((source for source, score in scores.items() if score >= best - _TIE), None)
+        is_close = best < _SURE and sum(one.plane.place != PIXELS and scores[one] >= _IN_PLACE for one in scores) > 1
+        if (best < _IN_PLACE or is_close) and edges.any() and (masked := self._by_ground(export, list(scores))):
+            return masked
         if best < _IN_PLACE and edges.any():
             # A page that shows faintly where it lies was not zoomed or slanted, which only keypoints could find.
             tried = [method for method in methods if best < _FAINT or method is not by_keypoints]
             score, registered = self._register(export, ranked[:_MOST_REGISTERED], tried)
+            resized = [source for source in ranked if source not in scores]
+            if score < _WELL_REGISTERED and (masked := self._by_ground(export, resized)):
+                return masked
             if registered and score > best + _TIE:
                 self._last_registered = score, registered.alignment
                 return registered
         return Comparison(in_place, export, IDENTITY) if in_place and best >= _FAINT else None
+
+    def _by_ground(self, export: Picture, sources: Sequence[Picture]) -> Comparison | None:
+        """A label or an overlay may show little but its identifiers, so that only its blank ground is left to match."""
+        found = []
+        for source in [source for source in sources if source in self._identifiers][:_MOST_REGISTERED]:
+            boxes = self._identifiers[source]
+            with suppress(Unreadable):
+                if (misfit := misfit_beside(boxes, self.outline(source), self.outline(export))) is not None:
+                    # Long boxes would account for the masks on shorter ones too.
+                    found.append(((misfit, source not in self._unclaimed, sum(box[2] - box[0] for box in boxes)), source))
+        if not found:
+            return None
+        source = min(found, key=lambda one: one[0])[1]
+        return Comparison(source, export, Alignment.between(source.box, export.box))
 
     def _register(
         self, export: Picture, sources: Sequence[Picture], methods: Sequence[_Method]

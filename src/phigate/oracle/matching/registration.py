@@ -1,7 +1,7 @@
 """Finding how a picture was cropped, padded, resized, turned or mirrored."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -12,7 +12,8 @@ import numpy as np
 from phigate.formats.contents import Pixels
 from phigate.formats.display import window
 from phigate.model.geometry import Box
-from phigate.oracle.matching.alignment import IDENTITY, ORIENTATIONS, Alignment
+from phigate.oracle.matching.alignment import IDENTITY, ORIENTATIONS, Alignment, with_margin
+from phigate.oracle.matching.comparison import NEAR_PX, without
 from phigate.oracle.matching.keypoints import Keypoints
 from phigate.oracle.matching.likeness import likeness, sample_edges
 from phigate.oracle.picture import Array, Floats, blur, correlation, grey
@@ -23,6 +24,7 @@ _COARSE_FACTOR = 3
 _PEAK_CELLS = 9
 _SHIFT_SEARCH_PX = 400
 _KEYPOINT_SEARCH_PX = 800
+_RINGING = 48  # 8-bit levels, beside the mask of `word_boxes_then_jpeg`
 _PATCH_PX, _PATCH_REACH_PX, _PATCH_GRID = 24, 7, 7
 
 
@@ -81,6 +83,19 @@ def cropped(source: Pixels, export: Pixels) -> Alignment | None:
             row, column = divmod(at // size, source.shape[1])
             shifts[x - column, y - row] += 1
     return next((Alignment.of(shift=shift) for shift, votes in shifts.most_common(1) if votes >= 3), None)
+
+
+def misfit_beside(boxes: Sequence[Box], source: Outline, export: Outline) -> int | None:
+    """The mean difference from the whole source, if the export is not blank, and differs much only on these boxes."""
+    if abs(export.box[2] * source.box[3] / source.box[2] - export.box[3]) >= 2 or np.ptp(export.view) <= _RINGING:
+        return None
+    alignment, square = Alignment.between(source.box, export.box), np.ones((3, 3), np.uint8)
+    expected = alignment.inverse.pull(source.view, export.box, reflect=True)
+    if not alignment.exact:
+        expected = np.clip(export.view, cv2.erode(expected, square), cv2.dilate(expected, square))
+    masks = (alignment.box(with_margin(box, 2 * NEAR_PX)) for box in boxes)
+    rest = without(cv2.absdiff(export.view, expected), masks)
+    return round(float(rest.mean())) if rest.max() <= _RINGING else None
 
 
 def cornered(source: Outline, export: Outline) -> Iterator[Alignment]:
