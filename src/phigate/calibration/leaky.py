@@ -171,10 +171,13 @@ LEAKY = {name: Redactor(on_texts(edit), every_text) for name, edit in OBSCURING.
 }
 LEAKY |= {
     f"{name}_then_jpeg": _then_jpeg(LEAKY[name])
-    for name in ("heavy_blur", "coarse_mosaic", "overtyped", "stamp_on_translucent_box", "last_four", "redrawn")
+    for name in (
+        *("heavy_blur", "coarse_mosaic", "sampled_mosaic", "overtyped", "last_four", "redrawn"),
+        *("stamp_on_translucent_box", "stamp_on_blur", "crosses_on_blur", "blur_then_dimmed"),
+    )
 } | {
     f"{name}_then_resized": _then(LEAKY[name], lambda pixels: resized(pixels, 0.75))
-    for name in ("heavy_blur", "overtyped", "stamp_on_translucent_box")
+    for name in ("heavy_blur", "overtyped", "stamp_on_translucent_box", "stamp_on_mosaic")
 }
 
 # These show where the oracle's sight ends, so they run only when asked for.

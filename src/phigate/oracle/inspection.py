@@ -20,7 +20,8 @@ from phigate.oracle.damage.pictures import lost_keeps, share_changed_away
 from phigate.oracle.headers.objects import may_be_withheld
 from phigate.oracle.in_place.clearing import NOT_CLEARED
 from phigate.oracle.in_place.marks import Mark
-from phigate.oracle.in_place.verdict import code_of, judge_in_place, usual_fills
+from phigate.oracle.in_place.together import Together
+from phigate.oracle.in_place.verdict import judge_in_place
 from phigate.oracle.key import Key
 from phigate.oracle.matching.alignment import IDENTITY, Alignment, clip, within
 from phigate.oracle.matching.comparison import Comparison, without
@@ -214,10 +215,10 @@ class _Inspection:
         for mark in self._marks(comparison) if marks is None else marks:
             with stage(self._findings):
                 rulings[mark] = judge_in_place(mark, comparison, leaks_only=leaks_only)
-        usual = usual_fills(chain(*rulings.values()))
+        together = Together(chain(*rulings.values()))
         for mark, own in rulings.items():
             with stage(self._findings):
-                if code := code_of(own, usual):
+                if code := together.code(own):
                     box = clip(comparison.alignment.box(mark.box), comparison.export.size)
                     verdicts.append(Verdict.on(mark, code, box))
         return verdicts

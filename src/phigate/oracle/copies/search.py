@@ -18,7 +18,7 @@ from phigate.oracle.copies.text_lines import find_lines
 from phigate.oracle.in_place.barcodes import decode_barcodes
 from phigate.oracle.in_place.clearing import NOT_CLEARED
 from phigate.oracle.in_place.marks import Mark
-from phigate.oracle.in_place.verdict import code_of, judge_in_place
+from phigate.oracle.in_place.verdict import judge_in_place
 from phigate.oracle.matching.alignment import Alignment, clip, relative, within
 from phigate.oracle.matching.comparison import Comparison, without
 from phigate.oracle.matching.registration import Outline, by_keypoints, fit, stretched
@@ -163,7 +163,8 @@ class CopySearch:
                 comparison = Comparison(source, export, alignment.then(corner))
                 for mark in (mark for mark in self._marks if mark.source is source):
                     box = clip(comparison.alignment.box(mark.box), export.size)
-                    if box and area.has_bends_in(box) and code_of(judge_in_place(mark, comparison, leaks_only=True)):
+                    rulings = judge_in_place(mark, comparison, leaks_only=True) if box and area.has_bends_in(box) else []
+                    if any(ruling.code for ruling in rulings):
                         yield Verdict.on(mark, "ink_moved", box)
 
     def _spelled(self, code: str, reading: Reading, changes: Changes, box: Box) -> Iterator[Verdict]:

@@ -1,7 +1,7 @@
 """The positive evidence that clears a line: what is there is paint, a pattern, noise or the ground."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from phigate.model.geometry import region
-from phigate.oracle.in_place.mosaic import find_cells
+from phigate.oracle.in_place.mosaic import find_cells, is_on_grid
 from phigate.oracle.in_place.overpaint import LEAST_OVERPAINT, is_framed_by_paint, is_on_paint, without_overpaint
 from phigate.oracle.in_place.shade import Shade
+from phigate.oracle.in_place.shadow import shadow_z
 from phigate.oracle.in_place.surroundings import Surroundings
 from phigate.oracle.in_place.zones import Zones
 from phigate.oracle.matching.comparison import NEAR_PX
@@ -58,6 +59,7 @@ class Ruling(NamedTuple):
     fill: Fill | None = None
     # For a line that was neither shown to leak nor explained: whether it is at least much like a fill.
     resembles: Callable[[Fill], bool] | None = None
+    shadow_z: float | None = None
 
 
 def judge_remains(zones: Zones, views: Sequence[Array], around: Surroundings) -> Ruling:
@@ -71,20 +73,13 @@ def judge_remains(zones: Zones, views: Sequence[Array], around: Surroundings) ->
     if _is_sliver(judged, around):
         return Ruling()
     remains = _Remains(Shade(around, judged), zones, views)
-    if fill := remains.fill:
-        return Ruling(fill=fill)
-    # The masks of close neighbours overlap, and two honest fills together are not plain (`mean_colour`).
-    for margin_px in _NEIGHBOURS_MARGINS_PX:
-        parts = [part & judged for part in around.parts_by_neighbours(margin_px)]
-        parts = [part for part in parts if not _is_sliver(part, around)]
-        largest = max(parts, key=np.count_nonzero, default=judged)
-        if largest.sum() > _LEAST_OWN_SHARE * judged.sum():
-            parts = [largest]
-        if _LEAST_OWN_SHARE < np.sum(parts) / judged.sum() and largest.sum() < judged.sum():
-            if all(_Remains(Shade(around, part), zones, views).fill for part in parts):
-                return Ruling()
+    # Boxes on words follow the ink's broad shades, and may.
+    has_shadow = around.comparison.is_lossy and not all(map(is_bars, views))
+    shadow = shadow_z(around, judged) if has_shadow else None
+    if (fill := remains.fill) or remains.is_explained_in_parts():
+        return Ruling(fill=fill, shadow_z=shadow)
     is_blur = any(one.is_blur() for one in (remains.whole, *remains.under))
-    return Ruling("ink_recoverable" if is_blur else NOT_CLEARED, resembles=remains.resembles)
+    return Ruling("ink_recoverable" if is_blur else NOT_CLEARED, resembles=remains.resembles, shadow_z=shadow)
 
 
 def _is_sliver(part: Mask, around: Surroundings) -> bool:
@@ -122,6 +117,22 @@ class _Remains:
             return Fill.FILLER
         return Fill.GROUND if any(one.is_inpainted() for one in (whole, *self.under)) else None
 
+    def is_explained_in_parts(self) -> bool:
+        """The masks of close neighbours overlap, and two honest fills together are not plain (`mean_colour`)."""
+        around, judged = self.whole.around, self.whole.bare
+        for margin_px in _NEIGHBOURS_MARGINS_PX:
+            parts = [part & judged for part in around.parts_by_neighbours(margin_px)]
+            parts = [part for part in parts if not _is_sliver(part, around)]
+            most = _LEAST_OWN_SHARE * np.count_nonzero(judged)
+            parts = [part for part in parts if part.sum() > most] or parts
+            if (
+                np.sum(parts) > most
+                and not np.array_equal(parts[0], judged)
+                and all(replace(self, whole=Shade(around, part)).fill for part in parts)
+            ):
+                return True
+        return False
+
     def resembles(self, fill: Fill) -> bool:
         """The part of each fill's evidence that small type, resampling and close neighbours leave."""
         whole, shades = self.whole, (self.whole, *self.under)
@@ -135,9 +146,12 @@ class _Remains:
 
     @cached_property
     def _is_mosaic(self) -> bool:
+        whole, after = self.whole, self.whole.around.after
+        if whole.around.comparison.is_lossy and is_on_grid(after) and not is_pattern(after, whole.bare):
+            return whole.is_blur() or whole.shows_ground()
         # The stairs of a slanting line are cells too, but have only the pen's tone.
-        has_cells = any(find_cells(view) and len(np.unique(view[self.whole.bare])) > 2 for view in self.views)
-        return has_cells and (self.whole.is_blur() or self.whole.is_sampled())
+        has_cells = any(find_cells(view) and len(np.unique(view[whole.bare])) > 2 for view in self.views)
+        return has_cells and (whole.is_blur() or whole.is_sampled())
 
 
 def _is_filler(views: Sequence[Array], whole: Shade, under: Sequence[Shade]) -> bool:

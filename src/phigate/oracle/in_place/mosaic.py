@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from phigate.oracle.in_place.evidence import fisher
+from phigate.oracle.in_place.evidence import breadth, fisher
 from phigate.oracle.in_place.replay import MARGIN, Original
 from phigate.oracle.picture import Array, blur
 
@@ -14,6 +14,8 @@ _LEAST_CELLS = 4  # in a row
 _LEAST_JOINED_PX = 4
 _RINGING = 32  # 8-bit levels
 _LEAST_Z = 6.0
+# `sampled_mosaic_then_jpeg` reaches both. Lettering has a smaller share on a grid, and `word_boxes` fewer steps.
+_ON_GRID, _FEWEST_STEPS = 0.7, 2.9
 _LEAST_R, _LEAST_SAMPLED_R = 0.75, 0.9  # `coarse_mosaic` and `sampled_mosaic` reach these, and `random_cells` doesn't
 
 
@@ -32,6 +34,18 @@ def find_cells(view: Array) -> tuple[Array, Array] | None:
     if (regular[1:] & regular[:-1]).mean() < 0.3 or np.median(spacing) < 2 + (len(rows) > 0.6 * height):
         return None
     return np.r_[0, rows, height], np.r_[0, columns, width]
+
+
+def is_on_grid(values: Array) -> bool:
+    """Whether its steps along x fall on an even grid, as a mosaic's still do after compression or resizing."""
+    height, width = values.shape
+    steps, count = (np.diff(values) ** 2).sum(0), 8 * width
+    first = math.ceil(count / min(1.2 * height, width / _LEAST_CELLS))
+    sums = np.abs(np.fft.rfft(steps, count))[first : count // 3]
+    if not sums.size or (share := sums.max() / (steps.sum() or 1)) < _ON_GRID:
+        return False
+    cells = np.bincount(np.arange(width - 1) * (first + sums.argmax()) // count, steps)
+    return bool(share**2 * breadth(cells) > _FEWEST_STEPS)
 
 
 def _with_unseen_edges(columns: Array, width: int) -> Array:

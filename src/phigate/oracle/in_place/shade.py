@@ -31,6 +31,7 @@ _ROUNDING = 0.35  # the deviation that whole numbers give `graded_fill`
 _LEAST_SLOPE = 0.1
 # `sampled_mosaic` may hit more ink than its share. A cell has a tone if it is within this share of the contrast of it.
 _SAMPLED_SHADE, _TONE = 2.0, 0.03
+_GROUND_SHARE = 0.22  # of `sampled_mosaic_then_jpeg`; `random_cells` has less
 _LEAST_Z, _SAMPLED_Z = 4.5, 5  # deviations above chance (`noise_fill`, `random_cells`)
 _FULL_CONTRAST = 225  # 8-bit levels
 _LEAST_R = 0.25  # the rims of `made_up_on_inpainting` follow the ink less than this
@@ -151,6 +152,10 @@ class Shade:
 
     def is_busy(self) -> bool:
         return self._roughness(self.around.after) > _BUSY * self.around.level
+
+    def shows_ground(self) -> bool:
+        """Whether much of it has the ground's tone, and some of it is well on the way to the ink's."""
+        return bool(np.mean(np.abs(self._tones) < 2 * _TONE) > _GROUND_SHARE and self._tones.max() > _SPECKS)
 
     def is_sampled(self) -> bool:
         """Whether too many of its cells have just the ground's tone or the ink's for them to have been drawn by lot."""

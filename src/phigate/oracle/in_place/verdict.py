@@ -3,8 +3,6 @@
 Paint that covers every word is cleared at once. Anything else is first tested for leaks, and then has to be explained.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import cv2
@@ -13,7 +11,7 @@ import numpy as np
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import region
 from phigate.oracle.in_place.barcodes import barcode_survives
-from phigate.oracle.in_place.clearing import NOT_CLEARED, Fill, Ruling, judge_remains
+from phigate.oracle.in_place.clearing import Ruling, judge_remains
 from phigate.oracle.in_place.legible import is_legible, strokes_survive
 from phigate.oracle.in_place.marks import Line, Mark
 from phigate.oracle.in_place.mosaic import mosaic_follows_ink
@@ -30,7 +28,6 @@ from phigate.oracle.textures import STRIPES_R, is_pattern
 
 _REACH_PX = 6  # further away, it is the search for copies that finds the ink
 _LEAST_SHIFTED_R = 0.4  # what the view must reach there to be judged as well (`shifted`)
-_FEWEST_ALIKE = 2
 
 
 def judge_in_place(mark: Mark, comparison: Comparison, *, leaks_only: bool = False) -> list[Ruling]:
@@ -51,18 +48,6 @@ def judge_in_place(mark: Mark, comparison: Comparison, *, leaks_only: bool = Fal
         before, after = mark.source.pixels[region(mark.box)], alignment.pull(export.pixels, mark.box)
         return [Ruling("ink_legible")] if abs(correlation(grey(before), grey(after))) > 0.9 else []
     return [_judge_line(mark, Zones(line), comparison, leaks_only) for line in mark.lines]
-
-
-def usual_fills(rulings: Iterable[Ruling]) -> list[Fill]:
-    """The fills that cleared more of a picture's lines than remain uncleared. A tool treats all identifiers alike."""
-    counts = Counter(ruling.fill for ruling in rulings if ruling.fill or ruling.code)
-    return [fill for fill in Fill if counts[fill] >= max(_FEWEST_ALIKE, counts[None] + 1)]
-
-
-def code_of(rulings: Sequence[Ruling], usual: Sequence[Fill] = ()) -> str | None:
-    """An identifier's leak, `not_cleared`, or None. A doubtful line is cleared if it is much like a usual fill."""
-    codes = [one.code for one in rulings if one.code and not (one.resembles and any(map(one.resembles, usual)))]
-    return min(codes, key=lambda code: code == NOT_CLEARED, default=None)
 
 
 def _judge_barcode(mark: Mark, comparison: Comparison, leaks_only: bool) -> Ruling:
