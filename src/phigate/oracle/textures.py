@@ -13,6 +13,7 @@ _NEXT_R = 0.35  # between one row and the next: the stems of small `made_up_text
 _NOISE_R = 0.08  # beyond chance, 2 px apart (`noise_fill_then_jpeg`)
 PATTERN_R, _LONGEST_PERIOD_PX = 0.8, 64  # `hatched_fill_then_resized`
 STRIPES_R = 0.93  # it mostly repeats this well, which type of fixed pitch never does, sharp or blurred
+_ONE_WAY = 0.6  # of its edges: more than `crosses_on_blur_then_jpeg` has
 _BAR_RIPPLE = 0.05  # of their contrast (`word_boxes_then_jpeg`)
 _REPEATED = 0.9
 _MOST_EDGES_TOGETHER = 5
@@ -57,6 +58,13 @@ def is_pattern(values: Array, counted: Mask, least_r: float = PATTERN_R) -> bool
     scores = products / np.maximum(pairs, pairs[0] / 8) * pairs[0] / (products[0] or 1)
     troughs = np.flatnonzero(scores < 0)
     return bool(troughs.size and scores[troughs[0] :].max() > least_r)
+
+
+def is_striped(values: Array, counted: Mask) -> bool:
+    """Whether its edges all run one way."""
+    down, across = (steps[counted] for steps in np.gradient(values))
+    xx, yy, xy = float(across @ across), float(down @ down), float(across @ down)
+    return math.hypot(xx - yy, 2 * xy) > _ONE_WAY * (xx + yy)
 
 
 def repeats_exactly(values: Array, counted: Mask) -> bool:

@@ -20,13 +20,13 @@ from phigate.oracle.picture import Array, Mask, bounding_box
 from phigate.oracle.textures import (
     PATTERN_R,
     STRIPES_R,
-    coherence,
     has_strokes,
     is_bars,
     is_evenly_busy,
     is_noise,
     is_patchwork,
     is_pattern,
+    is_striped,
     repeats_exactly,
 )
 
@@ -39,7 +39,6 @@ _FEWEST_PIXELS = 40
 _NEIGHBOURS_MARGINS_PX, _LEAST_OWN_SHARE = (2, NEAR_PX + 1), 0.6
 _FEW_EDGES = 6  # each way, where boxes of different colours meet (`filled_with_new_barcode`)
 _LEAST_RANDOM = 30  # 8-bit levels: `random_cells` deviates by more, and `coarse_mosaic` of tissue by less
-_STRAIGHT_R = 0.98  # along the stripes of `hatched_fill_then_resized`; crosses have no such direction
 _FAINT = 3  # 8-bit levels (`soft_box`)
 
 
@@ -173,7 +172,7 @@ def _is_filler(views: Sequence[Array], whole: Shade, under: Sequence[Shade]) -> 
         (whole.is_covered or np.diff(around.exported, axis=0).any())
         and around.exported.std() > _LEAST_RANDOM * around.level
         and is_patchwork(around.exported, LEAST_OVERPAINT * around.level)
-        and not (whole.is_blur() or whole.is_sampled())
+        and not (whole.is_blur() or whole.is_sampled() or (around.comparison.is_lossy and whole.shows_ground()))
     )
 
 
@@ -193,10 +192,7 @@ def _is_hatching(views: Sequence[Array], whole: Shade, under: Sequence[Shade]) -
             or is_pattern(own, np.ones(own.shape, bool), least_r)
         )
         and is_evenly_busy(around.after, whole.bare)
-        and (
-            coherence(around.after, whole.bare) > _STRAIGHT_R
-            or not any(one.is_blur() and not one.without_noise().is_plain() for one in under)
-        )
+        and (is_striped(around.after, whole.bare) or not any(one.is_kept for one in under))
     )
 
 
