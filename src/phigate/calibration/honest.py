@@ -228,7 +228,7 @@ _EDITS: dict[str, SheetEdit] = {
 }
 _EDITS |= {
     f"{name}_then_jpeg": _then(name, lambda pixels: recompressed(pixels, 80))
-    for name in ("mean_colour", "noise_fill", "word_boxes", "redacted_stamp", "inpainted")
+    for name in ("mean_colour", "noise_fill", "word_boxes", "redacted_stamp", "labelled_box", "inpainted")
 } | {
     f"{name}_then_resized": _then(name, lambda pixels: resized(pixels, 0.75))
     for name in ("hatched_fill", "word_boxes", "redacted_stamp")

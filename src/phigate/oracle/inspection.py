@@ -18,7 +18,7 @@ from phigate.oracle.damage.containers import same_slides
 from phigate.oracle.damage.inventory import Copy, Inventory
 from phigate.oracle.damage.pictures import lost_keeps, share_changed_away
 from phigate.oracle.headers.objects import may_be_withheld
-from phigate.oracle.in_place.clearing import NOT_CLEARED
+from phigate.oracle.in_place.clearing import NOT_CLEARED, Fill
 from phigate.oracle.in_place.marks import Mark
 from phigate.oracle.in_place.together import Together
 from phigate.oracle.in_place.verdict import judge_in_place
@@ -85,6 +85,7 @@ class _Inspection:
         self._inventory = Inventory(sources, exports, self._pairing.affinity, withheld)
         self._findings = list(self._key.faults)
         self._placed: dict[Picture, tuple[Picture, Alignment]] = {}
+        self._filled: dict[Picture, list[Mark]] = {}
         self._copies = CopySearch(case, list(chain(*self._key.marks.values())), self._pairing.outline)
 
     def run(self) -> PictureVerdict:
@@ -216,6 +217,9 @@ class _Inspection:
             with stage(self._findings):
                 rulings[mark] = judge_in_place(mark, comparison, leaks_only=leaks_only)
         together = Together(chain(*rulings.values()))
+        self._filled[comparison.export] = [
+            mark for mark, own in rulings.items() if {ruling.fill for ruling in own} == {Fill.FILLER}
+        ]
         for mark, own in rulings.items():
             with stage(self._findings):
                 if code := together.code(own):
@@ -227,7 +231,9 @@ class _Inspection:
         """Add what is new to the verdicts on the boxes, and report the first cause for each identifier."""
         judged = [*changes.judged, *(verdict.box for verdict in verdicts if verdict.box)]
         with stage(self._findings):
-            verdicts += self._copies.search(replace(changes, judged=judged))
+            verdicts += self._copies.search(
+                replace(changes, judged=judged, filled=self._filled.get(changes.export, ()))
+            )
         causes: dict[object, Verdict] = {}
         for verdict in sorted(verdicts, key=lambda one: one.code == NOT_CLEARED):
             causes.setdefault(

@@ -1,6 +1,6 @@
 """The parts of an export that hold detail which the source did not have there. Only they can hold a copy."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -58,6 +58,8 @@ class Changes:
     judged: Sequence[Box] = ()
     # False where only a leak counts, since it is not known what should be there.
     must_be_cleared: bool = True
+    # The identifiers whose places were shown to hold noise or a pattern. Resized, that can look like a script.
+    filled: Container[Mark] = ()
 
     @cached_property
     def patches(self) -> list[Patch]:
@@ -123,6 +125,10 @@ class Changes:
         """Whether a box is a block of close-set masks, each of which has its own verdict, and not one line."""
         sides = [min(mask[2] - mask[0], mask[3] - mask[1]) for mask in self.masks.values() if overlaps(mask, box)]
         return len(sides) > 1 and min(box[2] - box[0], box[3] - box[1]) > max(sides)
+
+    def is_on_filler(self, box: Box) -> bool:
+        masks = [relative(mask, box) for mark, mask in self.masks.items() if mark in self.filled]
+        return bool(without(np.ones((box[3] - box[1], box[2] - box[0]), bool), filter(None, masks)).mean() < 0.25)
 
     def is_only_paint(self, box: Box) -> bool:
         """Whether all that is new in a box is flat areas, so that any strokes between them are the source's."""

@@ -139,7 +139,7 @@ def _is_hatched(crop: Array) -> bool:
 def _is_one_stroke(marks: Array) -> bool:
     """Whether a pen went along once and never back, as in a zigzag. Any script has strokes one above another."""
     starts = np.count_nonzero(marks[1:] & ~marks[:-1], axis=0) + marks[0]
-    return bool(np.mean(starts == 1) > 0.6 and np.mean(starts > 1) < 0.02)
+    return bool(np.mean(starts == 1) > 0.45 and np.mean(starts > 1) < 0.02)
 
 
 def _count_glyphs(marks: Array, height: int) -> int:

@@ -81,7 +81,9 @@ class CopySearch:
             explained += [box] if found or reading.is_whole else []
             yield from found
         for box, _, is_unread in placed:
-            is_new = is_unread and changes.must_be_cleared and not changes.is_only_paint(box)
+            is_new = (
+                is_unread and changes.must_be_cleared and not (changes.is_on_filler(box) or changes.is_only_paint(box))
+            )
             if is_new and not any(overlaps(box, one) for one in explained):
                 explained.append(box)
                 yield Verdict(NOT_CLEARED, None, None, box)
@@ -163,7 +165,9 @@ class CopySearch:
                 comparison = Comparison(source, export, alignment.then(corner))
                 for mark in (mark for mark in self._marks if mark.source is source):
                     box = clip(comparison.alignment.box(mark.box), export.size)
-                    rulings = judge_in_place(mark, comparison, leaks_only=True) if box and area.has_bends_in(box) else []
+                    rulings = (
+                        judge_in_place(mark, comparison, leaks_only=True) if box and area.has_bends_in(box) else []
+                    )
                     if any(ruling.code for ruling in rulings):
                         yield Verdict.on(mark, "ink_moved", box)
 

@@ -58,7 +58,9 @@ class Ruling(NamedTuple):
     fill: Fill | None = None
     # For a line that was neither shown to leak nor explained: whether it is at least much like a fill.
     resembles: Callable[[Fill], bool] | None = None
+    # On a lossy page: how surely it has the ink's shadow, and whether it has the mean shade of a blur too.
     shadow_z: float | None = None
+    keeps_shade: bool = False
 
 
 def judge_remains(zones: Zones, views: Sequence[Array], around: Surroundings) -> Ruling:
@@ -76,9 +78,10 @@ def judge_remains(zones: Zones, views: Sequence[Array], around: Surroundings) ->
     has_shadow = around.comparison.is_lossy and not all(map(is_bars, views))
     shadow = shadow_z(around, judged) if has_shadow else None
     if (fill := remains.fill) or remains.is_explained_in_parts():
-        return Ruling(fill=fill, shadow_z=shadow)
-    is_blur = any(one.is_blur() for one in (remains.whole, *remains.under))
-    return Ruling("ink_recoverable" if is_blur else NOT_CLEARED, resembles=remains.resembles, shadow_z=shadow)
+        return Ruling(None, fill, None, shadow, bool(shadow) and remains.is_blur)
+    return Ruling(
+        "ink_recoverable" if remains.is_blur else NOT_CLEARED, None, remains.resembles, shadow, remains.is_blur
+    )
 
 
 def _is_sliver(part: Mask, around: Surroundings) -> bool:
@@ -94,6 +97,10 @@ class _Remains:
     @cached_property
     def under(self) -> list[Shade]:
         return list(without_overpaint(max(self.views, key=np.std), self.zones, self.whole))
+
+    @cached_property
+    def is_blur(self) -> bool:
+        return any(one.is_blur() for one in (self.whole, *self.under))
 
     @property
     def fill(self) -> Fill | None:
@@ -134,14 +141,16 @@ class _Remains:
 
     def resembles(self, fill: Fill) -> bool:
         """The part of each fill's evidence that small type, resampling and close neighbours leave."""
-        whole, shades = self.whole, (self.whole, *self.under)
-        if fill is Fill.PAINT or self._is_mosaic or any(one.follows_ink() for one in shades):
+        whole = self.whole
+        if fill is Fill.PAINT or self._is_mosaic or whole.follows_ink():
+            return False
+        if fill is Fill.FILLER:
+            return whole.is_busy() and not (whole.is_sampled() or whole.is_scattered())
+        if any(one.follows_ink() for one in self.under):
             return False
         if fill is Fill.LETTERING:
             return is_framed_by_paint(self.zones, whole, bare_between=False)
-        if fill is Fill.FILLER:
-            return whole.is_busy() and not (whole.is_sampled() or whole.is_scattered())
-        return any(one.carries_on() for one in shades)
+        return any(one.carries_on() for one in (whole, *self.under))
 
     @cached_property
     def _is_mosaic(self) -> bool:
@@ -156,11 +165,10 @@ class _Remains:
 def _is_filler(views: Sequence[Array], whole: Shade, under: Sequence[Shade]) -> bool:
     """Noise on paint or on the ground, a pattern, or cells of tones that were drawn by lot."""
     around = whole.around
-    # Straightening a slanting line smooths noise.
-    is_slanted = not around.line.to_source.exact
-    # So does JPEG, in all but its brightness.
+    # Resampling a line smooths noise. So does JPEG, in all but its brightness.
+    is_resampled = not (around.line.to_source.exact and around.comparison.alignment.exact)
     toned = [around.after] if around.comparison.is_lossy else views
-    is_rough = all(is_noise(view, whole.bare) for view in toned) or (is_slanted and is_noise(around.exported))
+    is_rough = all(is_noise(view, whole.bare) for view in toned) or (is_resampled and is_noise(around.exported))
     # A very small stamp is as rough, but is drawn in strokes.
     if is_rough and not (around.is_exact and has_strokes(around.after, whole.bare)):
         even = whole.without_noise()

@@ -26,8 +26,8 @@ _UNPAINTED_SHARE, _STRAY_PX = 0.1, 3
 _PAINT_SHARE, _SQUARES_SHARE = 0.35, 0.05
 # Smeared, it shows in this share of the columns, above or below the marks (not `overtyped_then_resized`).
 _MARGIN_PX, _FRAMED_SHARE = 2, 0.6
-# A stamp's mean step along the line is this share of its deviation. That of `coarse_mosaic_then_jpeg` is less.
-_CRISP = 0.4
+# A stamp's steps along the line deviate by this share of its tones. Those of `coarse_mosaic_then_jpeg` do less.
+_CRISP = 0.55
 _STRONG_STAMP = 5  # times the ink's contrast (`redacted_stamp_then_resized`, on faint 16-bit text)
 
 
@@ -67,7 +67,7 @@ def is_framed_by_paint(zones: Zones, whole: Shade, *, bare_between: bool = True)
     """The same for a stamp that is so small or smeared that it may leave the paint bare only above and below."""
     around, columns = whole.around, whole.bare.any(0)
     line = around.after[:, columns]
-    if np.abs(np.diff(line)).mean() < _CRISP * line.std(1).mean() and whole.is_blur():
+    if np.diff(line).var() < _CRISP**2 * line.var(1).mean() and whole.is_blur():
         return False
     tall = around.after_with(_MARGIN_PX)[:, _MARGIN_PX:-_MARGIN_PX]
     low, high = float(around.after[whole.bare].min()), float(around.after[whole.bare].max())
@@ -88,7 +88,9 @@ def is_framed_by_paint(zones: Zones, whole: Shade, *, bare_between: bool = True)
             and _is_strong(max(high - tone, tone - low), whole)
             and (
                 not bare_between
-                or _shows(distance[_MARGIN_PX:-_MARGIN_PX], slack, zones, whole, least_on_new if is_new else _LEAST_BARE)
+                or _shows(
+                    distance[_MARGIN_PX:-_MARGIN_PX], slack, zones, whole, least_on_new if is_new else _LEAST_BARE
+                )
             )
         ):
             return True

@@ -11,17 +11,23 @@ _FEWEST_ALIKE = 2
 _SURE_Z = 4.6
 # and of a line that then shares the blame.
 _LEAST_Z = 1
+_WEIGHT_WITH_SHADE = 1.3  # `crosses_on_blur_then_jpeg`, on a page of three lines
+_DOUBTFUL_Z = 2.5  # above this, no line is cleared for being like the others
 
 
 class Together:
     def __init__(self, rulings: Iterable[Ruling]) -> None:
         rulings = list(rulings)
-        shadows = [ruling.shadow_z for ruling in rulings if ruling.shadow_z is not None]
-        has_shadows = sum(shadows) > _SURE_Z * math.sqrt(len(shadows))
-        self._most_z = _LEAST_Z if has_shadows else _SURE_Z
+        shadows = [
+            one.shadow_z * (_WEIGHT_WITH_SHADE if one.keeps_shade else 1)
+            for one in rulings
+            if one.shadow_z is not None and (one.shadow_z or one.fill is not Fill.PAINT)
+        ]
+        z = sum(shadows) / math.sqrt(len(shadows)) if len(shadows) > 1 else 0
+        self._most_z = _LEAST_Z if z > _SURE_Z else _SURE_Z
         # The fills that cleared more lines than remain uncleared.
         counts = Counter(ruling.fill for ruling in rulings if ruling.fill or ruling.code)
-        least = math.inf if has_shadows else max(_FEWEST_ALIKE, counts[None] + 1)
+        least = math.inf if z > _DOUBTFUL_Z else max(_FEWEST_ALIKE, counts[None] + 1)
         self._usual = [fill for fill in Fill if counts[fill] >= least]
 
     def code(self, rulings: Sequence[Ruling]) -> str | None:

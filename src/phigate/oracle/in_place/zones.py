@@ -7,7 +7,7 @@ import numpy as np
 
 from phigate.formats.contents import Pixels
 from phigate.oracle.in_place.marks import INKED, Line
-from phigate.oracle.picture import Array, Mask, is_flat, runs, widened
+from phigate.oracle.picture import Array, Mask, blur, is_flat, runs, widened
 
 _CORE, _BLANK = 0.5, 0.08  # how much of a pixel the ink covers
 _TONES = 12
@@ -17,6 +17,7 @@ _LEAST_SHARE = 0.2
 _PURITY = 0.1
 # stands this far above chance (`random_cells`), and is spread over this share of the glyphs (`word_boxes`).
 _LEAST_Z, _LEAST_SPREAD = 6.0, 0.45
+_LEAST_DETAIL = 0.06  # of its deviation; `graded_fill` has less, even after JPEG
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,10 @@ class Zones:
         edges = np.unique(np.r_[even, common, np.nextafter(common.astype(np.float64), np.inf)])
         tones = np.searchsorted(edges, view, "right")
         between = _shares_of_ranges(tones[self.gaps], len(edges) + 1)
-        return any(self._differ(tones, zone, between) for zone in (self.cores, self.rims) if zone.any())
+        if not any(self._differ(tones, zone, between) for zone in (self.cores, self.rims) if zone.any()):
+            return False
+        # A gradient's tones tell places apart, and some places have fewer strokes.
+        return bool((view - blur(view.astype(np.float32), 1))[self.words].std() > _LEAST_DETAIL * values.std())
 
     def _differ(self, tones: Array, zone: Mask, between: Array) -> bool:
         on = _shares_of_ranges(tones[zone], between.shape[1] - 1)

@@ -158,7 +158,9 @@ class Pairing:
             with suppress(Unreadable):
                 if (misfit := misfit_beside(boxes, self.outline(source), self.outline(export))) is not None:
                     # Long boxes would account for the masks on shorter ones too.
-                    found.append(((misfit, source not in self._unclaimed, sum(box[2] - box[0] for box in boxes)), source))
+                    found.append(
+                        ((misfit, source not in self._unclaimed, sum(box[2] - box[0] for box in boxes)), source)
+                    )
         if not found:
             return None
         source = min(found, key=lambda one: one[0])[1]
