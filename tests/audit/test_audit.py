@@ -7,6 +7,9 @@ import json
 import os
 import shutil
 import zipfile
+from collections import Counter
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -18,8 +21,18 @@ from support.series import anonymised, ct_dataset, ct_slice, encoded_dataset, ui
 from support.tiff_redactor import encoded
 
 from phigate.audit import check, task
+from phigate.audit.conclusion import conclude
 from phigate.audit.decisions import read_decisions
+from phigate.audit.groups import TextGroup
+from phigate.audit.index import write_originals
+from phigate.audit.originals import OriginalFile
+from phigate.audit.results import Results
+from phigate.audit.tally import build_report
 from phigate.cli.app import invoke
+from phigate.model.findings import Finding
+from phigate.openphi_vision.policy import load_policy
+from phigate.openphi_vision.run_folder import RunFolder
+from phigate.views.audit_private import write_private_files
 
 BANNER = np.s_[:36, :140]
 PRIVATE = ("marchetti", "okonkwo", "lindqvist", "4829173", "brannock", "quillfeather", "data:image")
@@ -345,3 +358,23 @@ def test_folders_that_overlap_are_refused(small, phigate):
     assert phigate("audit", folder, folder / "release").status == 2
     assert phigate("audit", folder / "originals", folder / "release", "--out", folder / "release" / "run").status == 2
     assert not Path(folder / "release" / "run").exists()
+
+
+def test_concluding_ten_times_the_files_takes_about_ten_times_the_steps(tmp_path):
+    steps = Counter()
+    for files in (100, 1000):
+        (folder := tmp_path / str(files)).mkdir()
+        with write_originals(folder) as index:
+            for file in range(files):
+                index.add(OriginalFile(file, str(file), None, f"patient {file}"))
+        with closing(Results(folder)) as results:
+            results.attach_originals()
+            results.list_release(map(str, range(files)))
+            leak = Finding(code="text_found", channel="metadata")
+            groups = [[(TextGroup(f"t{file}", "CT", "text", b""), None)] for file in range(files)]
+            results.add(check.Checked(file, "0", [file], b"%d" % file, [leak], groups[file]) for file in range(files))
+            results.database.set_progress_handler(partial(steps.update, [files]), 100)
+            conclude(results, load_policy(None), {})
+            assert build_report(results, load_policy(None), interrupted=False).release.verdicts["leak"] == files
+            write_private_files(results, RunFolder(folder))
+    assert steps[1000] < 12 * steps[100]

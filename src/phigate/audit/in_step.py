@@ -11,6 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
+from phigate.formats.quiet import quietly
 from phigate.pool import judging_seconds, time_limit
 
 Result = TypeVar("Result")
@@ -27,7 +28,7 @@ def in_step(work: Callable[[int, str], Steps[Result]], root: Path, files: Files,
     for group in _groups(root, files):
         results: dict[Steps[Result], list[Result]] = {work(file, name): [] for file, name, _ in group}
         running = deque(results)
-        with time_limit(judging_seconds(timeout_s, 1, sum(size for _, _, size in group))):
+        with time_limit(judging_seconds(timeout_s, 1, sum(size for _, _, size in group))), quietly():
             while running:
                 with suppress(StopIteration):
                     steps = running.popleft()

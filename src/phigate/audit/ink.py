@@ -18,8 +18,6 @@ from phigate.model.answers import AssetKey, Identifier, Keep
 from phigate.model.findings import Finding
 from phigate.model.geometry import Box, region
 from phigate.model.places import PIXELS
-from phigate.oracle.damage.containers import check_containers
-from phigate.oracle.inspection import inspect_pictures
 from phigate.oracle.matching.alignment import IDENTITY
 from phigate.oracle.matching.by_content_fits import step_likeness
 from phigate.oracle.matching.comparison import Comparison
@@ -185,6 +183,9 @@ class _Change:
 
 
 def judge_ink(export: Contents, sources: Sequence[Contents], drawn: Drawn, rules: OracleRules) -> list[Finding]:
+    from phigate.oracle.damage.containers import check_containers
+    from phigate.oracle.inspection import inspect_pictures
+
     case = case_of(drawn.keys)
     verdict = inspect_pictures(case, sources, [export], (), rules=rules)
     findings = [*verdict.findings, *check_containers(case, sources, [export], verdict.pairs)]

@@ -12,16 +12,18 @@ from phigate.audit.index import KEYS, names_from, store_names
 from phigate.model.findings import Effect, Finding
 
 RESULTS = "results.sqlite"
+# SQLite joins by an index only if the two columns have one type, and otherwise takes quadratic time.
 _TABLES = """
 PRAGMA synchronous = OFF;
 CREATE TABLE IF NOT EXISTS release (
     id INTEGER PRIMARY KEY, name BLOB, digest, patient BLOB, pictures, pictures_read, drawn, verdict TEXT);
-CREATE TABLE IF NOT EXISTS pairs (file, original, PRIMARY KEY (file, original)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS pairs (file INTEGER, original INTEGER, PRIMARY KEY (file, original)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS findings (
-    file, concluded, code, channel, kind, tag, detail, exempt, verdict, plane,
+    file INTEGER, concluded, code, channel, kind, tag, detail, exempt, verdict, plane,
     PRIMARY KEY (file, code, channel, kind, tag, detail, exempt)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS groups (id TEXT PRIMARY KEY, layout, wording, crop BLOB);
-CREATE TABLE IF NOT EXISTS lines (group_id, file, kind, channel, PRIMARY KEY (group_id, file, kind)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS lines (
+    group_id TEXT, file INTEGER, kind, channel, PRIMARY KEY (group_id, file, kind)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS decisions (id TEXT PRIMARY KEY, choice, wording, layout);
 CREATE TABLE IF NOT EXISTS summaries (patient BLOB, file, part, summary BLOB, PRIMARY KEY (patient, file, part));
 CREATE TABLE IF NOT EXISTS eyesight (trial INTEGER PRIMARY KEY, found, planted);

@@ -43,10 +43,10 @@ ZLIB_STARTS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
 _JPEG_SEGMENT = re.compile(rb"\0{0,16}\xff{1,16}([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)
 _SCAN, _SCAN_HEADER = b"\xda", re.compile(rb"\0(?:\x08\x01|\x0a\x02|\x0c\x03|\x0e\x04)")
 _MOST_HEADER_SEGMENTS = 300
-_SHORTEST_RUN = 24
+SHORTEST_RUN = 24
 _LONGEST_UID = 64
 # Lines of an encoded run are long, so short lines and words beside it don't shift its alignment.
-_ENCODED_RUN = re.compile(rf"(?:[A-Za-z0-9+/_-]{{{_SHORTEST_RUN},}}+(?:\r?\n|&#xA;)?)++[A-Za-z0-9+/_-]*+")
+_ENCODED_RUN = re.compile(rf"(?:[A-Za-z0-9+/_-]{{{SHORTEST_RUN},}}+(?:\r?\n|&#xA;)?)++[A-Za-z0-9+/_-]*+")
 _HEX = re.compile(rb"[0-9A-Fa-f]+")
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
@@ -75,8 +75,6 @@ def inner_file_starts(data: Payload) -> Iterator[tuple[int, Callable[[], bytes]]
 
 def decoded_runs(text: str) -> Iterator[bytes]:
     """The bytes of each long run of base64 or hex in a text."""
-    if len(text) < _SHORTEST_RUN:
-        return
     for match in _ENCODED_RUN.finditer(text):
         digits = b"".join(match[0].encode().split())
         if digits.isdigit() and len(digits) <= _LONGEST_UID:

@@ -17,7 +17,9 @@ _ONE_READER = threading.RLock()
 @contextmanager
 def quietly() -> Iterator[None]:
     with _ONE_READER, warnings.catch_warnings(action="ignore"):
-        disabled = logging.root.manager.disable
+        if (disabled := logging.root.manager.disable) >= logging.CRITICAL:
+            yield  # each change of the level visits every logger
+            return
         logging.disable(logging.CRITICAL)
         try:
             yield

@@ -10,7 +10,7 @@ from phigate.formats import limits
 from phigate.formats.archives.members import Room
 from phigate.formats.collector import Budget, Collector
 from phigate.formats.contents import Blob, Contents, Format, Problem
-from phigate.formats.embedded import ZLIB_STARTS, decoded_runs, inner_file_starts
+from phigate.formats.embedded import SHORTEST_RUN, ZLIB_STARTS, decoded_runs, inner_file_starts
 from phigate.formats.quiet import quietly
 from phigate.formats.signatures import container_of
 from phigate.model.exchange import AssetKind
@@ -160,8 +160,8 @@ def _merge(archive: Collector, member: Collector) -> None:
 
 
 def _read_inner_files(found: Collector, payload: Payload, depth: int) -> None:
-    for text in found.texts:
-        found.blobs += [Blob(text.place, data, text.tag) for data in decoded_runs(text.value)]
+    long_texts = [text for text in found.texts if len(text.value) >= SHORTEST_RUN]
+    found.blobs += [Blob(text.place, data, text.tag) for text in long_texts for data in decoded_runs(text.value)]
     # A hidden file's reader can't know where the file ends: what trails it is searched by the file around it.
     suspects = [blob for blob in found.blobs if not depth or blob.place != "trailing_bytes"]
     declared_files, found.inner_files = found.inner_files, []

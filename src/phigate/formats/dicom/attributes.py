@@ -13,7 +13,7 @@ from phigate.formats.dicom.dictionary import standard_vr
 from phigate.formats.dicom.elements import PIXEL_TAGS, Element, Walk
 from phigate.formats.dicom.header import STRING_VRS, Attribute, DataSet
 from phigate.formats.dicom.images import Image
-from phigate.formats.dicom.overlays import is_overlay_data, read_overlays
+from phigate.formats.dicom.overlays import DATA_TAGS, read_overlays
 from phigate.model.tags import show_tag
 
 _ICON, _DOCUMENT, _PADDING = 0x00880200, 0x00420011, 0xFFFCFFFC
@@ -77,9 +77,11 @@ class Attributes:
                     if len(remembered) >= _MOST_REMEMBERED:
                         remembered.clear()
                     held = remembered[key] = self._held_by(Attribute(element, dataset), within)
-                found.texts += held.texts
-                found.blobs += held.blobs
-                found.problems |= held.problems
+                texts, blobs, problems = held
+                found.texts += texts
+                if blobs or problems:
+                    found.blobs += blobs
+                    found.problems |= problems
         finally:
             found.tag = outer
         read_overlays(found, self.walk, first)
@@ -100,7 +102,7 @@ class Attributes:
         elif element.tag in PIXEL_TAGS:
             with found.attempt(within or "pixels", "the pixel data can't be decoded"):
                 Image(found, self.walk, first, element, self.syntax).read(within or "pixels")
-        elif not (is_overlay_data(element.tag) and first[element.tag] is element):
+        elif not (element.tag in DATA_TAGS and first[element.tag] is element):
             self._read_value(attribute, place)
 
     def _place(self, element: Element, within: str | None) -> str:

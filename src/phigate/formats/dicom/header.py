@@ -63,14 +63,17 @@ class Attribute:
     def text(self) -> str:
         """A string without its padding, or binary numbers in decimal. Other values have no text."""
         if self.vr in STRING_VRS:
-            return self.within.decode(self.raw).strip("\0 ")
+            start, end = self.element.span
+            return self.within.decode(self.within.data[start:end]).strip("\0 ")
         return "\\".join(map(str, self.numbers or ()))
 
     @property
     def values(self) -> list[str]:
         if not (text := self.text):
             return []
-        return [text] if self.vr in SINGLE_VALUE_VRS else [value.strip("\0 ") for value in text.split("\\")]
+        if "\\" not in text or self.vr in SINGLE_VALUE_VRS:
+            return [text]
+        return [value.strip("\0 ") for value in text.split("\\")]
 
     @property
     def numbers(self) -> tuple[float, ...] | None:

@@ -13,15 +13,12 @@ from phigate.formats.quiet import malformed
 
 _PLACE = "overlay"
 _ROWS, _COLUMNS, _FRAMES, _DATA = 0x0010, 0x0011, 0x0015, 0x3000
-
-
-def is_overlay_data(tag: int) -> bool:
-    return tag & 0xFF01FFFF == 0x60000000 | _DATA
+DATA_TAGS = frozenset(range(0x60000000 | _DATA, 0x61000000, 0x20000))
 
 
 def read_overlays(found: Collector, walk: Walk, elements: Mapping[int, Element]) -> None:
-    for tag, element in elements.items():
-        if is_overlay_data(tag) and (data := walk.value(element)):
+    for element in map(elements.__getitem__, filter(DATA_TAGS.__contains__, elements)):
+        if data := walk.value(element):
             with found.attempt(_PLACE, "an overlay is malformed"):
                 try:
                     _read_overlay(found, walk, elements, element, data)

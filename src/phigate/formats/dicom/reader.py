@@ -3,6 +3,7 @@
 import struct
 import zlib
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby
 
 from pydicom.uid import UID, DeflatedExplicitVRLittleEndian, ExplicitVRBigEndian, ImplicitVRLittleEndian
@@ -19,13 +20,14 @@ from phigate.model.payloads import Payload
 _MEDIA_CLASS, _TRANSFER_SYNTAX, _SOP_CLASS = 0x00020002, 0x00020010, 0x00080016
 _CLAIMS = {"claims_clean_pixels": (0x00280301, "NO"), "claims_clean": (0x00120062, "YES")}
 _METHOD_CODES, _CODE, _CLEAN_PIXELS_OPTION = 0x00120064, 0x00080100, "113101"
+_uid = lru_cache(64)(UID)
 
 
 def read_dicom(found: Collector, payload: Payload) -> None:
     header = found.header = _parse(found, payload)
-    syntax = UID(_string(header.meta, _TRANSFER_SYNTAX))
-    Attributes(found, Walk(payload, 0), UID("")).read(header.meta)
-    is_image = "Image Storage" in UID(_string(header.meta, _MEDIA_CLASS) or _string(header, _SOP_CLASS)).name
+    syntax = _uid(_string(header.meta, _TRANSFER_SYNTAX))
+    Attributes(found, Walk(payload, 0), _uid("")).read(header.meta)
+    is_image = "Image Storage" in _uid(_string(header.meta, _MEDIA_CLASS) or _string(header, _SOP_CLASS)).name
     if not header.elements or (is_image and not _has_pixels(header.elements)):
         found.broken("pixels", "the DICOM ends before its pixel data")
     Attributes(found, Walk(header.data, 0), syntax).read(header)
@@ -128,7 +130,7 @@ def _walk_dataset(found: Collector, walk: Walk, elements: list[Element], encodin
 
 
 def _has_pixels(elements: Sequence[Element]) -> bool:
-    return any(element.tag in PIXEL_TAGS for element in elements)
+    return any(element.tag in PIXEL_TAGS for element in reversed(elements))
 
 
 def _read_trailing(found: Collector, rest: bytes) -> None:

@@ -71,9 +71,9 @@ def paths_of(header: Header) -> Paths:
 def _add_paths(paths: Paths, dataset: DataSet) -> None:
     outer = dataset.tags
     for element in dataset.elements:
-        attribute = Attribute(element, dataset)
-        if attribute.tag not in PIXEL_TAGS:
-            paths.setdefault((*outer, attribute.tag), []).append(attribute)
+        attribute, tag = Attribute(element, dataset), element[0]
+        if tag not in PIXEL_TAGS:
+            paths.setdefault((*outer, tag) if outer else (tag,), []).append(attribute)
         if element.items:
             for item in attribute.items:
                 _add_paths(paths, item)

@@ -126,8 +126,8 @@ def find_landmarks(smooth: Array, most: int) -> Landmarks:
     extreme[:_REACH_PX] = extreme[-_REACH_PX:] = extreme[:, :_REACH_PX] = extreme[:, -_REACH_PX:] = False
     values, places = smooth.ravel(), np.flatnonzero(extreme)
     # The rim of a flat area is as high as anything near it, but is no peak.
-    for step in (-width, -1, 3, 3 * width):
-        places = places[values[places + step] != values[places]]
+    beside = values.take(places + np.array([[-width], [-1], [3], [3 * width]]))
+    places = places[(beside != values.take(places)).all(0)]
     if len(places) > (strongest := _PEAKS_PER_LANDMARK * most):
         places = places[np.argsort(-(highest.ravel()[places] - lowest.ravel()[places].astype(int)))[:strongest]]
     first, second = (values.take(places[:, None] + pairs[:, 0] * width + pairs[:, 1]) for pairs in _PLACES)
@@ -180,7 +180,7 @@ def lasting_words(contents: Contents) -> frozenset[int]:
 
 def _attribute_words(data: Payload, elements: "Sequence[Element]") -> Iterator[int]:
     """Not the private ones, which most tools remove."""
-    for tag, _, (start, end), _, items, _ in (element for element in elements if not element[0] & _PRIVATE):
+    for tag, _, (start, end), _, items, _ in [element for element in elements if not element[0] & _PRIVATE]:
         if items is not None:
             yield from (word for item in items for word in _attribute_words(data, item))
         elif start < end and tag < _PIXEL_GROUP:
