@@ -100,7 +100,9 @@ class NativeFrames:
         if not little and dtype.itemsize == 1 and self._element.vr == "OW":
             words = self._data[start + offset // 2 * 2 : start + (offset + length + 1) // 2 * 2]
             return np.frombuffer(words, np.uint16).byteswap().view(dtype)[offset % 2 :][:length]
-        raw = self._data[start + offset : start + offset + length]
+        # A slice is nearly all of its file, and needs no copy.
+        is_shared = isinstance(self._data, bytes) and 2 * length > len(self._data) and not start % dtype.itemsize
+        raw = (memoryview(self._data) if is_shared else self._data)[start + offset : start + offset + length]
         if isinstance(self._data, MappedFile):
             self._data.release()
         return np.frombuffer(raw, dtype) if little else np.frombuffer(raw, dtype).byteswap()

@@ -130,11 +130,11 @@ def find_landmarks(smooth: Array, most: int) -> Landmarks:
     places = places[(beside != values.take(places)).all(0)]
     if len(places) > (strongest := _PEAKS_PER_LANDMARK * most):
         places = places[np.argsort(-(highest.ravel()[places] - lowest.ravel()[places].astype(int)))[:strongest]]
-    first, second = (values.take(places[:, None] + pairs[:, 0] * width + pairs[:, 1]) for pairs in _PLACES)
-    is_peak = (values[places] == highest.ravel()[places])[:, None]
-    keys = np.packbits(np.where(is_peak, first > second, first < second), axis=1).view(np.uint32).ravel()
-    keys = keys * np.uint32(2654435761)  # so that the lowest are not all of one shape
-    telling = np.flatnonzero(np.count_nonzero(first == second, axis=1) <= _MOST_TIES)
+    first, second = values.take(places[:, None] + (_PLACES @ (width, 1))[:, None])
+    above, below = (np.packbits(bits).view(np.uint32) for bits in (first > second, first < second))
+    keys = np.where(values.take(places) == highest.take(places), above, below)
+    keys *= np.uint32(2654435761)  # so that the lowest are not all of one shape
+    telling = np.flatnonzero(np.bitwise_count(~(above | below)) <= _MOST_TIES)
     chosen = telling[np.unique(keys[telling], return_index=True)[1][:most]]
     return Landmarks(keys[chosen].astype(np.int64), places[chosen] % width, places[chosen] // width)
 

@@ -1,6 +1,7 @@
 """Finding literal values of 8 or more bytes in a file's raw bytes, in one quick pass however many there are."""
 
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,17 +26,23 @@ def literals_in(data: bytes, literals: Collection[bytes]) -> Iterator[bytes]:
 
 def _likely(data: bytes, literals: Collection[bytes]) -> list[bytes]:
     """Wherever a literal lies, one of its first four 4-byte runs is an aligned word of the data."""
-    starts = b"".join(literal[skip : skip + 4] for literal in literals for skip in range(4))
-    # The words of a CT slice are nearly all too low, or negative, to be text in either case.
-    lowest, highest = (int(end(np.frombuffer(starts.upper() + starts, np.uint32))) for end in (np.min, np.max))
+    lowest, highest, wanted, runs = _sieve(tuple(literals))
     stored = np.frombuffer(data, np.uint32, len(data) // 4)
+    # The words of a CT slice are nearly all too low, or negative, to be text in either case.
     in_range = (stored >= lowest) & (stored <= highest)
     words = (stored[in_range] if np.count_nonzero(in_range) < len(stored) // 16 else stored) | _CASE_BITS
-    runs = np.frombuffer(starts, np.uint32) | _CASE_BITS
+    seen = set(words[wanted.take(_buckets(words))].tolist())
+    return [literal for literal, own in zip(literals, runs, strict=True) if not seen.isdisjoint(own)]
+
+
+@lru_cache(maxsize=8)
+def _sieve(literals: tuple[bytes, ...]) -> tuple[int, int, NDArray[np.bool_], list[list[int]]]:
+    """The range of the literals' first four runs, the buckets that those fall in, and each literal's own."""
+    starts = b"".join(literal[skip : skip + 4] for literal in literals for skip in range(4))
+    either_case, runs = np.frombuffer(starts.upper() + starts, np.uint32), np.frombuffer(starts, np.uint32) | _CASE_BITS
     wanted = np.zeros(1 << _BUCKET_BITS, bool)
     wanted[_buckets(runs)] = True
-    seen = set(words[wanted.take(_buckets(words))].tolist())
-    return [literal for literal, own in zip(literals, runs.reshape(-1, 4).tolist(), strict=True) if seen & set(own)]
+    return int(either_case.min()), int(either_case.max()), wanted, runs.reshape(-1, 4).tolist()
 
 
 def _buckets(words: NDArray[np.uint32]) -> NDArray[np.uint32]:
