@@ -378,3 +378,18 @@ def test_concluding_ten_times_the_files_takes_about_ten_times_the_steps(tmp_path
             assert build_report(results, load_policy(None), interrupted=False).release.verdicts["leak"] == files
             write_private_files(results, RunFolder(folder))
     assert steps[1000] < 12 * steps[100]
+
+
+def test_a_comments_everyday_words_accuse_no_description(tmp_path, no_eyesight):
+    notes = ("history of lung nodule, smoker", "Follow-up of nodule, Victoire Grand", "lung nodule followup")
+    originals = [
+        ct_dataset(0, n, PatientComments=note, LabelText="Supine, Caitlin Brady") for n, note in enumerate(notes)
+    ]
+    write(tmp_path / "originals", {f"{n}.dcm": one for n, one in enumerate(originals)})
+    clean = {"PatientComments": "", "LabelText": "", "SeriesDescription": "Follow-up of nodule, supine"}
+    faults = {"note": {"PatientComments": notes[0]}, "name": {"StudyID": "Victoire"}, "label": {"LabelText": "Brady"}}
+    release = {f"{n}.dcm": anonymised(one, **clean) for n, one in enumerate(originals)}
+    release |= {name: anonymised(originals[name != "note"], **clean | fault) for name, fault in faults.items()}
+    write(tmp_path / "release", release)
+    audit(tmp_path)
+    assert {name for name, row in files_of(tmp_path / "run").items() if row["verdict"] == "leak"} == set(faults)

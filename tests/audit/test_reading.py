@@ -50,7 +50,7 @@ def kinds_in(text, stand_ins=()):
     [
         *(("KAUFMANNLONG", "name"), ("KAUFRNANN", "name"), ("FMANN", "name"), ("KAUFMANN, L.", "name")),
         *(("ID:677482S273", "mrn"), ("825273", "mrn"), ("22 JUL 43", "birth_date"), ("DOB:07.22.1943", "birth_date")),
-        *(("BRANNOCK INFIRM", "institution"), ("1943-0772", "birth_date")),
+        *(("BRANNOCK INFIRM", "institution"), ("1943-0772", "birth_date"), ("82 Jui 1943", "birth_date")),
     ],
 )
 def test_a_known_value_is_found_though_misread_or_cut(text, kind):
@@ -90,6 +90,8 @@ def test_a_name_is_found_run_together_or_read_as_latin_letters(name, read, other
         *(("ROCHE, PIERRE", "name"), ("LakeviewHospital", "institution"), ("CH du Parc", "institution")),
         *(("02,07.2021", "date"), ("8EG1-TE5-MK58", "plan_number"), ("14009 Córdoba", "address")),
         *(("DOB: 03/09/1952", "birth_date"), ("AGE 93", "age"), ("93Y", "age")),
+        *(("MN 55807", "address"), ("229NMeadow Ave", "address")),
+        *(("Bienvenida Solé Luque", "name"), ("ABE Satomi", "name")),
     ],
 )
 def test_an_identifiers_form_is_found_unless_the_tool_made_it_up(text, kind):
@@ -123,6 +125,8 @@ def test_an_identifiers_form_is_found_unless_the_tool_made_it_up(text, kind):
             "AGE 45",
             "Centro: Edad 031Y",
             "01/01/1900",
+            "ID paciente Solic",
+            "CT 55807",
         ),
     ],
 )
@@ -167,6 +171,9 @@ def test_ordinary_words_are_a_name_if_the_original_showed_them_as_one():
         (["Ref: Miracle Black"], ["Miracle", "Black"]),
         *(([text], []) for text in ("Patient: Supine", "Protocol name: Rose", "Name: ANONYMOUS", "Patient ID: X")),
         (["Name", "Date of birth"], []),
+        (["?????????", "MRN: 4829173"], ["?????????"]),
+        (["FLOOD, WINTER", "ID 4829173"], ["FLOOD,", "WINTER"]),
+        *(([above, "MRN: 4829173"], []) for above in ("Discharge Summary", "ABDOMEN, PELVIS")),
         (["Patient Bith Date: 1967-10-09"], []),
         (["Firmado por Dr. Santiago Pizarro el 10-10-2013"], ["Santiago", "Pizarro"]),
     ],
@@ -178,6 +185,16 @@ def test_in_an_original_what_follows_a_persons_label_is_a_name(rows, names):
         words = zip(text.split(), boxes, strict=True)
         lines.append(TextLine(tuple(Word(word, box, float("?" not in word)) for word, box in words)))
     assert [word.text for words in labelled_names(lines) for word in words] == names
+
+
+@pytest.mark.parametrize("text", ["23 Jul 1943", "Jul 1943", "22 Jun 1943"])
+def test_another_day_or_a_month_alone_is_no_misread_known_date(text):
+    assert not kinds_in(text)[0]
+
+
+@pytest.mark.parametrize("text", ["1512/23 105833", "201501-05 1522:49"])
+def test_a_time_that_lost_its_colons_goes_to_review(text):
+    assert sort_text(Scan([line_of(text)]), KNOWN).rest[0].words[-1].text == text.split()[-1]
 
 
 def test_a_title_or_a_misread_word_is_not_part_of_the_identifier_after_it():

@@ -33,6 +33,8 @@ _LONG_NUMBER = re.compile(
     r"(?<![\d.,])\d{7,}(?![.,]\d)|\d{3}[-.) ]{1,2}\d{2,3}[-. ]\d{4}|[A-Z](?:-?\d){6,}"
     r"|(?=(?:-?\d){8})\d{2,}(?:-\d{2,}){2}"
 )
+# Before a ZIP code on a line of its own. Those that are also a modality, a view or a label are left out.
+_STATES = "A[KLRZ]|C[AO]|D[CE]|FL|GA|HI|I[ALN]|K[SY]|M[DENOT]|N[CDEHJVY]|O[HKR]|RI|SD|T[NX]|UT|V[AT]|W[AIVY]"
 # What the reference's patterns leave to their labels.
 _OTHER_FORMS = (
     ("age", re.compile(r"(?i)\b(?:age|edad)\W{0,2}0?(?:9[1-9]|1[01]\d)\b|\b(?:9[1-9]|10\d) ?/ ?[MF]$")),
@@ -43,12 +45,14 @@ _OTHER_FORMS = (
     ("date", re.compile(r"\b[0-3]?\d ?de ?[a-z]{4,10} ?de ?(?:19|20)\d\d\b")),
     ("phone", re.compile(r"(?<!\d )\b[6-9]\d\d \d{3} \d{3}\b(?! ?\d)")),
     ("ip_address", re.compile(r"(?<![\d.])(?:10|172|192)(?:\.\d{1,3}){3}(?![\d.])")),
-    ("address", re.compile(r"^\d{1,5} [A-Z][a-z]{2,} (?:Dr|St|Rd|Ave|Ln|Blvd|Ct)\b|\bAvda\.\D{4,}\d+")),
+    ("address", re.compile(r"^\d{1,5} ?(?:[NSEW] ?)?[A-Z][a-z]{2,} (?:Dr|St|Rd|Ave|Ln|Blvd|Ct)\b|\bAvda\.\D{4,}\d+")),
     ("address", re.compile(r"(?:^|(?<=, ))\d{5} ?[A-ZÁÉ][a-zà-ÿ]{3,}$")),
+    ("address", re.compile(rf"^(?:{_STATES}) ?\d{{5}}(?:-\d{{4}})?$")),
     ("address", re.compile(r"\b[A-Z][a-z]{2,}, ?[A-Z]{2} ?\d{5}\b|\bC/ ?(?:[a-z]+ )*[A-ZÁ][^\W\d]{2,}\D*\d+")),
 )
 # As "ca11" is, which would count as a part of the number after it.
 _MISREAD_WORD = re.compile(r"[A-Za-z][a-z]+[01]{1,2}[a-z]*")
+_TIME = re.compile(r"(?:[01]\d|2[0-3])(?:[:.]?[0-5]\d){2}")
 _BORN = re.compile(r"(?i)\b(?:d\.?[o0]\.?b|born|birth|ddn|naissance|n[eé]e? le|nac(?:imiento)?|geb)(?![a-z])")
 _DUMMY_DATE = re.compile(r"(?:0?1\W0?1\W190[01]|190[01]\W0?1\W0?1|0+\W0+\W0+)")
 # Tissue is now and then read as a few doubtful characters.
@@ -58,8 +62,10 @@ _LEAST_CONFIDENCE = 0.3
 def find_forms(lines: Sequence[TextLine], seen: Collection[str] = ()) -> Iterator[tuple[str, Sequence[Word]]]:
     """Each identifier's kind and words. `seen` has the folded words of names that the original showed."""
     for kind, words in (*_by_the_reference(lines), *(found for line in lines for found in _in_line(line, seen))):
-        if max(word.confidence for word in words) >= _LEAST_CONFIDENCE:
-            yield kind, words if kind.endswith("date") else list(filter(_tells, words)) or words
+        # A time of day whose colons were lost is a long number too. It goes to review.
+        own = [word for word in words if not (kind == "other" and _TIME.fullmatch(word.text))]
+        if own and max(word.confidence for word in own) >= _LEAST_CONFIDENCE:
+            yield kind, own if kind.endswith("date") else list(filter(_tells, own)) or own
 
 
 def _tells(word: Word) -> bool:

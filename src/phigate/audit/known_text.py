@@ -11,7 +11,7 @@ from typing import NamedTuple
 from phigate.corpus.file_key import HeaderValue
 from phigate.model.folding import fold, squeeze, words
 from phigate.model.geometry import Box
-from phigate.oracle.text.dates import dates_in, readings
+from phigate.oracle.text.dates import date_spellings, dates_in, readings
 from phigate.oracle.text.needles import name_parts
 from phigate.oracle.text.vocabulary import is_ordinary_word, technical_words
 from phigate.text_finder import TextLine, Word
@@ -130,7 +130,7 @@ class KnownText:
                     yield from without_label(kind, line[start : start + length], "a known date")
 
     def _find_misread_dates(self, line: Sequence[Word]) -> Iterator[FoundText]:
-        """One digit of eight is wrong or lost, in a word that is no other date."""
+        """One digit of eight is wrong or lost, in a word that is no other date. Or a month's name is misread."""
         for word in line:
             digits = "".join(filter(str.isdigit, word.text))
             if len(digits) in {7, 8} and re.search(r"\d[-/]\d", word.text) and not dates_in(fold(word.text)):
@@ -138,6 +138,11 @@ class KnownText:
                     spellings = [f"{day:{order}}" for order in ("%Y%m%d", "%d%m%Y", "%m%d%Y")]
                     if get_close_matches(digits, spellings, 1, 7 / 8):
                         yield from without_label(kind, [word], "a known date")
+        for day, kind in self._days.items():
+            for end in (end for end, word in enumerate(line, 1) if word.text.endswith(str(day.year))):
+                runs = (line[start:end] for start in range(max(end - 3, 0), end))
+                if run := next((run for run in runs if _misspells(TextLine(tuple(run)).text, day)), None):
+                    yield from without_label(kind, run, "a known date")
 
     def _days_in(self, line: Sequence[Word]) -> set[date]:
         return dates_in(fold(" ".join(word.text for word in line))) & self._days.keys()
@@ -176,6 +181,17 @@ def _is_name(read: str, name: str, is_a_word: Callable[[str], bool]) -> bool:
     alike = theirs in ours or theirs.startswith(ours) or theirs.endswith(ours)
     alike = alike or (abs(len(ours) - len(theirs)) <= 2 and SequenceMatcher(None, ours, theirs).ratio() >= 0.79)
     return alike and not read.isdigit() and not is_a_word(read)
+
+
+def _misspells(text: str, day: date) -> bool:
+    """It is no date as it stands, and two signs at most part it from this one with the month's name."""
+    read = squeeze(fold(text))
+    spellings = (one for one in date_spellings(f"{day:%Y%m%d}", set()) if len(one) == len(read) and not one.isdigit())
+    is_near = any(sum(map(str.__ne__, read, one)) <= 2 for one in spellings)
+    # A month and a year, which a tool may rightly leave, read as a date too: the year's first digits are its day.
+    rest = text.removesuffix(str(day.year))
+    is_another = any(str(other.day) in rest for other in dates_in(fold(text)))
+    return is_near and any(map(str.isdigit, rest)) and not is_another
 
 
 def _is_a_word(read: str) -> bool:

@@ -15,13 +15,15 @@ _PERSON = (
     r"(?:(?:patient'?s?|pt|first|last|given|family|full) ?)name|surname|forename|patiente?|paciente|physician|attending"
     r"|sonographer|operator|radiologist|pathologist|surgeon|(?:referred|reported|signed|read) ?by|next ?of ?kin"
     r"|nom du patient|nom|prenom|medecin|prescripteur|operateur|nombre|apellidos?|medico|solicitante|operador"
-    r"|ref|op|presc|familiar|emergency contact|personne a prevenir|persona de contacto"
+    r"|ref|op|presc|solic|familiar|emergency contact|personne a prevenir|persona de contacto"
 )
 # A title needs no colon, and "Protocol name" is no person's.
 _BEFORE_A_NAME = re.compile(rf"(?:(?:^| )(?:{_PERSON})|^name) ?:$|^nom du patient$")
 _TITLE = re.compile(r"(?:Dra?|Mme|Mrs)\.?")
 _ALONE = re.compile(rf"(?:{_PERSON}|name|signature|firma) ?:?")
-_MOST_WORDS = 4
+# A banner has the name on the line above these.
+_AFTER_A_NAME = re.compile(r"(?:(?:patient|pat|pt)\.? ?)?id\b|(?:mrn|pid|nhc|ipp|dob)\b")
+_MOST_WORDS, _FEWEST_DIGITS = 4, 5
 _LEAST_CONFIDENCE_IF_READ = 0.5
 # In heights of the label: the space before a value on its line, and in a form's next column.
 _WIDEST_SPACE, _WIDEST_COLUMN = 2, 25
@@ -29,6 +31,8 @@ _WIDEST_SPACE, _WIDEST_COLUMN = 2, 25
 
 def labelled_names(lines: Sequence[TextLine]) -> Iterator[Sequence[Word]]:
     for line in lines:
+        if (below := _below(line, lines, 0.8, sides=(0, 2))) and _heads_a_banner(line, below):
+            yield from filter(None, [_name_in(line.words, below.words[0])])
         for end, last in enumerate(line.words, 1):
             label, rest = fold(TextLine(line.words[:end]).text), line.words[end:]
             if rest and (_BEFORE_A_NAME.search(label) or _TITLE.fullmatch(last.text)):
@@ -41,6 +45,14 @@ def labelled_names(lines: Sequence[TextLine]) -> Iterator[Sequence[Word]]:
                     yield from _names(field.words, last, _below(field, lines, 0.8))
 
 
+def _heads_a_banner(line: TextLine, below: TextLine) -> bool:
+    """Its form is a name's as scanners write it, or it can't be read. A title of two words has neither."""
+    is_unread = max(word.confidence for word in line.words) < _LEAST_CONFIDENCE_IF_READ
+    has_the_form = is_unread or re.fullmatch(r"[^\W\d]+(?:, ?|\^)[^\W\d]+", line.text)
+    is_numbered = _AFTER_A_NAME.match(fold(below.text)) and sum(map(str.isdigit, below.text)) >= _FEWEST_DIGITS
+    return bool(has_the_form and is_numbered) and all(map(_is_of_a_name, line.words))
+
+
 def _beside(label: TextLine, lines: Sequence[TextLine]) -> TextLine | None:
     _, top, right, bottom = label.box
     reach = (right, (top + bottom) // 2, right + _WIDEST_COLUMN * (bottom - top), (top + bottom) // 2 + 1)
@@ -48,11 +60,12 @@ def _beside(label: TextLine, lines: Sequence[TextLine]) -> TextLine | None:
     return min(row, key=lambda one: one.box, default=None)
 
 
-def _below(line: TextLine, lines: Sequence[TextLine], heights: float) -> TextLine | None:
-    """The next line that begins where this one does, within so many of its heights."""
-    left, top, _, bottom = line.box
+def _below(line: TextLine, lines: Sequence[TextLine], heights: float, sides: Sequence[int] = (0,)) -> TextLine | None:
+    """The next line, within so many of this one's heights, that is flush with it on one of its box's `sides`."""
+    _, top, _, bottom = line.box
     reach, middle = heights * (bottom - top), (top + bottom) / 2
-    column = (one for one in lines if middle < one.box[1] <= bottom + reach and abs(one.box[0] - left) <= reach)
+    near = (one for one in lines if middle < one.box[1] <= bottom + reach)
+    column = (one for one in near if any(abs(one.box[side] - line.box[side]) <= reach for side in sides))
     return min(column, key=lambda one: one.box[1], default=None)
 
 

@@ -68,7 +68,7 @@ class _Part:
         """It has a capital, and is no word of imaging, no label and no placeholder."""
         if not self.text[0].isupper() or self.key in NOBODYS_WORDS or is_working_word(self.text):
             return False
-        if self.kind is Kind.UNKNOWN and not is_name_somewhere(self.text) and _is_a_misread_label(self.key):
+        if self.kind >= Kind.NAME and not is_name_somewhere(self.text) and _is_a_label(self):
             return False
         closed = (terms.LABELS, terms.FUNCTION_WORDS, terms.TITLES, terms.INSTITUTIONS, terms.ABBREVIATIONS)
         is_term = self.kind is Kind.CLINICAL and not (is_name_somewhere(self.text) and len(self.key) > 5)
@@ -92,6 +92,8 @@ def people_in(line: TextLine, seen: Collection[str] = ()) -> Iterator[Sequence[W
     """`seen` has the folded words of names that the original showed."""
     parts = _parts(line)
     yield from ((part.word,) for part in parts if _is_among(part, seen) or _is_greek_or_cyrillic_name(part))
+    if len(parts) == len(line.words) == 3 and _has_three_names(parts):
+        yield line.words
     for at, (first, second) in enumerate(pairwise(parts)):
         if at + 2 < len(parts) and parts[at + 2].key in terms.EPONYM_HEADS and parts[at + 2].gap == " ":
             continue
@@ -210,8 +212,11 @@ def _adjoining(parts: Sequence[_Part], *, backward: bool) -> list[_Part]:
     return [part for part, _ in takewhile(goes_on, steps[:_LONGEST_NAME_LINE])]
 
 
-def _is_a_misread_label(key: str) -> bool:
-    return bool(get_close_matches(key, terms.LABELS, 1, _LIKE_A_LABEL))
+def _is_a_label(part: _Part) -> bool:
+    """Cut short to fit a form, or misread."""
+    if len(part.key) > _SHORTEST_NAME and any(label.startswith(part.key) for label in terms.LABELS):
+        return True
+    return part.kind is Kind.UNKNOWN and bool(get_close_matches(part.key, terms.LABELS, 1, _LIKE_A_LABEL))
 
 
 def _is_among(part: _Part, names: Collection[str]) -> bool:
@@ -257,6 +262,13 @@ def _follows_an_initial(initial: _Part, name: _Part) -> bool:
     return name.is_listed or name.is_no_word
 
 
+def _has_three_names(parts: Sequence[_Part]) -> bool:
+    """A given name and a listed one vouch for what stands between them, as Spanish has a first surname."""
+    given, middle, last = parts
+    is_shaped = middle.text.istitle() and last.text.istitle() and middle.gap == last.gap == " "
+    return is_shaped and given.is_given_name and last.is_listed and last.kind >= Kind.NAME_OR_WORD
+
+
 def _is_full_name(first: _Part, second: _Part, parts_on_line: int) -> bool:
     if not _BETWEEN_NAMES.fullmatch(second.gap):
         return False
@@ -274,6 +286,8 @@ def _is_full_name(first: _Part, second: _Part, parts_on_line: int) -> bool:
         return no_words == 2 or bool(listed and (parts_on_line == 2 or max(one.kind for one in pair) > Kind.ORDINARY))
     if listed == 2:
         return max(part.kind for part in pair) >= Kind.NAME_OR_WORD
+    # Three capitals may be an abbreviation, unless the other word is a known name.
     return any(
-        one.is_listed and len(one.key) >= _SHORTEST_NAME and other.is_no_word for one, other in (pair, pair[::-1])
+        one.is_listed and other.is_no_word and (len(one.key) >= _SHORTEST_NAME or one.kind is other.kind is Kind.NAME)
+        for one, other in (pair, pair[::-1])
     )

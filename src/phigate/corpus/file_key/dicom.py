@@ -12,7 +12,7 @@ from functools import lru_cache
 from pydicom.datadict import keyword_for_tag
 
 from phigate.corpus.file_key.forms import values_hidden, values_inside
-from phigate.corpus.file_key.names import is_listed_name, is_lone_name, is_working_word
+from phigate.corpus.file_key.names import is_listed_name, is_lone_name, is_working_word, possible_names_in
 from phigate.corpus.file_key.values import HeaderValue, identifies
 from phigate.formats.dicom.header import Attribute, Header
 from phigate.model.ps3_15 import Rule, content_item_rules, rule_for
@@ -56,6 +56,7 @@ _CODE_MEANING, _INSTITUTION_CODE = 0x00080104, 0x00080082
 _CODE_ITSELF = {_CODE, _SCHEME, 0x00080103, 0x00080119, 0x00080120}
 _OLDEST_IN_SAFE_HARBOR = 90  # which stands for "90 or older"
 _WORD = re.compile(r"[^\W_]+")
+_IN_WORDS = re.compile(r"\D+ \D+")
 _CODE_LIKE = re.compile(r"(?=(?:\D*\d){3})(?=.*[A-Za-z])\S{6,}")
 # A maker's longer blocks are tables of settings. Whoever keeps one fails the assessment for that.
 _LONGEST_BINARY_BYTES = 1024
@@ -162,8 +163,8 @@ def _read(attribute: Attribute, reading: str) -> _Found:
             values_hidden(attribute.within.data[start : min(end, start + _LONGEST_BINARY_BYTES)], place, path)
         )
     texts = [text for text in attribute.values if not text.startswith(_STANDARD_UID_ROOT)]
-    if reading == "accession" and len(attribute.text.split()) > _MOST_WORDS_IN_AN_ID:
-        reading = _INSIDE  # a label's text may be a sentence
+    if reading == "accession":
+        reading = _label_reading(attribute.text)
     if not reading.startswith("<"):
         whole = tuple(HeaderValue(reading, part, place, path) for text in texts for part in _parts(reading, vr, text))
         inside = values_inside(attribute.text, place, path) if reading in {"phone", "address"} else []
@@ -179,8 +180,16 @@ def _read(attribute: Attribute, reading: str) -> _Found:
         guessed += [HeaderValue("institution", text, place, path) for text in texts if _is_named_after_someone(text)]
     elif not guessed and reading in {_CODE_OR_INSIDE, _NOTE}:
         is_own = _CODE_LIKE.fullmatch if reading is _CODE_OR_INSIDE else lambda text: len(text.split()) > 2
-        guessed = [HeaderValue("other", text, place, path) for text in texts if is_own(text)]
+        names = possible_names_in(attribute.text) if reading is _NOTE else ()  # the rest may be clinical
+        guessed = [HeaderValue("other", text, place, path) for text in names or filter(is_own, texts)]
     return (), tuple(guessed)
+
+
+def _label_reading(text: str) -> str:
+    """A label's text may be a sentence, or a name with a word beside it."""
+    if len(text.split()) > _MOST_WORDS_IN_AN_ID:
+        return _INSIDE
+    return _NOTE if _IN_WORDS.fullmatch(text) and possible_names_in(text) else "accession"
 
 
 def _is_named_after_someone(department: str) -> bool:

@@ -1,7 +1,7 @@
 """The forms in which an identifier is looked for, and when a match with one counts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from phigate.model.folding import words
@@ -133,6 +133,10 @@ def name_parts(kind: str, text: str) -> tuple[str, ...]:
     names = tuple(part for part in parts if part.isalpha() and len(part) > 1 and part not in _NOT_A_NAME)
     if kind in _PEOPLE:
         return names
+    if kind == "other" and _is_a_sentence(text, parts):
+        capitalised = words(" ".join(word for word in text.split()[1:] if word.istitle()))
+        telling = (name for name in names if len(name) > 2 and name not in technical_words())
+        return tuple(name for name in telling if name in capitalised or not is_ordinary_word(name))
     if kind in _MAY_HOLD_A_NAME or kind == "email":
         return (
             tuple(name for name in names if len(name) > 3 and name not in technical_words())
@@ -141,6 +145,12 @@ def name_parts(kind: str, text: str) -> tuple[str, ...]:
         )
     may_be_a_name = 2 <= len(names) == len(parts) <= 3 and technical_words().isdisjoint(names)
     return tuple(name for name in names if name not in PLACE_WORDS) if may_be_a_name else ()
+
+
+def _is_a_sentence(text: str, parts: Sequence[str]) -> bool:
+    """A comment's everyday words are in the descriptions of clean files too."""
+    has_many_words = len(parts) > 3 or (len(parts) == 3 and not technical_words().isdisjoint(parts))
+    return has_many_words and " " in text and not text.istitle()
 
 
 def needles_for(kind: str, text: str) -> set[Needle]:
