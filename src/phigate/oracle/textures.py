@@ -15,6 +15,7 @@ PATTERN_R, _LONGEST_PERIOD_PX = 0.8, 64  # `hatched_fill_then_resized`
 STRIPES_R = 0.93  # it mostly repeats this well, which type of fixed pitch never does, sharp or blurred
 _ONE_WAY = 0.6  # of its edges: more than `crosses_on_blur_then_jpeg` has
 _BAR_RIPPLE = 0.05  # of their contrast (`word_boxes_then_jpeg`)
+_FEWEST_BAR_EDGES = 5
 _REPEATED = 0.9
 _MOST_EDGES_TOGETHER = 5
 _STAMP_SHARE = 0.03
@@ -126,6 +127,21 @@ def is_bars(values: Array) -> bool:
     return bool(
         np.abs(inner - columns).mean(0).max() < _BAR_RIPPLE * reach
         and np.mean(np.minimum(columns - columns.min(), columns.max() - columns) < 2 * _BAR_RIPPLE * reach) > 0.7
+    )
+
+
+def is_evenly_barred(values: Array) -> bool:
+    """Whether it is upright bars of two tones and one period, however few, as resizing leaves them."""
+    inner = values[1:-1] if len(values) > 4 else values
+    columns = inner.mean(0)
+    off_middle, reach = columns - (columns.min() + columns.max()) / 2, float(np.ptp(columns))
+    edges = np.flatnonzero(np.diff(off_middle > 0)) + 1
+    return bool(
+        len(edges) >= _FEWEST_BAR_EDGES
+        and np.abs(inner - columns).mean(0).max() < _BAR_RIPPLE * reach
+        and np.ptp(np.diff(edges)) <= 2
+        and max(edges[0], len(columns) - edges[-1]) <= np.diff(edges).max() + 1
+        and np.maximum.reduceat(np.abs(off_middle), edges)[:-1].min() > (0.5 - _BAR_RIPPLE) * reach
     )
 
 

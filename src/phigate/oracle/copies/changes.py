@@ -72,7 +72,7 @@ class Changes:
         if not cv2.hasNonZero(unsettled):
             return []
         if self.comparison and self._lossy:
-            changed = self._strong_changes(self.comparison)
+            changed = self._strong_changes
             unsettled = without(changed, self._settled)
         # Writing may run on into the margin of a mask.
         boxes = [
@@ -135,10 +135,14 @@ class Changes:
         around, square = grow(box, _PAINT_PX, self.export.size), np.ones((_PAINT_PX, _PAINT_PX), np.uint8)
         values = np.ascontiguousarray(self.export.pixels[region(around)])
         is_flat_there = ~any_channel(cv2.morphologyEx(values, cv2.MORPH_GRADIENT, square).reshape(values.shape) > 0)
-        painted = cv2.dilate(is_flat_there.view(np.uint8), square)[region(relative(box, around) or box)]
-        return bool(
-            self.comparison and np.count_nonzero(self.comparison.changed[region(box)][painted == 0]) < LEAST_BENDS
-        )
+        painted = cv2.dilate(is_flat_there.view(np.uint8), square)
+        if not self.comparison:
+            return False
+        changed = self.comparison.changed
+        if not self.comparison.alignment.exact:  # resampling blends a box's edge (`filled_then_skewed`)
+            changed, painted = self._strong_changes, cv2.dilate(painted, square)
+        unpainted = painted[region(relative(box, around) or box)] == 0
+        return bool(np.count_nonzero(changed[region(box)][unpainted]) < LEAST_BENDS)
 
     @property
     def _judged(self) -> list[Box]:
@@ -201,7 +205,10 @@ class Changes:
             correlation(exported, expected) < 0.8
         )
 
-    def _strong_changes(self, comparison: Comparison) -> Array:
+    @cached_property
+    def _strong_changes(self) -> Array:
+        comparison = self.comparison
+        assert comparison
         exported, expected = comparison.brightness
         if not comparison.alignment.exact:  # it may be out by a part of a pixel
             expected = np.clip(exported, cv2.erode(expected, _SQUARE), cv2.dilate(expected, _SQUARE))

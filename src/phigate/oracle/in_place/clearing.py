@@ -22,6 +22,7 @@ from phigate.oracle.textures import (
     STRIPES_R,
     has_strokes,
     is_bars,
+    is_evenly_barred,
     is_evenly_busy,
     is_noise,
     is_patchwork,
@@ -108,6 +109,8 @@ class _Remains:
         whole, zones, views = self.whole, self.zones, self.views
         if whole.is_plain() or _are_boxes(views, whole):
             return Fill.PAINT
+        if not whole.around.is_exact and is_evenly_barred(whole.around.after):  # `hatched_fill_then_resized`
+            return Fill.FILLER
         if self._is_mosaic:
             return None
         is_painted = is_on_paint(views, zones, whole)

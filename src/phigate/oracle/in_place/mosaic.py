@@ -14,6 +14,7 @@ _LEAST_CELLS = 4  # in a row
 _LEAST_JOINED_PX = 4
 _RINGING = 32  # 8-bit levels
 _LEAST_Z = 6.0
+_LEAST_SAMPLED = 0.1  # of the source's range: the blocks of `inpainted_then_jpeg` have the very values of its ground
 # `sampled_mosaic_then_jpeg` reaches both. Lettering has a smaller share on a grid, and `word_boxes` fewer steps.
 _ON_GRID, _FEWEST_STEPS = 0.7, 2.9
 _LEAST_R, _LEAST_SAMPLED_R = 0.75, 0.9  # `coarse_mosaic` and `sampled_mosaic` reach these, and `random_cells` doesn't
@@ -85,7 +86,7 @@ def mosaic_follows_ink(view: Array, level: float, original: Original) -> bool:
 def _samples_ink(seen: Array, source: Array, grid: tuple[Array, Array, Array, Array]) -> bool:
     """Whether each row of cells has the very values of a row of the source, as resizing without averaging gives."""
     seen = seen[np.ptp(seen[:, 1:-1], axis=1) > 0, 1:-1]
-    if not seen.size:
+    if not seen.size or np.ptp(seen) < _LEAST_SAMPLED * np.ptp(source):
         return False
     left, right = (edges[1:-1] for edges in grid[2:])
     down = np.arange(0, len(source) - 1, 1 / 3, dtype=np.float32)

@@ -1,5 +1,6 @@
 """The pixels of a line by what the source had there, and whether an export's tones still tell them apart."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from phigate.formats.contents import Pixels
 from phigate.oracle.in_place.marks import INKED, Line
+from phigate.oracle.in_place.mosaic import find_cells
 from phigate.oracle.picture import Array, Mask, blur, is_flat, runs, widened
 
 _CORE, _BLANK = 0.5, 0.08  # how much of a pixel the ink covers
@@ -17,6 +19,7 @@ _LEAST_SHARE = 0.2
 _PURITY = 0.1
 # stands this far above chance (`random_cells`), and is spread over this share of the glyphs (`word_boxes`).
 _LEAST_Z, _LEAST_SPREAD = 6.0, 0.45
+_MOST_BY_ROW = 0.8  # of the difference between the zones
 _LEAST_DETAIL = 0.06  # of its deviation; `graded_fill` has less, even after JPEG
 
 
@@ -73,22 +76,35 @@ class Zones:
         edges = np.unique(np.r_[even, common, np.nextafter(common.astype(np.float64), np.inf)])
         tones = np.searchsorted(edges, view, "right")
         between = _shares_of_ranges(tones[self.gaps], len(edges) + 1)
-        if not any(self._differ(tones, zone, between) for zone in (self.cores, self.rims) if zone.any()):
+        # Pixels of one stroke are not independent samples, and nor are those of one cell (`random_cells`).
+        sample_px = max(len(view) / 6, 2)
+        zones = [zone for zone in (self.cores, self.rims) if zone.any()]
+        if not any(self._differ(tones, zone, between, sample_px) for zone in zones):
             return False
+        if cells := find_cells(view):
+            cell_px = view.size / math.prod(len(edges) - 1 for edges in cells)
+            if not any(self._differ(tones, zone, between, max(sample_px, cell_px / 2)) for zone in zones):
+                return False
         # A gradient's tones tell places apart, and some places have fewer strokes.
         return bool((view - blur(view.astype(np.float32), 1))[self.words].std() > _LEAST_DETAIL * values.std())
 
-    def _differ(self, tones: Array, zone: Mask, between: Array) -> bool:
+    def _differ(self, tones: Array, zone: Mask, between: Array, sample_px: float) -> bool:
         on = _shares_of_ranges(tones[zone], between.shape[1] - 1)
         most, least, pooled = np.maximum(on, between), np.minimum(on, between), (on + between) / 2
-        # Pixels of one stroke are not independent samples.
-        samples = [np.count_nonzero(part) / max(len(zone) / 6, 2) + 1e-9 for part in (zone, self.gaps)]
+        samples = [np.count_nonzero(part) / sample_px + 1e-9 for part in (zone, self.gaps)]
         z = (most - least) / np.sqrt((pooled * (1 - pooled) + 1e-3) * (1 / samples[0] + 1 / samples[1]))
         z[(most < _LEAST_SHARE) | (least > _PURITY * most)] = 0
         if z.max() < _LEAST_Z:
             return False
         best = outside, low, high = np.unravel_index(z.argmax(), z.shape)
-        found = (((tones >= low) & (tones < high)) != outside) & (zone if on[best] > between[best] else self.gaps)
+        has_tone = ((tones >= low) & (tones < high)) != outside
+        # The ripples of `mean_colour_then_jpeg` run along rows, and some rows have more strokes.
+        by_row = np.broadcast_to(
+            ((has_tone & self.words).sum(1) / np.maximum(self.words.sum(1), 1))[:, None], zone.shape
+        )
+        if (by_row[zone].mean() - by_row[self.gaps].mean()) / (on[best] - between[best]) > _MOST_BY_ROW:
+            return False
+        found = has_tone & (zone if on[best] > between[best] else self.gaps)
         glyphs = np.arange(zone.shape[1]) // max(round(self.line.pitch), 1)
         seen, inked = (np.bincount(glyphs, part.any(0)) > 0 for part in (found, self.cores))
         spread = int(seen.sum())
