@@ -177,7 +177,10 @@ LEAKY |= {
     )
 } | {
     f"{name}_then_resized": _then(LEAKY[name], lambda pixels: resized(pixels, 0.75))
-    for name in ("heavy_blur", "overtyped", "stamp_on_translucent_box", "stamp_on_mosaic")
+    for name in (
+        *("heavy_blur", "overtyped", "last_four", "erased_by_threshold"),
+        *("stamp_on_translucent_box", "stamp_on_mosaic"),
+    )
 }
 
 # These show where the oracle's sight ends, so they run only when asked for.

@@ -75,6 +75,8 @@ def judge_remains(zones: Zones, views: Sequence[Array], around: Surroundings) ->
     if _is_sliver(judged, around):
         return Ruling()
     remains = _Remains(Shade(around, judged), zones, views)
+    if around.comparison.is_lossy and not remains.whole.is_covered and remains.whole.follows_rims():
+        return Ruling("ink_recoverable")
     # Boxes on words follow the ink's broad shades, and may.
     has_shadow = around.comparison.is_lossy and not all(map(is_bars, views))
     shadow = shadow_z(around, judged) if has_shadow else None

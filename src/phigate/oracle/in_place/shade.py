@@ -36,6 +36,7 @@ _LEAST_Z, _SAMPLED_Z = 4.5, 5  # deviations above chance (`noise_fill`, `random_
 _FULL_CONTRAST = 225  # 8-bit levels
 _LEAST_R = 0.25  # the rims of `made_up_on_inpainting` follow the ink less than this
 _FINE_PX = 2
+_RIM = 0.4  # how much of a pixel the ink covers
 _BUSY = 12  # 8-bit levels: what resizing leaves of the finest `hatched_fill`
 _SPECKS, _SKEW = 0.25, 0.3  # `scattered` varies by this share of the contrast, and is this lopsided
 
@@ -181,14 +182,21 @@ class Shade:
         return bool(self.is_kept and tones.std() > _SPECKS and (is_lopsided or is_two_toned))
 
     def follows_ink(self) -> bool:
+        return self._follows(self.around.before - self.around.ground)
+
+    def follows_rims(self) -> bool:
+        """Whether it has the outlines that `erased_by_threshold_then_resized` leaves."""
+        ink = self.around.line.ink
+        return self._follows(blur(ink * (ink < _RIM), 0.6))
+
+    def _follows(self, ink: Array) -> bool:
         """Whether its fine detail goes with the ink far better than with the ink slid along the line, or mirrored."""
         around, weights = self.around, self.bare.astype(np.float32)
         fine = (around.after - blur(around.after * weights, _FINE_PX) / (blur(weights, _FINE_PX) + 1e-6)) * weights
         limit = 1.5 * float(np.abs(fine[self.bare]).mean())  # so that the rims of overpaint don't outweigh faint ink
         if limit < around.level / 20:  # only the rounding of floats
             return False
-        fine, ink = np.clip(fine, -limit, limit), around.before - around.ground
-        ink = ink - blur(ink, _FINE_PX)
+        fine, ink = np.clip(fine, -limit, limit), ink - blur(ink, _FINE_PX)
         ink -= ink.mean(1, keepdims=True)
         agreed = abs(float(np.vdot(fine, ink)))
         if agreed**2 <= _LEAST_R**2 * np.vdot(fine, fine) * np.vdot(ink**2, weights):

@@ -86,9 +86,13 @@ class Surroundings:
         return _UNCHANGED * self.contrast if self.comparison.is_lossy or not self.comparison.same_levels else 0
 
     @cached_property
+    def same(self) -> Mask:
+        return np.abs(self.after - self.before) <= self._noise
+
+    @cached_property
     def changed(self) -> Mask:
         """Where the export is not the source, or is next to where it is not."""
-        return widened(np.abs(self.after - self.before) > self._noise)
+        return widened(~self.same)
 
     @cached_property
     def visible(self) -> Mask:

@@ -85,7 +85,13 @@ def _judge_line(mark: Mark, zones: Zones, comparison: Comparison, leaks_only: bo
     shifted = None if trace.is_grain else _shifted(trace, line.cut(export.pixels, alignment, _REACH_PX))
     if shifted and (code := _leak_in(shifted)):
         return Ruling(code)
-    return Ruling() if leaks_only else judge_remains(zones, trace.views, Surroundings(line, comparison, mark.box))
+    if leaks_only:
+        return Ruling()
+    around = Surroundings(line, comparison, mark.box)
+    # A box's edge outweighs the small or faint glyphs beside it (`last_four_then_resized`).
+    if not around.is_exact and strokes_survive(strokes, around.after[..., None], around.same):
+        return Ruling("ink_legible")
+    return judge_remains(zones, trace.views, around)
 
 
 def _leak_in(trace: Trace) -> str | None:
