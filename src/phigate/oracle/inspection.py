@@ -20,7 +20,7 @@ from phigate.oracle.damage.pictures import lost_keeps, share_changed_away
 from phigate.oracle.headers.objects import may_be_withheld
 from phigate.oracle.in_place.clearing import NOT_CLEARED, Fill
 from phigate.oracle.in_place.marks import Mark
-from phigate.oracle.in_place.together import Together
+from phigate.oracle.in_place.together import Together, code_of
 from phigate.oracle.in_place.verdict import judge_in_place
 from phigate.oracle.key import Key
 from phigate.oracle.matching.alignment import IDENTITY, Alignment, clip, within
@@ -217,12 +217,13 @@ class _Inspection:
             with stage(self._findings):
                 rulings[mark] = judge_in_place(mark, comparison, leaks_only=leaks_only)
         together = Together(chain(*rulings.values()))
-        self._filled[comparison.export] = [
-            mark for mark, own in rulings.items() if {ruling.fill for ruling in own} == {Fill.FILLER}
-        ]
+        filled = self._filled[comparison.export] = []
         for mark, own in rulings.items():
             with stage(self._findings):
-                if code := together.code(own):
+                settled = list(map(together.settle, own))
+                if {ruling.fill for ruling in settled} == {Fill.FILLER}:
+                    filled.append(mark)
+                if code := code_of(settled):
                     box = clip(comparison.alignment.box(mark.box), comparison.export.size)
                     verdicts.append(Verdict.on(mark, code, box))
         return verdicts

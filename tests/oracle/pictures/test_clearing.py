@@ -97,3 +97,28 @@ def test_the_paper_between_stepped_boxes_is_not_writing(seed):
         left, width = rng.integers(20, 60), rng.integers(60, 200)
         export[20 + 22 * row : 20 + 22 * row + rng.integers(12, 20), left : left + width] = 0
     assert not flagged(judge(page, export))
+
+
+@pytest.mark.parametrize("ink", [20, 205], ids=["strong", "faint"])
+@pytest.mark.parametrize(("left_px", "is_leak"), [(0, False), (9, False), (34, True)])
+def test_glyphs_beside_a_box_are_found_on_a_resized_page_and_an_initial_is_not(left_px, is_leak, ink):
+    def edit(crop):
+        crop[:, left_px:] = 0
+        return crop
+
+    page = page_with("MN28170869", size=12, face="mono", ink=ink)
+    assert leaks(judge(page, resized(edited(page, edit), 0.75))) == ({(0, 0)} if is_leak else set())
+
+
+@pytest.mark.parametrize("keeps_rims", [True, False])
+def test_the_outlines_that_erasing_leaves_are_found_on_a_resized_page(keeps_rims):
+    page = page_with("Clinica Virgen del Valle", size=22, ink=90)
+    export = edited(page, lambda crop: np.where((crop > 165) & keeps_rims, crop, 240))
+    assert bool(flagged(judge(page, resized(export, 0.75)))) == keeps_rims
+
+
+@pytest.mark.parametrize("period_px", [11, 12, 13])
+def test_hatching_of_a_few_bars_passes_when_resized(period_px):
+    page = page_with("Costa", size=15)
+    export = edited(page, lambda crop: 255 * (np.indices(crop.shape)[1] % period_px >= period_px / 2))
+    assert not flagged(judge(page, resized(export, 0.75)))

@@ -5,9 +5,9 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from support.pictures import MRN, NAME, codes, contents, draw_page, filled, inspect, judge, key_of, leaks, plane
+from support.pictures import MRN, NAME, around, codes, contents, draw_page, filled, inspect, judge, key_of, leaks, plane
 
-from phigate.calibration.effects import resized, turned
+from phigate.calibration.effects import lettering, overpainted, resized, turned
 from phigate.corpus.canvas import Canvas, Span
 from phigate.corpus.lettering import Pen
 from phigate.formats.contents import Contents, Problem, Unreadable
@@ -211,3 +211,15 @@ def test_a_dithered_page_is_judged_in_place():
 
     assert codes(judge(page, dithered(filled(page)))) == {"keep_changed"}
     assert leaks(judge(page, dithered(filled(page, but=[NAME])))) == {(0, NAME)}
+
+
+@pytest.mark.parametrize("change", [np.asarray, lambda pixels: resized(pixels, 0.75)], ids=["as it is", "resized"])
+def test_a_label_with_only_identifiers_is_paired_by_its_ground(change):
+    label = Canvas(np.full((120, 320, 1), 235, np.uint8))
+    label.write(Span("Marguerite Okafor", "name"), (14, 14), Pen("sans", 24, 20))
+    label.write(Span("S24-8813907", "mrn"), (14, 64), Pen("mono", 24, 20))
+    export = label.pixels.copy()
+    for item in label.identifiers:
+        box = export[around(label, item)]
+        box[:] = overpainted(np.zeros(box.shape), lettering("REDACTED", 22), 255)
+    assert not codes(judge(label, change(export)))

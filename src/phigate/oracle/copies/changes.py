@@ -1,8 +1,9 @@
 """The parts of an export that hold detail which the source did not have there. Only they can hold a copy."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from typing import NamedTuple
 
 import cv2
@@ -123,12 +124,15 @@ class Changes:
 
     def spans_masks(self, box: Box) -> bool:
         """Whether a box is a block of close-set masks, each of which has its own verdict, and not one line."""
-        sides = [min(mask[2] - mask[0], mask[3] - mask[1]) for mask in self.masks.values() if overlaps(mask, box)]
+        masks = {mark: mask for mark, mask in self.masks.items() if overlaps(mask, box)}
+        # The upright masks on slanted lines cut each other's lettering into pieces.
+        if any(overlaps(one.box, other.box) for one, other in combinations(masks, 2)) and _lies_on(box, masks.values()):
+            return True
+        sides = [min(mask[2] - mask[0], mask[3] - mask[1]) for mask in masks.values()]
         return len(sides) > 1 and min(box[2] - box[0], box[3] - box[1]) > max(sides)
 
     def is_on_filler(self, box: Box) -> bool:
-        masks = [relative(mask, box) for mark, mask in self.masks.items() if mark in self.filled]
-        return bool(without(np.ones((box[3] - box[1], box[2] - box[0]), bool), filter(None, masks)).mean() < 0.25)
+        return _lies_on(box, (mask for mark, mask in self.masks.items() if mark in self.filled))
 
     def is_only_paint(self, box: Box) -> bool:
         """Whether all that is new in a box is flat areas, so that any strokes between them are the source's."""
@@ -240,6 +244,11 @@ class Changes:
                 bends &= ~_follows(values, source.astype(np.float32), 0.6 if self._lossy else 0.9)
             found |= bends
         return found
+
+
+def _lies_on(box: Box, masks: Iterable[Box]) -> bool:
+    parts = filter(None, (relative(mask, box) for mask in masks))
+    return bool(without(np.ones((box[3] - box[1], box[2] - box[0]), bool), parts).mean() < 0.25)
 
 
 def _is_fill(part: Array) -> bool:

@@ -121,7 +121,10 @@ class _Remains:
         if any(one.follows_ink() for one in self.under):
             return None
         if is_painted or is_framed_by_paint(zones, whole):
-            return Fill.LETTERING
+            # Resized noise has specks on a middle tone too.
+            return (
+                Fill.FILLER if whole.around.comparison.is_lossy and is_noise(whole.around.exported) else Fill.LETTERING
+            )
         if any(one.is_ground() for one in (whole, *self.under)):
             return Fill.GROUND
         if _is_filler(views, whole, self.under):
@@ -150,7 +153,8 @@ class _Remains:
         if fill is Fill.PAINT or self._is_mosaic or whole.follows_ink():
             return False
         if fill is Fill.FILLER:
-            return whole.is_busy() and not (whole.is_sampled() or whole.is_scattered())
+            is_hatched = is_striped(whole.around.after, whole.bare)
+            return whole.is_busy() and (is_hatched or not (whole.is_sampled() or whole.is_scattered()))
         if any(one.follows_ink() for one in self.under):
             return False
         if fill is Fill.LETTERING:

@@ -96,7 +96,8 @@ class Shade:
             is_smooth = bool(self.grain) or fine <= _ROUGH * self._slack
             return is_smooth and broad <= self._slack / (2 if self.is_kept else 1) + self.grain
         step = min(self.around.level, 1)
-        return fine < _ROUNDING * step and broad < _ROUNDING * step / 2 if is_graded else fine < step / 1000
+        rounding = _ROUNDING * step * (1 if self.around.is_exact else 2)  # straightening a line rounds it again
+        return fine < rounding and broad < rounding / 2 if is_graded else fine < step / 1000
 
     def is_like(self, grounds: Iterable[Floats]) -> bool:
         """Whether it is one of these pictures, which were made without the ink, and not a blur that lies near one."""

@@ -87,7 +87,7 @@ class Surroundings:
 
     @cached_property
     def same(self) -> Mask:
-        return np.abs(self.after - self.before) <= self._noise
+        return np.asarray(np.abs(self.after - self.before) <= self._noise)
 
     @cached_property
     def changed(self) -> Mask:

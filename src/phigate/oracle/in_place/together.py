@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from phigate.oracle.in_place.clearing import NOT_CLEARED, Fill, Ruling
 
@@ -30,11 +30,14 @@ class Together:
         least = math.inf if z > _DOUBTFUL_Z else max(_FEWEST_ALIKE, counts[None] + 1)
         self._usual = [fill for fill in Fill if counts[fill] >= least]
 
-    def code(self, rulings: Sequence[Ruling]) -> str | None:
-        """The verdict on one identifier's lines: a leak's code, `not_cleared`, or None."""
-        return min(filter(None, map(self._code, rulings)), key=lambda code: code == NOT_CLEARED, default=None)
-
-    def _code(self, ruling: Ruling) -> str | None:
+    def settle(self, ruling: Ruling) -> Ruling:
+        """A line's ruling in the light of the others'."""
         if (ruling.shadow_z or 0) > self._most_z:
-            return "ink_recoverable"
-        return None if ruling.resembles and any(map(ruling.resembles, self._usual)) else ruling.code
+            return Ruling("ink_recoverable")
+        fill = ruling.resembles and next(filter(ruling.resembles, self._usual), None)
+        return Ruling(None, fill) if fill else ruling
+
+
+def code_of(rulings: Iterable[Ruling]) -> str | None:
+    """The verdict on one identifier's lines: a leak's code, `not_cleared`, or None."""
+    return min((one.code for one in rulings if one.code), key=lambda code: code == NOT_CLEARED, default=None)
