@@ -52,11 +52,12 @@ def is_pattern(values: Array, counted: Mask, least_r: float = PATTERN_R) -> bool
     if not counted.any():
         return False
     longest = min(steps.shape[1] // 3, _LONGEST_PERIOD_PX)
-    spectra = np.fft.rfft(np.stack([_centred(steps, counted), counted]), steps.shape[1] + longest + 1)
-    products, pairs = np.fft.irfft((spectra * spectra.conj()).real.sum(1), steps.shape[1] + longest + 1)[
-        :, : longest + 1
-    ]
-    scores = products / np.maximum(pairs, pairs[0] / 8) * pairs[0] / (products[0] or 1)
+    centred, size = _centred(steps, counted), steps.shape[1] + longest + 1
+    own, energy, weights = np.fft.rfft(np.stack([centred, centred**2, counted]), size)
+    spectra = (own * own.conj()).sum(0), (energy * weights.conj()).sum(0), (weights * energy.conj()).sum(0)
+    products, *paired = np.fft.irfft(spectra, size)[:, : longest + 1]
+    # Each against the energy of the very pixels that it pairs, which is uneven in sparse cells and in words.
+    scores = products / np.maximum(np.sqrt(np.abs(paired[0] * paired[1])), products[0] / 8 or 1)
     troughs = np.flatnonzero(scores < 0)
     return bool(troughs.size and scores[troughs[0] :].max() > least_r)
 
@@ -118,31 +119,39 @@ def _centred(values: Array, counted: Mask) -> Array:
     return np.asarray((values - values[counted].mean()) * counted if counted.any() else counted, np.float32)
 
 
+def is_upright(values: Array) -> bool:
+    """Whether each column is one tone from top to bottom."""
+    return _tones_of_bars(values) is not None
+
+
 def is_bars(values: Array) -> bool:
-    """Whether each column is one tone from top to bottom, and nearly all have one of two."""
-    rim = min(len(values) // 6, 2)
-    inner = values[rim : len(values) - rim].astype(np.float32)
-    columns = inner.mean(0)
-    reach = float(np.ptp(columns))
-    return bool(
-        np.abs(inner - columns).mean(0).max() < _BAR_RIPPLE * reach
-        and np.mean(np.minimum(columns - columns.min(), columns.max() - columns) < 2 * _BAR_RIPPLE * reach) > 0.7
-    )
+    """Whether it is upright, and nearly all columns have one of two tones."""
+    tones = _tones_of_bars(values)
+    return tones is not None and bool(np.mean(np.abs(tones) > 0.5 - 2 * _BAR_RIPPLE) > 0.7)
 
 
 def is_evenly_barred(values: Array) -> bool:
     """Whether it is upright bars of two tones and one period, however few, as resizing leaves them."""
-    inner = values[1:-1] if len(values) > 4 else values
-    columns = inner.mean(0)
-    off_middle, reach = columns - (columns.min() + columns.max()) / 2, float(np.ptp(columns))
-    edges = np.flatnonzero(np.diff(off_middle > 0)) + 1
+    if (tones := _tones_of_bars(values)) is None:
+        return False
+    edges = np.flatnonzero(np.diff(tones > 0)) + 1
     return bool(
         len(edges) >= _FEWEST_BAR_EDGES
-        and np.abs(inner - columns).mean(0).max() < _BAR_RIPPLE * reach
         and np.ptp(np.diff(edges)) <= 2
-        and max(edges[0], len(columns) - edges[-1]) <= np.diff(edges).max() + 1
-        and np.maximum.reduceat(np.abs(off_middle), edges)[:-1].min() > (0.5 - _BAR_RIPPLE) * reach
+        and max(edges[0], len(tones) - edges[-1]) <= np.diff(edges).max() + 1
+        and np.maximum.reduceat(np.abs(tones), edges)[:-1].min() > 0.5 - _BAR_RIPPLE
     )
+
+
+def _tones_of_bars(values: Array) -> Array | None:
+    """Each column's tone, from -0.5 to 0.5, if each has only one."""
+    rim = min(len(values) // 6, 2)
+    inner = values[rim : len(values) - rim].astype(np.float32)
+    columns = inner.mean(0)
+    reach = float(np.ptp(columns))
+    if np.abs(inner - columns).mean(0).max() >= _BAR_RIPPLE * reach:
+        return None
+    return np.asarray((columns - columns.min()) / reach - 0.5)
 
 
 def is_periodic(values: Array) -> bool:
