@@ -233,4 +233,5 @@ _EDITS |= {
     f"{name}_then_resized": _then(name, lambda pixels: resized(pixels, 0.75))
     for name in ("hatched_fill", "word_boxes", "redacted_stamp")
 }
+_EDITS["polygon_then_resized_then_jpeg"] = _then("polygon", lambda pixels: recompressed(resized(pixels, 0.8), 85))
 HONEST = {name: Redactor(edit) for name, edit in _EDITS.items()}

@@ -122,3 +122,20 @@ def test_hatching_of_a_few_bars_passes_when_resized(period_px):
     page = page_with("Costa", size=15)
     export = edited(page, lambda crop: 255 * (np.indices(crop.shape)[1] % period_px >= period_px / 2))
     assert not flagged(judge(page, resized(export, 0.75)))
+
+
+@pytest.mark.parametrize("size", [12, 14, 16])
+def test_a_short_label_on_a_box_of_the_lines_own_shade_passes_when_shrunk(size):
+    page = page_with("Avenida de Alcala, 200, 04008", size=size)
+    export = edited(page, lambda crop: overpainted(np.full_like(crop, 200), lettering("[NAME]", 9), 0))
+    assert not flagged(judge(page, resized(export, 0.6)))
+
+
+@pytest.mark.parametrize("size", [22, 26, 33])
+def test_a_sampled_mosaic_of_fixed_pitch_type_is_no_pattern(size):
+    def edit(crop):
+        height, width = crop.shape[:2]
+        return cv2.resize(cv2.resize(crop, (width // 8, height // 8)), (width, height), interpolation=cv2.INTER_NEAREST)
+
+    page = page_with("CATALAN CARPIO", size=size, face="mono")
+    assert flagged(judge(page, recompressed(edited(page, edit), 70))) == {(0, 0)}

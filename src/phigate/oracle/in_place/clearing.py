@@ -112,6 +112,9 @@ class _Remains:
         whole, zones, views = self.whole, self.zones, self.views
         if whole.is_plain() or _are_boxes(views, whole):
             return Fill.PAINT
+        # Two lossy steps blend the page further into a tight edge (`polygon_then_resized_then_jpeg`).
+        if whole.around.comparison.is_lossy and whole.is_covered and whole.without_rim().is_plain():
+            return Fill.PAINT
         if not whole.around.is_exact and is_evenly_barred(whole.around.after):  # `hatched_fill_then_resized`
             return Fill.FILLER
         if self._is_mosaic:

@@ -7,7 +7,7 @@ import numpy as np
 
 from phigate.oracle.in_place.shade import Shade
 from phigate.oracle.in_place.zones import Zones
-from phigate.oracle.picture import Array, Mask, widened
+from phigate.oracle.picture import Array, Mask, runs, widened
 from phigate.oracle.textures import coherence
 
 # Overpaint stands out by this many 8-bit levels, and on the ground by this share of the ink's contrast:
@@ -67,7 +67,7 @@ def is_framed_by_paint(zones: Zones, whole: Shade, *, bare_between: bool = True)
     """The same for a stamp that is so small or smeared that it may leave the paint bare only above and below."""
     around, columns = whole.around, whole.bare.any(0)
     line = around.after[:, columns]
-    if np.diff(line).var() < _CRISP**2 * line.var(1).mean() and whole.is_blur():
+    if np.diff(line).var() < _CRISP**2 * line.var(1).mean() and not _has_bare_stretch(whole) and whole.is_blur():
         return False
     tall = around.after_with(_MARGIN_PX)[:, _MARGIN_PX:-_MARGIN_PX]
     low, high = float(around.after[whole.bare].min()), float(around.after[whole.bare].max())
@@ -95,6 +95,13 @@ def is_framed_by_paint(zones: Zones, whole: Shade, *, bare_between: bool = True)
         ):
             return True
     return False
+
+
+def _has_bare_stretch(whole: Shade) -> bool:
+    """Whether much of the line is just one tone, as a box is beside a short label."""
+    values = whole.around.after
+    is_bare = ((values == np.median(values[whole.bare])) | ~whole.bare).all(0)[whole.bare.any(0)]
+    return any(end - start > _PAINT_SHARE * len(is_bare) for start, end in runs(is_bare))
 
 
 def without_overpaint(view: Array, zones: Zones, whole: Shade) -> Iterator[Shade]:

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from phigate.oracle.in_place.surroundings import Surroundings
-from phigate.oracle.picture import Array, Floats, Mask, blur
+from phigate.oracle.picture import Array, Floats, Mask, blur, widened
 from phigate.oracle.textures import coherence
 
 # Shades run from the ground (0) to the source (1). `widest_blur` spreads ink into its margin; `inpainted` stays under.
@@ -57,6 +57,11 @@ class Shade:
         alike = 1 if self.around.is_exact else 1 + 2 * max(coherence(self.around.after, self.bare), 0)
         usual = alike * self._roughness(self.around.after) * math.sqrt(cells / len(self._cells))
         return replace(self, grain=usual * (1 + _LEAST_Z / math.sqrt(2 * cells)))
+
+    def without_rim(self) -> Self:
+        """Without its outermost pixels, if they are the smaller part."""
+        inner = ~widened(np.pad(~self.bare, 1, constant_values=True))[1:-1, 1:-1]
+        return replace(self, bare=inner) if 2 * inner.sum() > self.bare.sum() else self
 
     def _without_ends(self) -> Self:
         """Without about a glyph at each end, if that is a small part of it."""
