@@ -126,10 +126,13 @@ class Changes:
         """Whether a box is a block of close-set masks, each of which has its own verdict, and not one line."""
         masks = {mark: mask for mark, mask in self.masks.items() if overlaps(mask, box)}
         # The upright masks on slanted lines cut each other's lettering into pieces.
-        if any(overlaps(one.box, other.box) for one, other in combinations(masks, 2)) and _lies_on(box, masks.values()):
+        if any(overlaps(one.box, other.box) for one, other in combinations(masks, 2)) and self.is_on_masks(box):
             return True
         sides = [min(mask[2] - mask[0], mask[3] - mask[1]) for mask in masks.values()]
         return len(sides) > 1 and min(box[2] - box[0], box[3] - box[1]) > max(sides)
+
+    def is_on_masks(self, box: Box) -> bool:
+        return _lies_on(box, self.masks.values())
 
     def is_on_filler(self, box: Box) -> bool:
         return _lies_on(box, (mask for mark, mask in self.masks.items() if mark in self.filled))

@@ -29,6 +29,7 @@ _LEAST_INSET_PX, _LEAST_INSET_FIT = 48, 0.3
 _MOST_INSET_SOURCES = 4
 _LEAST_BARCODE_PX = 20
 _SLACK_PX = 6
+_LATIN_TO_UNREAD = 2
 
 
 class Verdict(NamedTuple):
@@ -80,7 +81,12 @@ class CopySearch:
             found = list(self._spelled("text_redrawn", reading, changes, box))
             explained += [box] if found or reading.is_whole else []
             yield from found
-        for box, _, is_unread in placed:
+        # A tool that wrote most of its words in Latin letters wrote the doubtful ones so too.
+        words = sum(one.is_whole and sum(map(str.isalpha, one.text)) >= FEWEST_GLYPHS for _, one, _ in placed)
+        is_latin = words > _LATIN_TO_UNREAD * sum(is_unread for _, _, is_unread in placed)
+        for box, reading, is_unread in placed:
+            if is_latin and reading.is_nearly_whole and changes.is_on_masks(box):
+                continue
             is_new = (
                 is_unread and changes.must_be_cleared and not (changes.is_on_filler(box) or changes.is_only_paint(box))
             )

@@ -11,6 +11,7 @@ from typing import Self
 
 import numpy as np
 
+from phigate.oracle.in_place.evidence import breadth
 from phigate.oracle.in_place.surroundings import Surroundings
 from phigate.oracle.picture import Array, Floats, Mask, blur, widened
 from phigate.oracle.textures import coherence
@@ -35,6 +36,7 @@ _GROUND_SHARE = 0.22  # of `sampled_mosaic_then_jpeg`; `random_cells` has less
 _LEAST_Z, _SAMPLED_Z = 4.5, 5  # deviations above chance (`noise_fill`, `random_cells`)
 _FULL_CONTRAST = 225  # 8-bit levels
 _LEAST_R = 0.25  # the rims of `made_up_on_inpainting` follow the ink less than this
+_FEWEST_GLYPHS = 2.2  # the ringing at one end of `mean_colour_then_jpeg` agrees with fewer
 _FINE_PX = 2
 _RIM = 0.4  # how much of a pixel the ink covers
 _BUSY = 12  # 8-bit levels: what resizing leaves of the finest `hatched_fill`
@@ -206,6 +208,9 @@ class Shade:
         ink -= ink.mean(1, keepdims=True)
         agreed = abs(float(np.vdot(fine, ink)))
         if agreed**2 <= _LEAST_R**2 * np.vdot(fine, fine) * np.vdot(ink**2, weights):
+            return False
+        by_glyph = np.add.reduceat((fine * ink).sum(0), np.arange(0, ink.shape[1], len(ink) // 2 + 1))
+        if breadth(by_glyph * np.sign(by_glyph.sum())) < _FEWEST_GLYPHS:
             return False
         ours, theirs = np.fft.rfft(np.stack([fine, ink]))
         slid, mirrored = (np.fft.irfft((ours * one).sum(0), fine.shape[1]) for one in (theirs.conj(), theirs))

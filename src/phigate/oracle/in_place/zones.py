@@ -4,12 +4,13 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from phigate.formats.contents import Pixels
 from phigate.oracle.in_place.marks import INKED, Line
 from phigate.oracle.in_place.mosaic import find_cells
-from phigate.oracle.picture import Array, Mask, blur, is_flat, runs, widened
+from phigate.oracle.picture import Array, Mask, is_flat, runs, widened
 
 _CORE, _BLANK = 0.5, 0.08  # how much of a pixel the ink covers
 _TONES = 12
@@ -19,8 +20,7 @@ _LEAST_SHARE = 0.2
 _PURITY = 0.1
 # stands this far above chance (`random_cells`), and is spread over this share of the glyphs (`word_boxes`).
 _LEAST_Z, _LEAST_SPREAD = 6.0, 0.45
-_MOST_BY_ROW = 0.8  # of the difference between the zones
-_LEAST_DETAIL = 0.06  # of its deviation; `graded_fill` has less, even after JPEG
+_MOST_BY_PLACE = 0.6  # of the difference: `overtyped` has 0.2, and `redacted_stamp_then_resized` up to 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,12 +81,10 @@ class Zones:
         zones = [zone for zone in (self.cores, self.rims) if zone.any()]
         if not any(self._differ(tones, zone, between, sample_px) for zone in zones):
             return False
-        if cells := find_cells(view):
-            cell_px = view.size / math.prod(len(edges) - 1 for edges in cells)
-            if not any(self._differ(tones, zone, between, max(sample_px, cell_px / 2)) for zone in zones):
-                return False
-        # A gradient's tones tell places apart, and some places have fewer strokes.
-        return bool((view - blur(view.astype(np.float32), 1))[self.words].std() > _LEAST_DETAIL * values.std())
+        if not (cells := find_cells(view)):
+            return True
+        cell_px = view.size / math.prod(len(edges) - 1 for edges in cells)
+        return any(self._differ(tones, zone, between, max(sample_px, cell_px / 2)) for zone in zones)
 
     def _differ(self, tones: Array, zone: Mask, between: Array, sample_px: float) -> bool:
         on = _shares_of_ranges(tones[zone], between.shape[1] - 1)
@@ -98,11 +96,11 @@ class Zones:
             return False
         best = outside, low, high = np.unravel_index(z.argmax(), z.shape)
         has_tone = ((tones >= low) & (tones < high)) != outside
-        # The ripples of `mean_colour_then_jpeg` run along rows, and some rows have more strokes.
-        by_row = np.broadcast_to(
-            ((has_tone & self.words).sum(1) / np.maximum(self.words.sum(1), 1))[:, None], zone.shape
-        )
-        if (by_row[zone].mean() - by_row[self.gaps].mean()) / (on[best] - between[best]) > _MOST_BY_ROW:
+        # A gradient, JPEG's ripples and a stamp tell places apart, and some places have more strokes.
+        stretch = 4 * round(self.line.pitch) | 1, 1
+        there, words = (cv2.blur(part.astype(np.float32), stretch) for part in (has_tone & self.words, self.words))
+        nearby = there / np.maximum(words, 1e-6)
+        if (nearby[zone].mean() - nearby[self.gaps].mean()) / (on[best] - between[best]) > _MOST_BY_PLACE:
             return False
         found = has_tone & (zone if on[best] > between[best] else self.gaps)
         glyphs = np.arange(zone.shape[1]) // max(round(self.line.pitch), 1)
