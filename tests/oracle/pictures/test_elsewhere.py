@@ -145,6 +145,8 @@ def test_other_new_text_is_returned_and_is_no_leak():
         ("name", "Charlene Arroyo-Lam", "CharleneAr", True),
         ("name", "Li", "clinic", False),
         ("name", "Case, Angela", "De-identified, case 7", False),
+        ("accession", "13-9017357", "3 67 65 13 290 107 35", False),
+        ("accession", "13-9017357", "No. 13-9011357", True),
     ],
 )
 def test_readings_are_matched_tolerantly(kind, text, reading, same):

@@ -75,11 +75,15 @@ def _plain(parts: Sequence[str]) -> str:
 
 
 def _differences(read: str, wanted: str) -> Iterator[int]:
-    """For each place where the two share three characters, how many of `wanted` are not found around it."""
+    """For each place where the two share three characters, how many were misread around it."""
     for start, at, size in SequenceMatcher(None, read, wanted, autojunk=False).get_matching_blocks():
         if size >= 3:
             near = read[max(start - at - 1, 0) : start - at + len(wanted) + 1]
-            yield len(wanted) - _shared(near, wanted)
+            *blocks, _ = SequenceMatcher(None, near, wanted, autojunk=False).get_matching_blocks()
+            shared = sum(block.size for block in blocks)
+            # Random digits can hold most of a number, but only with others in between.
+            span = blocks[-1].a + blocks[-1].size - blocks[0].a if 0 < shared < len(wanted) else 0
+            yield max(len(wanted), span) - shared
 
 
 def _shared(read: str, wanted: str) -> int:
