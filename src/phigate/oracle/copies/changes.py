@@ -147,7 +147,9 @@ class Changes:
             return False
         changed = self.comparison.changed
         if not self.comparison.alignment.exact:  # resampling blends a box's edge (`filled_then_skewed`)
-            changed, painted = self._strong_changes, cv2.dilate(painted, square)
+            masks = filter(None, (relative(mask, around) for mask in self.masks.values()))
+            changed = self._strong_changes
+            painted = np.maximum(painted, cv2.dilate(painted - without(painted, masks), _SQUARE))
         unpainted = painted[region(relative(box, around) or box)] == 0
         return bool(np.count_nonzero(changed[region(box)][unpainted]) < LEAST_BENDS)
 

@@ -78,19 +78,14 @@ class CopySearch:
             if (inside := clip(area.to_export.box(line), changes.export.size)) and not _lies_in(inside, explained)
         ]
         for box, reading, _ in placed:
-            found = list(self._spelled("text_redrawn", reading, changes, box))
-            explained += [box] if found or reading.is_whole else []
-            yield from found
-        # A tool that wrote most of its words in Latin letters wrote the doubtful ones so too.
-        words = sum(one.is_whole and sum(map(str.isalpha, one.text)) >= FEWEST_GLYPHS for _, one, _ in placed)
-        is_latin = words > _LATIN_TO_UNREAD * sum(is_unread for _, _, is_unread in placed)
-        for box, reading, is_unread in placed:
-            if is_latin and reading.is_nearly_whole and changes.is_on_masks(box):
+            # A box's edge along the page's own words is no rule through new ones (`filled_then_skewed`).
+            if reading.is_struck and changes.is_only_paint(box):
                 continue
-            is_new = (
-                is_unread and changes.must_be_cleared and not (changes.is_on_filler(box) or changes.is_only_paint(box))
-            )
-            if is_new and not any(overlaps(box, one) for one in explained):
+            found = list(self._spelled("text_redrawn", reading, changes, box))
+            explained += [box] if found else []
+            yield from found
+        for box in _unread(changes, placed) if changes.must_be_cleared else ():
+            if not any(overlaps(box, one) for one in explained):
                 explained.append(box)
                 yield Verdict(NOT_CLEARED, None, None, box)
 
@@ -208,6 +203,20 @@ class CopySearch:
             if (kind := "barcode" if code == "barcode_readable" else place[2].kind) not in blamed:
                 blamed.add(kind)
                 yield Verdict(code, place[0], place[1], box)
+
+
+def _unread(changes: Changes, placed: Sequence[tuple[Box, Reading, bool]]) -> Iterator[Box]:
+    """The lines of new writing that no reading accounts for."""
+    whole = [(box, reading) for box, reading, _ in placed if reading.is_whole]
+    unread = [(box, reading) for box, reading, is_unread in placed if is_unread]
+    # A tool that wrote most of its words in Latin letters wrote the doubtful ones so too.
+    words = sum(sum(map(str.isalpha, reading.text)) >= FEWEST_GLYPHS for _, reading in whole)
+    for box, reading in unread:
+        if words > _LATIN_TO_UNREAD * len(unread) and reading.is_nearly_whole and changes.is_on_masks(box):
+            continue
+        is_read = any(overlaps(box, place) for place, _ in whole)
+        if not (is_read or changes.is_on_filler(box) or changes.is_only_paint(box)):
+            yield box
 
 
 def _lies_in(box: Box, others: Iterable[Box]) -> bool:

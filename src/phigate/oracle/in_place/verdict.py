@@ -24,7 +24,7 @@ from phigate.oracle.in_place.zones import Zones
 from phigate.oracle.matching.alignment import Alignment, clip
 from phigate.oracle.matching.comparison import Comparison
 from phigate.oracle.picture import any_channel, blur, correlation, distinct_channels, grey, is_flat
-from phigate.oracle.textures import STRIPES_R, is_pattern
+from phigate.oracle.textures import STRIPES_R, is_evenly_barred, is_pattern
 
 _REACH_PX = 6  # further away, it is the search for copies that finds the ink
 _LEAST_SHIFTED_R = 0.4  # what the view must reach there to be judged as well (`shifted`)
@@ -80,7 +80,10 @@ def _judge_line(mark: Mark, zones: Zones, comparison: Comparison, leaks_only: bo
         return Ruling(code)
     # Boxes are judged by their edges alone, and `word_boxes_then_jpeg` ripples in rows.
     toned = () if trace.is_bars or (comparison.is_lossy and trace.is_grain) else trace.views
-    if any(zones.are_told_apart(view) and not is_pattern(view, zones.words, STRIPES_R) for view in toned):
+    if any(
+        zones.are_told_apart(view) and not (is_pattern(view, zones.words, STRIPES_R) or is_evenly_barred(view))
+        for view in toned
+    ):
         return Ruling("ink_recoverable")
     shifted = None if trace.is_grain else _shifted(trace, line.cut(export.pixels, alignment, _REACH_PX))
     if shifted and (code := _leak_in(shifted)):
