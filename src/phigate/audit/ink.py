@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
+import cv2
 import numpy as np
 
 from phigate.audit.known_text import FoundText, KnownText
 from phigate.audit.own_values import case_of
 from phigate.audit.picture_text import SortedText, sort_text
+from phigate.audit.rereading import on_line, reread
 from phigate.audit.scanning import PictureReader
 from phigate.audit.strokes import around_strokes
 from phigate.corpus.file_key import HeaderValue, distinct
@@ -16,7 +18,7 @@ from phigate.corpus.labelled.boxes import cells_to_keep
 from phigate.formats.contents import Contents, Plane
 from phigate.model.answers import AssetKey, Identifier, Keep
 from phigate.model.findings import Finding
-from phigate.model.geometry import Box, region
+from phigate.model.geometry import Box, grow, region
 from phigate.model.places import PIXELS
 from phigate.oracle.matching.alignment import IDENTITY
 from phigate.oracle.matching.by_content_fits import step_likeness
@@ -30,6 +32,10 @@ _LEAST_LIKENESS_IF_UNMOVED = 0.3
 # Between the steps in a word's box in the two pictures. A window or compression leaves more, and a blur less.
 _LEAST_CORRELATION_IF_KEPT = 0.9
 _FRAMES_EITHER_SIDE = 4
+_STRIP_HEIGHTS_PX, _WIDEST_SPACE_PX, _MOST_STRIPS = range(6, 25), 7, 16
+_HEIGHTS_BESIDE_A_STRIP = 4
+# In heights of the word.
+_SHORTEST_END = 1.2
 
 
 @dataclass
@@ -81,10 +87,13 @@ def read_drawn(sources: Sequence[Contents], export: Contents, reader: PictureRea
         identifiers: dict[Identifier, TextLine | None] = {}
         keeps = []
         for plane, scan in reader.scan(source.planes, [source]):
+            is_first = bool(scan) and not plane.frame
             scan = scan or Scan()
-            if (scan.lines or scan.barcodes) and not (plane.shown or plane.place == "palette"):
+            if (is_first or scan.lines or scan.barcodes) and not (plane.shown or plane.place == "palette"):
                 frame = plane.frame if plane.place != PIXELS else 0 if one_frame else earlier_frames + plane.frame
                 change = _Change(plane, exported.get((plane.place, frame, plane.size)))
+                if is_first:
+                    scan = reread(scan, plane.pixels(), change.painted_lines(scan.lines))
                 for item, line in change.to_test(sort_text(scan, known, unmasked=True), drawn):
                     one = Identifier(kind=item.kind, text=item.text, place=plane.place, frame=plane.frame, box=item.box)
                     identifiers.setdefault(one, line)
@@ -105,6 +114,18 @@ class _Change:
         is_over = after and step_likeness(decode(after), self._pixels) >= _LEAST_LIKENESS_IF_UNMOVED
         self._before, self._after = before, after if is_over else None
 
+    def painted_lines(self, read: Sequence[TextLine]) -> Iterator[Box]:
+        """Where a tool changed a strip in which nothing was read, and on to either side: it may have seen more."""
+        if not self._after or self._comparison.is_lossy:
+            return
+        changed = cv2.morphologyEx(self._comparison.changed, cv2.MORPH_CLOSE, np.ones((1, _WIDEST_SPACE_PX), np.uint8))
+        parts = cv2.connectedComponentsWithStats(changed)[2][1:].tolist()
+        for left, top, width, height, _ in sorted(parts, key=lambda part: -part[4])[:_MOST_STRIPS]:
+            box = left, top, left + width, top + height
+            if height in _STRIP_HEIGHTS_PX and width >= height and not on_line(box, read):
+                reach = _HEIGHTS_BESIDE_A_STRIP * height
+                yield grow((left - reach, top, box[2] + reach, box[3]), 0, self._before.size)
+
     def to_test(self, text: SortedText, drawn: Drawn) -> Iterator[tuple[FoundText, TextLine | None]]:
         """What the ink tests must judge, with its line if it is only text. The rest is noted in `drawn`.
 
@@ -120,6 +141,8 @@ class _Change:
             by_form = ((line, [item for item in items if self._is_kept(item.box)]) for line, items in text.by_form)
             words = (tuple(word for word in line.words if self._is_kept(word.box)) for line in text.rest)
             kept = SortedText([], [each for each in by_form if each[1]], list(map(TextLine, filter(None, words))))
+            marks = (*(item.box for item in shaped), *(word.box for line in rest for word in line.words))
+            kept.rest += (TextLine((Word("", part, 0),)) for box in marks for part in self._beside_a_fill(box))
             drawn.kept[self._after] = kept
         for item in text.known:
             if item.kind == "barcode":
@@ -174,6 +197,14 @@ class _Change:
     def _is_filled(self, part: Box) -> bool:
         changed = self._comparison.changed[region(part)] > 0
         return is_flat(self._comparison.export.pixels[region(part)][changed][None])
+
+    def _beside_a_fill(self, box: Box) -> list[Box]:
+        """The ends of a word, of a few letters or more, that a fill stops short of."""
+        if not ((part := self._changed_in(box)) and self._is_filled(part)):
+            return []
+        left, top, right, bottom = box
+        ends = (left, top, part[0], bottom), (part[2], top, right, bottom)
+        return [end for end in ends if end[2] - end[0] >= _SHORTEST_END * (bottom - top)]
 
     def _within_a_fill(self, box: Box) -> Box:
         if not (self._after and (part := self._changed_in(box)) and self._is_filled(part)):

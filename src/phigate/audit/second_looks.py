@@ -6,6 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from phigate.audit.rereading import on_line, reread
 from phigate.formats.contents import Pixels, Plane
 from phigate.formats.display import window
 from phigate.model.geometry import Box, grow, overlaps, region
@@ -17,6 +18,8 @@ from phigate.text_finder.screen import places_like_text
 
 _REDUCTION, _SMALLEST_REDUCED_PX = 4, 64
 _ENLARGEMENT, _LARGEST_ENLARGED_PX = 2, 1024
+# The detector sees type of 7 px best at three times its size, and its time goes with the area.
+_ENLARGED_PIXELS, _LEAST_SCALE, _GREATEST_SCALE = 2**20, 1.4, 3
 _SURE = 0.6
 _LINE_PX = 48
 _SMALL_TYPE_PX, _MOST_READ_AGAIN = 12, 8
@@ -29,9 +32,10 @@ def with_second_looks(scan: Scan, plane: Plane, pixels: Pixels, *, is_ct: bool) 
     if plane.frame and plane.place == PIXELS:
         return Scan(lines, scan.barcodes)
     is_as_stored = is_ct and pixels.itemsize > 1 and max(plane.size) <= _LARGEST_ENLARGED_PX
-    for box in _stopped_at(pixels) if is_as_stored else _doubtful(scan, plane):
+    areas = _stopped_at(pixels) if is_as_stored else _doubtful(scan, plane)
+    for box in areas:
         for line in _read(stretch(colours(pixels[region(box)])), box, _ENLARGEMENT, plane):
-            rivals = [other for other in lines if overlaps(_middle(line.box), other.box)]
+            rivals = on_line(line.box, lines)
             is_whole = len(line.text) >= sum(len(other.text) - 1 for other in rivals)
             if is_whole and all(other.confidence < min(line.confidence, _SURE) for other in rivals):
                 lines = [*(other for other in lines if other not in rivals), line]
@@ -41,7 +45,14 @@ def with_second_looks(scan: Scan, plane: Plane, pixels: Pixels, *, is_ct: bool) 
         lines += [line for line in large if not any(overlaps(line.box, other.box) for other in lines)]
         if plane.place == "label" and not (lines or scan.barcodes) and is_busy(pixels):
             lines.append(TextLine((Word("", whole, 0),)))
-    return Scan(lines, scan.barcodes)
+    if not is_as_stored and _scale_for(whole) >= _LEAST_SCALE:
+        areas = [whole]
+    small = (box for area in areas for box in TextFinder.default().locate_small(pixels, area, _scale_for(area)))
+    return reread(Scan(lines, scan.barcodes), pixels, small)
+
+
+def _scale_for(area: Box) -> float:
+    return float(np.clip((_ENLARGED_PIXELS / (area[2] - area[0]) / (area[3] - area[1])) ** 0.5, 1, _GREATEST_SCALE))
 
 
 def _stopped_at(pixels: Pixels) -> list[Box]:
@@ -90,8 +101,3 @@ def _is_the_body(line: TextLine, plane: Plane) -> bool:
     """A small slice's outline reads as an O."""
     left, top, right, bottom = line.box
     return 3 * min(right - left, bottom - top) > min(plane.size) and line.text.strip("[]()") in {"O", "0"}
-
-
-def _middle(box: Box) -> Box:
-    left, top, right, bottom = box
-    return left, (top + bottom) // 2, right, (top + bottom) // 2 + 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -32,7 +32,7 @@ class Window:
 
     def without_anatomy(self, scan: Scan) -> Scan:
         """Drop a doubtful reading of what the original has too, where it has nothing like text."""
-        return Scan([line for line in scan.lines if not self._is_anatomy(line)], scan.barcodes)
+        return replace(scan, lines=[line for line in scan.lines if not self._is_anatomy(line)])
 
     def _is_anatomy(self, line: TextLine) -> bool:
         if line.confidence >= _SURE and len(line.text) >= _SHORTEST_IDENTIFIER:

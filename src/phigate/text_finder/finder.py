@@ -1,6 +1,6 @@
-"""The text finder's models, loaded on a runtime, and the two things that can be asked of them."""
+"""The text finder's models, loaded on a runtime, and what can be asked of them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -13,8 +13,9 @@ from phigate.runtimes.registry import open_runtime
 from phigate.runtimes.weights import find_weights
 from phigate.text_finder.detector import Detector
 from phigate.text_finder.reading import Plausible, StripReader
-from phigate.text_finder.results import Scan
+from phigate.text_finder.results import Scan, TextLine
 from phigate.text_finder.scanner import locate_lines, scan_pictures
+from phigate.text_finder.unlifted import read_unlifted, small_lines
 
 
 class TextFinder:
@@ -60,3 +61,11 @@ class TextFinder:
     def locate(self, pixels: Pixels) -> list[Box]:
         """Where lines of text may be. Nothing is read, so this is quicker than a scan and may include some tissue."""
         return locate_lines(pixels, self._detector)
+
+    def locate_small(self, pixels: Pixels, area: Box, scale: float) -> list[Box]:
+        """Where level lines of small type may be in a part of the picture, which is enlarged by `scale`."""
+        return list(small_lines(pixels, area, scale, self._detector))
+
+    def read_unlifted(self, pixels: Pixels, boxes: Sequence[Box]) -> list[TextLine]:
+        """A level line from each box that has one, read with its ground. The words' boxes are estimates."""
+        return list(read_unlifted(pixels, boxes, self._reader))

@@ -36,7 +36,8 @@ class StripReading(NamedTuple):
     @property
     def legible(self) -> bool:
         left, _, right, _ = self.strip.extent
-        return self.line.confidence >= _LEGIBLE and not self.strip.outruns(self.line.text, left, right)
+        is_sure = self.line.confidence >= _LEGIBLE and not self.line.text.isspace()
+        return is_sure and not self.strip.outruns(self.line.text, left, right)
 
 
 class StripReader:

@@ -50,6 +50,8 @@ class Scan:
 
     lines: list[TextLine] = field(default_factory=list)
     barcodes: list[Barcode] = field(default_factory=list)
+    # Of marks that `lines` has too, where a second look read them otherwise.
+    other_readings: list[TextLine] = field(default_factory=list)
 
 
 def enclose(*boxes: Box) -> Box:

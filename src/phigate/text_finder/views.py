@@ -38,6 +38,14 @@ def make_views(pixels: Pixels) -> list[View]:
     return [_window(values, low, high) for low, high in _windows(values)]
 
 
+def full_range(pixels: Pixels) -> View:
+    colours = without_spare_channels(pixels)
+    values = np.nan_to_num(
+        (colours if colours.shape[2] > 1 else colours[..., 0]).astype(np.float32), posinf=0, neginf=0
+    )
+    return _window(values, values.min(), values.max())
+
+
 def _windows(values: NDArray[np.float32]) -> Iterator[tuple[float, float]]:
     least, most = float(values.min()), float(values.max())
     sample = values[::3, ::3]
