@@ -10,6 +10,7 @@ from phigate.corpus.file_key.values import identifies
 from phigate.model.folding import fold
 from phigate.model.geometry import overlaps
 from phigate.model.places import PIXELS
+from phigate.oracle.text.chance import is_filler
 from phigate.redactor.language import terms
 from phigate.redactor.language.addresses import mask_addresses
 from phigate.redactor.language.forms import find_identifier_forms
@@ -43,7 +44,8 @@ _OTHER_FORMS = (
     ("plan_number", re.compile(r"\b[A-Z]{1,3}\d\w\w? \d{3} \d{3}\b|\b\d[A-Z]\w\d-[A-Z]\w\d-[A-Z]{2}\d\d\b")),
     ("date", re.compile(r"(?<![\d.,])[0-3]\d(?:,[01]\d[.,]|\.[01]\d,)(?:19|20)\d\d\b")),
     ("date", re.compile(r"\b[0-3]?\d ?de ?[a-z]{4,10} ?de ?(?:19|20)\d\d\b")),
-    ("phone", re.compile(r"(?<!\d )\b[6-9]\d\d \d{3} \d{3}\b(?! ?\d)")),
+    ("phone", re.compile(r"(?<!\d )\b[6-9]\d\d(?: \d{3} \d{3}|(?: \d\d){3})\b(?! ?\d)")),
+    ("device_id", re.compile(r"(?i)(?:(?<=s[eé]rie:)|(?<=serial:)|(?<=serial no\.:)|(?<=s/n:)) ?(?=(?:\D?\d){5})\w+")),
     ("ip_address", re.compile(r"(?<![\d.])(?:10|172|192)(?:\.\d{1,3}){3}(?![\d.])")),
     ("address", re.compile(r"^\d{1,5} ?(?:[NSEW] ?)?[A-Z][a-z]{2,} (?:Dr|St|Rd|Ave|Ln|Blvd|Ct)\b|\bAvda\.\D{4,}\d+")),
     ("address", re.compile(r"(?:^|(?<=, ))\d{5} ?[A-ZÁÉ][a-zà-ÿ]{3,}$")),
@@ -91,6 +93,8 @@ def _by_the_reference(lines: Sequence[TextLine]) -> Iterator[tuple[str, Sequence
 def _is_sure(form: str, value: TextLine) -> bool:
     text = value.text
     if _DUMMY_DATE.fullmatch(text):
+        return False
+    if form != "date" and text.isdigit() and is_filler(text):  # as a column of black boxes is read
         return False
     if form == "labelled_name":
         return is_a_name(value)

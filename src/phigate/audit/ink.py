@@ -93,7 +93,7 @@ def read_drawn(sources: Sequence[Contents], export: Contents, reader: PictureRea
                 frame = plane.frame if plane.place != PIXELS else 0 if one_frame else earlier_frames + plane.frame
                 change = _Change(plane, exported.get((plane.place, frame, plane.size)))
                 if is_first:
-                    scan = reread(scan, plane.pixels(), change.painted_lines(scan.lines))
+                    scan = reread(scan, plane.pixels(), change.painted_lines(scan.lines), expected=True)
                 for item, line in change.to_test(sort_text(scan, known, unmasked=True), drawn):
                     one = Identifier(kind=item.kind, text=item.text, place=plane.place, frame=plane.frame, box=item.box)
                     identifiers.setdefault(one, line)

@@ -30,7 +30,7 @@ _WIDEST_SPACE, _WIDEST_COLUMN = 2, 25
 
 
 def labelled_names(lines: Sequence[TextLine]) -> Iterator[Sequence[Word]]:
-    for line in lines:
+    for line in map(_with_unread_end, lines):
         if (below := _below(line, lines, 0.8, sides=(0, 2))) and _heads_a_banner(line, below):
             yield from filter(None, [_name_in(line.words, below.words[0])])
         for end, last in enumerate(line.words, 1):
@@ -45,10 +45,21 @@ def labelled_names(lines: Sequence[TextLine]) -> Iterator[Sequence[Word]]:
                     yield from _names(field.words, last, _below(field, lines, 0.8))
 
 
+def _with_unread_end(line: TextLine) -> TextLine:
+    """The reader passes over Cyrillic in silence, and its ink then goes to the label's last word."""
+    *first, last = line.words
+    (left, top, right, bottom), (start, colon, rest) = last.box, last.text.partition(":")
+    end = left + len(start + colon) * _height(last)
+    if last.confidence or not colon or len(rest) > 2 or end >= right:
+        return line
+    return TextLine((*first, Word(start + colon, (left, top, end, bottom)), Word("", (end, top, right, bottom), 0)))
+
+
 def _heads_a_banner(line: TextLine, below: TextLine) -> bool:
     """Its form is a name's as scanners write it, or it can't be read. A title of two words has neither."""
     is_unread = max(word.confidence for word in line.words) < _LEAST_CONFIDENCE_IF_READ
-    has_the_form = is_unread or re.fullmatch(r"[^\W\d]+(?:, ?|\^)[^\W\d]+", line.text)
+    is_greek = re.fullmatch(r"(?=.*[Α-Ω])[^\W\da-z]{10,}", line.text)  # whose ^ the reader drops
+    has_the_form = is_unread or is_greek or re.fullmatch(r"[^\W\d]+(?:, ?|\^)[^\W\d]+", line.text)
     is_numbered = _AFTER_A_NAME.match(fold(below.text)) and sum(map(str.isdigit, below.text)) >= _FEWEST_DIGITS
     return bool(has_the_form and is_numbered) and all(map(_is_of_a_name, line.words))
 

@@ -275,7 +275,8 @@ def _is_full_name(first: _Part, second: _Part, parts_on_line: int) -> bool:
     pair = first, second
     listed, no_words = (sum(getattr(part, sign) for part in pair) for sign in ("is_listed", "is_no_word"))
     if "^" in second.gap:  # as DICOM writes names, and Siemens its protocols
-        return bool(listed) or no_words == 2
+        is_alone = parts_on_line == 2 and not any(is_working_word(part.text) for part in pair)
+        return bool(listed) or no_words == 2 or (is_alone and any(is_name_somewhere(part.text) for part in pair))
     if parts_on_line == 2 and first.is_given_name and second.text.istitle() and second.kind >= Kind.NAME_OR_WORD:
         return second.key not in NOBODYS_WORDS
     if parts_on_line == 2 and "," in second.gap and second.is_given_name and first.kind >= Kind.NAME_OR_WORD:

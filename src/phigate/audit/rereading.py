@@ -6,7 +6,7 @@ from dataclasses import replace
 from phigate.formats.contents import Pixels
 from phigate.model.folding import letters_and_digits
 from phigate.model.geometry import Box, overlaps
-from phigate.text_finder import Scan, TextFinder, TextLine
+from phigate.text_finder import Scan, TextFinder, TextLine, Word
 
 # Tissue is seldom read as so many characters, so surely.
 _LIKELY, _FEWEST_CHARACTERS = 0.6, 3
@@ -17,12 +17,15 @@ OVERGROWN = 1.3
 _LEAST_COVERED = 0.75
 
 
-def reread(scan: Scan, pixels: Pixels, boxes: Iterable[Box]) -> Scan:
-    """`boxes` are where level lines may be."""
+def reread(scan: Scan, pixels: Pixels, boxes: Iterable[Box], *, expected: bool = False) -> Scan:
+    """`boxes` are where level lines may be. Where text is `expected`, a poor reading stands, as marks not read."""
     lines, others = list(scan.lines), list(scan.other_readings)
     doubtful = [box for box in boxes if not _is_settled(box, on_line(box, lines))]
-    for line in filter(_is_text, TextFinder.default().read_unlifted(pixels, doubtful) if doubtful else ()):
-        if _outdoes(line, rivals := on_line(line.box, lines)):
+    for line in TextFinder.default().read_unlifted(pixels, doubtful) if doubtful else ():
+        if not _is_text(line):
+            if expected and len(letters_and_digits(line.text)) > _FEWEST_CHARACTERS:
+                lines.append(TextLine((Word(line.text, line.box, 0),)))
+        elif _outdoes(line, rivals := on_line(line.box, lines)):
             lines = [*(other for other in lines if other not in rivals), line]
             others += rivals
         else:

@@ -40,7 +40,8 @@ class PictureReader:
             except Unreadable as error:
                 failure = failure or error
         scans = {own: self._scans.pop(own) for own in set(digests.values()) if own in self._scans}
-        scans |= _scanned({own: plane for plane, own in reversed(digests.items()) if own and own not in scans}, is_ct)
+        new = {own: plane for plane, own in reversed(digests.items()) if own and own not in scans}
+        scans |= _scanned(new, slices, is_ct)
         self._scans |= scans
         for oldest in list(self._scans)[:-_SCANS_IN_MEMORY]:
             del self._scans[oldest]
@@ -65,7 +66,7 @@ def _digest_to_read(plane: Plane, screened: bool) -> int:
     return 0 if is_blank else digest(pixels)
 
 
-def _scanned(planes: Mapping[int, Plane], is_ct: bool) -> Iterator[tuple[int, Scan]]:
+def _scanned(planes: Mapping[int, Plane], slices: bool, is_ct: bool) -> Iterator[tuple[int, Scan]]:
     if not planes:
         return
     from phigate.audit.second_looks import with_second_looks
@@ -74,4 +75,4 @@ def _scanned(planes: Mapping[int, Plane], is_ct: bool) -> Iterator[tuple[int, Sc
     allow_more_time(sum(_SECONDS_PER_MEGAPIXEL * max(prod(plane.size) / 1e6, 1) for plane in planes.values()))
     scans = TextFinder.default().scan_all(map(pixels_to_read, planes.values()))
     for (own, plane), scan in zip(planes.items(), scans, strict=True):
-        yield own, with_second_looks(scan, plane, pixels_to_read(plane), is_ct=is_ct)
+        yield own, with_second_looks(scan, plane, pixels_to_read(plane), is_slice=slices, is_ct=is_ct)

@@ -25,15 +25,15 @@ _LINE_PX = 48
 _SMALL_TYPE_PX, _MOST_READ_AGAIN = 12, 8
 
 
-def with_second_looks(scan: Scan, plane: Plane, pixels: Pixels, *, is_ct: bool) -> Scan:
-    """Of a clip, only the first frame gets them. `is_ct` is for a slice that the screen stopped at."""
+def with_second_looks(scan: Scan, plane: Plane, pixels: Pixels, *, is_slice: bool, is_ct: bool) -> Scan:
+    """Of a clip, only the first frame gets them. A slice is one that the screen stopped at."""
     whole = (0, 0, *plane.size)
     lines = [_placed(line, whole, 1, plane) for line in scan.lines if not _is_the_body(line, plane)]
     if plane.frame and plane.place == PIXELS:
         return Scan(lines, scan.barcodes)
-    is_as_stored = is_ct and pixels.itemsize > 1 and max(plane.size) <= _LARGEST_ENLARGED_PX
+    is_as_stored = is_slice and pixels.itemsize > 1 and max(plane.size) <= _LARGEST_ENLARGED_PX
     areas = _stopped_at(pixels) if is_as_stored else _doubtful(scan, plane)
-    for box in areas:
+    for box in areas if is_ct or not is_as_stored else _doubtful(scan, plane):
         for line in _read(stretch(colours(pixels[region(box)])), box, _ENLARGEMENT, plane):
             rivals = on_line(line.box, lines)
             is_whole = len(line.text) >= sum(len(other.text) - 1 for other in rivals)

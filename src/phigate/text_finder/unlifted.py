@@ -16,7 +16,7 @@ from phigate.text_finder.views import full_range
 _MOST_DEGREES = 4
 # In thicknesses of an outline: its letters' height, and how far they go on past each end.
 _HEIGHT, _OVERHANG = 2.4, 0.8
-_LOWEST_PX, _TALLEST_PX = 7, 18
+_LOWEST_PX, _TALLEST_PX = 7, 24
 _MARGIN_PX = 2
 
 

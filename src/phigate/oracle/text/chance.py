@@ -45,7 +45,7 @@ class ShortNumbers:
         self._forms: dict[str, list[WrittenForm]] = defaultdict(list)
         for value in values:
             for digits, detail, rank in _forms(value):
-                if len(digits) in _LENGTHS and not _is_filler(digits):
+                if len(digits) in _LENGTHS and not is_filler(digits):
                     self._forms[digits].append(WrittenForm(value, detail, rank if value.is_main else 2))
         self._counts = Counter((min(form.rank for form in forms), len(key)) for key, forms in self._forms.items())
         self._starts = {digits[: _LENGTHS[0]] for digits in self._forms}
@@ -98,7 +98,7 @@ class ShortNumbers:
                 yield group
 
 
-def _is_filler(digits: str) -> bool:
+def is_filler(digits: str) -> bool:
     """As a placeholder or a counter is: 111111, 100001."""
     return len(set(digits)) <= (2 if "000" in digits else 1)
 
