@@ -5,16 +5,13 @@ from dataclasses import dataclass, field
 
 from phigate.audit.known_text import FoundText, KnownText, without_label
 from phigate.audit.other_patients import OtherPatients
-from phigate.audit.rereading import OVERGROWN
 from phigate.formats.contents import Text
 from phigate.model.folding import letters_and_digits
 from phigate.model.geometry import overlaps
 from phigate.model.places import PIXELS
 from phigate.text_finder import Scan, TextLine, Word
-from phigate.text_finder.results import enclose
 
 BY_FORM = "an identifier's form"
-_LEAST_READ_AGAIN = 0.6
 
 
 @dataclass
@@ -46,8 +43,9 @@ def sort_text(
     reread = [item for line in scan.other_readings for item in known.find(line)]
     for line in (*scan.lines, *symbols):
         sightings = known.find(line)
-        if line not in symbols:
-            sightings = _best_placed(sightings, [item for item in reread if overlaps(item.box, line.box)])
+        seen_first = [Word(item.text, item.box) for item in sightings]
+        on_it = (item for item in reread if overlaps(item.box, line.box))
+        sightings += [item for item in on_it if not any(lies_in(item, word) for word in seen_first)]
         if others and not sightings:
             markers = others.in_text(Text(PIXELS, line.text))
             sightings = [FoundText(marker.kind, line.text, line.box, "another file's value") for marker in markers]
@@ -66,20 +64,6 @@ def sort_text(
         if rest := tuple(word for word in line.words if not any(lies_in(item, word) for item in taken)):
             found.rest.append(TextLine(rest))
     return found
-
-
-def _best_placed(first: Sequence[FoundText], second: Sequence[FoundText]) -> list[FoundText]:
-    """What either reading found. On grain, the first one's box may run on far past the letters."""
-
-    def is_overgrown(item: FoundText) -> bool:
-        same = [other for other in second if other.kind == item.kind and lies_in(other, Word(item.text, item.box))]
-        if sum(len(other.text) for other in same) < _LEAST_READ_AGAIN * len(item.text):
-            return False
-        left, _, right, _ = enclose(*(other.box for other in same))
-        return item.box[2] - item.box[0] > OVERGROWN * (right - left)
-
-    kept = [item for item in first if not (second and is_overgrown(item))]
-    return kept + [item for item in second if not any(lies_in(item, Word(one.text, one.box)) for one in kept)]
 
 
 def lies_in(item: FoundText, word: Word) -> bool:

@@ -33,6 +33,8 @@ def with_second_looks(scan: Scan, plane: Plane, pixels: Pixels, *, is_slice: boo
         return Scan(lines, scan.barcodes)
     is_as_stored = is_slice and pixels.itemsize > 1 and max(plane.size) <= _LARGEST_ENLARGED_PX
     areas = _stopped_at(pixels) if is_as_stored else _doubtful(scan, plane)
+    if is_as_stored:  # a rib or the table, read as a sign or two, where the screen saw nothing
+        lines = [line for line in lines if len(line.text) > 2 or any(overlaps(line.box, area) for area in areas)]
     for box in areas if is_ct or not is_as_stored else _doubtful(scan, plane):
         for line in _read(stretch(colours(pixels[region(box)])), box, _ENLARGEMENT, plane):
             rivals = on_line(line.box, lines)

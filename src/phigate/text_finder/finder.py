@@ -66,6 +66,6 @@ class TextFinder:
         """Where level lines of small type may be in a part of the picture, which is enlarged by `scale`."""
         return list(small_lines(pixels, area, scale, self._detector))
 
-    def read_unlifted(self, pixels: Pixels, boxes: Sequence[Box]) -> list[TextLine]:
-        """A level line from each box that has one, read with its ground. The words' boxes are estimates."""
+    def read_unlifted(self, pixels: Pixels, boxes: Sequence[Box]) -> list[TextLine | None]:
+        """The level line in each box, if any, read with its ground. The words' boxes are estimates."""
         return list(read_unlifted(pixels, boxes, self._reader))

@@ -31,13 +31,12 @@ def small_lines(pixels: Pixels, area: Box, scale: float, detector: Detector) -> 
             yield grow(box, 0, (pixels.shape[1], len(pixels)))
 
 
-def read_unlifted(pixels: Pixels, boxes: Sequence[Box], reader: LineReader) -> Iterator[TextLine]:
+def read_unlifted(pixels: Pixels, boxes: Sequence[Box], reader: LineReader) -> Iterator[TextLine | None]:
     """The line in each box, if any. A word's confidence is the mean of its characters'."""
     crops = [grow(box, _MARGIN_PX, (pixels.shape[1], len(pixels))) for box in boxes]
     lines = reader.read([full_range(pixels[region(crop)]) for crop in crops])
     for box, crop, line in zip(boxes, crops, lines, strict=True):
-        if len(line.text.strip()) > 1:
-            yield TextLine(tuple(_words(line, box, crop)))
+        yield TextLine(tuple(_words(line, box, crop))) if len(line.text.strip()) > 1 else None
 
 
 def _words(line: RecognisedLine, box: Box, crop: Box) -> Iterator[Word]:
