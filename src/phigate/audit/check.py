@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from phigate.audit.groups import TextGroup, doubtful_names
 from phigate.audit.in_step import Steps
-from phigate.audit.index import Marker, Originals
+from phigate.audit.index import Originals
 from phigate.audit.ink import Drawn, around_frame, has_the_same_planes, judge_ink, read_drawn
 from phigate.audit.known_text import KnownText
 from phigate.audit.listing import is_empty_folder
@@ -198,9 +198,7 @@ class Checker:
         self, names: Sequence[Text], contents: Contents, own: OwnValues, result: Checked
     ) -> Iterator[Finding]:
         """And the file's own UIDs, which differ from file to file and so are not in `own`."""
-        found: list[tuple[Marker, str, str | None]] = []
-        for text in (*contents.texts, *names):
-            found += [(marker, text.place, text.tag) for marker in self._others.in_text(text)]
+        found = [(marker, text.place, text.tag) for marker, text in self._others.in_texts((*contents.texts, *names))]
         for blob in contents.blobs:
             found += [(marker, blob.place, blob.tag) for marker in self._others.in_blob(blob)]
         for marker, place, tag in found:

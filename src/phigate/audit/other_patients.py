@@ -1,15 +1,14 @@
 """Searching text for every patient's IDs, UIDs and full name, by looking its words up in the index."""
 
 import re
-from collections.abc import Iterator
-from functools import lru_cache
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from itertools import chain, filterfalse
 
 from phigate.audit.index import Marker, Originals
 from phigate.formats.contents import Blob, Text
 from phigate.model.folding import BARRIER, fold
 from phigate.model.payloads import chunks
-from phigate.oracle.text.decoding import encoded_strings, strings_in, unescaped
+from phigate.oracle.text.decoding import hidden_in, strings_in, unescaped
 from phigate.oracle.text.passages import Role, Spot
 
 _UID = re.compile(r"(?<![\d.])[0-2](?:\.\d+){2,}")
@@ -22,17 +21,23 @@ _MOST_WORDS, _SHORTEST, _LONGEST = 5, 6, 64
 # Inside a longer word, or in bytes that only might be text.
 _SHORTEST_UNSURE = 8
 _SHORTEST_UID = 12
-_LONGEST_REMEMBERED = 256
+_LONGEST_REMEMBERED, _MOST_REMEMBERED = 256, 2048
 _PIECE_OF_TEXT, _OVERLAP = 2**16, 256
 
 
 class OtherPatients:
     def __init__(self, originals: Originals) -> None:
         self._originals = originals
-        self._remembered = lru_cache(2048)(self._in_field)
+        # The files of a series repeat nearly all their values.
+        self._clean: set[Text] = set()
 
-    def in_text(self, text: Text) -> tuple[Marker, ...]:
-        return (self._remembered if len(text.value) <= _LONGEST_REMEMBERED else self._in_field)(text.value, text.tag)
+    def in_texts(self, texts: Iterable[Text]) -> Iterator[tuple[Marker, Text]]:
+        if len(self._clean) > _MOST_REMEMBERED:
+            self._clean.clear()
+        for text in filterfalse(self._clean.__contains__, texts):
+            if not (markers := self._in_field(text.value, text.tag)) and len(text.value) <= _LONGEST_REMEMBERED:
+                self._clean.add(text)
+            yield from ((marker, text) for marker in markers)
 
     def _in_field(self, text: str, tag: str | None) -> tuple[Marker, ...]:
         role = Spot(None, "", tag).role
@@ -54,7 +59,7 @@ class OtherPatients:
         for start in range(0, len(text), _PIECE_OF_TEXT):
             piece = text[start : start + _PIECE_OF_TEXT + _OVERLAP]
             plain = (_candidates(view, shortest) for view in {piece, unescaped(piece)})
-            hidden = (_candidates(view, _SHORTEST_UNSURE) for view in encoded_strings(piece, wide=""))
+            hidden = (_candidates(view, _SHORTEST_UNSURE) for view in hidden_in(piece, wide=""))
             found += self._originals.markers_among(set(chain(*plain, *hidden)))
         return tuple(dict.fromkeys(found))
 

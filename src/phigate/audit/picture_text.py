@@ -47,7 +47,7 @@ def sort_text(
         on_it = (item for item in reread if overlaps(item.box, line.box))
         sightings += [item for item in on_it if not any(lies_in(item, word) for word in seen_first)]
         if others and not sightings:
-            markers = others.in_text(Text(PIXELS, line.text))
+            markers = (marker for marker, _ in others.in_texts([Text(PIXELS, line.text)]))
             sightings = [FoundText(marker.kind, line.text, line.box, "another file's value") for marker in markers]
         if line in symbols:
             sightings = [FoundText("barcode", line.text, line.box, "a known value")] if sightings else []

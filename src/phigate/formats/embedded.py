@@ -3,14 +3,14 @@
 import binascii
 import re
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 from phigate.formats import limits
 from phigate.formats.png import SIGNATURE as PNG_SIGNATURE
 from phigate.formats.signatures import BMP, DICOM_PREFIX_AT, JPEG, WEBP
 from phigate.model.payloads import Payload
 
-_SMALLEST_FILE_BYTES = 20
+_SMALLEST_FILE_BYTES, _LONGEST_REMEMBERED = 20, 4096
 _DICOM = b"DICM\x02\0"
 # Each pattern begins with fixed bytes, which the regular expression engine finds quickly.
 _SIGNATURES = tuple(
@@ -55,7 +55,7 @@ def inner_file_starts(data: Payload) -> Iterator[tuple[int, Callable[[], bytes]]
     """Each offset at which a file seems to begin, in order, with a function that gives the bytes from there on."""
     if data[:2] in ZLIB_STARTS:
         yield 0, lambda: data[:]
-    if len(data) < _SMALLEST_FILE_BYTES:
+    if len(data) < _SMALLEST_FILE_BYTES or (len(data) <= _LONGEST_REMEMBERED and not _has_a_signature(data[:])):
         return
     starts: list[tuple[int, Callable[[], bytes]]] = []
     for signature in _SIGNATURES:
@@ -75,11 +75,19 @@ def inner_file_starts(data: Payload) -> Iterator[tuple[int, Callable[[], bytes]]
 
 def decoded_runs(text: str) -> Iterator[bytes]:
     """The bytes of each long run of base64 or hex in a text."""
+    if len(text) <= _LONGEST_UID and not text.strip("0123456789."):
+        return
     for match in _ENCODED_RUN.finditer(text):
         digits = b"".join(match[0].encode().split())
         if digits.isdigit() and len(digits) <= _LONGEST_UID:
             continue
         yield binascii.a2b_hex(digits[: len(digits) // 2 * 2]) if _HEX.fullmatch(digits) else _from_base64(digits)
+
+
+@lru_cache(maxsize=256)
+def _has_a_signature(data: bytes) -> bool:
+    """The files of a series repeat their makers' short blocks."""
+    return any(signature.search(data) for signature in (*_SIGNATURES, *_BASE64_SIGNATURES))
 
 
 def _has_jpeg_header(data: Payload, start: int) -> bool:

@@ -19,7 +19,7 @@ _COMPOUND_FILE, _SECTOR_BYTES = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", 512
 
 def has_litter_name(name: str) -> bool:
     """Whether the last part of a path is one that a file manager uses."""
-    base = PurePosixPath(name).name.lower()
+    base = name.rstrip("/").rpartition("/")[2].lower()
     return base in {".ds_store", ".localized", "thumbs.db", "ehthumbs.db", "desktop.ini"} or base.startswith("._")
 
 

@@ -88,13 +88,6 @@ def _load(path: Path, role: str) -> "ModelProto":
     return model
 
 
-def _is_latin(character: str) -> bool:
-    return all(
-        sign in _SIGNS + _GREEK or (ord(sign) < _END_OF_LATIN and unicodedata.category(sign)[0] != "C")
-        for sign in character
-    )
-
-
 def _keep_latin_classes(graph: "GraphProto", alphabet: tuple[str, ...]) -> tuple[str, ...]:
     """Drop the other scripts from the last layer, where they are 98% of the classes and a quarter of the time."""
     from onnx import numpy_helper
@@ -102,7 +95,9 @@ def _keep_latin_classes(graph: "GraphProto", alphabet: tuple[str, ...]) -> tuple
     constants = [entry.t for node in graph.node if node.op_type == "Constant" for entry in node.attribute]
     last_layer = [tensor for tensor in (*graph.initializer, *constants) if tensor.dims[-1:] == [len(alphabet)]]
     require(last_layer, "models: the reader's alphabet does not match its last layer; use an unedited PP-OCR file")
-    kept = [index for index, character in enumerate(alphabet) if _is_latin(character)]
+    latin = {sign for sign in map(chr, range(_END_OF_LATIN)) if unicodedata.category(sign)[0] != "C"}
+    latin.update(_SIGNS, _GREEK)
+    kept = [index for index, character in enumerate(alphabet) if latin.issuperset(character)]
     for tensor in last_layer:
         tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor)[..., kept], tensor.name))
     graph.output[0].type.tensor_type.shape.dim[-1].dim_value = len(kept)

@@ -121,7 +121,7 @@ class DataSet:
         return Attribute(element, self) if element else None
 
     def text(self, tag: int) -> str:
-        return attribute.text if (attribute := self.get(tag)) else ""
+        return Attribute(element, self).text if (element := self.by_tag.get(tag)) else ""
 
     def items(self, tag: int) -> list["DataSet"]:
         return attribute.items if (attribute := self.get(tag)) else []

@@ -4,7 +4,8 @@ import struct
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import compress
+from operator import ne
 
 from pydicom.uid import UID, DeflatedExplicitVRLittleEndian, ExplicitVRBigEndian, ImplicitVRLittleEndian
 
@@ -48,8 +49,9 @@ def read_header(payload: Payload) -> Header:
 
 def public_part(header: Header) -> bytes:
     """A file that is not deflated, less its pixel data and top-level private attributes, for `read_header`."""
-    runs = groupby(header.elements, lambda element: not element[0] & 0x10000 and element[0] not in PIXEL_TAGS)
-    starts = [(0, True), *((_head_of(next(run), header.data), is_kept) for is_kept, run in runs)]
+    kept = [not element[0] & 0x10000 and element[0] not in PIXEL_TAGS for element in header.elements]
+    firsts = compress(zip(header.elements, kept, strict=True), map(ne, kept, [True, *kept]))
+    starts = [(0, True), *((_head_of(element, header.data), is_kept) for element, is_kept in firsts)]
     ends = [*(start for start, _ in starts[1:]), len(header.data)]
     return b"".join(header.data[start:end] for (start, is_kept), end in zip(starts, ends, strict=True) if is_kept)
 

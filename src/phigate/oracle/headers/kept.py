@@ -20,17 +20,18 @@ def check_kept(pair: HeaderPair, identifiers: Iterable[Identifier], found: Colle
     """`identifiers` is the source's key. An attribute that has a leak in `found` gets no second finding."""
     reported = {finding.tag for finding in found if finding.export == pair.index and finding.code == "text_found"}
     # A value may have been moved, as into the Original Attributes Sequence.
-    paths_by_tag: dict[int, list[Tags]] = defaultdict(list)
-    for tags in pair.after:
-        paths_by_tag[tags[-1]].append(tags)
+    nested: dict[int, list[Tags]] = defaultdict(list)
+    for tags in [tags for tags in pair.after if len(tags) > 1]:
+        nested[tags[-1]].append(tags)
     planted_at: dict[str, _Planted] = defaultdict(list)
     for position, identifier in enumerate(identifiers):
         if identifier.tag and not identifier.box and identifier.kind != "time":
             planted_at[identifier.tag].append((position, identifier))
     for path, planted in planted_at.items():
         home = path_tags(path)
-        for tags in paths_by_tag[home[-1]]:
-            if (tags == home or tags not in pair.before) and tag_path(tags) not in reported:
+        for tags in (home[-1:], *nested.get(home[-1], ())):
+            is_its_place = tags in pair.after and (tags == home or tags not in pair.before)
+            if is_its_place and not (reported and tag_path(tags) in reported):
                 for position, identifier in _kept(planted, pair.before.get(home, []), pair.after[tags]):
                     yield replace(pair.finding("attribute_kept", tags), identifier=position, kind=identifier.kind)
 

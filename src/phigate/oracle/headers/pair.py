@@ -72,8 +72,10 @@ def _add_paths(paths: Paths, dataset: DataSet) -> None:
     outer = dataset.tags
     for element in dataset.elements:
         attribute, tag = Attribute(element, dataset), element[0]
-        if tag not in PIXEL_TAGS:
-            paths.setdefault((*outer, tag) if outer else (tag,), []).append(attribute)
+        if (tags := (*outer, tag) if outer else (tag,)) in paths:
+            paths[tags].append(attribute)
+        elif tag not in PIXEL_TAGS:
+            paths[tags] = [attribute]
         if element.items:
             for item in attribute.items:
                 _add_paths(paths, item)
@@ -96,7 +98,7 @@ def values_of(attributes: Iterable[Attribute]) -> list[Value]:
 
 def kept_values(before: Iterable[Attribute], after: Iterable[Attribute]) -> set[Value]:
     """The values that both have, but for those that say nothing of anyone."""
-    shared = set(values_of(before)).intersection(values_of(after))
+    shared = set(left).intersection(values_of(before)) if (left := values_of(after)) else ()
     return {value for value in shared if value and not (isinstance(value, str) and _says_nothing(value))}
 
 
@@ -114,11 +116,13 @@ def _says_nothing(value: str) -> bool:
 
 def _differ(before: Sequence[Attribute], after: Sequence[Attribute]) -> bool:
     """Most paths have one attribute in each file, or in only one."""
-    if len(before) == 1 and (old := before[0].element).items is None:
-        if not after:
-            return True
-        if len(after) == 1 and (new := after[0].element).items is None and old.encoding == new.encoding:
-            return old.vr != new.vr or before[0].raw != after[0].raw
+    if len(before) == 1 == len(after):
+        _, vr, (start, end), encoding, items, _ = before[0].element
+        _, new_vr, (new_start, new_end), new_encoding, new_items, _ = after[0].element
+        if items is new_items is None and encoding == new_encoding:
+            return vr != new_vr or before[0].within.data[start:end] != after[0].within.data[new_start:new_end]
+    elif len(before) == 1 and not after:
+        return before[0].element.items is None
     return _stored(before) != _stored(after)
 
 

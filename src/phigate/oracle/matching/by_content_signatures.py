@@ -26,6 +26,8 @@ _SLIDE_PICTURES = {"label", "macro", "thumbnail"}
 _TISSUE_PX = 1024
 _KEPT_LANDMARKS = 96
 _LARGE_SLICE_PX = 384
+# Shares of its height and width: around its middle, and around a wider one for smooth tissue.
+_MARGINS = (5 / 16, 1 / 4), (1 / 4, 3 / 16)
 _REACH_PX = 12
 _NEIGHBOURHOOD = np.ones((_REACH_PX + 1,) * 2, np.uint8)
 _MOST_TIES = 12
@@ -76,8 +78,8 @@ def describe(contents: Contents, name: str = "") -> Signature:
 
 def _some_landmarks(pixels: Pixels) -> Landmarks:
     """A slice has plenty in its middle, which is also what a crop or a mask leaves."""
-    if pixels.itemsize > 1 and min(pixels.shape[:2]) >= _LARGE_SLICE_PX:
-        top, left = len(pixels) * 5 // 16, pixels.shape[1] // 4
+    for down, across in _MARGINS if pixels.itemsize > 1 and min(pixels.shape[:2]) >= _LARGE_SLICE_PX else ():
+        top, left = int(len(pixels) * down), int(pixels.shape[1] * across)
         keys, columns, rows = find_landmarks(smoothed(pixels[top:-top, left:-left]), _KEPT_LANDMARKS)
         if len(keys) >= _KEPT_LANDMARKS // 3:
             return Landmarks(keys, columns + left, rows + top)

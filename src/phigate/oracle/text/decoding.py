@@ -3,14 +3,16 @@
 import base64
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import product
 from urllib.parse import unquote
 
 from phigate.model.folding import BARRIER
 
 _DEEPEST = 2
+_LONGEST_REMEMBERED = 4096
 # ASCII, a Latin-1 letter or a UTF-8 sequence, or Latin-1's no-break space and the signs in "N°" and "Nº".
 _PRINTABLE_RUN = re.compile(rb"(?:[\t\n\r\x20-\x7e]|[\xc0-\xff][\x80-\xbf]{0,3}|[\xa0\xb0\xba]){4,}+")
 _STRAY_BYTES_AS_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
@@ -51,6 +53,8 @@ def strings_in(data: bytes, *, wide: str) -> str:
 
 def unescaped(text: str) -> str:
     """The text with URL, XML and JSON escapes undone."""
+    if not ("%" in text or "&" in text or "\\" in text):
+        return text
     plain = html.unescape(_URL_ESCAPES.sub(lambda match: unquote(match[0]), text))
     return _BACKSLASH_ESCAPE.sub(lambda match: chr(int(match[1] or match[2], 16)), plain)
 
@@ -63,6 +67,16 @@ def encoded_strings(text: str, *, wide: str, depth: int = _DEEPEST) -> Iterator[
         yield inner
         if depth > 1:
             yield from encoded_strings(inner, wide=wide, depth=depth - 1)
+
+
+def hidden_in(text: str, *, wide: str) -> Iterable[str]:
+    """`encoded_strings`, remembered: most short strings recur in every file of a study."""
+    return _remembered(text, wide) if len(text) < _LONGEST_REMEMBERED else encoded_strings(text, wide=wide)
+
+
+@lru_cache(maxsize=4096)
+def _remembered(text: str, wide: str) -> list[str]:
+    return [hidden for hidden in encoded_strings(text, wide=wide) if hidden]
 
 
 def _decodings(text: str) -> Iterator[bytes]:

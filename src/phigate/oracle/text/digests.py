@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from string import ascii_lowercase, ascii_uppercase, digits
 from typing import NamedTuple
 
@@ -96,11 +96,12 @@ class DigestIndex:
         return np.frombuffer(b"".join(digest[:8].ljust(8, b"\0") for digest in self._digests), ">u8").astype(np.uint64)
 
 
+@lru_cache(maxsize=256)
 def _number(text: str, writing: Writing) -> int:
     """The text's value in the alphabet, or -1 if it has other characters."""
-    number = 0
+    number, alphabet = 0, writing.alphabet
     for sign in text[::-1] if writing.backwards else text:
-        if sign not in writing.alphabet:
+        if sign not in alphabet:
             return -1
-        number = number * len(writing.alphabet) + writing.alphabet.index(sign)
+        number = number * len(alphabet) + alphabet.index(sign)
     return number

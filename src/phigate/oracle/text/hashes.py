@@ -30,6 +30,7 @@ _URL_SAFE = str.maketrans("-_", "+/")
 # A prefix such as "ID" or "9" may run into the hash.
 _MOST_SKIPPED = 4
 _MOST_VALUES_JOINED = 6
+_MOST_REMEMBERED = 256
 _FEWEST_DECIMALS_FOR_MANY = 8
 _NAME_AND_ID, _NAMING, _VISIT = {"00100010", "00100020"}, {"name", "mrn"}, {"accession", "date"}
 _RESPELLED_KINDS = {"name", "mrn", "birth_date", "national_id", "accession", "other", "marker"}
@@ -53,18 +54,25 @@ class _Tier(Enum):
     # Rare algorithms, encodings and joins, which are not looked for in decimal numbers.
     UNUSUAL = auto()
 
+    __hash__ = object.__hash__
+
 
 class Hashes:
     def __init__(self, values: Sequence[Value]) -> None:
         # A UID's hash is no leak: there are too many UIDs to try them all.
         self._values = [value for value in values if value.kind not in {"uid", "age"}]
         self._indexed = cache(self._index)
+        # The files of a series share their folder's name and the root of their UIDs.
+        self._unlike_any: set[HashCandidate] = set()
 
     def find(self, tokens: Mapping[HashCandidate, list[Spot]], chance: float) -> Iterator[tuple[Value, Spot]]:
         """Each value whose hash is among the tokens, at a length that chance does not explain."""
         in_alphabet = Counter(token[1:] for token in tokens)
         of_length = Counter((token[1:], len(token.text)) for token in tokens)
         for token, spots in tokens.items():
+            if token in self._unlike_any:
+                continue
+            is_like_one = False
             for tier in _tiers(token):
                 index, values = self._indexed(tier)
                 if token.base == 10 and not index.may_start_a_decimal(token.text, backwards=token.backwards):
@@ -73,11 +81,14 @@ class Hashes:
                 if (token.base, token.backwards, tier) == (10, False, _Tier.PLAIN):
                     writings = [*writings, *RARER_DECIMALS]
                 for position, text in chain(*(index.starting_like(token.text, writing) for writing in writings)):
+                    is_like_one = True
                     length = sum(takewhile(bool, map(str.__eq__, token.text, text)))
                     # A match that ends with its token competes only with the tokens of that length and alphabet.
                     rivals = in_alphabet[token[1:]] if length < len(token.text) else of_length[token[1:], length]
                     if rivals * len(index) * len(writings) / token.base**length < chance:
                         yield from ((values[position], spot) for spot in spots)
+            if not is_like_one and len(self._unlike_any) < _MOST_REMEMBERED:
+                self._unlike_any.add(token)
 
     def _index(self, tier: _Tier) -> tuple[DigestIndex, list[Value]]:
         digests = self._digests(tier)

@@ -24,6 +24,8 @@ class Role(Enum):
     DATE = auto()
     UID = auto()
 
+    __hash__ = object.__hash__  # an enumeration's own is Python code, and roles are looked up for every string
+
 
 _ROLE_BY_VR = {"PN": Role.PERSON, "CS": Role.TERM, "DA": Role.DATE, "DT": Role.DATE, "UI": Role.UID} | dict.fromkeys(
     ("DS", "IS", "TM", "FD", "FL", "OD", "OF", "OL", "OV", "OW", "SS", "US"), Role.NUMBER

@@ -4,14 +4,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from phigate.formats.contents import Blob, Text
 from phigate.model.cases import VisionCase
 from phigate.model.findings import Finding
 from phigate.model.folding import BARRIER, fold, squeeze
 from phigate.model.payloads import Payload, chunks
-from phigate.oracle.text.decoding import encoded_strings, legacy_bytes, strings_in, unescaped, wide_letters
+from phigate.oracle.text.decoding import encoded_strings, hidden_in, legacy_bytes, strings_in, unescaped, wide_letters
 from phigate.oracle.text.derived import DerivedValues
 from phigate.oracle.text.matcher import Matcher
 from phigate.oracle.text.needles import LONG
@@ -48,7 +48,7 @@ class TextSearch:
         passages = [Passage(spelling, spot) for text, spot in distinct for spelling in {text, unescaped(text)}]
         for text, spot in distinct:
             if spot.role not in {Role.NUMBER, Role.DATE, Role.UID} or re.search("[A-Za-z]", text):
-                passages += (Passage(hidden, spot, decoded=False) for hidden in _hidden_in(text, self._wide))
+                passages += (Passage(hidden, spot, decoded=False) for hidden in hidden_in(text, wide=self._wide))
         return self._search(passages)
 
     def in_blobs(self, blobs: Iterable[Blob], export: int) -> Iterator[Finding]:
@@ -157,16 +157,6 @@ class TextSearch:
                 if len(stored) >= LONG:
                     literals[stored.lower()].append(value)
         return literals
-
-
-@lru_cache(maxsize=4096)
-def _remembered(text: str, wide: str) -> list[str]:
-    return [hidden for hidden in encoded_strings(text, wide=wide) if hidden]
-
-
-def _hidden_in(text: str, wide: str) -> Iterable[str]:
-    """Most short strings recur in every file of a study."""
-    return _remembered(text, wide) if len(text) < _OVERLAP_BYTES else encoded_strings(text, wide=wide)
 
 
 def _planted_at(target: Target, spot: Spot) -> bool:

@@ -1,6 +1,6 @@
 """The little that checks across files need of one source and its export."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from phigate.oracle.headers.pair import STANDARD_UID_ROOT, HeaderPair, Paths, Ta
 PATIENT_NAME, PATIENT_ID, BIRTH_DATE, _ISSUER = 0x00100010, 0x00100020, 0x00100030, 0x00100021
 STUDY, SERIES, INSTANCE, FRAME_OF_REFERENCE = 0x0020000D, 0x0020000E, 0x00080018, 0x00200052
 IDENTITIES = (PATIENT_ID, STUDY, SERIES, INSTANCE, FRAME_OF_REFERENCE)
+_SUMMED_UP = {"UI", "DA", "DT", "TM"}
 # Dates of a file or of a vocabulary, which tools set to the day on which they run.
 _NOT_THE_PATIENTS = {
     *(0x00080012, 0x00080015, 0x00080106, 0x00080107, 0x0018A002, 0x0040DB06, 0x0040DB07),
@@ -64,37 +65,43 @@ class PairSummary(NamedTuple):
 def summarize(pair: HeaderPair) -> PairSummary:
     source, export = pair.source, pair.export
     patient_id = source.text(PATIENT_ID)
+    paths = [(tags, found[0].vr) for tags, found in pair.before.items() if found[0].vr in _SUMMED_UP]
+    public = [(tags, vr) for tags, vr in paths if not any(map(is_private, tags))]
+    # A file's own UIDs are its identities.
+    uids = (tags for tags, vr in public if vr == "UI" and not _is_own(tags))
+    times = {tags for tags, vr in public if vr in {"TM", "DT"}}.intersection(pair.changed)
     return PairSummary(
         asset=pair.asset,
         export=pair.index,
         modality=source.text(MODALITY),
         patient=f"{patient_id}\\{source.text(_ISSUER)}" if patient_id else source.text(PATIENT_NAME).strip("^="),
         identities=tuple((tag, source.text(tag), export.text(tag)) for tag in (PATIENT_NAME, *IDENTITIES)),
-        references=tuple(change for change in _changes(pair, {"UI"}) if _refers(change)),
-        dates=tuple(dict.fromkeys(_date_changes(pair))),
-        times_changed=any(_times(new) - _times(old) for _, old, new in _changes(pair, {"TM", "DT"})),
+        references=tuple(change for change in _changes(pair, uids) if _refers(change)),
+        dates=tuple(dict.fromkeys(_date_changes(pair, (tags for tags, vr in public if vr in {"DA", "DT"})))),
+        times_changed=any(_times(new) - _times(old) for _, old, new in _changes(pair, times)),
     )
 
 
-def _changes(pair: HeaderPair, vrs: set[str]) -> Iterator[Change]:
-    for tags, attributes in pair.before.items():
-        if attributes[0].vr in vrs and not any(map(is_private, tags)):
-            yield Change(tags, _strings(pair.before, tags), _strings(pair.after, tags))
+def _changes(pair: HeaderPair, paths: Iterable[Tags]) -> Iterator[Change]:
+    return (Change(tags, _strings(pair.before, tags), _strings(pair.after, tags)) for tags in paths)
 
 
 def _strings(paths: Paths, tags: Tags) -> tuple[str, ...]:
-    return tuple(value for attribute in paths.get(tags, ()) for value in attribute.values or [""])
+    return tuple([value for attribute in paths.get(tags, ()) for value in attribute.values or [""]])
+
+
+def _is_own(tags: Tags) -> bool:
+    return len(tags) == 1 and (tags[0] in IDENTITIES or tags[0] >> 16 == 2)
 
 
 def _refers(change: Change) -> bool:
-    is_own = len(change.tags) == 1 and (change.tags[0] in IDENTITIES or change.tags[0] >> 16 == 2)
-    return not is_own and any(old and not old.startswith(STANDARD_UID_ROOT) for old in change.old)
+    return any(old and not old.startswith(STANDARD_UID_ROOT) for old in change.old)
 
 
-def _date_changes(pair: HeaderPair) -> Iterator[DateChange]:
-    for tags, olds, news in _changes(pair, {"DA", "DT"}):
+def _date_changes(pair: HeaderPair, paths: Iterable[Tags]) -> Iterator[DateChange]:
+    for tags, olds, news in _changes(pair, (tags for tags in paths if _is_the_patients(tags[-1]))):
         # Where items were removed, there is no telling which date was which.
-        if len(olds) == len(news) and _is_the_patients(tags[-1]):
+        if len(olds) == len(news) and any(news):
             # A DT may end at its month, which is then taken at its middle.
             days = zip(map(_day, olds), (_day(new + "15" if len(new) == 6 else new) for new in news), strict=True)
             yield from (DateChange(tags, old, new) for old, new in days if old and new)

@@ -71,7 +71,8 @@ def _faults(attribute: Attribute) -> Iterator[str]:
         yield f"its VR is not {' or '.join(allowed)}"
     if attribute.is_sequence:
         return
-    length = attribute.element.span.end - attribute.element.span.start
+    if not (length := attribute.element.span.end - attribute.element.span.start):
+        return
     if length % max(struct.calcsize(NUMBER_CODES.get(vr, "")), 2):
         yield "its length is odd, or no whole number of values"
     if vr not in STRING_VRS:
@@ -114,4 +115,5 @@ def _is_orphan(attribute: Attribute) -> bool:
 
 
 def _out_of_order(dataset: DataSet) -> int | None:
-    return next((second.tag for first, second in pairwise(dataset.elements) if first.tag > second.tag), None)
+    tags = [element[0] for element in dataset.elements]
+    return None if tags == sorted(tags) else next(second for first, second in pairwise(tags) if first > second)
