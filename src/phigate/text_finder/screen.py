@@ -16,6 +16,7 @@ from phigate.model.geometry import Box, grow
 
 _Places = NDArray[np.intp]
 
+_REACH = np.arange(-2, 3)[:, None]
 # Up to this range, a response that overflows 16 bits is still large enough to count.
 _WIDEST_SHORT_RANGE = 7000
 # The response over the range of the five values. A smoothed letter's edge has from 1 to 3.
@@ -85,19 +86,17 @@ def _sharp_pixels(values: Pixels, step: int, least: float) -> tuple[_Places, _Pl
     limits = np.maximum(np.minimum(around, noisy) * _ABOVE_NOISE, least)
     limits = (np.minimum(limits, 2**15 - 1) if values.itemsize == 2 else limits).astype(values.dtype)
     places = np.flatnonzero(response.reshape(-1, _CELL_PX, width) > limits.repeat(_CELL_PX, 1)[:, None])
-    starts = places - 2 * step
-    near = np.array([flat[offset * step :].take(starts) for offset in range(5)])
+    near = flat.take(places + step * _REACH)
     return np.divmod(places[response.take(places) > _LEAST_SHARPNESS * (near.max(0) - near.min(0))], width)
 
 
 def _fourth_difference(flat: Pixels, step: int) -> Pixels:
     """Its size at a step is three times the step, on the pixel at either side. A soft edge gives far less."""
     response, inner = np.empty_like(flat), flat
-    # Two buffers in turn stay in the processor's cache.
-    for count, buffer in enumerate((response, np.empty_like(flat)) * 2, 1):
-        inner = np.subtract(inner[step:], inner[:-step], out=buffer[: -count * step])
-    np.abs(inner, out=response[2 * step : -2 * step])
     response[: 2 * step] = response[-2 * step :] = 0
+    for _ in range(4):
+        inner = inner[step:] - inner[:-step]
+    np.abs(inner, out=response[2 * step : -2 * step])
     return response
 
 
