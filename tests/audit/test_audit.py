@@ -1,6 +1,5 @@
 """`phigate audit` on a small release with one fault in each file."""
 
-import csv
 import hashlib
 import io
 import json
@@ -17,6 +16,7 @@ import numpy as np
 import pypdfium2
 import pytest
 from PIL import Image, ImageDraw
+from support.audits import audit, files_of, table, write
 from support.series import anonymised, ct_dataset, ct_slice, encoded_dataset, uid, windowed
 from support.tiff_redactor import encoded
 
@@ -48,37 +48,12 @@ def with_text(pixels, patient):
     return (pixels * (1 - cover) + 2000 * cover).astype(np.uint16)
 
 
-def write(folder, files):
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content if isinstance(content, bytes) else encoded_dataset(content))
-
-
-def audit(folder, *options, out="run"):
-    paths = [folder / "originals", folder / "release", "--out", folder / out]
-    return invoke(["audit", *map(str, [*paths, "--jobs", "1", *options])])
-
-
-def table(path):
-    with path.open(encoding="utf-8", newline="") as stream:
-        return list(csv.DictReader(stream))
-
-
-def files_of(run):
-    return {row["file"]: row for row in table(run / "private" / "files.csv")}
-
-
 def report_of(run):
     return json.loads((run / "report.json").read_text())
 
 
 def digests(folder):
     return {path: hashlib.sha256(path.read_bytes()).digest() for path in folder.rglob("*") if path.is_file()}
-
-
-@pytest.fixture
-def no_eyesight(monkeypatch):
-    monkeypatch.setattr(task, "_FEWEST_TRIALS", 0)
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,7 @@
 """What counts as an identifier in a picture, how the rest is grouped and decided on, and what the screen lets by."""
 
 import re
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -25,7 +26,9 @@ from phigate.model.answers import AssetKey, Identifier
 from phigate.model.errors import VisionGateError
 from phigate.model.findings import Finding
 from phigate.model.geometry import overlaps
+from phigate.runtimes.reader import RecognisedLine
 from phigate.text_finder import Scan, TextLine, Word
+from phigate.text_finder.reading import StripReading
 from phigate.text_finder.screen import may_hold_text, places_like_text
 
 HEADER = {"name": "Kaufmann^Long", "mrn": "6774825273", "birth_date": "19430722", "institution": "Brannock Infirmary"}
@@ -51,6 +54,7 @@ def kinds_in(text, stand_ins=()):
         *(("KAUFMANNLONG", "name"), ("KAUFRNANN", "name"), ("FMANN", "name"), ("KAUFMANN, L.", "name")),
         *(("ID:677482S273", "mrn"), ("825273", "mrn"), ("22 JUL 43", "birth_date"), ("DOB:07.22.1943", "birth_date")),
         *(("BRANNOCK INFIRM", "institution"), ("1943-0772", "birth_date"), ("82 Jui 1943", "birth_date")),
+        *(("22-JL-1948", "birth_date"), ("22J|1943", "birth_date"), ("07122/1943", "birth_date")),
     ],
 )
 def test_a_known_value_is_found_though_misread_or_cut(text, kind):
@@ -92,6 +96,7 @@ def test_a_name_is_found_run_together_or_read_as_latin_letters(name, read, other
         *(("DOB: 03/09/1952", "birth_date"), ("AGE 93", "age"), ("93Y", "age")),
         *(("MN 55807", "address"), ("229NMeadow Ave", "address")),
         *(("Bienvenida Solé Luque", "name"), ("ABE Satomi", "name")),
+        *(("CROSS^LEMON", "name"), ("al 919 05 61 07.", "phone")),
     ],
 )
 def test_an_identifiers_form_is_found_unless_the_tool_made_it_up(text, kind):
@@ -127,6 +132,7 @@ def test_an_identifiers_form_is_found_unless_the_tool_made_it_up(text, kind):
             "01/01/1900",
             "ID paciente Solic",
             "CT 55807",
+            "MRN 0800000",
         ),
     ],
 )
@@ -174,6 +180,7 @@ def test_ordinary_words_are_a_name_if_the_original_showed_them_as_one():
         (["?????????", "MRN: 4829173"], ["?????????"]),
         (["FLOOD, WINTER", "ID 4829173"], ["FLOOD,", "WINTER"]),
         *(([above, "MRN: 4829173"], []) for above in ("Discharge Summary", "ABDOMEN, PELVIS")),
+        (["ΣATAAΣXPIETIAN", "ID 4829173"], ["ΣATAAΣXPIETIAN"]),
         (["Patient Bith Date: 1967-10-09"], []),
         (["Firmado por Dr. Santiago Pizarro el 10-10-2013"], ["Santiago", "Pizarro"]),
     ],
@@ -187,7 +194,25 @@ def test_in_an_original_what_follows_a_persons_label_is_a_name(rows, names):
     assert [word.text for words in labelled_names(lines) for word in words] == names
 
 
-@pytest.mark.parametrize("text", ["23 Jul 1943", "Jul 1943", "22 Jun 1943"])
+def test_ink_that_runs_on_unread_from_a_persons_label_is_a_name():
+    def names(right):
+        line = TextLine((Word("Referred", (0, 0, 50, 10)), Word("by:.", (55, 0, right, 10), 0)))
+        return [word.box for words in labelled_names([line]) for word in words]
+
+    assert (names(170), names(90)) == ([(85, 0, 170, 10)], [])
+
+
+def test_a_serial_numbers_label_is_no_part_of_it():
+    by_form = sort_text(Scan([line_of("N° de série: 73553 9WX8")]), KNOWN).by_form
+    assert [item.text for _, items in by_form for item in items] == ["73553"]
+
+
+def test_a_reading_of_spaces_alone_is_not_legible():
+    strip = SimpleNamespace(extent=(0, 0, 9, 9), outruns=lambda *_: False)
+    assert [StripReading(strip, RecognisedLine(text, (1.0,), (4.0,))).legible for text in "A "] == [True, False]
+
+
+@pytest.mark.parametrize("text", ["23 Jul 1943", "Jul 1943", "22 Jun 1943", "22 Jul 1944", "22 L 1048"])
 def test_another_day_or_a_month_alone_is_no_misread_known_date(text):
     assert not kinds_in(text)[0]
 

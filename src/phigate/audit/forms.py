@@ -45,7 +45,7 @@ _OTHER_FORMS = (
     ("date", re.compile(r"(?<![\d.,])[0-3]\d(?:,[01]\d[.,]|\.[01]\d,)(?:19|20)\d\d\b")),
     ("date", re.compile(r"\b[0-3]?\d ?de ?[a-z]{4,10} ?de ?(?:19|20)\d\d\b")),
     ("phone", re.compile(r"(?<!\d )\b[6-9]\d\d(?: \d{3} \d{3}|(?: \d\d){3})\b(?! ?\d)")),
-    ("device_id", re.compile(r"(?i)(?:(?<=s[eé]rie:)|(?<=serial:)|(?<=serial no\.:)|(?<=s/n:)) ?(?=(?:\D?\d){5})\w+")),
+    ("device_id", re.compile(r"(?i)(?:(?<=s[eé]rie: )|(?<=serial: )|(?<=serial no\.: ))[a-z]{0,4}\d{5}\w*")),
     ("ip_address", re.compile(r"(?<![\d.])(?:10|172|192)(?:\.\d{1,3}){3}(?![\d.])")),
     ("address", re.compile(r"^\d{1,5} ?(?:[NSEW] ?)?[A-Z][a-z]{2,} (?:Dr|St|Rd|Ave|Ln|Blvd|Ct)\b|\bAvda\.\D{4,}\d+")),
     ("address", re.compile(r"(?:^|(?<=, ))\d{5} ?[A-ZÁÉ][a-zà-ÿ]{3,}$")),

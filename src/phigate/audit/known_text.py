@@ -130,16 +130,16 @@ class KnownText:
                     yield from without_label(kind, line[start : start + length], "a known date")
 
     def _find_misread_dates(self, line: Sequence[Word]) -> Iterator[FoundText]:
-        """One digit of eight is wrong or lost, in a word that is no other date. Or a month's name is misread."""
+        """One digit of eight is wrong, lost or added, in a word that is no other date. Or a month's name is misread."""
         for word in line:
             digits = "".join(filter(str.isdigit, word.text))
-            if len(digits) in {7, 8} and re.search(r"\d[-/]\d", word.text) and not dates_in(fold(word.text)):
+            if len(digits) in {7, 8, 9} and re.search(r"\d[-/]\d", word.text) and not dates_in(fold(word.text)):
                 for day, kind in self._days.items():
                     spellings = [f"{day:{order}}" for order in ("%Y%m%d", "%d%m%Y", "%m%d%Y")]
                     if get_close_matches(digits, spellings, 1, 7 / 8):
                         yield from without_label(kind, [word], "a known date")
         for day, kind in self._days.items():
-            for end in (end for end, word in enumerate(line, 1) if word.text.endswith(str(day.year))):
+            for end in (end for end, word in enumerate(line, 1) if _differences(word.text[-4:], str(day.year)) < 2):
                 runs = (line[start:end] for start in range(max(end - 3, 0), end))
                 if run := next((run for run in runs if _misspells(TextLine(tuple(run)).text, day)), None):
                     yield from without_label(kind, run, "a known date")
@@ -186,12 +186,18 @@ def _is_name(read: str, name: str, is_a_word: Callable[[str], bool]) -> bool:
 def _misspells(text: str, day: date) -> bool:
     """It is no date as it stands, and two signs at most part it from this one with the month's name."""
     read = squeeze(fold(text))
-    spellings = (one for one in date_spellings(f"{day:%Y%m%d}", set()) if len(one) == len(read) and not one.isdigit())
-    is_near = any(sum(map(str.__ne__, read, one)) <= 2 for one in spellings)
+    spellings = (one for one in date_spellings(f"{day:%Y%m%d}", set()) if not one.isdigit())
+    is_near = bool(_LETTERS.search(read)) and any(_differences(read, one) <= 2 for one in spellings)
     # A month and a year, which a tool may rightly leave, read as a date too: the year's first digits are its day.
-    rest = text.removesuffix(str(day.year))
+    rest = text[:-4]
     is_another = any(str(other.day) in rest for other in dates_in(fold(text)))
     return is_near and any(map(str.isdigit, rest)) and not is_another
+
+
+def _differences(read: str, written: str) -> int:
+    """How many signs are wrong, lost or added."""
+    steps = SequenceMatcher(None, read, written, False).get_opcodes()
+    return sum(max(end - start, last - first) for step, start, end, first, last in steps if step != "equal")
 
 
 def _is_a_word(read: str) -> bool:

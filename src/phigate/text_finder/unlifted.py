@@ -1,9 +1,8 @@
 """Read level lines from the picture as it is. Lifting the ink loses small type on grain, or where it crosses a rim."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from statistics import median
+from statistics import fmean, median
 
 from phigate.formats.contents import Pixels
 from phigate.model.geometry import Box, grow, region
@@ -12,6 +11,7 @@ from phigate.text_finder.detector import Detector, Search
 from phigate.text_finder.outlines import join_outlines
 from phigate.text_finder.results import TextLine, Word
 from phigate.text_finder.views import full_range
+from phigate.text_finder.words import WORD_BREAK
 
 _MOST_DEGREES = 4
 # In thicknesses of an outline: its letters' height, and how far they go on past each end.
@@ -41,8 +41,10 @@ def read_unlifted(pixels: Pixels, boxes: Sequence[Box], reader: LineReader) -> I
 
 def _words(line: RecognisedLine, box: Box, crop: Box) -> Iterator[Word]:
     half = median(second - first for first, second in pairwise(line.columns)) / 2
-    for word in re.finditer(r"\S+", line.text):
-        left = max(round(crop[0] + line.columns[word.start()] - half), crop[0])
-        right = min(round(crop[0] + line.columns[word.end() - 1] + half), crop[2])
-        scores = line.probabilities[word.start() : word.end()]
-        yield Word(word[0], (min(left, right - 1), box[1], right, box[3]), sum(scores) / len(scores))
+    cuts = [0, *(found.end() for found in WORD_BREAK.finditer(line.text)), len(line.text)]
+    for start, end in pairwise(cuts):
+        if signs := [at for at in range(start, end) if line.text[at] != " "]:
+            left = max(round(crop[0] + line.columns[signs[0]] - half), crop[0])
+            right = min(round(crop[0] + line.columns[signs[-1]] + half), crop[2])
+            text, confidence = "".join(line.text[at] for at in signs), fmean(line.probabilities[at] for at in signs)
+            yield Word(text, (min(left, right - 1), box[1], right, box[3]), confidence)

@@ -17,7 +17,7 @@ _LINE_GAP = 1.35
 _NARROWEST_SPACE = 0.14
 _SKIPPED, _SKIPPED_NEAR_UNREAD = 2, 1.2
 _READ_SOMEHOW, _POORLY_READ = 0.01, 0.8
-_BREAK = re.compile(
+WORD_BREAK = re.compile(
     r"""(?<=\S)\ +(?=[^ :;,.)])                             # a space, unless closing punctuation follows
     | (?:(?<=[^\W\d][:=,])|(?<=[^\W\d][. ][:,]))(?=/?\w)    # a label or a comma that runs into the next word
     | (?<=\d)(?=[A-Z][a-z]{3})                             # a house number that runs into its street
@@ -86,7 +86,7 @@ def _spans(strip: Strip, line: RecognisedLine) -> Iterator[tuple[int, int, str, 
 
 def _read_cuts(strip: Strip, line: RecognisedLine) -> Iterator[tuple[Gap, int]]:
     """The breaks in the reading that the ink bears out, each with the index of the character after it."""
-    breaks = list(_BREAK.finditer(line.text))
+    breaks = list(WORD_BREAK.finditer(line.text))
     gaps = [strip.gap_between(line.columns[found.start() - 1], line.columns[found.end()]) for found in breaks]
     narrowest = _NARROWEST_SPACE * strip.height
     if len(gaps) >= 3:  # italics lean over their spaces
