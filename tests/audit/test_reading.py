@@ -96,7 +96,7 @@ def test_a_name_is_found_run_together_or_read_as_latin_letters(name, read, other
         *(("DOB: 03/09/1952", "birth_date"), ("AGE 93", "age"), ("93Y", "age")),
         *(("MN 55807", "address"), ("229NMeadow Ave", "address")),
         *(("Bienvenida Solé Luque", "name"), ("ABE Satomi", "name")),
-        *(("CROSS^LEMON", "name"), ("al 919 05 61 07.", "phone")),
+        *(("CROSS^LEMON", "name"), ("al 919 05 61 07.", "phone"), ("189ruedes Peupliers", "address")),
     ],
 )
 def test_an_identifiers_form_is_found_unless_the_tool_made_it_up(text, kind):
@@ -181,6 +181,7 @@ def test_ordinary_words_are_a_name_if_the_original_showed_them_as_one():
         (["FLOOD, WINTER", "ID 4829173"], ["FLOOD,", "WINTER"]),
         *(([above, "MRN: 4829173"], []) for above in ("Discharge Summary", "ABDOMEN, PELVIS")),
         (["ΣATAAΣXPIETIAN", "ID 4829173"], ["ΣATAAΣXPIETIAN"]),
+        (["Presc", "É. Grégoire", "Antécédents"], ["Grégoire"]),
         (["Patient Bith Date: 1967-10-09"], []),
         (["Firmado por Dr. Santiago Pizarro el 10-10-2013"], ["Santiago", "Pizarro"]),
     ],
@@ -217,7 +218,7 @@ def test_another_day_or_a_month_alone_is_no_misread_known_date(text):
     assert not kinds_in(text)[0]
 
 
-@pytest.mark.parametrize("text", ["1512/23 105833", "201501-05 1522:49"])
+@pytest.mark.parametrize("text", ["1512/23 105833", "201501-05 1522:49", "3/15/13 1259:26"])
 def test_a_time_that_lost_its_colons_goes_to_review(text):
     assert sort_text(Scan([line_of(text)]), KNOWN).rest[0].words[-1].text == text.split()[-1]
 

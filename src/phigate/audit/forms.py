@@ -49,6 +49,7 @@ _OTHER_FORMS = (
     ("ip_address", re.compile(r"(?<![\d.])(?:10|172|192)(?:\.\d{1,3}){3}(?![\d.])")),
     ("address", re.compile(r"^\d{1,5} ?(?:[NSEW] ?)?[A-Z][a-z]{2,} (?:Dr|St|Rd|Ave|Ln|Blvd|Ct)\b|\bAvda\.\D{4,}\d+")),
     ("address", re.compile(r"(?:^|(?<=, ))\d{5} ?[A-ZÁÉ][a-zà-ÿ]{3,}$")),
+    ("address", re.compile(r"\b\d{1,4},? ?(?:rue|avenue|boulevard|allée|chemin|impasse) ?d[eu]s? ?[A-ZÉ]\w+")),
     ("address", re.compile(rf"^(?:{_STATES}) ?\d{{5}}(?:-\d{{4}})?$")),
     ("address", re.compile(r"\b[A-Z][a-z]{2,}, ?[A-Z]{2} ?\d{5}\b|\bC/ ?(?:[a-z]+ )*[A-ZÁ][^\W\d]{2,}\D*\d+")),
 )
@@ -64,8 +65,8 @@ _LEAST_CONFIDENCE = 0.3
 def find_forms(lines: Sequence[TextLine], seen: Collection[str] = ()) -> Iterator[tuple[str, Sequence[Word]]]:
     """Each identifier's kind and words. `seen` has the folded words of names that the original showed."""
     for kind, words in (*_by_the_reference(lines), *(found for line in lines for found in _in_line(line, seen))):
-        # A time of day whose colons were lost is a long number too. It goes to review.
-        own = [word for word in words if not (kind == "other" and _TIME.fullmatch(word.text))]
+        # A time of day whose colons were lost is a long number or a date too. It goes to review.
+        own = [word for word in words if not ((kind == "other" or ":" in word.text) and _TIME.fullmatch(word.text))]
         if own and max(word.confidence for word in own) >= _LEAST_CONFIDENCE:
             yield kind, own if kind.endswith("date") else list(filter(_tells, own)) or own
 

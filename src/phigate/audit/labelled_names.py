@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from phigate.audit.proper_names import may_be_a_name
+from phigate.audit.proper_names import is_a_name, may_be_a_name
 from phigate.model.folding import fold
 from phigate.model.geometry import overlaps
 from phigate.redactor.language import terms
+from phigate.redactor.language.lexicon import Kind, load_lexicon
 from phigate.text_finder.results import TextLine, Word
 
 _PERSON = (
@@ -85,8 +86,12 @@ def _names(value: Sequence[Word], label: Word, next_line: TextLine | None) -> It
     if name := _name_in(value, label):
         yield name
         is_wrapped = len(name) == 1 and next_line and len(next_line.words) == 1 and _is_of_a_name(next_line.words[0])
-        if next_line and is_wrapped and (more := _name_in(next_line.words, label)):
+        if next_line and is_wrapped and not _is_a_heading(next_line) and (more := _name_in(next_line.words, label)):
             yield more
+
+
+def _is_a_heading(line: TextLine) -> bool:
+    return line.text.istitle() and load_lexicon().kind(fold(line.text)) <= Kind.ORDINARY and not is_a_name(line)
 
 
 def _name_in(value: Sequence[Word], label: Word) -> Sequence[Word]:
