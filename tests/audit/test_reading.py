@@ -11,10 +11,10 @@ from support.series import ct_slice, windowed
 from phigate.audit.decisions import read_decisions
 from phigate.audit.groups import group_of
 from phigate.audit.ink import Drawn
-from phigate.audit.known_text import KnownText
+from phigate.audit.known_text import FoundText, KnownText
 from phigate.audit.labelled_names import labelled_names
-from phigate.audit.picture_text import sort_text
-from phigate.audit.pictures import PictureText
+from phigate.audit.picture_text import SortedText, sort_text
+from phigate.audit.pictures import PictureText, _with_kept
 from phigate.audit.proper_names import name_words
 from phigate.audit.strokes import around_strokes
 from phigate.audit.windows import Window
@@ -182,6 +182,8 @@ def test_ordinary_words_are_a_name_if_the_original_showed_them_as_one():
         *(([above, "MRN: 4829173"], []) for above in ("Discharge Summary", "ABDOMEN, PELVIS")),
         (["ΣATAAΣXPIETIAN", "ID 4829173"], ["ΣATAAΣXPIETIAN"]),
         (["Presc", "É. Grégoire", "Antécédents"], ["Grégoire"]),
+        (["Attendng: Ala Kright"], ["Ala", "Kright"]),
+        *(([text], []) for text in ("Patient Age: Winter", "Patient Size: Tall", "Patient Race: White")),
         (["Patient Bith Date: 1967-10-09"], []),
         (["Firmado por Dr. Santiago Pizarro el 10-10-2013"], ["Santiago", "Pizarro"]),
     ],
@@ -201,6 +203,13 @@ def test_ink_that_runs_on_unread_from_a_persons_label_is_a_name():
         return [word.box for words in labelled_names([line]) for word in words]
 
     assert (names(170), names(90)) == ([(85, 0, 170, 10)], [])
+
+
+@pytest.mark.parametrize(("read", "leaks"), [("Patient:", 0), ("Paten", 1)])
+def test_a_word_that_reads_as_a_label_once_its_value_is_masked_is_no_name(read, leaks):
+    line = line_of(read)
+    kept = SortedText(by_form=[(line, [FoundText("name", "Paten", line.box, "")])])
+    assert len(_with_kept(SortedText(rest=[line]), kept, [line]).by_form) == leaks
 
 
 def test_a_serial_numbers_label_is_no_part_of_it():
@@ -224,7 +233,11 @@ def test_a_time_that_lost_its_colons_goes_to_review(text):
 
 
 def test_a_title_or_a_misread_word_is_not_part_of_the_identifier_after_it():
-    for text, found in (("adressé M. Roger Perez", {"Roger", "Perez"}), ("ca11 4829173", {"4829173"})):
+    for text, found in (
+        ("adressé M. Roger Perez", {"Roger", "Perez"}),
+        ("ca11 4829173", {"4829173"}),
+        ("Né(e) 1e: 4829173", {"4829173"}),
+    ):
         by_form = sort_text(Scan([line_of(text)]), KNOWN).by_form
         assert {item.text for _, items in by_form for item in items} == found
 

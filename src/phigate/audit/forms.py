@@ -72,12 +72,12 @@ def find_forms(lines: Sequence[TextLine], seen: Collection[str] = ()) -> Iterato
 
 
 def _tells(word: Word) -> bool:
-    """A tool may rightly leave a title, an initial or a small word beside what it masks."""
+    """A tool may rightly leave a label, a title, an initial or a small word beside what it masks."""
     key = fold(word.text).strip(".,:;()")
     is_small = key.isalpha() and (
         len(key) < 3 or key in terms.TITLES or (word.text.islower() and key in terms.FUNCTION_WORDS)
     )
-    return len(key) > 1 and not (is_small or _MISREAD_WORD.fullmatch(word.text))
+    return len(key) > 1 and not (is_small or word.text.endswith(":") or _MISREAD_WORD.fullmatch(word.text))
 
 
 def _by_the_reference(lines: Sequence[TextLine]) -> Iterator[tuple[str, Sequence[Word]]]:

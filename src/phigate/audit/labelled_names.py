@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from itertools import takewhile
 
 from phigate.audit.proper_names import is_a_name, may_be_a_name
@@ -20,6 +21,7 @@ _PERSON = (
 )
 # A title needs no colon, and "Protocol name" is no person's.
 _BEFORE_A_NAME = re.compile(rf"(?:(?:^| )(?:{_PERSON})|^name) ?:$|^nom du patient$")
+_LONG_LABELS, _ALIKE = ("attending", "physician", "sonographer", "referred by", "patient name"), 0.87
 _TITLE = re.compile(r"(?:Dra?|Mme|Mrs)\.?")
 _ALONE = re.compile(rf"(?:{_PERSON}|name|signature|firma) ?:?")
 # A banner has the name on the line above these.
@@ -36,7 +38,7 @@ def labelled_names(lines: Sequence[TextLine]) -> Iterator[Sequence[Word]]:
             yield from filter(None, [_name_in(line.words, below.words[0])])
         for end, last in enumerate(line.words, 1):
             label, rest = fold(TextLine(line.words[:end]).text), line.words[end:]
-            if rest and (_BEFORE_A_NAME.search(label) or _TITLE.fullmatch(last.text)):
+            if rest and (_BEFORE_A_NAME.search(label) or _is_misread_label(label) or _TITLE.fullmatch(last.text)):
                 value = tuple(takewhile(_is_of_a_name, rest))
                 if value and value[0].box[0] - last.box[2] <= _WIDEST_SPACE * _height(last):
                     yield from _names(value, last, _below(line, lines, 0.8) if value == rest else None)
@@ -44,6 +46,10 @@ def labelled_names(lines: Sequence[TextLine]) -> Iterator[Sequence[Word]]:
                 fields = filter(None, (_beside(line, lines), _below(line, lines, 1.5)))
                 if field := next((one for one in fields if all(map(_is_of_a_name, one.words))), None):
                     yield from _names(field.words, last, _below(field, lines, 0.8))
+
+
+def _is_misread_label(label: str) -> bool:
+    return label.endswith(":") and bool(get_close_matches(label[:-1], _LONG_LABELS, 1, _ALIKE))
 
 
 def _with_unread_end(line: TextLine) -> TextLine:

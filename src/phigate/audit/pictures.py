@@ -17,6 +17,7 @@ from phigate.model.places import PIXELS
 from phigate.text_finder.results import Scan, TextLine, Word
 
 _FEW_LETTERS = 4
+_SURE = 0.9
 
 
 @dataclass
@@ -49,7 +50,7 @@ class PictureText:
                 elif plane.place == "palette":  # whose indexes show all that the picture does
                     scan = Scan([line for line in scan.lines if _is_clear(line.box, shown.get(plane.frame, ()))])
                 text = sort_text(scan, known, others, stand_ins, drawn.names)
-                self._add(indexes[plane], _with_kept(text, drawn.kept.get(plane, SortedText()), boxes))
+                self._add(indexes[plane], _with_kept(text, drawn.kept.get(plane, SortedText()), scan.lines))
         except Unreadable as error:
             code, place, detail, _ = error.problem
             self.findings.append(Finding(code=code, channel=place, export=0, detail=detail))
@@ -86,16 +87,22 @@ class PictureText:
         self.groups += [(group_of(line, plane, pixels, layout), None) for line in text.rest]
 
 
-def _with_kept(text: SortedText, kept: SortedText, boxes: Sequence[Box]) -> SortedText:
-    """Add what only the original's reading shows. `boxes` are those of the export's lines."""
+def _with_kept(text: SortedText, kept: SortedText, lines: Sequence[TextLine]) -> SortedText:
+    """Add what only the original's reading shows. `lines` are the export's."""
+    # With its value masked, a label may read as one for the first time.
+    labels = [word for line in lines for word in line.words if word.text.endswith(":") and word.confidence >= _SURE]
     found = [item.box for item in (*text.known, *(item for _, items in text.by_form for item in items))]
     for _, items in kept.by_form:
-        if missed := [item for item in items if _is_clear(item.box, found)]:
+        if missed := [item for item in items if _is_clear(item.box, found) and not _is_among(item, labels)]:
             # The rest of its line may have been masked.
             text.by_form.append((TextLine(tuple(Word(item.text, item.box) for item in missed)), missed))
             text.rest = [line for line in text.rest if not all(_is_in(word, missed) for word in line.words)]
-    text.rest += [line for line in kept.rest if _is_clear(line.box, boxes)]
+    text.rest += [line for line in kept.rest if _is_clear(line.box, (own.box for own in lines))]
     return text
+
+
+def _is_among(item: FoundText, words: Iterable[Word]) -> bool:
+    return any(lies_in(item, word) and len(word.text) > len(item.text) for word in words)
 
 
 def _is_in(word: Word, items: Iterable[FoundText]) -> bool:
