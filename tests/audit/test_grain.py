@@ -6,7 +6,7 @@ import pytest
 from support.audits import audit, files_of, write
 from support.series import anonymised, ct_dataset, ct_slice
 
-from phigate.audit.rereading import reread
+from phigate.audit.rereading import reread, without_echoes
 from phigate.audit.second_looks import with_second_looks
 from phigate.corpus.lettering import Pen, letter
 from phigate.formats.contents import Plane
@@ -61,6 +61,11 @@ def test_a_box_that_ran_on_into_the_grain_is_kept_only_as_marks():
     assert [line.text for line in scan.lines] == ["", "63145688"]
     assert scan.lines[0].box == wide
     assert np.abs(np.subtract(scan.lines[1].box, box)).max() <= 3
+
+
+def test_a_poor_second_reading_of_a_line_is_kept_only_as_marks():
+    good, poor = Word("Arévalo", (60, 20, 120, 32)), Word("Arvalo", (10, 12, 200, 60), 0.35)
+    assert [line.text for line in without_echoes([TextLine((good,)), TextLine((poor,))])] == ["Arévalo", ""]
 
 
 def test_a_sign_or_two_on_a_slice_count_only_where_the_screen_stopped():

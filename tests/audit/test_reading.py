@@ -1,6 +1,7 @@
 """What counts as an identifier in a picture, how the rest is grouped and decided on, and what the screen lets by."""
 
 import re
+from dataclasses import replace
 from types import SimpleNamespace
 
 import cv2
@@ -210,6 +211,16 @@ def test_a_word_that_reads_as_a_label_once_its_value_is_masked_is_no_name(read, 
     line = line_of(read)
     kept = SortedText(by_form=[(line, [FoundText("name", "Paten", line.box, "")])])
     assert len(_with_kept(SortedText(rest=[line]), kept, [line]).by_form) == leaks
+
+
+@pytest.mark.parametrize(("text", "doubtful", "confidence"), [("vu par Dr Kow", 3, 0.7), ("37 20 404868", 0, 0.2)])
+def test_a_short_name_or_a_bare_number_that_was_poorly_read_goes_to_review(text, doubtful, confidence):
+    words = list(line_of(text).words)
+    assert sort_text(Scan([TextLine(tuple(words))]), KNOWN).by_form
+    words[doubtful] = replace(words[doubtful], confidence=confidence)
+    found = sort_text(Scan([TextLine(tuple(words))]), KNOWN)
+    assert found.rest
+    assert not found.by_form
 
 
 def test_a_serial_numbers_label_is_no_part_of_it():

@@ -67,7 +67,8 @@ def find_forms(lines: Sequence[TextLine], seen: Collection[str] = ()) -> Iterato
     for kind, words in (*_by_the_reference(lines), *(found for line in lines for found in _in_line(line, seen))):
         # A time of day whose colons were lost is a long number or a date too. It goes to review.
         own = [word for word in words if not ((kind == "other" or ":" in word.text) and _TIME.fullmatch(word.text))]
-        if own and max(word.confidence for word in own) >= _LEAST_CONFIDENCE:
+        # A bare number has only its length to show, so all of it must have been read.
+        if own and (min if kind == "other" else max)(word.confidence for word in own) >= _LEAST_CONFIDENCE:
             yield kind, own if kind.endswith("date") else list(filter(_tells, own)) or own
 
 

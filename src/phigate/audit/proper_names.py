@@ -50,6 +50,7 @@ _HOSPITAL_INITIALS = {"CH", "CHR", "CHU", "CHRU"}
 _RUN_ON = re.compile(rf"({'|'.join(_HOSPITALS_FIRST)})(?:des?|du|del)")
 _SHORTEST_NAME, _LONGEST_NAME_LINE = 4, 4
 _SHORTEST_FOREIGN_NAME, _SHORTEST_RUN_TOGETHER = 6, 10
+_SURELY_READ = 0.9
 _ALIKE, _LIKE_A_LABEL = 0.85, 0.8
 
 
@@ -249,6 +250,9 @@ def _is_labelled(label: Sequence[_Part], name: _Part) -> bool:
 
 def _is_titled(title: _Part, name: _Part) -> bool:
     if title.key not in _TITLES or not title.text[0].isupper() or name.gap.strip() not in {"", "."}:
+        return False
+    # The box over a name may be read as a letter, with the small word after it.
+    if len(name.key) < _SHORTEST_NAME and name.word.confidence < _SURELY_READ:
         return False
     is_plain = title.text.istitle() or title.key in _PLAIN_TITLES
     return name.is_proper and (is_plain or (name.is_listed and (name.is_no_word or "." in name.gap)))

@@ -39,6 +39,16 @@ def reread(scan: Scan, pixels: Pixels, boxes: Iterable[Box], *, expected: bool =
     return replace(scan, lines=lines, other_readings=others)
 
 
+def without_echoes(lines: Sequence[TextLine]) -> list[TextLine]:
+    """A line may have been read twice, once poorly and with much ground. That reading stays only as marks."""
+    sure = [line for line in lines if line.confidence >= _CERTAIN and _is_text(line)]
+
+    def is_echo(line: TextLine) -> bool:
+        return any(overlaps(line.box, other.box) and _has_outgrown(line, other, other.box) for other in sure)
+
+    return [_unread(line, "") if line.confidence < _LIKELY and is_echo(line) else line for line in lines]
+
+
 def on_line(box: Box, lines: Sequence[TextLine]) -> list[TextLine]:
     """Those that reach the middle of the box's height."""
     left, top, right, bottom = box

@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from phigate.audit.rereading import on_line, reread
+from phigate.audit.rereading import on_line, reread, without_echoes
 from phigate.formats.contents import Pixels, Plane
 from phigate.formats.display import window
 from phigate.model.geometry import Box, grow, overlaps, region
@@ -28,7 +28,7 @@ _SMALL_TYPE_PX, _MOST_READ_AGAIN = 12, 8
 def with_second_looks(scan: Scan, plane: Plane, pixels: Pixels, *, is_slice: bool, is_ct: bool) -> Scan:
     """Of a clip, only the first frame gets them. A slice is one that the screen stopped at."""
     whole = (0, 0, *plane.size)
-    lines = [_placed(line, whole, 1, plane) for line in scan.lines if not _is_the_body(line, plane)]
+    lines = without_echoes([_placed(line, whole, 1, plane) for line in scan.lines if not _is_the_body(line, plane)])
     if plane.frame and plane.place == PIXELS:
         return Scan(lines, scan.barcodes)
     is_as_stored = is_slice and pixels.itemsize > 1 and max(plane.size) <= _LARGEST_ENLARGED_PX
