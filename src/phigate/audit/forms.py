@@ -10,6 +10,7 @@ from phigate.corpus.file_key.values import identifies
 from phigate.model.folding import fold
 from phigate.model.geometry import overlaps
 from phigate.model.places import PIXELS
+from phigate.oracle.text.chance import is_filler
 from phigate.redactor.language import terms
 from phigate.redactor.language.addresses import mask_addresses
 from phigate.redactor.language.forms import find_identifier_forms
@@ -43,10 +44,12 @@ _OTHER_FORMS = (
     ("plan_number", re.compile(r"\b[A-Z]{1,3}\d\w\w? \d{3} \d{3}\b|\b\d[A-Z]\w\d-[A-Z]\w\d-[A-Z]{2}\d\d\b")),
     ("date", re.compile(r"(?<![\d.,])[0-3]\d(?:,[01]\d[.,]|\.[01]\d,)(?:19|20)\d\d\b")),
     ("date", re.compile(r"\b[0-3]?\d ?de ?[a-z]{4,10} ?de ?(?:19|20)\d\d\b")),
-    ("phone", re.compile(r"(?<!\d )\b[6-9]\d\d \d{3} \d{3}\b(?! ?\d)")),
+    ("phone", re.compile(r"(?<!\d )\b[6-9]\d\d(?: \d{3} \d{3}|(?: \d\d){3})\b(?! ?\d)")),
+    ("device_id", re.compile(r"(?i)(?:(?<=s[eé]rie: )|(?<=serial: )|(?<=serial no\.: ))[a-z]{0,4}\d{5}\w*")),
     ("ip_address", re.compile(r"(?<![\d.])(?:10|172|192)(?:\.\d{1,3}){3}(?![\d.])")),
     ("address", re.compile(r"^\d{1,5} ?(?:[NSEW] ?)?[A-Z][a-z]{2,} (?:Dr|St|Rd|Ave|Ln|Blvd|Ct)\b|\bAvda\.\D{4,}\d+")),
     ("address", re.compile(r"(?:^|(?<=, ))\d{5} ?[A-ZÁÉ][a-zà-ÿ]{3,}$")),
+    ("address", re.compile(r"\b\d{1,4},? ?(?:rue|avenue|boulevard|allée|chemin|impasse) ?d[eu]s? ?[A-ZÉ]\w+")),
     ("address", re.compile(rf"^(?:{_STATES}) ?\d{{5}}(?:-\d{{4}})?$")),
     ("address", re.compile(r"\b[A-Z][a-z]{2,}, ?[A-Z]{2} ?\d{5}\b|\bC/ ?(?:[a-z]+ )*[A-ZÁ][^\W\d]{2,}\D*\d+")),
 )
@@ -62,19 +65,20 @@ _LEAST_CONFIDENCE = 0.3
 def find_forms(lines: Sequence[TextLine], seen: Collection[str] = ()) -> Iterator[tuple[str, Sequence[Word]]]:
     """Each identifier's kind and words. `seen` has the folded words of names that the original showed."""
     for kind, words in (*_by_the_reference(lines), *(found for line in lines for found in _in_line(line, seen))):
-        # A time of day whose colons were lost is a long number too. It goes to review.
-        own = [word for word in words if not (kind == "other" and _TIME.fullmatch(word.text))]
-        if own and max(word.confidence for word in own) >= _LEAST_CONFIDENCE:
+        # A time of day whose colons were lost is a long number or a date too. It goes to review.
+        own = [word for word in words if not ((kind == "other" or ":" in word.text) and _TIME.fullmatch(word.text))]
+        # A bare number has only its length to show, so all of it must have been read.
+        if own and (min if kind == "other" else max)(word.confidence for word in own) >= _LEAST_CONFIDENCE:
             yield kind, own if kind.endswith("date") else list(filter(_tells, own)) or own
 
 
 def _tells(word: Word) -> bool:
-    """A tool may rightly leave a title, an initial or a small word beside what it masks."""
+    """A tool may rightly leave a label, a title, an initial or a small word beside what it masks."""
     key = fold(word.text).strip(".,:;()")
     is_small = key.isalpha() and (
         len(key) < 3 or key in terms.TITLES or (word.text.islower() and key in terms.FUNCTION_WORDS)
     )
-    return len(key) > 1 and not (is_small or _MISREAD_WORD.fullmatch(word.text))
+    return len(key) > 1 and not (is_small or word.text.endswith(":") or _MISREAD_WORD.fullmatch(word.text))
 
 
 def _by_the_reference(lines: Sequence[TextLine]) -> Iterator[tuple[str, Sequence[Word]]]:
@@ -91,6 +95,8 @@ def _by_the_reference(lines: Sequence[TextLine]) -> Iterator[tuple[str, Sequence
 def _is_sure(form: str, value: TextLine) -> bool:
     text = value.text
     if _DUMMY_DATE.fullmatch(text):
+        return False
+    if form != "date" and text.isdigit() and is_filler(text):  # as a column of black boxes is read
         return False
     if form == "labelled_name":
         return is_a_name(value)

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from itertools import takewhile
 
-from phigate.audit.proper_names import may_be_a_name
+from phigate.audit.proper_names import is_a_name, may_be_a_name
 from phigate.model.folding import fold
 from phigate.model.geometry import overlaps
 from phigate.redactor.language import terms
+from phigate.redactor.language.lexicon import Kind, load_lexicon
 from phigate.text_finder.results import TextLine, Word
 
 _PERSON = (
@@ -19,6 +21,7 @@ _PERSON = (
 )
 # A title needs no colon, and "Protocol name" is no person's.
 _BEFORE_A_NAME = re.compile(rf"(?:(?:^| )(?:{_PERSON})|^name) ?:$|^nom du patient$")
+_LONG_LABELS, _ALIKE = ("attending", "physician", "sonographer", "referred by", "patient name"), 0.87
 _TITLE = re.compile(r"(?:Dra?|Mme|Mrs)\.?")
 _ALONE = re.compile(rf"(?:{_PERSON}|name|signature|firma) ?:?")
 # A banner has the name on the line above these.
@@ -30,12 +33,12 @@ _WIDEST_SPACE, _WIDEST_COLUMN = 2, 25
 
 
 def labelled_names(lines: Sequence[TextLine]) -> Iterator[Sequence[Word]]:
-    for line in lines:
+    for line in map(_with_unread_end, lines):
         if (below := _below(line, lines, 0.8, sides=(0, 2))) and _heads_a_banner(line, below):
             yield from filter(None, [_name_in(line.words, below.words[0])])
         for end, last in enumerate(line.words, 1):
             label, rest = fold(TextLine(line.words[:end]).text), line.words[end:]
-            if rest and (_BEFORE_A_NAME.search(label) or _TITLE.fullmatch(last.text)):
+            if rest and (_BEFORE_A_NAME.search(label) or _is_misread_label(label) or _TITLE.fullmatch(last.text)):
                 value = tuple(takewhile(_is_of_a_name, rest))
                 if value and value[0].box[0] - last.box[2] <= _WIDEST_SPACE * _height(last):
                     yield from _names(value, last, _below(line, lines, 0.8) if value == rest else None)
@@ -45,10 +48,25 @@ def labelled_names(lines: Sequence[TextLine]) -> Iterator[Sequence[Word]]:
                     yield from _names(field.words, last, _below(field, lines, 0.8))
 
 
+def _is_misread_label(label: str) -> bool:
+    return label.endswith(":") and bool(get_close_matches(label[:-1], _LONG_LABELS, 1, _ALIKE))
+
+
+def _with_unread_end(line: TextLine) -> TextLine:
+    """The reader passes over Cyrillic in silence, and its ink then goes to the label's last word."""
+    *first, last = line.words
+    (left, top, right, bottom), (start, colon, rest) = last.box, last.text.partition(":")
+    end = left + len(start + colon) * _height(last)
+    if last.confidence or not colon or len(rest) > 2 or end >= right:
+        return line
+    return TextLine((*first, Word(start + colon, (left, top, end, bottom)), Word("", (end, top, right, bottom), 0)))
+
+
 def _heads_a_banner(line: TextLine, below: TextLine) -> bool:
     """Its form is a name's as scanners write it, or it can't be read. A title of two words has neither."""
     is_unread = max(word.confidence for word in line.words) < _LEAST_CONFIDENCE_IF_READ
-    has_the_form = is_unread or re.fullmatch(r"[^\W\d]+(?:, ?|\^)[^\W\d]+", line.text)
+    is_greek = re.fullmatch(r"(?=.*[Α-Ω])[^\W\da-z]{10,}", line.text)  # whose ^ the reader drops
+    has_the_form = is_unread or is_greek or re.fullmatch(r"[^\W\d]+(?:, ?|\^)[^\W\d]+", line.text)
     is_numbered = _AFTER_A_NAME.match(fold(below.text)) and sum(map(str.isdigit, below.text)) >= _FEWEST_DIGITS
     return bool(has_the_form and is_numbered) and all(map(_is_of_a_name, line.words))
 
@@ -74,8 +92,12 @@ def _names(value: Sequence[Word], label: Word, next_line: TextLine | None) -> It
     if name := _name_in(value, label):
         yield name
         is_wrapped = len(name) == 1 and next_line and len(next_line.words) == 1 and _is_of_a_name(next_line.words[0])
-        if next_line and is_wrapped and (more := _name_in(next_line.words, label)):
+        if next_line and is_wrapped and not _is_a_heading(next_line) and (more := _name_in(next_line.words, label)):
             yield more
+
+
+def _is_a_heading(line: TextLine) -> bool:
+    return line.text.istitle() and load_lexicon().kind(fold(line.text)) <= Kind.ORDINARY and not is_a_name(line)
 
 
 def _name_in(value: Sequence[Word], label: Word) -> Sequence[Word]:

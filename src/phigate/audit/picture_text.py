@@ -40,10 +40,14 @@ def sort_text(
     symbols = [TextLine((Word(code.text or "", code.box, float(bool(code.text))),)) for code in scan.barcodes]
     in_order = sorted(_forms(scan.lines, stand_ins, seen, unmasked), key=lambda item: item.kind != "other")
     forms = list({item.box: item for item in in_order}.values())
+    reread = [item for line in scan.other_readings for item in known.find(line)]
     for line in (*scan.lines, *symbols):
         sightings = known.find(line)
+        seen_first = [Word(item.text, item.box) for item in sightings]
+        on_it = (item for item in reread if overlaps(item.box, line.box))
+        sightings += [item for item in on_it if not any(lies_in(item, word) for word in seen_first)]
         if others and not sightings:
-            markers = others.in_text(Text(PIXELS, line.text))
+            markers = (marker for marker, _ in others.in_texts([Text(PIXELS, line.text)]))
             sightings = [FoundText(marker.kind, line.text, line.box, "another file's value") for marker in markers]
         if line in symbols:
             sightings = [FoundText("barcode", line.text, line.box, "a known value")] if sightings else []

@@ -50,6 +50,7 @@ _HOSPITAL_INITIALS = {"CH", "CHR", "CHU", "CHRU"}
 _RUN_ON = re.compile(rf"({'|'.join(_HOSPITALS_FIRST)})(?:des?|du|del)")
 _SHORTEST_NAME, _LONGEST_NAME_LINE = 4, 4
 _SHORTEST_FOREIGN_NAME, _SHORTEST_RUN_TOGETHER = 6, 10
+_SURELY_READ = 0.9
 _ALIKE, _LIKE_A_LABEL = 0.85, 0.8
 
 
@@ -250,6 +251,9 @@ def _is_labelled(label: Sequence[_Part], name: _Part) -> bool:
 def _is_titled(title: _Part, name: _Part) -> bool:
     if title.key not in _TITLES or not title.text[0].isupper() or name.gap.strip() not in {"", "."}:
         return False
+    # The box over a name may be read as a letter, with the small word after it.
+    if len(name.key) < _SHORTEST_NAME and name.word.confidence < _SURELY_READ:
+        return False
     is_plain = title.text.istitle() or title.key in _PLAIN_TITLES
     return name.is_proper and (is_plain or (name.is_listed and (name.is_no_word or "." in name.gap)))
 
@@ -275,7 +279,8 @@ def _is_full_name(first: _Part, second: _Part, parts_on_line: int) -> bool:
     pair = first, second
     listed, no_words = (sum(getattr(part, sign) for part in pair) for sign in ("is_listed", "is_no_word"))
     if "^" in second.gap:  # as DICOM writes names, and Siemens its protocols
-        return bool(listed) or no_words == 2
+        is_alone = parts_on_line == 2 and not any(is_working_word(part.text) for part in pair)
+        return bool(listed) or no_words == 2 or (is_alone and any(is_name_somewhere(part.text) for part in pair))
     if parts_on_line == 2 and first.is_given_name and second.text.istitle() and second.kind >= Kind.NAME_OR_WORD:
         return second.key not in NOBODYS_WORDS
     if parts_on_line == 2 and "," in second.gap and second.is_given_name and first.kind >= Kind.NAME_OR_WORD:
