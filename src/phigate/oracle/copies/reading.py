@@ -17,7 +17,7 @@ _LEAST_CONFIDENCE, _SURE_CONFIDENCE, _FULL_CONFIDENCE = 0.5, 0.9, 0.98
 _PLAIN_PX = 11  # smaller `made_up_text` is read, but not surely
 FEWEST_GLYPHS = 4
 _LEAST_READ_SHARE = 0.5  # of the glyphs: `made_up_text` is read better, and `redrawn_in_cyrillic` worse
-_NEARLY_READ = 0.35, 0.8  # the shares that are read surely, and at all
+_NEARLY_READ_SHARE = 0.65  # the same, however unsurely
 _LEAST_CONTRAST = 40  # 8-bit levels; the streaks of `inpainted_telea` are fainter
 _LEAST_STEM_R = 0.2  # between one row and the next; grain and dithering have less
 _RIM_PX = 2  # of a line's box, which may be the page round a fill
@@ -46,7 +46,7 @@ class Reading(NamedTuple):
     @property
     def is_nearly_whole(self) -> bool:
         """Made-up words are read letter for letter, but less surely than real ones."""
-        return self.sure >= _NEARLY_READ[0] * self.glyphs and len(self.text) >= _NEARLY_READ[1] * self.glyphs
+        return len(_GREEK_OR_SPACE.sub("", self.text)) >= _NEARLY_READ_SHARE * self.glyphs
 
     @property
     def is_unread(self) -> bool:

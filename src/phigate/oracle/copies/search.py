@@ -212,7 +212,7 @@ def _unread(changes: Changes, placed: Sequence[tuple[Box, Reading, bool]]) -> It
     # A tool that wrote most of its words in Latin letters wrote the doubtful ones so too.
     words = sum(sum(map(str.isalpha, reading.text)) >= FEWEST_GLYPHS for _, reading in whole)
     for box, reading in unread:
-        if words > _LATIN_TO_UNREAD * len(unread) and reading.is_nearly_whole and changes.is_on_masks(box):
+        if words >= _LATIN_TO_UNREAD * len(unread) and reading.is_nearly_whole and changes.is_on_masks(box):
             continue
         is_read = any(overlaps(box, place) for place, _ in whole)
         if not (is_read or changes.is_on_filler(box) or changes.is_only_paint(box)):
