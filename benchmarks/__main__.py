@@ -1,9 +1,11 @@
 """Time phigate against its floors and peers: python -m benchmarks [NAME ...] [--seed N]"""
 
 import argparse
+import compileall
 import secrets
 from importlib import import_module
 
+import phigate
 from phigate.cli.app import use_one_thread
 
 NAMES = (
@@ -30,6 +32,7 @@ def main() -> int:
     if unknown := set(options.names) - set(NAMES):
         parser.error(f"no such benchmark: {', '.join(sorted(unknown))}")
     use_one_thread()
+    compileall.compile_dir(phigate.__path__[0], quiet=1)  # as pip did for the peers and the floors' libraries
     print(f"Seed {options.seed}.")
     missed = False
     for name in options.names or NAMES:

@@ -1,7 +1,8 @@
 """`phigate audit` on CT series with no text: against `dicomqc compare`, and ten times the files against a tenth.
 
 The slices are 512 px, under the 270 attributes of the GE header that pydicom ships. Each command runs in one process at
-a time, and its processor time is counted with its start. Put `dicomqc` on the PATH, or it is left out.
+a time, and its processor time, the least of three tries, is counted with its start.
+Put `dicomqc` on the PATH, or it is left out.
 """
 
 import csv
@@ -28,7 +29,7 @@ from phigate.model.payloads import write_payload
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.series import anonymised, ct_dataset, ct_slice, encoded_dataset
 
-_SLICES, _PATIENTS = 100, 30
+_SLICES, _PATIENTS, _TRIES = 100, 30, 3
 _OF_THE_PATIENT = "PatientName PatientID PatientBirthDate StudyInstanceUID SeriesInstanceUID FrameOfReferenceUID"
 
 
@@ -37,14 +38,14 @@ def measure(seed: int) -> Iterator[Ratio]:
         small, large = Path(scratch, "small"), Path(scratch, "large")
         write_release(small, seed, _PATIENTS // 10)
         write_release(large, seed, _PATIENTS)
-        (few_s, few_mib), (many_s, many_mib) = _audit(small), _audit(large)
+        (few_s, few_mib), (many_s, many_mib) = (min(_audit(one) for _ in range(_TRIES)) for one in (small, large))
         few, many = f"{_SLICES * _PATIENTS // 10:,} slices", f"{_SLICES * _PATIENTS:,} slices"
         yield Ratio(f"audit, {many}", many_s, few, few_s, target=12)
         yield Ratio(f"audit, {many}, peak memory", many_mib, few, few_mib, target=1.25, unit="MiB")
         if peer := shutil.which("dicomqc"):
             for what, ours, folder in ((few, few_s, small), (many, many_s, large)):
                 command = [peer, "compare", "originals", "release", "--manifest", "pairs.csv", "--quiet", "-t", "1"]
-                theirs = cpu_seconds(lambda: subprocess.run(command, cwd=folder, check=False), repeats=1)  # noqa: B023
+                theirs = cpu_seconds(lambda: subprocess.run(command, cwd=folder, check=False), repeats=_TRIES)  # noqa: B023
                 yield Ratio(f"audit, {what}, pixels included", ours, "dicomqc compare, headers only", theirs, target=1)
 
 
@@ -71,6 +72,7 @@ def write_release(folder: Path, seed: int, patients: int) -> None:
 
 def _audit(folder: Path) -> tuple[float, float]:
     """Its processor time in seconds, and the sum of its processes' peak memory in MiB."""
+    shutil.rmtree(folder / "run", ignore_errors=True)
     peaks, watching_s = dict[int, int](), -time.process_time()
 
     def run() -> None:
