@@ -139,3 +139,14 @@ def test_a_sampled_mosaic_of_fixed_pitch_type_is_no_pattern(size):
 
     page = page_with("CATALAN CARPIO", size=size, face="mono")
     assert flagged(judge(page, recompressed(edited(page, edit), 70))) == {(0, 0)}
+
+
+@pytest.mark.parametrize("cell_px", [4, 6, 9])
+def test_a_mosaic_of_a_linear_barcode_is_found_after_compression(cell_px):
+    page = draw_page(barcode="Code128")
+    last = len(page.identifiers) - 1
+    export, place = filled(page, but=[last]), region(page.identifiers[last].box)
+    height, width = export[place].shape[:2]
+    cells = cv2.resize(export[place], (width // cell_px, height // cell_px), interpolation=cv2.INTER_AREA)
+    export[place] = cv2.resize(cells, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+    assert flagged(judge(page, recompressed(export, 80))) == {(0, last)}

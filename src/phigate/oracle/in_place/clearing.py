@@ -168,12 +168,12 @@ class _Remains:
     @cached_property
     def _is_mosaic(self) -> bool:
         whole, after = self.whole, self.whole.around.after
+        # The stairs of a slanting line are cells too, but have only the pen's tone.
+        has_cells = any(find_cells(view) and len(np.unique(view[whole.bare])) > 2 for view in self.views)
         # A mosaic of fixed-pitch type nearly repeats too, but is not the same from top to bottom.
         least_r = PATTERN_R if is_upright(after) else STRIPES_R
         if whole.around.comparison.is_lossy and is_on_grid(after) and not is_pattern(after, whole.bare, least_r):
-            return whole.is_blur() or whole.shows_ground() or (whole.is_kept and whole.is_busy())
-        # The stairs of a slanting line are cells too, but have only the pen's tone.
-        has_cells = any(find_cells(view) and len(np.unique(view[whole.bare])) > 2 for view in self.views)
+            return whole.is_blur() or whole.shows_ground() or (not has_cells and whole.is_kept and whole.is_busy())
         return has_cells and (whole.is_blur() or whole.is_sampled())
 
 

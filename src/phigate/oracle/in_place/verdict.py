@@ -27,6 +27,7 @@ from phigate.oracle.picture import any_channel, blur, correlation, distinct_chan
 from phigate.oracle.textures import STRIPES_R, is_evenly_barred, is_pattern
 
 _REACH_PX = 6  # further away, it is the search for copies that finds the ink
+_RIPPLE = 2  # 8-bit levels: the blocks of `filled_then_jpeg` are cells, and may follow a few bars by chance
 _LEAST_SHIFTED_R = 0.4  # what the view must reach there to be judged as well (`shifted`)
 
 
@@ -60,7 +61,8 @@ def _judge_barcode(mark: Mark, comparison: Comparison, leaks_only: bool) -> Ruli
         return Ruling("barcode_readable")
     if survives is False:
         return Ruling()
-    if any(mosaic_follows_ink(view, comparison.export.level, Original(zones.line, mark.source)) for view in views):
+    toned = (view for view in views if not comparison.is_lossy or view.std() > _RIPPLE * comparison.level)
+    if any(mosaic_follows_ink(view, comparison.export.level, Original(zones.line, mark.source)) for view in toned):
         return Ruling("ink_recoverable")
     return Ruling() if leaks_only else judge_remains(zones, views, Surroundings(zones.line, comparison, mark.box))
 
