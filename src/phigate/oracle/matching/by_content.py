@@ -22,6 +22,7 @@ from phigate.oracle.matching.by_content_fits import (
     Fit,
     at_one_size,
     best_likeness,
+    closest,
     finest,
     overlap,
     step_likeness,
@@ -52,7 +53,6 @@ _MOST_NEIGHBOURS = 16
 # slice may pass both, and only a copy passes the third.
 _LEAST, _TURNED_RIGHT, _SURE = 0.3, 0.55, 0.9
 _LEAST_BY_OUTLINES = 0.45
-_CLOSE = 0.02
 # For a copy that was blurred all over, or cropped and resized, whose detail no longer lies over the original's.
 _LEAST_THUMBNAIL_CORRELATION = 0.9
 _LEAST_FOR_A_LOOK = 0.5
@@ -129,9 +129,9 @@ class ContentMatcher:
             fits += self._fits(pixels, [(one, None) for one in named if one not in tried])
         # Pictures of two sizes are compared at half size, where a copy's copy looks as good as its original.
         if best_likeness(fit for fit in fits if fit.is_whole) >= _LEAST:
-            fits = [fit for fit in fits if fit.is_whole or fit.corner]
-        if (best := best_likeness(fits)) >= _LEAST:
-            return finest([fit for fit in fits if fit.likeness >= best - _CLOSE])
+            fits = [fit for fit in fits if not fit.is_resized]
+        if best_likeness(fits) >= _LEAST:
+            return finest(closest(fits))
         # Compression may have taken the noise, and left the outlines.
         outlines = [(likeness(sample_edges(fit.export), sample_edges(fit.source)), fit.original) for fit in fits]
         for scores, least in ((outlines, _LEAST_BY_OUTLINES), (alike, _LEAST_THUMBNAIL_CORRELATION)):

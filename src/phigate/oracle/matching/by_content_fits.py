@@ -1,6 +1,6 @@
 """Laying a changed picture over an original, and measuring how well it fits."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -12,6 +12,7 @@ from phigate.oracle.matching.likeness import sample_edges
 from phigate.oracle.picture import grey
 
 _FEWEST_STEPS = 24
+_CLOSE, _CLOSE_AT_ANOTHER_SIZE = 0.02, 0.15
 
 # Where a picture's top left corner lies in an original. None if the original was stretched over it.
 Corner = tuple[int, int] | None
@@ -30,6 +31,10 @@ class Fit(NamedTuple):
     def is_whole(self) -> bool:
         """The two are of one size, and lie exactly over each other."""
         return (self.original.height, self.original.width) == self.export.shape[:2] == self.picture.shape[:2]
+
+    @property
+    def is_resized(self) -> bool:
+        return not (self.is_whole or self.corner)
 
 
 def best_likeness(fits: Iterable[Fit]) -> float:
@@ -60,11 +65,27 @@ def overlap(pixels: Pixels, source: Pixels, corner: tuple[int, int]) -> tuple[Pi
 
 def at_one_size(pixels: Pixels, source: Pixels) -> tuple[Pixels, Pixels]:
     """The smaller of the two sizes, and half of that if they differ, since resamplers disagree in fine detail."""
-    if pixels.shape[:2] == source.shape[:2]:
-        return pixels, source
-    size = tuple(max(min(pixels.shape[axis], source.shape[axis]) // 2, 1) for axis in (1, 0))
-    ours, theirs = (cv2.resize(grey(one), size, interpolation=cv2.INTER_AREA)[..., None] for one in (pixels, source))
+    ours, theirs = (pixels, source) if pixels.shape[:2] == source.shape[:2] else _reduced((pixels, source), 2)
     return ours, theirs
+
+
+def _reduced(pictures: Sequence[Pixels], factor: int) -> list[Pixels]:
+    size = tuple(max(min(one.shape[axis] for one in pictures) // factor, 1) for axis in (1, 0))
+    return [cv2.resize(grey(one), size, interpolation=cv2.INTER_AREA)[..., None] for one in pictures]
+
+
+def closest(fits: list[Fit]) -> list[Fit]:
+    """Those that are about as alike as the best. A smaller original would gain by being compared more coarsely."""
+    best = best_likeness(fits)
+    near = [fit for fit in fits if fit.likeness >= best - (_CLOSE_AT_ANOTHER_SIZE if fit.is_resized else _CLOSE)]
+    if all(fit.is_resized for fit in near) and len({fit.export.shape for fit in near}) > 1:
+        pictures = _reduced([one for fit in near for one in (fit.export, fit.source)], 1)
+        near = [
+            fit._replace(likeness=step_likeness(ours, theirs), export=ours, source=theirs)
+            for fit, ours, theirs in zip(near, pictures[::2], pictures[1::2], strict=True)
+        ]
+    best = best_likeness(near)
+    return [fit for fit in near if fit.likeness >= best - _CLOSE]
 
 
 def finest(fits: list[Fit]) -> list[OriginalPlane]:

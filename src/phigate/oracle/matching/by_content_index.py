@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -30,6 +30,7 @@ _PICTURE = "SELECT file, plane, width, height FROM pictures"
 # A key or a word that more originals share than this says little, and reading them all would be slow.
 _MOST_SHARING = 32
 _ALL_THUMBNAILS_UP_TO = 4096
+_FULL_STEP = 3  # 8-bit levels
 _POSITION_BITS = 16
 _POSITIONS = 2**_POSITION_BITS
 
@@ -41,6 +42,22 @@ class OriginalPlane(NamedTuple):
     plane: int
     width: int
     height: int
+
+
+class _Thumbnails(NamedTuple):
+    """A row for each. A CT's padding or a window changes the tones, but not which way each step goes."""
+
+    ids: list[int]
+    tones: Array
+    steps: Array
+
+    @classmethod
+    def of(cls, rows: Sequence[tuple[int, bytes]]) -> Self:
+        side = THUMBNAIL_PX
+        cells = np.frombuffer(b"".join(row[1] for row in rows), np.uint8).reshape(-1, side, side).astype(np.float32)
+        steps = np.hstack([np.diff(cells, axis=axis).reshape(-1, side * (side - 1)) for axis in (1, 2)])
+        tones = _standardised(cells.reshape(-1, side**2))
+        return cls([row[0] for row in rows], tones, _standardised(steps.clip(-_FULL_STEP, _FULL_STEP)))
 
 
 class IndexWriter:
@@ -116,15 +133,19 @@ class IndexReader:
         return [(self._picture(id_), (left, top)) for (id_, left, top), count in best if 4 * count >= best[0][1]]
 
     def by_thumbnail(self, thumbnail: bytes, most: int) -> list[tuple[OriginalPlane, float]]:
-        """The pictures whose thumbnails correlate best, each with the correlation."""
+        """The pictures whose thumbnails have the most alike steps, each with a correlation."""
         if self._all_thumbnails:
-            ids, table = self._all_thumbnails
+            ids, tones, steps = self._all_thumbnails
         else:
             sharing = {place // _POSITIONS**2 for key in thumbnail_keys(thumbnail) for place in self._places(key)}
             query = "SELECT id, thumbnail FROM pictures WHERE id = ?"
-            ids, table = _standardised([self._run(query, (id_,)).fetchone() for id_ in sorted(sharing)])
-        scores = np.abs(table @ _standardised([(0, thumbnail)])[1][0])
-        return [(self._picture(ids[row]), float(scores[row])) for row in np.argsort(-scores, kind="stable")[:most]]
+            ids, tones, steps = _Thumbnails.of([self._run(query, (id_,)).fetchone() for id_ in sorted(sharing)])
+        own = _Thumbnails.of([(0, thumbnail)])
+        scores = np.abs(steps @ own.steps[0])
+        return [
+            (self._picture(ids[row]), float(max(scores[row], abs(tones[row] @ own.tones[0]))))
+            for row in np.argsort(-scores, kind="stable")[:most]
+        ]
 
     def by_words(self, words: Iterable[int], most: int) -> list[int]:
         """The files that share the rarest words."""
@@ -142,14 +163,12 @@ class IndexReader:
         return OriginalPlane(*self._run(f"{_PICTURE} WHERE id = ?", (id_,)).fetchone())
 
     @cached_property
-    def _all_thumbnails(self) -> tuple[list[int], Array] | None:
+    def _all_thumbnails(self) -> _Thumbnails | None:
         if (self._run("SELECT max(id) FROM pictures").fetchone()[0] or 0) > _ALL_THUMBNAILS_UP_TO:
             return None
-        return _standardised(self._run("SELECT id, thumbnail FROM pictures ORDER BY file, plane").fetchall())
+        return _Thumbnails.of(self._run("SELECT id, thumbnail FROM pictures ORDER BY file, plane").fetchall())
 
 
-def _standardised(rows: Sequence[tuple[int, bytes]]) -> tuple[list[int], Array]:
-    table = np.frombuffer(b"".join(row[1] for row in rows), np.uint8).reshape(-1, THUMBNAIL_PX**2).astype(np.float32)
-    table -= table.mean(1, keepdims=True)
-    table /= np.linalg.norm(table, axis=1, keepdims=True) + 1e-6
-    return [row[0] for row in rows], table
+def _standardised(table: Array) -> Array:
+    table = table - table.mean(1, keepdims=True)
+    return np.asarray(table / (np.linalg.norm(table, axis=1, keepdims=True) + 1e-6))
