@@ -70,6 +70,41 @@ def test_a_lossy_copy_is_told_from_the_same_picture_with_other_text_or_size(tmp_
         assert matcher.match(read_contents(encoded(picture, "JPEG", quality=70)))[:2] == ((number,), ())
 
 
+def padded(stored):
+    """As many scanners store it: far below air, outside the field of view."""
+    rows, columns = np.mgrid[-1 : 1 : len(stored) * 1j, -1 : 1 : len(stored) * 1j]
+    return np.where(np.hypot(rows, columns) > 1, 0, stored + 2000).astype(np.uint16)
+
+
+@pytest.mark.parametrize("thumbnails_in_memory", [0, 4096])
+def test_a_resized_view_is_found_in_a_long_run_of_thin_padded_slices(tmp_path, monkeypatch, thumbnails_in_memory):
+    monkeypatch.setattr(by_content_index, "_ALL_THUMBNAILS_UP_TO", thumbnails_in_memory)
+    slices = [padded(ct_slice(patient, number)) for patient in range(2) for number in range(70)]
+    matcher = matcher_of(tmp_path, [encoded(stored, "PNG") for stored in slices])
+    views = [cv2.resize(windowed(stored, 2864, 3264), (112, 112)) for stored in slices[::9]]
+    found = [matcher.match(read_contents(encoded(view, "PNG"))).originals for view in views]
+    assert found == [(number,) for number in range(0, len(slices), 9)]
+
+
+def test_a_resized_copy_is_told_from_the_same_picture_at_other_sizes(tmp_path):
+    pictures = [cv2.resize(windowed(ct_slice(0, 0)), (side, side)) for side in (260, 330, 410, 500)]
+    corners = [(len(picture) // 3, len(picture) * (3 + number) // 9) for number, picture in enumerate(pictures)]
+    for picture, corner in zip(pictures, corners, strict=True):
+        cv2.putText(picture, "4829173", corner, cv2.FONT_HERSHEY_PLAIN, 0.8, 255)
+    matcher = matcher_of(tmp_path, [encoded(picture, "PNG") for picture in pictures])
+    for number, (picture, (left, bottom)) in enumerate(zip(pictures, corners, strict=True)):
+        picture[bottom - 12 : bottom + 3, left - 2 : left + 70] = 0
+        assert matcher.match(read_contents(encoded(cv2.resize(picture, (512, 512)), "PNG")))[:2] == ((number,), ())
+
+
+def test_a_turned_preview_does_not_take_the_place_of_an_upright_original(tmp_path):
+    other, right = (windowed(ct_slice(patient, 0, 256)) for patient in range(2))
+    preview = np.rot90(cv2.resize(right, (200, 200), interpolation=cv2.INTER_AREA), -1)
+    matcher = matcher_of(tmp_path, [encoded(np.ascontiguousarray(one), "PNG") for one in (other, right, preview)])
+    exports = [encoded(np.ascontiguousarray(one), "JPEG", quality=90) for one in (np.rot90(other), right)]
+    assert [matcher.match(read_contents(export)).originals for export in exports] == [(0,), (1,)]
+
+
 def test_a_stack_has_several_originals_and_a_stranger_none(series, tmp_path):
     matcher = matcher_of(tmp_path, series)
     stack = ct_dataset(9, 0, np.stack([ct_slice(1, number) for number in (4, 5, 6)]))

@@ -11,6 +11,7 @@ each picture on it, finely enough for their noise to tell neighbouring slices ap
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,12 +49,13 @@ __all__ = ["ContentMatcher", "Matched", "Signature", "describe", "write_index"]
 _SHORTLIST = 6
 _LANDMARKS_LOOKED_UP = 800
 _FILES_IN_MEMORY = 8
-_MOST_NEIGHBOURS = 16
+_MOST_NEIGHBOURS, _LONGEST_RUN = 16, 128
 # Likeness. Unrelated pictures stay under the first, and pictures turned the wrong way under the second. A neighbouring
-# slice may pass both, and only a copy passes the third.
-_LEAST, _TURNED_RIGHT, _SURE = 0.3, 0.55, 0.9
+# slice may pass both.
+_LEAST, _TURNED_RIGHT = 0.3, 0.55
 _LEAST_BY_OUTLINES = 0.45
-# For a copy that was blurred all over, or cropped and resized, whose detail no longer lies over the original's.
+_FEW, _FAR_AHEAD = 4, 0.2
+# For a copy that was blurred all over, whose detail no longer lies over the original's.
 _LEAST_THUMBNAIL_CORRELATION = 0.9
 _LEAST_FOR_A_LOOK = 0.5
 _LEAST_SHARED_WORDS = 0.4
@@ -79,7 +81,7 @@ class ContentMatcher:
         self._index = IndexReader(index)
         self.load = lru_cache(_FILES_IN_MEMORY)(load)
         # A converter turns all its pictures in the same way.
-        self._turns = list(range(_TURNS))
+        self._turn = 0
 
     def close(self) -> None:
         self._index.close()
@@ -120,8 +122,8 @@ class ContentMatcher:
 
     def _changed(self, pixels: Pixels, export: "_Export", known: Collection[int]) -> list[OriginalPlane]:
         fits, alike = self._search(pixels)
-        if _LEAST <= best_likeness(fits) < _SURE:
-            fits += self._neighbours(fits)
+        if not any(fit.is_sure for fit in fits) and (best_likeness(fits) >= _LEAST or _by_outlines(fits)):
+            fits += list(self._neighbours(fits))
         if not known:
             # Many originals may differ only under the mask, and no shortlist can hold them all.
             tried = {fit.original for fit in fits if fit.likeness >= _TURNED_RIGHT}
@@ -132,39 +134,43 @@ class ContentMatcher:
             fits = [fit for fit in fits if not fit.is_resized]
         if best_likeness(fits) >= _LEAST:
             return finest(closest(fits))
-        # Compression may have taken the noise, and left the outlines.
-        outlines = [(likeness(sample_edges(fit.export), sample_edges(fit.source)), fit.original) for fit in fits]
-        for scores, least in ((outlines, _LEAST_BY_OUTLINES), (alike, _LEAST_THUMBNAIL_CORRELATION)):
-            if scores and max(scores)[0] >= least:
-                return [max(scores)[1]]
-        return []
+        return _by_outlines(fits) or _best(alike, _LEAST_THUMBNAIL_CORRELATION)
 
     def _search(self, pixels: Pixels) -> tuple[list[Fit], list[tuple[float, OriginalPlane]]]:
         """The comparisons with the index's shortlists, and the correlations of the thumbnails."""
         fits: list[Fit] = []
         alike: list[tuple[float, OriginalPlane]] = []
-        for turn in self._turns:
+        for tries, turn in enumerate(dict.fromkeys((self._turn, *range(_TURNS)))):
             turned = turned_by(pixels, turn)
             shortlist = self._index.by_landmarks(find_landmarks(smoothed(turned), _LANDMARKS_LOOKED_UP), _SHORTLIST)
-            fits += self._fits(turned, shortlist)
-            if best_likeness(fits) < _SURE:
+            own = list(self._fits(turned, shortlist))
+            if not any(fit.is_sure for fit in own):
                 similar = self._index.by_thumbnail(thumbnail(turned), _SHORTLIST)
                 alike += ((score, original) for original, score in similar)
-                fits += self._fits(turned, [(one, None) for one, score in similar if score > _LEAST_FOR_A_LOOK])
-            if best_likeness(fits) >= _TURNED_RIGHT:
-                self._turns = sorted(self._turns, key=turn.__ne__)
+                own += self._fits(turned, [(one, None) for one, score in similar if score > _LEAST_FOR_A_LOOK])
+            fits += own
+            if best_likeness(own) >= max(_TURNED_RIGHT, best_likeness(fits)):
+                self._turn = turn
+            # The originals may hold a turned preview of the right one, so a resized fit waits for the upright try.
+            if best_likeness(fit for fit in fits if tries or not (turn and fit.is_resized)) >= _TURNED_RIGHT:
                 break
         return fits, alike
 
     def _neighbours(self, fits: list[Fit]) -> Iterator[Fit]:
-        """The best so far may lie beside the right slice. Its thumbnail, which no window has bent, says which do."""
+        """The best so far may lie beside the right slice. Its thumbnail, which no window has bent, says which do.
+
+        In a long run of thin slices the thumbnails are all alike, so the run is tried until one's noise stands out.
+        """
         best = max(fits, key=lambda fit: fit.likeness)
-        tried = {fit.original for fit in fits if fit.corner == best.corner and fit.picture is best.picture}
+        alike = (fit for fit in fits if fit.corner == best.corner and fit.picture is best.picture)
+        tried = {fit.original: fit.likeness for fit in alike}
         similar = self._index.by_thumbnail(thumbnail(self._pixels(best.original)), _MOST_NEIGHBOURS)
-        others = [(one, best.corner) for one, score in similar if one not in tried and score > _LEAST_FOR_A_LOOK]
-        for fit in self._fits(best.picture, others):
+        run = takewhile(lambda _: not _stands_out(tried.values()), self._index.beside(best.original, _LONGEST_RUN))
+        others = chain((one for one, score in similar if score > _LEAST_FOR_A_LOOK), run)
+        for fit in self._fits(best.picture, ((one, best.corner) for one in others if one not in tried)):
+            tried[fit.original] = fit.likeness
             yield fit
-            if fit.likeness >= _SURE:
+            if fit.is_sure:
                 return
 
     def _fits(self, pixels: Pixels, shortlist: Iterable[tuple[OriginalPlane, Corner]]) -> Iterator[Fit]:
@@ -176,6 +182,22 @@ class ContentMatcher:
 
     def _pixels(self, original: OriginalPlane) -> Pixels:
         return decode(dict(main_pictures(self.load(original.file)))[original.plane])
+
+
+def _stands_out(scores: Iterable[float]) -> bool:
+    """Whether the best is far ahead of all but a few, which may be its copies."""
+    leading = sorted(scores)[-1 - _FEW :]
+    return leading[-1] - leading[0] >= _FAR_AHEAD
+
+
+def _by_outlines(fits: Iterable[Fit]) -> list[OriginalPlane]:
+    """Compression may have taken the noise, and left these."""
+    scores = [(likeness(sample_edges(fit.export), sample_edges(fit.source)), fit.original) for fit in fits]
+    return _best(scores, _LEAST_BY_OUTLINES)
+
+
+def _best(scores: list[tuple[float, OriginalPlane]], least: float) -> list[OriginalPlane]:
+    return [max(scores)[1]] if scores and max(scores)[0] >= least else []
 
 
 class _Export:

@@ -9,10 +9,13 @@ import numpy as np
 from phigate.formats.contents import Pixels
 from phigate.oracle.matching.by_content_index import OriginalPlane
 from phigate.oracle.matching.likeness import sample_edges
-from phigate.oracle.picture import grey
+from phigate.oracle.picture import Array, Mask, grey
 
 _FEWEST_STEPS = 24
-_CLOSE, _CLOSE_AT_ANOTHER_SIZE = 0.02, 0.15
+_TELLING = 0.1  # of the greatest difference
+# Likeness that only a copy reaches, and how far behind the best the right original may be.
+_SURE, _CLOSE = 0.9, 0.02
+_SURE_AT_ANOTHER_SIZE, _CLOSE_AT_ANOTHER_SIZE = 0.96, 0.08
 
 # Where a picture's top left corner lies in an original. None if the original was stretched over it.
 Corner = tuple[int, int] | None
@@ -35,6 +38,10 @@ class Fit(NamedTuple):
     @property
     def is_resized(self) -> bool:
         return not (self.is_whole or self.corner)
+
+    @property
+    def is_sure(self) -> bool:
+        return self.likeness >= (_SURE_AT_ANOTHER_SIZE if self.is_resized else _SURE)
 
 
 def best_likeness(fits: Iterable[Fit]) -> float:
@@ -75,17 +82,13 @@ def _reduced(pictures: Sequence[Pixels], factor: int) -> list[Pixels]:
 
 
 def closest(fits: list[Fit]) -> list[Fit]:
-    """Those that are about as alike as the best. A smaller original would gain by being compared more coarsely."""
+    """Those that are about as alike as the best. If all were resized, they are brought to one size."""
     best = best_likeness(fits)
     near = [fit for fit in fits if fit.likeness >= best - (_CLOSE_AT_ANOTHER_SIZE if fit.is_resized else _CLOSE)]
-    if all(fit.is_resized for fit in near) and len({fit.export.shape for fit in near}) > 1:
-        pictures = _reduced([one for fit in near for one in (fit.export, fit.source)], 1)
-        near = [
-            fit._replace(likeness=step_likeness(ours, theirs), export=ours, source=theirs)
-            for fit, ours, theirs in zip(near, pictures[::2], pictures[1::2], strict=True)
-        ]
-    best = best_likeness(near)
-    return [fit for fit in near if fit.likeness >= best - _CLOSE]
+    if not all(fit.is_resized for fit in near):
+        return [fit for fit in near if fit.likeness >= best - _CLOSE]
+    ours, theirs = _reduced([fit.export for fit in near], 1), _reduced([fit.source for fit in near], 1)
+    return [fit._replace(export=one, source=other) for fit, one, other in zip(near, ours, theirs, strict=True)]
 
 
 def finest(fits: list[Fit]) -> list[OriginalPlane]:
@@ -96,7 +99,7 @@ def finest(fits: list[Fit]) -> list[OriginalPlane]:
     fits = whole or fits
     steps = [np.diff(grey(fit.source).astype(np.float32)) for fit in fits]
     # Compression upsets steps all over, and would drown the few in which the originals differ.
-    telling = np.any([one != steps[0] for one in steps], 0) if whole else ...
+    telling = _differing(steps, exactly=bool(whole)) if len({one.shape for one in steps}) == 1 else ...
     shares = []
     for fit, theirs in zip(fits, steps, strict=True):
         ours = np.sign(np.diff(grey(fit.export).astype(np.float32))[telling])
@@ -106,3 +109,9 @@ def finest(fits: list[Fit]) -> list[OriginalPlane]:
     fewest = min(count / size for count, size in shares)
     # The rim of a mask agrees with what lay under it by chance.
     return [fit.original for fit, (count, size) in zip(fits, shares, strict=True) if count <= 1.1 * fewest * size]
+
+
+def _differing(steps: list[Array], *, exactly: bool) -> Mask:
+    """Resizing makes them all differ a little. Text that only one has makes them differ much."""
+    distance = np.max([np.abs(one - steps[0]) for one in steps], 0)
+    return np.asarray(distance > (0 if exactly else _TELLING * distance.max()))

@@ -30,6 +30,7 @@ _PICTURE = "SELECT file, plane, width, height FROM pictures"
 # A key or a word that more originals share than this says little, and reading them all would be slow.
 _MOST_SHARING = 32
 _ALL_THUMBNAILS_UP_TO = 4096
+_UNSURE_BITS = 3
 _FULL_STEP = 3  # 8-bit levels
 _POSITION_BITS = 16
 _POSITIONS = 2**_POSITION_BITS
@@ -137,7 +138,8 @@ class IndexReader:
         if self._all_thumbnails:
             ids, tones, steps = self._all_thumbnails
         else:
-            sharing = {place // _POSITIONS**2 for key in thumbnail_keys(thumbnail) for place in self._places(key)}
+            keys = thumbnail_keys(thumbnail, _UNSURE_BITS)
+            sharing = {place // _POSITIONS**2 for key in keys for place in self._places(key)}
             query = "SELECT id, thumbnail FROM pictures WHERE id = ?"
             ids, tones, steps = _Thumbnails.of([self._run(query, (id_,)).fetchone() for id_ in sorted(sharing)])
         own = _Thumbnails.of([(0, thumbnail)])
@@ -146,6 +148,13 @@ class IndexReader:
             (self._picture(ids[row]), float(max(scores[row], abs(tones[row] @ own.tones[0]))))
             for row in np.argsort(-scores, kind="stable")[:most]
         ]
+
+    def beside(self, original: OriginalPlane, most: int) -> list[OriginalPlane]:
+        """The pictures of its size that were added nearest to it, as the rest of its series usually is."""
+        (own,) = self._run("SELECT id FROM pictures WHERE file = ? AND plane = ?", original[:2]).fetchone()
+        query = f"{_PICTURE} WHERE id BETWEEN ? AND ? AND width = ? AND height = ? ORDER BY abs(id - ?)"
+        rows = self._run(query, (own - most // 2, own + most // 2, original.width, original.height, own))
+        return [OriginalPlane(*row) for row in rows]
 
     def by_words(self, words: Iterable[int], most: int) -> list[int]:
         """The files that share the rarest words."""

@@ -153,11 +153,15 @@ def thumbnail(pixels: Pixels) -> bytes:
     return cv2.normalize(small, np.empty(0), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U).tobytes()
 
 
-def thumbnail_keys(small: bytes) -> list[int]:
-    """Negative, and so apart from the landmarks' keys."""
-    cells = np.frombuffer(small, np.uint8).reshape(THUMBNAIL_PX, THUMBNAIL_PX)
-    bits = cells[tuple(_CELLS[0])] > cells[tuple(_CELLS[1])]
-    return [-1 - (band << 24 | int.from_bytes(key)) for band, key in enumerate(map(bytes, np.packbits(bits, axis=1)))]
+def thumbnail_keys(small: bytes, unsure_bits: int = 0) -> list[int]:
+    """Negative, and so apart from the landmarks' keys. Each is given with its most unsure bits either way."""
+    cells = np.frombuffer(small, np.uint8).reshape(THUMBNAIL_PX, THUMBNAIL_PX).astype(int)
+    leads = (cells[tuple(_CELLS[0])] - cells[tuple(_CELLS[1])])[:, ::-1]
+    bands, bits = leads.shape
+    keys = ((leads > 0) @ (1 << np.arange(bits)) | np.arange(bands) << bits)[None]
+    for unsure in np.abs(leads).argsort(1, kind="stable").T[:unsure_bits] if unsure_bits else ():
+        keys = np.vstack([keys, keys ^ 1 << unsure])
+    return list((-1 - keys).ravel().tolist())
 
 
 def words_of(contents: Contents, name: str) -> frozenset[int]:
