@@ -6,7 +6,9 @@ import pytest
 from support.pictures import draw_page, filled, flagged, judge, leaks
 
 from phigate.calibration.effects import lettering, overpainted, recompressed, resized
+from phigate.calibration.run import calibrate
 from phigate.corpus.canvas import KEEP, Canvas, Span
+from phigate.corpus.generated import GeneratedCorpus
 from phigate.corpus.lettering import SANS, Pen
 from phigate.model.geometry import grow, region
 
@@ -150,3 +152,8 @@ def test_a_mosaic_of_a_linear_barcode_is_found_after_compression(cell_px):
     cells = cv2.resize(export[place], (width // cell_px, height // cell_px), interpolation=cv2.INTER_AREA)
     export[place] = cv2.resize(cells, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
     assert flagged(judge(page, recompressed(export, 80))) == {(0, last)}
+
+
+def test_random_cells_with_a_blurs_mean_shade_pass_among_others():
+    corpus = GeneratedCorpus(suite="clinical", seed=15009, tracks=["dicom_preview"], cases_per_track=2)
+    assert not calibrate(corpus, redactors=["random_cells"]).false_alarms

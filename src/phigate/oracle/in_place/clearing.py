@@ -154,7 +154,9 @@ class _Remains:
     def resembles(self, fill: Fill) -> bool:
         """The part of each fill's evidence that small type, resampling and close neighbours leave."""
         whole = self.whole
-        if fill is Fill.PAINT or self._is_mosaic or whole.follows_ink():
+        # Cells that were drawn by lot may have a blur's mean shade by chance, but not its shades along the line.
+        is_by_lot = fill is Fill.FILLER and whole.around.is_exact and whole.is_far_from_blur()
+        if fill is Fill.PAINT or (self._is_mosaic and not is_by_lot) or whole.follows_ink():
             return False
         if fill is Fill.FILLER:
             is_hatched = is_striped(whole.around.after, whole.bare)

@@ -27,6 +27,7 @@ _MUCH_CLOSER, _CLOSER, _LEAST_GAIN = 0.35, 0.7, 0.3
 _RIPPLE, _ROUGH = 2.0, 5
 # `inpainted` may drag in this share of the ink's shade from close-set text, but is that far from any blur, and smooth.
 _MOST_DRAGGED, _UNLIKE_BLUR, _SMOOTH = 0.55, 0.2, 0.03
+_FAR_FROM_BLUR = 0.3  # `random_cells`
 _ROUNDING = 0.35  # the deviation that whole numbers give `graded_fill`
 # Of the ink's contrast: `graded_fill` spans more, and a `widest_blur` that is nearly a gradient spans less.
 _LEAST_SLOPE = 0.1
@@ -158,6 +159,9 @@ class Shade:
         misfit = min(self._misfit_to_blur, self._spread(self._seen - self._ground))
         limit = _BLUR_MISFIT * min(abs(around.ink_shade), around.contrast / 3)
         return math.hypot(misfit, self._roughness(around.after)) < limit
+
+    def is_far_from_blur(self) -> bool:
+        return self._misfit_to_blur > _FAR_FROM_BLUR * abs(self.around.ink_shade)
 
     def is_busy(self) -> bool:
         return self._roughness(self.around.after) > _BUSY * self.around.level
