@@ -1,15 +1,20 @@
 """Small type on a ground that the text finder's first reading is lost on."""
 
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
 from support.audits import audit, files_of, write
 from support.series import anonymised, ct_dataset, ct_slice
 
+from phigate.audit.ink import read_drawn
+from phigate.audit.known_text import KnownText
 from phigate.audit.rereading import reread, without_echoes
 from phigate.audit.second_looks import with_second_looks
+from phigate.corpus.file_key import HeaderValue
 from phigate.corpus.lettering import Pen, letter
-from phigate.formats.contents import Plane
+from phigate.formats.contents import Contents, Plane
 from phigate.model.geometry import region
 from phigate.text_finder import Scan, TextLine, Word
 
@@ -61,6 +66,24 @@ def test_a_box_that_ran_on_into_the_grain_is_kept_only_as_marks():
     assert [line.text for line in scan.lines] == ["", "63145688"]
     assert scan.lines[0].box == wide
     assert np.abs(np.subtract(scan.lines[1].box, box)).max() <= 3
+
+
+@pytest.mark.parametrize(("run_on_px", "filled_share", "drawn_in"), [(90, 1, True), (0, 0.5, False)])
+def test_a_box_far_longer_than_its_word_is_tested_under_the_fill_and_reviewed_beside_it(
+    run_on_px, filled_share, drawn_in
+):
+    pixels, (left, top, right, bottom) = on_grain("Mendes", 12, 0, level=40)
+    pixels[top:bottom, right : right + run_on_px : 2] = 255
+    fill = left, top, left + round(filled_share * (right - left)), bottom
+    before, after = (
+        Contents("png", planes=(Plane("pixels", 0, (240, 160), (0, 255), lambda one=one: one[..., None]),))
+        for one in (pixels, masked(pixels, fill))
+    )
+    scan = Scan([TextLine((Word("Mendes", (left, top, right + run_on_px, bottom)),))])
+    reader = SimpleNamespace(scan=lambda planes, _: [(planes[0], scan)])
+    drawn = read_drawn([before], after, reader, KnownText([HeaderValue("name", "Mendes^Ana", "metadata")]))
+    name = drawn.keys[0].identifiers[0]
+    assert (name.kind, name.box[2] <= fill[2], bool(drawn.other_text)) == ("name", drawn_in, drawn_in)
 
 
 def test_a_poor_second_reading_of_a_line_is_kept_only_as_marks():

@@ -143,7 +143,8 @@ def test_a_scanners_own_words_are_neither(text):
 
 def test_a_misread_caret_joins_two_names_and_a_misread_label_is_none():
     assert kinds_in("GRENIER'JOHANN") == (set(), {"name"})
-    assert kinds_in("Padiente Marcia") == (set(), set())
+    assert kinds_in("Padiente Marcia") == kinds_in("Referred by: Accesson") == (set(), set())
+    assert kinds_in("Referred by: Peterson") == (set(), {"name"})
 
 
 def test_a_known_number_is_found_with_two_digits_misread_but_not_among_measurements():

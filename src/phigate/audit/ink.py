@@ -35,7 +35,7 @@ _FRAMES_EITHER_SIDE = 4
 _STRIP_HEIGHTS_PX, _WIDEST_SPACE_PX, _MOST_STRIPS = range(6, 25), 7, 16
 _HEIGHTS_BESIDE_A_STRIP = 4
 # In heights of the word.
-_SHORTEST_END = 1.2
+_SHORTEST_END, _USUAL_CHARACTER, _WIDEST_CHARACTER = 1.2, 0.6, 1.3
 
 
 @dataclass
@@ -148,10 +148,10 @@ class _Change:
             if item.kind == "barcode":
                 yield item, None
                 continue
-            left, top, right, bottom = box = self._strokes(item.box)
-            yield item._replace(box=self._within_a_fill(box)), None
+            _, top, _, bottom = box = self._strokes(item.box)
+            yield item._replace(box=(letters := self._within_a_fill(box, len(item.text)))), None
             # The rest of its length is tissue or faint letters, which it takes a person to tell apart.
-            if right - left < _MOST_OF_A_BOX * (item.box[2] - item.box[0]):
+            if letters[2] - letters[0] < _MOST_OF_A_BOX * (item.box[2] - item.box[0]):
                 whole = item._replace(kind="other", box=(item.box[0], top, item.box[2], bottom))
                 yield whole, TextLine((Word(item.text, whole.box),))
         others = [(FoundText("other", line.text, line.box, ""), line) for line in rest]
@@ -206,10 +206,13 @@ class _Change:
         ends = (left, top, part[0], bottom), (part[2], top, right, bottom)
         return [end for end in ends if end[2] - end[0] >= _SHORTEST_END * (bottom - top)]
 
-    def _within_a_fill(self, box: Box) -> Box:
+    def _within_a_fill(self, box: Box, characters: int) -> Box:
         if not (self._after and (part := self._changed_in(box)) and self._is_filled(part)):
             return box
-        covered = min((part[2] - part[0]) / (box[2] - box[0]), (part[3] - part[1]) / (box[3] - box[1]))
+        length, height = box[2] - box[0], box[3] - box[1]
+        if length > _WIDEST_CHARACTER * characters * height:  # it has run on into the ground
+            length = round(_USUAL_CHARACTER * characters * height)
+        covered = min((part[2] - part[0]) / length, (part[3] - part[1]) / height)
         return part if covered >= _MOST_OF_A_BOX else box
 
 

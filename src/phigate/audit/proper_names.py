@@ -51,7 +51,7 @@ _RUN_ON = re.compile(rf"({'|'.join(_HOSPITALS_FIRST)})(?:des?|du|del)")
 _SHORTEST_NAME, _LONGEST_NAME_LINE = 4, 4
 _SHORTEST_FOREIGN_NAME, _SHORTEST_RUN_TOGETHER = 6, 10
 _SURELY_READ = 0.9
-_ALIKE, _LIKE_A_LABEL = 0.85, 0.8
+_ALIKE, _LIKE_A_LABEL, _A_LETTER_SHORT = 0.85, 0.8, 0.93
 
 
 class _Part:
@@ -69,7 +69,7 @@ class _Part:
         """It has a capital, and is no word of imaging, no label and no placeholder."""
         if not self.text[0].isupper() or self.key in NOBODYS_WORDS or is_working_word(self.text):
             return False
-        if self.kind >= Kind.NAME and not is_name_somewhere(self.text) and _is_a_label(self):
+        if self.kind >= Kind.NAME and _is_a_label(self):
             return False
         closed = (terms.LABELS, terms.FUNCTION_WORDS, terms.TITLES, terms.INSTITUTIONS, terms.ABBREVIATIONS)
         is_term = self.kind is Kind.CLINICAL and not (is_name_somewhere(self.text) and len(self.key) > 5)
@@ -214,10 +214,12 @@ def _adjoining(parts: Sequence[_Part], *, backward: bool) -> list[_Part]:
 
 
 def _is_a_label(part: _Part) -> bool:
-    """Cut short to fit a form, or misread."""
-    if len(part.key) > _SHORTEST_NAME and any(label.startswith(part.key) for label in terms.LABELS):
+    """Cut short to fit a form, or misread. It may then have a name's ending, as "Accesson" does."""
+    is_named = is_name_somewhere(part.text)
+    if not is_named and len(part.key) > _SHORTEST_NAME and any(label.startswith(part.key) for label in terms.LABELS):
         return True
-    return part.kind is Kind.UNKNOWN and bool(get_close_matches(part.key, terms.LABELS, 1, _LIKE_A_LABEL))
+    least = _A_LETTER_SHORT if is_named else _LIKE_A_LABEL
+    return part.kind is Kind.UNKNOWN and bool(get_close_matches(part.key, terms.LABELS, 1, least))
 
 
 def _is_among(part: _Part, names: Collection[str]) -> bool:
