@@ -1,5 +1,6 @@
 """The positive evidence that clears a line: what is there is paint, a pattern, noise or the ground."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -53,6 +54,13 @@ class Fill(Enum):
     GROUND = auto()  # with or without lettering
 
 
+# Under a stamp, `stamp_on_blur_then_jpeg` and `crosses_on_blur_then_jpeg` keep such a share of the ink's shade, this
+# much of its shadow, and stand so far above chance. `labelled_box_then_jpeg` and `noise_fill_then_jpeg` seldom do all.
+_STAMPED_SHADE, _BLURS_GAIN = (0.25, 1.8), 0.4
+_DOUBTFUL_Z: dict[Fill | None, float] = {Fill.LETTERING: 1.5, Fill.FILLER: 2}
+_DOUBTFUL_Z_IN_ANY_SHADE = 3.5  # `blur_then_dimmed_then_jpeg` has more, and `redacted_stamp_then_resized` less
+
+
 class Ruling(NamedTuple):
     """The verdict on one line: a leak's code, `not_cleared`, or None."""
 
@@ -81,7 +89,8 @@ def judge_remains(zones: Zones, views: Sequence[Array], around: Surroundings) ->
     # Boxes on words follow the ink's broad shades, and may.
     has_shadow = around.comparison.is_lossy and not all(map(is_bars, views))
     shadow = shadow_z(around, judged) if has_shadow else None
-    if (fill := remains.fill) or remains.is_explained_in_parts():
+    fill = remains.fill
+    if (fill or remains.is_explained_in_parts()) and not remains.may_lie_on_a_blur(shadow or 0):
         return Ruling(None, fill, None, shadow, bool(shadow) and remains.is_blur)
     return Ruling(
         "ink_recoverable" if remains.is_blur else NOT_CLEARED, None, remains.resembles, shadow, remains.is_blur
@@ -106,7 +115,19 @@ class _Remains:
     def is_blur(self) -> bool:
         return any(one.is_blur() for one in (self.whole, *self.under))
 
-    @property
+    def may_lie_on_a_blur(self, shadow: float) -> bool:
+        """Ripples let a blur pass for paint under a stamp. One line can't prove that, but may give doubt."""
+        if shadow <= _DOUBTFUL_Z.get(self.fill, math.inf):
+            return False
+        if is_on_paint(self.views, self.zones, self.whole):
+            return False
+        if shadow > _DOUBTFUL_Z_IN_ANY_SHADE:
+            return True
+        share = min(one.share for one in (self.whole, *self.under))
+        is_kept = _STAMPED_SHADE[0] < share < _STAMPED_SHADE[1]
+        return is_kept and bool(shadow_z(self.whole.around, self.whole.bare, _BLURS_GAIN))
+
+    @cached_property
     def fill(self) -> Fill | None:
         """What the pixels are shown to be, if that is something that was made without the ink."""
         whole, zones, views = self.whole, self.zones, self.views
@@ -186,8 +207,10 @@ def _is_filler(views: Sequence[Array], whole: Shade, under: Sequence[Shade]) -> 
     is_resampled = not (around.line.to_source.exact and around.comparison.alignment.exact)
     toned = [around.after] if around.comparison.is_lossy else views
     is_rough = all(is_noise(view, whole.bare) for view in toned) or (is_resampled and is_noise(around.exported))
-    # A very small stamp is as rough, but is drawn in strokes.
-    if is_rough and not (around.is_exact and has_strokes(around.after, whole.bare)):
+    # A very small stamp is as rough, but is drawn in strokes, or has a blur between them (`crosses_on_blur`).
+    if is_rough and not (
+        around.is_exact and (has_strokes(around.after, whole.bare) or any(one.is_kept for one in under))
+    ):
         even = whole.without_noise()
         return (even.is_plain() or even.is_like([around.ground])) and not (whole.follows_ink() or whole.is_scattered())
     if _is_hatching(views, whole, under):

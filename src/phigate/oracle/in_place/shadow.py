@@ -20,8 +20,8 @@ _SAMPLES = 3  # independent ones in that length, at most
 _LEAST_GAIN = 0.12
 
 
-def shadow_z(around: Surroundings, judged: Mask) -> float:
-    """How far the agreement stands above chance, in deviations."""
+def shadow_z(around: Surroundings, judged: Mask, least_gain: float = _LEAST_GAIN) -> float:
+    """How far the agreement stands above chance, in deviations. It is 0 if the shadow is too faint."""
     height, width = judged.shape
     end = min(height // 2, width // 8)  # every soft box falls off there, as the ink does
     weights = (judged & (np.abs(np.arange(width) - (width - 1) / 2) < width / 2 - end)).astype(np.float32)
@@ -47,7 +47,7 @@ def shadow_z(around: Surroundings, judged: Mask) -> float:
     through = np.clip(np.vdot(tried[operation], ground) / (np.vdot(ground, ground) or 1), 0, 1)
     seen, ink = along(tried[operation] - through * ground), along(ink)
     ours, theirs, agreed = float(np.linalg.norm(seen)), float(np.linalg.norm(ink)), float(seen @ ink)
-    if abs(agreed) <= _LEAST_GAIN * theirs**2:
+    if abs(agreed) <= least_gain * theirs**2:
         return 0
     samples = min(freedom(seen[None] / ours, ink[None] / theirs), _SAMPLES * count / height)
     return math.copysign(fisher(agreed / ours / theirs), agreed) * math.sqrt(max(samples - 2, 0))

@@ -72,7 +72,10 @@ class Comparison:
         live = (after != 0) & (before != 0)
         # A screen may have few edges but those of its identifiers.
         away = live & ~sampled_in(map(self.near, self.identifiers), self.export.size)
-        live = away if np.count_nonzero(away) >= _FEW_EDGES else live
+        if np.count_nonzero(away) >= _FEW_EDGES:
+            live = away
+        elif self.export.plane.lossy:
+            return True
         if not self.same_levels:  # steps that rounding could make or unmake say nothing
             after, before, reach = (
                 after * np.abs(after),
