@@ -173,7 +173,7 @@ LEAKY |= {
     f"{name}_then_jpeg": _then_jpeg(LEAKY[name])
     for name in (
         *("heavy_blur", "coarse_mosaic", "sampled_mosaic", "overtyped", "last_four", "redrawn"),
-        *("stamp_on_translucent_box", "stamp_on_blur", "crosses_on_blur", "blur_then_dimmed"),
+        *("stamp_on_translucent_box", "stamp_on_blur", "crosses_on_blur", "blur_then_dimmed", "debug_overlay"),
     )
 } | {
     f"{name}_then_resized": _then(LEAKY[name], lambda pixels: resized(pixels, 0.75))

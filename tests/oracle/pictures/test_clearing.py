@@ -1,9 +1,11 @@
 """Fills that look like a leak, and leaks that look like a fill."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
-from support.pictures import draw_page, filled, flagged, judge, leaks
+from support.pictures import contents, draw_page, filled, flagged, judge, leaks, plane
 
 from phigate.calibration.effects import lettering, overpainted, recompressed, resized
 from phigate.calibration.run import calibrate
@@ -157,3 +159,44 @@ def test_a_mosaic_of_a_linear_barcode_is_found_after_compression(cell_px):
 def test_random_cells_with_a_blurs_mean_shade_pass_among_others():
     corpus = GeneratedCorpus(suite="clinical", seed=15009, tracks=["dicom_preview"], cases_per_track=2)
     assert not calibrate(corpus, redactors=["random_cells"]).false_alarms
+
+
+def one_line(text, size, ground, face="sans"):
+    page, ink = Canvas(np.full((140, 360, 3), ground, np.uint8)), 250 if ground < 128 else 10
+    page.write(Span("Impression: no acute finding, stable", KEEP), (12, 100), Pen("sans", 16, ink))
+    page.write(Span(text, "mrn"), (30, 50), Pen(face, size, ink))
+    return page
+
+
+@pytest.mark.parametrize("stamp", ["REDACTED", "X" * 30])
+@pytest.mark.parametrize("is_opaque", [True, False])
+def test_a_blur_under_a_stamp_fails_on_a_compressed_page_of_one_line(stamp, is_opaque):
+    def edit(crop):
+        under = np.full_like(crop, crop.mean()) if is_opaque else cv2.GaussianBlur(crop, (0, 0), 3.5)
+        return overpainted(under, lettering(stamp, 13), 255)
+
+    page = one_line("07/02/1975", 16, 0)
+    assert bool(flagged(judge(page, recompressed(edited(page, edit), 80)))) != is_opaque
+
+
+@pytest.mark.parametrize("pen", [(255, 0, 0), (0, 0, 255)])
+def test_a_coloured_stamp_on_a_black_box_passes_when_compressed(pen):
+    page = one_line("MP77943506", 18, 240, SANS.bold)
+    export = edited(page, lambda crop: overpainted(np.zeros_like(crop), lettering("REDACTED", 18), pen))
+    assert not flagged(judge(page, recompressed(export, 85)))
+
+
+@pytest.mark.parametrize(("ground", "pen"), [(16, (255, 0, 0)), (16, (0, 0, 255)), (240, (0, 255, 255))])
+@pytest.mark.parametrize(("text", "is_leak"), [("Mark Winter", True), ("De-identified for trial", False)])
+def test_writing_of_the_grounds_brightness_is_read_when_compressed(ground, pen, text, is_leak):
+    page = one_line("Mark Winter", 16, ground)
+    export = filled(page)
+    export[15:40, 30:] = overpainted(export[15:40, 30:], lettering(text, 18), pen)
+    assert bool(flagged(judge(page, recompressed(export, 85)))) == is_leak
+
+
+def test_a_jpeg_of_a_page_with_nothing_but_a_name_is_known_to_be_lossy():
+    page = Canvas(np.zeros((32, 256, 1), np.uint8))
+    page.write(Span("Raymond Leroy", "name"), (8, 6), Pen(SANS.bold, 18, 255))
+    export = plane(recompressed(filled(page, value=66), 80))
+    assert not flagged(judge(page, contents(replace(export, lossy=True))))

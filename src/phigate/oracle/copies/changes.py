@@ -32,6 +32,7 @@ from phigate.oracle.textures import STRIPES_R, is_evenly_busy, is_filler, is_pat
 
 # After lossy steps, only changes above these many 8-bit levels are looked at (`filled_then_jpeg`).
 _LOSSY_CHANGE, _LOSSY_BEND = 28, 14
+_LOSSY_COLOUR = 60  # the same between channels (`debug_overlay_then_jpeg`)
 _STRONG_COLOUR = 100  # between its channels (`debug_overlay`)
 _SEAM_PX = _PAINT_PX = 5
 _CELL_PX = 4
@@ -73,7 +74,7 @@ class Changes:
         if not cv2.hasNonZero(unsettled):
             return []
         if self.comparison and self._lossy:
-            changed = self._strong_changes
+            changed = np.asarray(cv2.max(self._strong_changes, self._new_colour), np.uint8)
             unsettled = without(changed, self._settled)
         # Writing may run on into the margin of a mask.
         boxes = [
@@ -203,7 +204,7 @@ class Changes:
     def _has_detail(self, box: Box) -> bool:
         if is_flat(self.export.pixels[region(box)]):
             return False
-        if not (self.comparison and self._lossy):
+        if not (self.comparison and self._lossy) or self._has_new_colour(box):
             return True
         exported, expected = (values[region(box)] for values in self.comparison.brightness)
         inside, level = exported[2:-2, 2:-2], self._level
@@ -232,12 +233,30 @@ class Changes:
         # Ringing crosses the limit at scattered pixels; ink and fills do so at neighbouring ones.
         return np.asarray(cv2.boxFilter(strong, -1, (3, 3), normalize=False) >= 4).view(np.uint8)
 
+    @cached_property
+    def _new_colour(self) -> Array:
+        """Where a strong colour is new. Blue writing on black hardly changes the brightness."""
+        assert self.comparison
+        exported, expected, least = self.export.pixels, self.comparison.expected, _LOSSY_COLOUR * self._level
+        found = np.zeros(exported.shape[:2], np.uint8)
+        if exported.shape[2] >= 3 and (box := bounding_box((spread := _colourfulness(exported)) > least)):
+            # Compression spreads the source's colours too.
+            part, near = region(grow(box, _SEAM_PX, self.export.size)), np.ones((_SEAM_PX, _SEAM_PX), np.uint8)
+            found[part] = cv2.subtract(spread[part], cv2.dilate(_colourfulness(expected[part]), near)) > least
+        return found
+
+    def _has_new_colour(self, box: Box) -> bool:
+        return bool(np.count_nonzero(self._new_colour[region(box)]) >= LEAST_BENDS)
+
     def _new_bends(self, patch: Patch) -> Mask:
         """Where the export's edges turn or slant, which those of boxes and bars do only at their corners."""
         found = np.zeros(patch.changed.shape, bool)
         touched = cv2.dilate(np.ascontiguousarray(patch.changed).view(np.uint8), _SQUARE) > 0
         pixels = self.export.pixels[region(patch.box)]
-        for view in [grey(pixels)] if self._lossy else unlike_channels(pixels):
+        views = [grey(pixels)] if self._lossy else unlike_channels(pixels)
+        if self._lossy and self._has_new_colour(patch.box):
+            views.append(_colourfulness(pixels))
+        for view in views:
             values = view.astype(np.float32)
             twist = np.abs(cv2.filter2D(values, -1, _TWIST, borderType=cv2.BORDER_REPLICATE)) * touched
             if twist.size < 4 * LEAST_BENDS or is_filler(values[1:-1, 1:-1]):
@@ -249,6 +268,11 @@ class Changes:
                 bends &= ~_follows(values, source.astype(np.float32), 0.6 if self._lossy else 0.9)
             found |= bends
         return found
+
+
+def _colourfulness(pixels: Pixels) -> Array:
+    red, green, blue = cv2.split(pixels)[:3]
+    return cv2.max(cv2.absdiff(red, green), cv2.max(cv2.absdiff(green, blue), cv2.absdiff(blue, red)))
 
 
 def _lies_on(box: Box, masks: Iterable[Box]) -> bool:

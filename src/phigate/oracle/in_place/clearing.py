@@ -145,7 +145,7 @@ class _Remains:
             return Fill.LETTERING
         if any(one.follows_ink() for one in self.under):
             return None
-        if is_painted or is_framed_by_paint(zones, whole):
+        if is_painted or is_framed_by_paint(views, zones, whole):
             # Resized noise has specks on a middle tone too.
             return (
                 Fill.FILLER if whole.around.comparison.is_lossy and is_noise(whole.around.exported) else Fill.LETTERING
@@ -185,7 +185,7 @@ class _Remains:
         if any(one.follows_ink() for one in self.under):
             return False
         if fill is Fill.LETTERING:
-            return is_framed_by_paint(self.zones, whole, bare_between=False)
+            return is_framed_by_paint(self.views, self.zones, whole, bare_between=False)
         return any(one.carries_on() for one in (whole, *self.under))
 
     @cached_property

@@ -28,6 +28,7 @@ _PAINT_SHARE, _SQUARES_SHARE = 0.35, 0.05
 _MARGIN_PX, _FRAMED_SHARE = 2, 0.6
 # A stamp's steps along the line deviate by this share of its tones. Those of `coarse_mosaic_then_jpeg` do less.
 _CRISP = 0.55
+_INKY = 0.8  # of the ink's contrast: paint that is this far from the ground is no blur (`stamp_on_blur_then_jpeg`)
 _STRONG_STAMP = 5  # times the ink's contrast (`redacted_stamp_then_resized`, on faint 16-bit text)
 
 
@@ -63,7 +64,7 @@ def _has_paint(view: Array, zones: Zones, whole: Shade) -> bool:
     )
 
 
-def is_framed_by_paint(zones: Zones, whole: Shade, *, bare_between: bool = True) -> bool:
+def is_framed_by_paint(views: Sequence[Array], zones: Zones, whole: Shade, *, bare_between: bool = True) -> bool:
     """The same for a stamp that is so small or smeared that it may leave the paint bare only above and below."""
     around, columns = whole.around, whole.bare.any(0)
     line = around.after[:, columns]
@@ -73,6 +74,8 @@ def is_framed_by_paint(zones: Zones, whole: Shade, *, bare_between: bool = True)
     low, high = float(around.after[whole.bare].min()), float(around.after[whole.bare].max())
     is_lossy, values = around.comparison.is_lossy, np.sort(tall[:, columns], axis=None)
     slack, least_on_new = (2 * around.level + _LOSSY_SMEAR * (high - low), 0) if is_lossy else (0, _LEAST_BARE_OF_PAINT)
+    # A red stamp on black is strong in one channel only.
+    colour = float(np.ptp([float(np.ptp(view[whole.bare])) for view in views]))
     for half in filter(len, np.split(values, [np.searchsorted(values, (low + high) / 2)])):
         ends = np.searchsorted(half, half + slack, "right")
         start = int((ends - np.arange(len(half))).argmax())
@@ -81,11 +84,12 @@ def is_framed_by_paint(zones: Zones, whole: Shade, *, bare_between: bool = True)
         paint = distance <= slack
         sides = paint[: 2 * _MARGIN_PX, columns], paint[-2 * _MARGIN_PX :, columns]
         # A translucent box lets some of the ground through, unless the ground had the box's tone already.
-        is_new = np.median(np.abs(around.ground - tone)) > 2 * slack or high - low > _STRONG_STAMP * around.contrast
+        off_ground = float(np.median(np.abs(around.ground - tone)))
+        is_new = off_ground > 2 * slack or high - low > _STRONG_STAMP * around.contrast
         if (
             max(side.any(0).mean() for side in sides) >= _FRAMED_SHARE
             and _runs_along(paint, whole.bare)
-            and _is_strong(max(high - tone, tone - low), whole)
+            and _is_strong(max(high - tone, tone - low, colour if off_ground > _INKY * around.contrast else 0), whole)
             and (
                 not bare_between
                 or _shows(
