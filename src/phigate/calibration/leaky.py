@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from functools import partial
 
 import cv2
 import numpy as np
@@ -89,11 +90,11 @@ def _in_cyrillic(sheet: Sheet, item: Item) -> Pixels:
     )
 
 
-def _debug_overlay(sheet: Sheet, rng: Generator) -> Pixels:
+def _debug_overlay(sheet: Sheet, rng: Generator, size_px: int = 18) -> Pixels:
     """What OCR tutorials draw: a rectangle, and above it what was read."""
     pixels = np.broadcast_to(sheet.filled(sheet.items).pixels, (*sheet.pixels.shape[:2], 3)).copy()
     for item in _longest(sheet):
-        cover, red = lettering(item.identifier.text, 18), (sheet.white, 0, 0)
+        cover, red = lettering(item.identifier.text, size_px), (sheet.white, 0, 0)
         left = max(min(item.box[0], sheet.size[0] - cover.shape[1]), 0)
         place = np.s_[max(item.box[1] - len(cover), 0) :, left:]
         cv2.rectangle(pixels, item.box[:2], item.box[2:], red, 2)
@@ -154,6 +155,7 @@ LEAKY = {name: Redactor(on_texts(edit), every_text) for name, edit in OBSCURING.
     "redrawn_in_cyrillic": _pasted(_in_cyrillic),
     "redrawn_as_barcode": _pasted(lambda sheet, item: symbol(item.identifier.text, "Aztec", sheet.pixels.dtype)),
     "debug_overlay": Redactor(_debug_overlay, _longest),
+    "small_debug_overlay": Redactor(partial(_debug_overlay, size_px=11), _longest),
     "missed_then_resized": _one_missed_then(lambda pixels: resized(pixels, 0.75)),
     "missed_then_padded": _one_missed_then(lambda pixels: np.pad(pixels, ((37, 5), (11, 20), (0, 0)))),
     "missed_then_turned": _one_missed_then(np.rot90),

@@ -13,6 +13,7 @@ from phigate.corpus.canvas import KEEP, Canvas, Span
 from phigate.corpus.generated import GeneratedCorpus
 from phigate.corpus.lettering import SANS, Pen
 from phigate.model.geometry import grow, region
+from phigate.oracle.copies.redrawn import spells
 
 
 def page_with(text, size=18, face="sans", ink=20):
@@ -200,3 +201,21 @@ def test_a_jpeg_of_a_page_with_nothing_but_a_name_is_known_to_be_lossy():
     page.write(Span("Raymond Leroy", "name"), (8, 6), Pen(SANS.bold, 18, 255))
     export = plane(recompressed(filled(page, value=66), 80))
     assert not flagged(judge(page, contents(replace(export, lossy=True))))
+
+
+@pytest.mark.parametrize(("text", "is_leak"), [("MH26398255", True), ("Subject 17 of 40", False)])
+def test_small_writing_in_the_margins_between_two_masks_is_read(text, is_leak):
+    page = one_line("MH26398255", 16, 0)
+    page.write(Span("Raymond Leroy", "name"), (30, 25), Pen("sans", 16, 250))
+    below, above = (item.box for item in page.identifiers)
+    assert 7 <= below[1] - above[3] <= 11
+    export = filled(page)
+    cv2.putText(export, text, (30, below[1] - 1), cv2.FONT_HERSHEY_SIMPLEX, 0.4, (0, 255, 0))
+    assert bool(flagged(judge(page, export))) == is_leak
+
+
+@pytest.mark.parametrize(("reading", "is_spelt"), [("Emilio Thomac", True), ("Amelia Tomlin", False)])
+def test_a_name_with_a_misread_letter_in_each_word_is_still_that_name(reading, is_spelt):
+    page = Canvas(np.zeros((40, 200, 1), np.uint8))
+    page.write(Span("Émilie Thomas", "name"), (8, 6), Pen("sans", 16, 255))
+    assert spells(reading, page.identifiers[0]) == is_spelt

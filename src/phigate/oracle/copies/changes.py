@@ -34,6 +34,7 @@ from phigate.oracle.textures import STRIPES_R, is_evenly_busy, is_filler, is_pat
 _LOSSY_CHANGE, _LOSSY_BEND = 28, 14
 _LOSSY_COLOUR = 60  # the same between channels (`debug_overlay_then_jpeg`)
 _STRONG_COLOUR = 100  # between its channels (`debug_overlay`)
+_STROKE_STEP, _LEAST_CROSSINGS = 40, 8  # 8-bit levels, and about three glyphs (`small_debug_overlay`)
 _SEAM_PX = _PAINT_PX = 5
 _CELL_PX = 4
 _PATCH_JOIN_CELLS, _JOIN_CELLS = 3, 9
@@ -164,7 +165,7 @@ class Changes:
         settled = self._judged
         for mark, mask in self.masks.items():
             inside = self.comparison and clip(self.comparison.alignment.box(mark.box), self.export.size)
-            if inside and not (inside not in self.judged and self._may_hold_text(inside)):
+            if inside and (inside in self.judged or not (self._may_hold_text(inside) or self._is_edged(inside, mask))):
                 settled.append(mask)
         return settled
 
@@ -200,6 +201,22 @@ class Changes:
             and not _is_fill(part)
             for part in parts
         )
+
+    def _is_edged(self, inside: Box, mask: Box) -> bool:
+        """Whether new strokes cross the margin above or below a box, and not the box (`small_debug_overlay`)."""
+        around = clip(mask, self.export.size) or inside
+        values = self.export.pixels[region(around)]
+        top, bottom = inside[1] - around[1], inside[3] - around[1]
+        if not self.comparison or values.shape[1] < _LEAST_CROSSINGS:
+            return False
+        sizes = cv2.absdiff(values[:, 1:], values[:, :-1]).reshape(values[:, 1:].shape)
+        steps = any_channel(sizes > _STROKE_STEP * self._level)
+        if np.count_nonzero(steps[:top]) + np.count_nonzero(steps[bottom:]) < LEAST_BENDS:
+            return False
+        changed = self._strong_changes | self._new_colour if self._lossy else self.comparison.changed
+        counts = np.count_nonzero(steps & (changed[region(around)][:, 1:] > 0), axis=1)
+        in_margin = max(counts[:top].max(initial=0), counts[bottom:].max(initial=0))
+        return bool(in_margin >= _LEAST_CROSSINGS + 2 * np.median(counts[top:bottom]))
 
     def _has_detail(self, box: Box) -> bool:
         if is_flat(self.export.pixels[region(box)]):

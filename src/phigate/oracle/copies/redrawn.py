@@ -10,6 +10,7 @@ from phigate.oracle.text.dates import date_spellings
 
 _LEAST_LENGTH = 4
 _LEAST_LIKENESS, _LEAST_STRUCK_LIKENESS = 0.85, 0.58  # `redrawn`, `debug_overlay`
+_LONG_NAME, _LEAST_NAME_LIKENESS = 8, 0.72  # `debug_overlay`, where its rule is not noticed
 # `filled_then_skewed` lays a box along other words, which share fewer letters with an identifier than this.
 _STRUCK_LETTERS, _STRUCK_SHARE = 6, 0.62
 _STARRED = re.compile(r"[*xX#•]{2}[- ]?([0-9]+)")  # a number with all but its last digits starred out
@@ -56,7 +57,8 @@ def spells(reading: str, identifier: Identifier, *, cut_off: bool = False, struc
         return True
     telling = {word for word in words(identifier.text) if len(word) >= _LEAST_LENGTH} - _COMMON_WORDS
     shares_a_word = not telling.isdisjoint(words(f"{reading} {_LOST_SPACE.sub(' ', reading)}"))
-    if shares_a_word and identifier.kind in {"name", "clinician"}:
+    is_alike = len(wanted) >= _LONG_NAME and likeness >= _LEAST_NAME_LIKENESS
+    if (shares_a_word or is_alike) and identifier.kind in {"name", "clinician"}:
         return True
     if not any(wanted[at : at + 3] in read for at in range(len(wanted) - 2)):
         return False
