@@ -214,8 +214,20 @@ def test_small_writing_in_the_margins_between_two_masks_is_read(text, is_leak):
     assert bool(flagged(judge(page, export))) == is_leak
 
 
-@pytest.mark.parametrize(("reading", "is_spelt"), [("Emilio Thomac", True), ("Amelia Tomlin", False)])
-def test_a_name_with_a_misread_letter_in_each_word_is_still_that_name(reading, is_spelt):
+@pytest.mark.parametrize(
+    ("kind", "text", "reading", "is_spelt"),
+    [
+        ("name", "Émilie Thomas", "Emilio Thomac", True),
+        ("name", "Émilie Thomas", "Amelia Tomlin", False),
+        ("mrn", "UV41846618", "UV41840018", True),
+        ("mrn", "WW46479745", "WW464/9/45", True),
+        ("mrn", "NT35025427", "NT350254", True),
+        ("mrn", "NT35025427", "NT35025813", False),
+        ("mrn", "0000000427", "0000000013", False),
+        ("mrn", "0000000027", "0000000013", False),
+    ],
+)
+def test_a_value_with_two_misread_characters_is_still_that_value(kind, text, reading, is_spelt):
     page = Canvas(np.zeros((40, 200, 1), np.uint8))
-    page.write(Span("Émilie Thomas", "name"), (8, 6), Pen("sans", 16, 255))
+    page.write(Span(text, kind), (8, 6), Pen("sans", 16, 255))
     assert spells(reading, page.identifiers[0]) == is_spelt

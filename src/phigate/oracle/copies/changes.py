@@ -203,7 +203,7 @@ class Changes:
         )
 
     def _is_edged(self, inside: Box, mask: Box) -> bool:
-        """Whether new strokes cross the margin above or below a box, and not the box (`small_debug_overlay`)."""
+        """Whether new strokes cross the margin above or below a box, and not all of the box (`small_debug_overlay`)."""
         around = clip(mask, self.export.size) or inside
         values = self.export.pixels[region(around)]
         top, bottom = inside[1] - around[1], inside[3] - around[1]
@@ -216,7 +216,7 @@ class Changes:
         changed = self._strong_changes | self._new_colour if self._lossy else self.comparison.changed
         counts = np.count_nonzero(steps & (changed[region(around)][:, 1:] > 0), axis=1)
         in_margin = max(counts[:top].max(initial=0), counts[bottom:].max(initial=0))
-        return bool(in_margin >= _LEAST_CROSSINGS + 2 * np.median(counts[top:bottom]))
+        return bool(in_margin >= _LEAST_CROSSINGS + 2 * counts[top:bottom].min())
 
     def _has_detail(self, box: Box) -> bool:
         if is_flat(self.export.pixels[region(box)]):

@@ -13,6 +13,7 @@ _LEAST_LIKENESS, _LEAST_STRUCK_LIKENESS = 0.85, 0.58  # `redrawn`, `debug_overla
 _LONG_NAME, _LEAST_NAME_LIKENESS = 8, 0.72  # `debug_overlay`, where its rule is not noticed
 # `filled_then_skewed` lays a box along other words, which share fewer letters with an identifier than this.
 _STRUCK_LETTERS, _STRUCK_SHARE = 6, 0.62
+_IN_PLACE = 8  # of ten characters. A random number with the same two letters has them once in 40,000
 _STARRED = re.compile(r"[*xX#•]{2}[- ]?([0-9]+)")  # a number with all but its last digits starred out
 _LOST_SPACE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LOOK_ALIKES = str.maketrans("oilsbz", "011582")
@@ -55,6 +56,8 @@ def spells(reading: str, identifier: Identifier, *, cut_off: bool = False, struc
         return True
     if any(len(digits) >= _LEAST_LENGTH and wanted.endswith(digits) for digits in _STARRED.findall(reading)):
         return True
+    if identifier.kind == "mrn" and _is_misread_number(reading, wanted):
+        return True
     telling = {word for word in words(identifier.text) if len(word) >= _LEAST_LENGTH} - _COMMON_WORDS
     shares_a_word = not telling.isdisjoint(words(f"{reading} {_LOST_SPACE.sub(' ', reading)}"))
     is_alike = len(wanted) >= _LONG_NAME and likeness >= _LEAST_NAME_LIKENESS
@@ -70,6 +73,19 @@ def _is_misread_date(reading: str, date: str) -> bool:
     """Its numbers are all there, but a slash was read as a one, or the end of its month's name is wrong."""
     parts = [part if part.isdigit() else f"{re.escape(part[:3])}[a-z]*" for part in words(date)]
     return len(parts) > 2 and bool(re.search("[ 1l]?".join(parts), " ".join(words(reading))))
+
+
+def _is_misread_number(reading: str, wanted: str) -> bool:
+    """Whether enough of it stands in place. A rule along the top makes a slash of a seven."""
+    if not sum(map(str.isdigit, wanted)) >= _IN_PLACE >= len(wanted) - 2:
+        return False
+    read = _plain(words(reading.replace("/", "7")))
+    # Numbers that are padded with zeros all share those.
+    telling = [(at, character) for at, character in enumerate(wanted) if character != "0" or "000" not in wanted]
+    return any(
+        sum(0 <= at + shift < len(read) and read[at + shift] == character for at, character in telling) >= _IN_PLACE
+        for shift in range(-len(wanted), len(read))
+    )
 
 
 def _plain(parts: Sequence[str]) -> str:
