@@ -219,6 +219,8 @@ def test_small_writing_in_the_margins_between_two_masks_is_read(text, is_leak):
     [
         ("name", "Émilie Thomas", "Emilio Thomac", True),
         ("name", "Émilie Thomas", "Amelia Tomlin", False),
+        ("name", "Lledó", "De-identified 2031", False),
+        ("name", "Lledó", "Lleedo", True),
         ("mrn", "UV41846618", "UV41840018", True),
         ("mrn", "WW46479745", "WW464/9/45", True),
         ("mrn", "NT35025427", "NT350254", True),

@@ -165,7 +165,11 @@ class Changes:
         settled = self._judged
         for mark, mask in self.masks.items():
             inside = self.comparison and clip(self.comparison.alignment.box(mark.box), self.export.size)
-            if inside and (inside in self.judged or not (self._may_hold_text(inside) or self._is_edged(inside, mask))):
+            if not inside:
+                continue
+            if inside in self.judged or not (
+                self._may_hold_text(inside) or (mark not in self.filled and self._is_edged(inside, mask))
+            ):
                 settled.append(mask)
         return settled
 

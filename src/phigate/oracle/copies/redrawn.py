@@ -100,7 +100,9 @@ def _differences(read: str, wanted: str) -> Iterator[int]:
             *blocks, _ = SequenceMatcher(None, near, wanted, autojunk=False).get_matching_blocks()
             shared = sum(block.size for block in blocks)
             # Random digits can hold most of a number, but only with others in between.
-            span = blocks[-1].a + blocks[-1].size - blocks[0].a if 0 < shared < len(wanted) else 0
+            span = blocks[-1].a + blocks[-1].size - blocks[0].a if shared else 0
+            if shared == len(wanted):  # a short name is whole in many texts, but for what lies between its letters
+                span = span - 1 if shared < _LONG_NAME else 0
             yield max(len(wanted), span) - shared
 
 
