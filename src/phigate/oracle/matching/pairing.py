@@ -190,6 +190,9 @@ class Pairing:
                     break
             if best[0] >= (_SURE if method is cornered else _WELL_REGISTERED):
                 break
+            # Busy masks lower the likeness, but leave no doubt if all else is in place (`hatched_fill_then_resized`).
+            if method is stretched and best[1] and self._by_ground(export, [best[1].source]):
+                break
         return best
 
     def _as_page(self, comparison: Comparison) -> Comparison:
