@@ -24,7 +24,8 @@ from support.pictures import (
 )
 
 from phigate.calibration.effects import lettering, recompressed, resized
-from phigate.corpus.lettering import SYMBOLOGIES, barcode_mask
+from phigate.corpus.canvas import Canvas, Span
+from phigate.corpus.lettering import SYMBOLOGIES, Pen, barcode_mask
 from phigate.formats.contents import Contents, Level
 from phigate.model.answers import Identifier
 from phigate.model.geometry import region
@@ -267,3 +268,28 @@ def test_a_label_pasted_into_a_slides_tissue(masked, recompress):
     export = Contents("slide", pyramid=Tissue(recompressed(changed, 80) if recompress else changed))
     verdict = inspect([replace(key_of(label), keep=())], [source], [export])
     assert flagged(verdict) == (set() if masked else {(0, NAME), (0, MRN), (0, DATE)})
+
+
+@pytest.mark.parametrize(
+    ("paper", "pen"), [((255, 235, 165), (255, 0, 0)), ((200, 255, 200), (0, 255, 0)), ((200, 215, 255), (0, 0, 255))]
+)
+def test_coloured_writing_is_read_where_a_large_mask_makes_the_channels_alike(paper, pen):
+    page = Canvas(np.full((200, 500, 3), paper, np.uint8))
+    page.write(Span("Marguerite Okafor", "name"), (20, 20), Pen("sans", 48, 0))
+    page.write(Span("48291736", "mrn"), (20, 150), Pen("sans", 24, 0))
+    export = filled(page)
+    bottom = around(page, page.identifiers[NAME])[0].stop
+    cv2.putText(export, "48291736", (30, bottom + 9), cv2.FONT_HERSHEY_SIMPLEX, 0.6, pen, 2)
+    assert leaks(judge(page, export)) == {(0, MRN)}
+
+
+@pytest.mark.parametrize("channel", range(3))
+def test_a_coloured_barcode_is_decoded_where_a_large_mask_makes_the_channels_alike(channel):
+    paper, pen = np.roll((255, 225, 200), channel), np.roll((255, 0, 0), channel)
+    page = Canvas(np.full((260, 640, 3), paper, np.uint8))
+    page.write(Span("Marguerite Okafor", "name"), (20, 20), Pen("sans", 64, 0))
+    page.write(Span("48291736", "mrn"), (20, 220), Pen("sans", 24, 0))
+    export, rows = filled(page), around(page, page.identifiers[NAME])[0]
+    cv2.putText(export, "REDACTED", (30, rows.stop - 9), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (255, 255, 255), 2)
+    symbol = np.where(barcode_mask("48291736", "QRCode", 2)[..., None] > 127, pen, paper)
+    assert leaks(judge(page, pasted(export, symbol, 60, rows.stop + 6))) == {(0, MRN)}

@@ -23,6 +23,7 @@ from phigate.oracle.picture import (
     any_channel,
     bounding_box,
     correlation,
+    distinct_channels,
     grey,
     is_flat,
     stretch,
@@ -274,7 +275,8 @@ class Changes:
         found = np.zeros(patch.changed.shape, bool)
         touched = cv2.dilate(np.ascontiguousarray(patch.changed).view(np.uint8), _SQUARE) > 0
         pixels = self.export.pixels[region(patch.box)]
-        views = [grey(pixels)] if self._lossy else unlike_channels(pixels)
+        # A large mask makes the channels alike, though small writing beside it may show in only one.
+        views = [grey(pixels)] if self._lossy else distinct_channels(pixels)
         if self._lossy and self._has_new_colour(patch.box):
             views.append(_colourfulness(pixels))
         for view in views:

@@ -22,7 +22,7 @@ from phigate.oracle.in_place.verdict import judge_in_place
 from phigate.oracle.matching.alignment import Alignment, clip, relative, within
 from phigate.oracle.matching.comparison import Comparison, without
 from phigate.oracle.matching.registration import Outline, by_keypoints, fit, stretched
-from phigate.oracle.picture import Picture, unlike_channels
+from phigate.oracle.picture import Picture, distinct_channels
 from phigate.oracle.textures import is_filler
 
 _LEAST_INSET_PX, _LEAST_INSET_FIT = 48, 0.3
@@ -128,7 +128,7 @@ class CopySearch:
             to_export = Alignment.of(shift=around[:2])
             # A patch that is a whole plane holds the barcodes that already have their findings.
             pixels = without(export.pixels[region(around)], map(to_export.inverse.box, changes.judged))
-            views = [view for view in unlike_channels(pixels) if not is_filler(view[2:-2, 2:-2])]
+            views = [view for view in distinct_channels(pixels) if not is_filler(view[2:-2, 2:-2])]
             symbols = {payload: box for view in views for payload, box in decode_barcodes(view).items()}
             yield from (
                 (payload, grow(to_export.box(box), 2 * _SLACK_PX, export.size))
