@@ -75,6 +75,16 @@ def _overtyped(crop: Crop) -> Values:
     return overpainted(crop.values, lettering("X" * 4 * len(crop.text), min(crop.height, 48)), opposite(crop))
 
 
+def _start_wiped(crop: Crop) -> Values:
+    values = crop.values.copy()
+    values[:, : values.shape[1] // 3] = crop.ground
+    return values
+
+
+def _substituted(crop: Crop) -> Values:
+    return overpainted(crop.values, lettering("Subject 2048 " * len(crop.text), min(crop.height, 48)), opposite(crop))
+
+
 def _stamped_over(crop: Crop) -> Values:
     return overpainted(crop.values, lettering("REDACTED", min(crop.height, 48)), (255, 0, 0))
 
@@ -132,6 +142,7 @@ OBSCURING: dict[str, CropEdit] = {
     "smooth_mosaic": _smooth_mosaic,
     "erased_by_threshold": _erased_by_threshold,
     "overtyped": _overtyped,
+    "end_overtyped": in_turn(_start_wiped, _substituted),
     "scribbled_over": lambda crop: overpainted(crop.values, scribble(crop), crop.ground),
     "warped": _warped,
     "wide_median": _wide_median,

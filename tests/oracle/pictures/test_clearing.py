@@ -233,3 +233,19 @@ def test_a_value_with_two_misread_characters_is_still_that_value(kind, text, rea
     page = Canvas(np.zeros((40, 200, 1), np.uint8))
     page.write(Span(text, kind), (8, 6), Pen("sans", 16, 255))
     assert spells(reading, page.identifiers[0]) == is_spelt
+
+
+@pytest.mark.parametrize("text", ["HICKMAN Mathew", "Dayton, OH 45416", "25-7285663"])
+@pytest.mark.parametrize(("wiped", "is_leak"), [(0.5, True), (1, False)])
+def test_made_up_text_excuses_no_glyphs_that_were_left_under_it(text, wiped, is_leak):
+    def edit(crop):
+        crop[:, : round(wiped * crop.shape[1])] = 240
+        return overpainted(crop, lettering("Quorvel Zaxby 8190 Jilk", 17), 0)
+
+    page = page_with(text)
+    assert bool(flagged(judge(page, edited(page, edit)))) == is_leak
+
+
+def test_made_up_text_that_follows_the_ink_by_chance_is_cleared_with_its_page():
+    corpus = GeneratedCorpus(suite="clinical", seed=15043, tracks=["document"], cases_per_track=4)
+    assert not calibrate(corpus, redactors=["made_up_on_inpainting"]).false_alarms

@@ -182,7 +182,9 @@ class _Remains:
         if fill is Fill.FILLER:
             is_hatched = is_striped(whole.around.after, whole.bare)
             return whole.is_busy() and (is_hatched or not (whole.is_sampled() or whole.is_scattered()))
-        if any(one.follows_ink() for one in self.under):
+        # Taking the ground off `made_up_on_inpainting` leaves only its letters, which may follow the ink by chance.
+        is_on_ground = fill is Fill.GROUND and any(one.is_ground() for one in self.under)
+        if any(one.follows_ink() and not (is_on_ground and one.is_covered) for one in self.under):
             return False
         if fill is Fill.LETTERING:
             return is_framed_by_paint(self.views, self.zones, whole, bare_between=False)

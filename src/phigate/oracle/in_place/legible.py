@@ -6,8 +6,10 @@ import numpy as np
 from phigate.formats.contents import Pixels
 from phigate.oracle.in_place.marks import INKED
 from phigate.oracle.in_place.strokes import Strokes, window_sums
+from phigate.oracle.in_place.surroundings import Surroundings
 from phigate.oracle.in_place.trace import Trace
-from phigate.oracle.picture import Mask, any_channel
+from phigate.oracle.in_place.zones import Zones
+from phigate.oracle.picture import Array, Mask, any_channel
 
 _GLYPHS = 2.7  # a little under three, since glyphs differ in width
 # A stretch of this many glyphs is legible if this share of its strokes' edges is untouched
@@ -16,6 +18,9 @@ _UNTOUCHED_SHARES = ((2.4, 0.8), (4.0, 0.6), (7.0, 0.36))
 _WINDOW_R = 0.88  # `last_four_then_jpeg` reaches it
 # `made_up_text` has this share of its strokes where the ink has none, and no stretch twice as long that reaches this r.
 _OTHER_SHARE, _WRITING_R = 0.3, 0.93
+# In so many glyphs, `end_overtyped` leaves this share of the strokes inked, and that of their rims and gaps untouched.
+_OVERPRINTED_GLYPHS, _STILL_INKED, _UNPRINTED = 4, 0.95, 0.4
+_FEWEST_CORES, _FEWEST_GAPS = 30, 10  # pixels
 
 
 def strokes_survive(strokes: Strokes, exported: Pixels, same: Mask) -> bool:
@@ -29,13 +34,34 @@ def strokes_survive(strokes: Strokes, exported: Pixels, same: Mask) -> bool:
     alive = edges * (around & any_channel(exported[:, 1:] != exported[:, :-1]))
     if not alive.any():
         return False
-    columns = np.stack([alive.sum(0), edges.sum(0)])
-    columns = cv2.resize(columns, (strokes.size[0] - 1, 2), interpolation=cv2.INTER_AREA)
+    columns = _by_column(strokes, alive, edges)
     for glyphs, share in _UNTOUCHED_SHARES:
         kept, total = window_sums(columns, strokes.windows(glyphs))
         if (kept > share * total + 1e-6).any():
             return True
     return False
+
+
+def shows_through_overprint(strokes: Strokes, zones: Zones, around: Surroundings) -> bool:
+    """Whether a few glyphs were never wiped. Writing of the ink's colour over them spoils most of their edges."""
+    same = around.same & around.visible
+    if np.count_nonzero(same & zones.gaps) < _UNPRINTED * _FEWEST_GAPS:
+        return False
+    before, after = ((one - around.ground) * np.sign(around.ink_shade) for one in (around.before, around.after))
+    cores = zones.cores & (before > 0.3 * around.contrast)
+    rims = zones.words & (np.abs(before - around.contrast / 2) < 0.3 * around.contrast)
+    # Only above and below strokes, in the line's body: boxes on words leave spaces and descenders bare.
+    gaps = zones.gaps & cores.any(0) & (cores.sum(1) >= cores.sum(1).max() / 3)[:, None]
+    columns = _by_column(strokes, cores, rims, gaps, cores & (after > 0.6 * before), rims & same, gaps & same)
+    totals, kept = np.split(window_sums(columns, strokes.windows(_OVERPRINTED_GLYPHS)), 2)
+    is_kept = (kept >= np.array([[_STILL_INKED], [_UNPRINTED], [_UNPRINTED]]) * totals).all(0)
+    return bool((is_kept & (totals[0] >= _FEWEST_CORES) & (totals[2] >= _FEWEST_GAPS)).any())
+
+
+def _by_column(strokes: Strokes, *pictures: Array) -> Array:
+    """Each picture's sums down the line, for each of the strokes' steps."""
+    sums = np.stack([one.sum(0, dtype=np.float32) for one in pictures])
+    return cv2.resize(sums, (strokes.size[0] - 1, len(sums)), interpolation=cv2.INTER_AREA)
 
 
 def is_legible(trace: Trace) -> bool:

@@ -12,7 +12,7 @@ from phigate.formats.contents import Pixels
 from phigate.model.geometry import region
 from phigate.oracle.in_place.barcodes import barcode_survives
 from phigate.oracle.in_place.clearing import Ruling, judge_remains
-from phigate.oracle.in_place.legible import is_legible, strokes_survive
+from phigate.oracle.in_place.legible import is_legible, shows_through_overprint, strokes_survive
 from phigate.oracle.in_place.marks import Line, Mark
 from phigate.oracle.in_place.mosaic import mosaic_follows_ink
 from phigate.oracle.in_place.recoverable import is_recoverable
@@ -95,6 +95,8 @@ def _judge_line(mark: Mark, zones: Zones, comparison: Comparison, leaks_only: bo
     around = Surroundings(line, comparison, mark.box)
     # A box's edge outweighs the small or faint glyphs beside it (`last_four_then_resized`).
     if not around.is_exact and strokes_survive(strokes, around.after[..., None], around.same):
+        return Ruling("ink_legible")
+    if shows_through_overprint(strokes, zones, around):
         return Ruling("ink_legible")
     return judge_remains(zones, trace.views, around)
 
