@@ -19,7 +19,7 @@ _WINDOW_R = 0.88  # `last_four_then_jpeg` reaches it
 # `made_up_text` has this share of its strokes where the ink has none, and no stretch twice as long that reaches this r.
 _OTHER_SHARE, _WRITING_R = 0.3, 0.93
 # In so many glyphs, `end_overtyped` leaves this share of the strokes inked, and that of their rims and gaps untouched.
-_OVERPRINTED_GLYPHS, _STILL_INKED, _UNPRINTED = 4, 0.95, 0.4
+_OVERPRINTED_GLYPHS, _STILL_INKED, _UNPRINTED = 4, 0.7, 0.4
 _FEWEST_CORES, _FEWEST_GAPS = 30, 10  # pixels
 
 
