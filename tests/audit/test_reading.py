@@ -321,3 +321,21 @@ def test_the_screen_passes_real_slices_and_stops_at_a_real_scout(samples):
     names = ("dicom/693_J2KR.dcm", "dicom/CT_small.dcm", "labelled/2_ORIGINAL.dcm")
     planes = (read_contents((samples / name).read_bytes()).planes[0] for name in names)
     assert [may_hold_text(plane.pixels()) for plane in planes] == [False, False, True]
+
+
+@pytest.mark.parametrize("quarters", range(4))
+def test_a_label_keeps_its_value_however_the_page_is_turned(quarters):
+    def box_of(word, top):
+        page = np.zeros((200, 300), np.uint8)
+        page[top : top + 10, 20 + word.box[0] : 20 + word.box[2]] = 1
+        left, top, width, height = cv2.boundingRect(np.ascontiguousarray(np.rot90(page, quarters)))
+        return left, top, left + width, top + height
+
+    rows = {20: "Admission Form", 60: "Patient", 74: "Hope Winter", 120: "Vital signs", 150: "Pulse 98 bpm"}
+    lines = [
+        TextLine(tuple(replace(word, box=box_of(word, top)) for word in line_of(text).words))
+        for top, text in rows.items()
+    ]
+    ((line, found),) = sort_text(Scan(lines), KNOWN, unmasked=True).by_form
+    assert line is lines[2]
+    assert [(item.kind, item.box) for item in found] == [("name", word.box) for word in line.words]
