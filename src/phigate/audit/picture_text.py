@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from phigate.audit.known_text import FoundText, KnownText, without_label
 from phigate.audit.other_patients import OtherPatients
-from phigate.audit.upright import Turn
+from phigate.audit.upright import moved, to_upright
 from phigate.formats.contents import Text
 from phigate.model.folding import letters_and_digits
 from phigate.model.geometry import overlaps
@@ -82,11 +82,11 @@ def _forms(
     from phigate.audit.forms import find_forms
     from phigate.audit.labelled_names import labelled_names
 
-    turn = Turn.to_upright(lines)
-    lines = [TextLine(turn.words(line.words)) for line in lines]
+    turn = to_upright(lines)
+    lines = [TextLine(moved(line.words, turn)) for line in lines]
     labelled = (("name", words) for words in labelled_names(lines if unmasked else ()))
     for kind, words in (*labelled, *find_forms(lines, seen)):
-        found = turn.back.words(words)
+        found = moved(words, turn.inverse)
         if letters_and_digits(" ".join(word.text for word in found)) not in stand_ins:
             # The rule that a name is written on may be read as its last word again.
             thickness = [min(right - left, bottom - top) for left, top, right, bottom in (word.box for word in found)]

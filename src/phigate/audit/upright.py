@@ -1,39 +1,25 @@
 """Turning a picture's words upright, so that a label's value is beside or below it on a sideways page too."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple, Self
 
+from phigate.oracle.matching.alignment import Alignment
 from phigate.text_finder.results import TextLine, Word
 
 
-class Turn(NamedTuple):
-    """So many quarter turns, against the clock, of a square with that side."""
+def to_upright(lines: Sequence[TextLine]) -> Alignment:
+    """The turn after which most of the lines run from left to right."""
+    votes = Counter(_direction(line) for line in lines if len(line.words) > 1)
+    quarters = next((one for one, count in votes.items() if count > max(votes.total() / 2, 1)), 0)
+    side = max(max(line.box) for line in lines)
+    square, turn = (0, 0, side, side), Alignment.turn(-quarters * math.pi / 2)
+    return Alignment.between(square, square, turn.matrix[:2, :2].round())
 
-    quarters: int
-    side: int
 
-    @classmethod
-    def to_upright(cls, lines: Sequence[TextLine]) -> Self:
-        """After it, most of the lines run from left to right."""
-        votes = Counter(_direction(line) for line in lines if len(line.words) > 1)
-        quarters = next((one for one, count in votes.items() if count > max(votes.total() / 2, 1)), 0)
-        return cls(quarters, max((max(line.box) for line in lines), default=0))
-
-    @property
-    def back(self) -> Self:
-        return self._replace(quarters=-self.quarters % 4)
-
-    def words(self, words: Iterable[Word]) -> tuple[Word, ...]:
-        turned = tuple(words)
-        for _ in range(self.quarters):
-            turned = tuple(map(self._quarter, turned))
-        return turned
-
-    def _quarter(self, word: Word) -> Word:
-        left, top, right, bottom = word.box
-        return replace(word, box=(top, self.side - right, bottom, self.side - left))
+def moved(words: Iterable[Word], alignment: Alignment) -> tuple[Word, ...]:
+    return tuple(replace(word, box=alignment.box(word.box)) for word in words)
 
 
 def _direction(line: TextLine) -> int:

@@ -81,14 +81,19 @@ def test_a_fill_that_spreads_from_a_rule_at_its_edge_passes_and_a_blur_does_not(
     assert bool(flagged(judge(page, np.rint(export).astype(np.uint8)[..., None]))) == is_blurred
 
 
-@pytest.mark.parametrize("cell_px", [5, 8])
-def test_a_mosaic_of_a_linear_barcode_is_a_leak(cell_px):
+def barcode_mosaic(cell_px):
     page = draw_page(barcode="Code128")
     last = len(page.identifiers) - 1
     export, place = filled(page, but=[last]), region(page.identifiers[last].box)
     height, width = export[place].shape[:2]
     cells = cv2.resize(export[place], (width // cell_px, height // cell_px), interpolation=cv2.INTER_AREA)
     export[place] = cv2.resize(cells, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+    return page, export, last
+
+
+@pytest.mark.parametrize("cell_px", [5, 8])
+def test_a_mosaic_of_a_linear_barcode_is_a_leak(cell_px):
+    page, export, last = barcode_mosaic(cell_px)
     assert leaks(judge(page, export)) == {(0, last)}
 
 
@@ -148,12 +153,7 @@ def test_a_sampled_mosaic_of_fixed_pitch_type_is_no_pattern(size):
 
 @pytest.mark.parametrize("cell_px", [4, 6, 9])
 def test_a_mosaic_of_a_linear_barcode_is_found_after_compression(cell_px):
-    page = draw_page(barcode="Code128")
-    last = len(page.identifiers) - 1
-    export, place = filled(page, but=[last]), region(page.identifiers[last].box)
-    height, width = export[place].shape[:2]
-    cells = cv2.resize(export[place], (width // cell_px, height // cell_px), interpolation=cv2.INTER_AREA)
-    export[place] = cv2.resize(cells, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+    page, export, last = barcode_mosaic(cell_px)
     assert flagged(judge(page, recompressed(export, 80))) == {(0, last)}
 
 

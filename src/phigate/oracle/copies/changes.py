@@ -142,12 +142,12 @@ class Changes:
 
     def is_only_paint(self, box: Box) -> bool:
         """Whether all that is new in a box is flat areas, so that any strokes between them are the source's."""
+        if not self.comparison:
+            return False
         around, square = grow(box, _PAINT_PX, self.export.size), np.ones((_PAINT_PX, _PAINT_PX), np.uint8)
         values = np.ascontiguousarray(self.export.pixels[region(around)])
         is_flat_there = ~any_channel(cv2.morphologyEx(values, cv2.MORPH_GRADIENT, square).reshape(values.shape) > 0)
         painted = cv2.dilate(is_flat_there.view(np.uint8), square)
-        if not self.comparison:
-            return False
         changed = self.comparison.changed
         if not self.comparison.alignment.exact:  # resampling blends a box's edge (`filled_then_skewed`)
             masks = filter(None, (relative(mask, around) for mask in self.masks.values()))

@@ -43,7 +43,7 @@ def strokes_survive(strokes: Strokes, exported: Pixels, same: Mask) -> bool:
 
 
 def shows_through_overprint(strokes: Strokes, zones: Zones, around: Surroundings) -> bool:
-    """Whether a few glyphs were never wiped. Writing of the ink's colour over them spoils most of their edges."""
+    """Whether a few glyphs were never wiped. New writing over them spoils most of their edges."""
     same = around.same & around.visible
     if np.count_nonzero(same & zones.gaps) < _UNPRINTED * _FEWEST_GAPS:
         return False
